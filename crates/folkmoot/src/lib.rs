@@ -1,0 +1,18 @@
+//! Networks of agents that reach decisions and forecasts by talking only to their neighbours.
+//!
+//! Both jobs run one loop. Each agent keeps a score per option. Each round it adds its own evidence,
+//! averages scores with its neighbours, and reads out a decision or a forecast.
+//!
+//! - [`network`] says who hears whom, and with what weight.
+//! - [`detect`] is adaptive social learning: sensors track which hypothesis holds.
+//! - [`forecast`] is distributed sequence prediction: agents learn which forecasters to trust.
+//!
+//! This crate is the mathematics alone. It opens no file or socket and reads no clock.
+
+pub mod detect;
+pub mod forecast;
+pub mod limits;
+pub mod network;
+mod text;
+
+pub use text::{ParseError, short_list};

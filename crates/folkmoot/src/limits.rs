@@ -1,0 +1,14 @@
+//! The sizes past which input is refused before anything is allocated for it.
+
+/// The agents in a graph.
+pub const AGENTS: usize = 10_000_000;
+/// The links in a graph, counting each direction of an undirected edge.
+pub const LINKS: usize = 50_000_000;
+/// The hypotheses in a detection problem.
+pub const HYPOTHESES: usize = 1000;
+/// The agents in a networked forecast, whose state takes 32 N² bytes.
+pub const NETWORKED_EXPERTS: usize = 10_000;
+/// The experts up to which the best convex combination is found, since it costs N² a round.
+pub const CONVEX_EXPERTS: usize = 2000;
+/// The magnitude of a reading, forecast or outcome. Sums of fourth powers of these stay finite.
+pub const MAGNITUDE: f64 = 1e50;

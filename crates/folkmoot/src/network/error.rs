@@ -1,0 +1,102 @@
+//! Why a graph or a policy cannot be built.
+
+use super::{Topology, Weighting};
+use crate::{limits, short_list};
+
+/// Why a graph or a policy cannot be built. Agents are indices from 0.
+#[derive(Debug, Clone, PartialEq)]
+#[allow(missing_docs, reason = "the fields are named in each variant's description")]
+pub enum NetworkError {
+    /// The number of `agents` is zero, or above [`limits::AGENTS`].
+    AgentCount { agents: usize },
+    /// There would be more `links` than [`limits::LINKS`].
+    TooManyLinks { links: f64 },
+    /// An edge has an end, `agent`, that is not below the number of `agents`.
+    UnknownAgent { agent: usize, agents: usize },
+    /// The graph falls into these strongly connected `parts`, smallest first.
+    Disconnected { parts: Vec<Vec<usize>> },
+    /// The `topology` does not exist on this many `agents`, for the `reason` given.
+    Impossible { topology: Topology, agents: usize, reason: &'static str },
+    /// The `weighting` is defined only on undirected graphs.
+    NeedsUndirected { weighting: Weighting },
+    /// The `weight` that `to` gives `from` is negative or not finite.
+    BadWeight { from: usize, to: usize, weight: f64 },
+    /// The weight that `to` gives `from` is given twice, with different values.
+    RepeatedWeight { from: usize, to: usize },
+    /// The weights into `agent` add up to `sum`, not 1.
+    NotStochastic { agent: usize, sum: f64 },
+    /// Every cycle's length is a multiple of `period`, so the agents never agree.
+    Periodic { period: usize },
+    /// The weights out of `agent` add up to `sum`, where the job needs 1.
+    NotDoublyStochastic { agent: usize, sum: f64 },
+}
+
+impl NetworkError {
+    /// The message, with each agent called by its name.
+    pub fn with_names(&self, names: &[String]) -> String {
+        self.message(&|agent| format!("`{}`", names[agent]))
+    }
+
+    fn message(&self, name: &dyn Fn(usize) -> String) -> String {
+        match self {
+            Self::AgentCount { agents } => {
+                format!("a network has 1 to {} agents, not {agents}", limits::AGENTS)
+            }
+            Self::TooManyLinks { links } => {
+                format!(
+                    "the graph would have {links:.0} links, and the limit is {}; use a sparser one",
+                    limits::LINKS
+                )
+            }
+            Self::UnknownAgent { agent, agents } => {
+                format!("an edge ends at index {agent}, among {agents} agents")
+            }
+            Self::Disconnected { parts } => format!(
+                "not every agent can reach every other; add links that join these {} parts: {}",
+                parts.len(),
+                short_list(
+                    parts.iter().map(|part| format!("[{}]", short_list(part.iter().map(|&k| name(k)))))
+                )
+            ),
+            Self::Impossible { topology, agents, reason } => {
+                format!("cannot build `{topology}` on {agents} agents: {reason}")
+            }
+            Self::NeedsUndirected { weighting } => {
+                format!("`{weighting}` weights need an undirected graph; use `sinkhorn` or `uniform`")
+            }
+            Self::BadWeight { from, to, weight } => {
+                format!("the weight from {} to {} is {weight}, and must be 0 or more", name(*from), name(*to))
+            }
+            Self::RepeatedWeight { from, to } => {
+                format!(
+                    "the weight from {} to {} is given twice, with different values",
+                    name(*from),
+                    name(*to)
+                )
+            }
+            Self::NotStochastic { agent, sum } => format!(
+                "the weights into {} sum to {sum}; those into each `to` must sum to 1 within 1e-6, its \
+                 self-weight included",
+                name(*agent)
+            ),
+            Self::Periodic { period } => {
+                format!(
+                    "the weights cycle with period {period} and never settle; give some agent a self-weight"
+                )
+            }
+            Self::NotDoublyStochastic { agent, sum } => format!(
+                "the weights out of {} sum to {sum}, and this job needs 1 (doubly stochastic weights); use \
+                 `metropolis` or `sinkhorn`",
+                name(*agent)
+            ),
+        }
+    }
+}
+
+impl std::fmt::Display for NetworkError {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.message(&|agent| format!("agent {agent}")))
+    }
+}
+
+impl std::error::Error for NetworkError {}

@@ -1,0 +1,105 @@
+//! The named ways to put weights on a graph.
+
+use folkmoot_linalg::{Laplacian, SparseMatrix};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::policy::{ROUNDING, row_sums};
+use super::{Graph, NetworkError, Policy, sinkhorn};
+use crate::text::keywords;
+
+/// A rule that gives each link a weight. Below, n_k is the number of agents that k hears, itself included.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Weighting {
+    /// 1 / max(n_k, n_l). Symmetric; needs an undirected graph.
+    Metropolis,
+    /// 1 / n_k. Agents with many neighbours count for more.
+    Uniform,
+    /// min(2/(λ₂ + λ_N), 1/max degree) on every link, from the graph's Laplacian. The cap keeps self-weights
+    /// from going negative. Symmetric; needs an undirected graph.
+    Laplacian,
+    /// The links, self-loops included, scaled until they are doubly stochastic.
+    Sinkhorn,
+    /// Seeded positive weights, scaled to sum to 1 into each agent.
+    Random,
+    /// Seeded positive weights, scaled until they are doubly stochastic.
+    RandomDoubly,
+}
+
+keywords!(Weighting {
+    Metropolis => "metropolis",
+    Uniform => "uniform",
+    Laplacian => "laplacian",
+    Sinkhorn => "sinkhorn",
+    Random => "random",
+    RandomDoubly => "random-doubly",
+});
+
+impl Weighting {
+    /// `Metropolis`, or `Sinkhorn` on a directed graph. Both give every agent an equal say.
+    pub fn default_for(graph: &Graph) -> Self {
+        if graph.is_directed() { Self::Sinkhorn } else { Self::Metropolis }
+    }
+
+    /// The policy on a graph. Only the random rules use the seed.
+    pub fn policy(self, graph: &Graph, seed: u64) -> Result<Policy, NetworkError> {
+        if graph.is_directed() && matches!(self, Self::Metropolis | Self::Laplacian) {
+            return Err(NetworkError::NeedsUndirected { weighting: self });
+        }
+        let heard = |agent: usize| (graph.degree(agent) + 1) as f64;
+        let by_listener = match self {
+            Self::Metropolis => with_self_weights(graph, &|from, to| 1.0 / heard(from).max(heard(to))),
+            Self::Uniform => graph.links.map(&mut |to, _, _| 1.0 / heard(to)),
+            Self::Laplacian => {
+                let step = laplacian_step(graph);
+                with_self_weights(graph, &|_, _| step)
+            }
+            Self::Sinkhorn if graph.is_directed() => sinkhorn::scale(&graph.links),
+            Self::Sinkhorn => sinkhorn::scale_symmetric(&graph.links),
+            Self::Random => {
+                let drawn = draw(graph, seed);
+                let sums = row_sums(&drawn);
+                drawn.map(&mut |to, _, weight| weight / sums[to])
+            }
+            Self::RandomDoubly if graph.is_directed() => sinkhorn::scale(&draw(graph, seed)),
+            Self::RandomDoubly => {
+                let drawn = draw(graph, seed);
+                sinkhorn::scale_symmetric(
+                    &drawn.map(&mut |to, from, _| drawn.get(to.min(from), to.max(from))),
+                )
+            }
+        };
+        Policy::new(graph.agents(), by_listener.entries().map(|(to, from, weight)| (from, to, weight)))
+    }
+}
+
+/// `weight(from, to)` on each link between different agents, and what is left of 1 on the diagonal.
+fn with_self_weights(graph: &Graph, weight: &dyn Fn(usize, usize) -> f64) -> SparseMatrix {
+    let kept = |to: usize| 1.0 - graph.neighbours(to).map(|from| weight(from, to)).sum::<f64>();
+    graph.links.map(&mut |to, from, _| match from == to {
+        true => Some(kept(to)).filter(|&kept| kept > ROUNDING).unwrap_or(0.0),
+        false => weight(from, to),
+    })
+}
+
+fn laplacian_step(graph: &Graph) -> f64 {
+    let agents = graph.agents();
+    if graph.links.stored() == agents * agents {
+        return 1.0 / agents as f64;
+    }
+    let matrix = graph.links.map(&mut |to, from, _| if from == to { graph.degree(to) as f64 } else { -1.0 });
+    // Anderson and Morley: λ_N is at most the largest d_k + d_l over the edges.
+    let edges = graph.links.entries().filter(|(to, from, _)| from != to);
+    let ceiling = edges.map(|(to, from, _)| graph.degree(to) + graph.degree(from)).max().unwrap_or(0);
+    let laplacian = Laplacian::new(matrix, vec![1.0; agents], ceiling as f64);
+    let most_neighbours = (0..agents).map(|agent| graph.degree(agent)).max().unwrap_or(0);
+    (2.0 / (laplacian.second_smallest().value + laplacian.largest().value)).min(1.0 / most_neighbours as f64)
+}
+
+/// Weights in [0.05, 1.05): none is so small that its link might as well be absent.
+fn draw(graph: &Graph, seed: u64) -> SparseMatrix {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    // The graph may have been drawn from stream 0 of the same seed.
+    rng.set_stream(1);
+    graph.links.map(&mut |_, _, _| 0.05 + rng.random::<f64>())
+}

@@ -1,0 +1,152 @@
+use std::f64::consts::PI;
+
+use folkmoot::network::{Graph, NetworkError, Policy, Topology, Weighting};
+use proptest::prelude::*;
+
+use crate::support::{assert_close, directed_policy, policy, seeded};
+
+#[test]
+fn weights_follow_their_formulas() {
+    let star = policy("star", 4, Weighting::Metropolis);
+    assert_eq!(
+        [star.weight(0, 1), star.weight(1, 1), star.weight(0, 0), star.weight(1, 2)],
+        [0.25, 0.75, 0.25, 0.0]
+    );
+    let star = policy("star", 4, Weighting::Uniform);
+    assert_eq!([star.weight(0, 1), star.weight(1, 0)], [0.5, 0.25]);
+    star.perron()
+        .shares
+        .iter()
+        .zip([0.4, 0.2, 0.2, 0.2])
+        .for_each(|(&found, share)| assert_close(found, share, 1e-15));
+    // The ten-node ring has λ₂ = 2 − 2 cos(2π/10) and λ_N = 4.
+    assert_close(
+        policy("ring", 10, Weighting::Laplacian).weight(0, 1),
+        2.0 / (6.0 - 2.0 * (PI / 5.0).cos()),
+        1e-14,
+    );
+}
+
+#[test]
+fn correction_3_caps_the_laplacian_step_on_a_star() {
+    // λ₂ = 1 and λ_N = 10, so the paper's step of 2/11 would leave the hub 1 − 18/11 = −0.636.
+    let star = policy("star", 10, Weighting::Laplacian);
+    assert_eq!([star.weight(1, 0), star.weight(0, 0)], [1.0 / 9.0, 0.0]);
+    assert_close(star.mixing_rate().value, 8.0 / 9.0, 1e-14);
+}
+
+#[test]
+fn mixing_rates_match_closed_forms_at_every_solver_size() {
+    for agents in [5, 150, 3000] {
+        let angle = PI / agents as f64;
+        for (name, gap) in
+            [("ring", 4.0 / 3.0 * angle.sin().powi(2)), ("path", 4.0 / 3.0 * (angle / 2.0).sin().powi(2))]
+        {
+            let rate = policy(name, agents, Weighting::Metropolis).mixing_rate();
+            assert!(rate.converged);
+            assert_close(1.0 - rate.value, gap, 1e-8 * gap);
+        }
+        assert_close(
+            policy("star", agents, Weighting::Metropolis).mixing_rate().value,
+            1.0 - 1.0 / agents as f64,
+            1e-9,
+        );
+    }
+    let directed_ring = Weighting::Sinkhorn.policy(&Topology::Ring.build(12, true, 1).unwrap(), 1).unwrap();
+    assert_close(directed_ring.mixing_rate().value, (PI / 12.0).cos(), 1e-12);
+    let long_ring = policy("ring", 1000, Weighting::Laplacian);
+    assert_close(long_ring.weight(0, 1), 2.0 / (6.0 - 2.0 * (PI / 500.0).cos()), 1e-10);
+}
+
+#[test]
+fn hypercubes_exercise_the_iterative_solvers() {
+    // With self-weight s, the d-cube's eigenvalues run from 1 down to 2s − 1 in steps of 2(1 − s)/d.
+    let cube = |keep: f64| {
+        let links = (0..4096).flat_map(|k| (0..12).map(move |bit| (k ^ (1 << bit), k, (1.0 - keep) / 12.0)));
+        Policy::new(4096, links.chain((0..4096).map(|k| (k, k, keep)))).unwrap().mixing_rate().value
+    };
+    assert_close(cube(0.4), 0.9, 1e-9);
+    assert_close(cube(0.01), 0.98, 1e-9);
+    // Seven directed triangles multiplied together, one of which moves per step: r = |1 + (ω − 1)/14|.
+    let moved = |k: usize, place: usize| k - k / place % 3 * place + (k / place + 1) % 3 * place;
+    let links = (0..2187).flat_map(|k| (0..7).map(move |axis| (moved(k, 3_usize.pow(axis)), k, 1.0 / 14.0)));
+    let rate = Policy::new(2187, links.chain((0..2187).map(|k| (k, k, 0.5)))).unwrap().mixing_rate();
+    assert!(rate.converged);
+    assert_close(rate.value, (12.5_f64).hypot(0.75_f64.sqrt()) / 14.0, 1e-7);
+}
+
+/// Gelfand's formula: ‖(A − π1ᵀ)^n‖^(1/n) tends to r. Forty squarings make n = 2⁴⁰.
+fn mixing_rate_by_squaring(policy: &Policy, perron: &[f64]) -> f64 {
+    let size = policy.agents();
+    let mut power: Vec<Vec<f64>> =
+        (0..size).map(|l| (0..size).map(|k| policy.weight(l, k) - perron[l]).collect()).collect();
+    let mut log_rate = 0.0;
+    for squaring in 0..40 {
+        let norm = power.concat().iter().map(|entry| entry.abs()).sum::<f64>().max(1e-150);
+        log_rate += norm.ln() / 2_f64.powi(squaring);
+        let entry =
+            |l: usize, k: usize| (0..size).map(|j| power[l][j] * power[j][k]).sum::<f64>() / (norm * norm);
+        power = (0..size).map(|l| (0..size).map(|k| entry(l, k)).collect()).collect();
+    }
+    log_rate.exp()
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn every_weighting_keeps_its_promises(agents in 1..14_usize, directed: bool, seed: u64) {
+        let graph = Topology::Random(0.4).build(agents, directed, seed).unwrap();
+        for &weighting in Weighting::ALL {
+            let symmetric = matches!(weighting, Weighting::Metropolis | Weighting::Laplacian);
+            let Ok(policy) = weighting.policy(&graph, seed) else {
+                prop_assert!(symmetric && graph.is_directed());
+                continue;
+            };
+            let perron = policy.perron().shares;
+            assert_close(perron.iter().sum(), 1.0, 1e-12);
+            for k in 0..agents {
+                let others: Vec<usize> = policy.heard_by(k).map(|(l, _)| l).filter(|&l| l != k).collect();
+                prop_assert_eq!(others, graph.neighbours(k).collect::<Vec<_>>());
+                assert_close((0..agents).map(|l| policy.weight(l, k)).sum(), 1.0, 1e-12);
+                assert_close((0..agents).map(|l| policy.weight(k, l) * perron[l]).sum(), perron[k], 1e-12);
+                if !matches!(weighting, Weighting::Uniform | Weighting::Random) {
+                    assert_close((0..agents).map(|l| policy.weight(k, l)).sum(), 1.0, 1e-12);
+                }
+            }
+            prop_assert!(!symmetric || policy.is_symmetric());
+            assert_close(policy.mixing_rate().value, mixing_rate_by_squaring(&policy, &perron), 1e-4);
+        }
+    }
+
+    #[test]
+    fn sinkhorn_only_scales_rows_and_columns(agents in 2..10_usize, seed: u64) {
+        let policy = directed_policy(agents, Weighting::Sinkhorn, seed);
+        for ((a, b, ab), (c, d, cd)) in policy.weights().flat_map(|one| policy.weights().map(move |other| (one, other))) {
+            let crossed = policy.weight(a, d) * policy.weight(c, b);
+            prop_assert!(crossed == 0.0 || (crossed - ab * cd).abs() < 1e-14);
+        }
+    }
+}
+
+#[test]
+fn a_long_directed_cycle_with_a_chord_still_gets_doubly_stochastic_weights() {
+    let graph = Graph::new(1500, (0..1500).map(|k| (k, (k + 1) % 1500)).chain([(0, 700)]), true).unwrap();
+    let policy = Weighting::default_for(&graph).policy(&graph, 1).unwrap();
+    assert_eq!(policy.check_doubly_stochastic(), Ok(()));
+    assert_eq!(policy.links(), 3001);
+}
+
+#[test]
+fn bad_weights_are_refused() {
+    let error = |weights: &[(usize, usize, f64)]| Policy::new(2, weights.iter().copied()).unwrap_err();
+    assert_eq!(error(&[(0, 1, 1.0), (1, 0, 1.0)]), NetworkError::Periodic { period: 2 });
+    assert_eq!(error(&[(0, 1, 1.0), (1, 0, 0.5)]), NetworkError::NotStochastic { agent: 0, sum: 0.5 });
+    assert_eq!(error(&[(0, 1, -1.0)]), NetworkError::BadWeight { from: 0, to: 1, weight: -1.0 });
+    assert_eq!(error(&[(0, 1, 0.5), (0, 1, 0.25)]), NetworkError::RepeatedWeight { from: 0, to: 1 });
+    assert_eq!(
+        error(&[(0, 0, 1.0), (0, 1, 1.0), (1, 0, 0.0)]),
+        NetworkError::Disconnected { parts: vec![vec![0], vec![1]] }
+    );
+    assert!(policy("star", 4, Weighting::Uniform).check_doubly_stochastic().is_err());
+}
