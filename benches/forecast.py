@@ -16,7 +16,7 @@ from harness import ROOT, build, run_json
 from numpy.typing import NDArray
 from peers.forecast import problem
 
-REPEATS = 5
+REPEATS = 7
 Timed = Callable[[], dict[str, Any]]
 
 

@@ -2,6 +2,7 @@
 
 use super::central::Central;
 use super::error::check_length;
+use super::guard::Guard;
 use super::kernels;
 use super::networked::Networked;
 use super::round::Round;
@@ -133,7 +134,7 @@ impl Forecaster {
     pub fn weights(&mut self) -> Vec<Vec<f64>> {
         let (method, number, experts) = (self.method, self.rounds + 1, self.experts());
         let awake = kernels::pad_asleep(&vec![0.0; experts]);
-        let weigh = |tally: &Tally| {
+        let weigh = |tally: &Tally, _| {
             let mut weights = vec![0.0; awake.len()];
             tally.weigh(&method, number, &awake, &mut weights);
             let total: f64 = weights[..experts].iter().sum();
@@ -142,40 +143,35 @@ impl Forecaster {
                 .map(|weight| if total > 0.0 { weight / total } else { 1.0 / experts as f64 })
                 .collect()
         };
-        self.settled().0.iter().map(weigh).collect()
+        self.map_agents(weigh)
     }
 
     /// Each agent's state, given the experts' names.
     pub fn states(&mut self, names: &[String]) -> Result<Vec<State>, ForecastError> {
         check_length("names", self.experts(), names.len())?;
         let rounds = self.rounds;
-        let (tallies, guards) = self.settled();
-        Ok(tallies.iter().zip(guards).map(|(tally, guard)| tally.save(names, rounds, *guard)).collect())
+        Ok(self.map_agents(|tally, guard| tally.save(names, rounds, guard)))
     }
 
     /// Takes up a state per agent. Experts are found by name, so their order may have changed.
     pub fn restore(&mut self, names: &[String], states: &[State]) -> Result<(), ForecastError> {
         check_length("names", self.experts(), names.len())?;
         check_length("states", self.agents(), states.len())?;
-        let restored: Vec<_> =
+        let mut restored: Vec<_> =
             states.iter().map(|state| Tally::restore(names, state)).collect::<Result<_, _>>()?;
-        let (tallies, guards) = self.settled();
-        for (agent, pair) in restored.into_iter().enumerate() {
-            (tallies[agent], guards[agent]) = pair;
+        match &mut self.agents {
+            Agents::Central(central) => (central.tally, central.guard) = restored.remove(0),
+            Agents::Networked(network) => network.set_agents(restored),
         }
         self.rounds = states[0].rounds;
         Ok(())
     }
 
-    /// Every agent's tally and guard, with no exchange outstanding.
-    fn settled(&mut self) -> (&mut [Tally], &mut [super::guard::Guard]) {
+    fn map_agents<T>(&mut self, read: impl Fn(&Tally, Guard) -> T) -> Vec<T> {
         match &mut self.agents {
-            Agents::Central(Central { tally, guard, .. }) => {
-                (std::slice::from_mut(tally), std::slice::from_mut(guard))
-            }
+            Agents::Central(central) => vec![read(&central.tally, central.guard)],
             Agents::Networked(network) => {
-                network.exchange();
-                (&mut network.tallies, &mut network.guards)
+                network.agents().map(|(tally, guard)| read(&tally, guard)).collect()
             }
         }
     }
@@ -194,7 +190,7 @@ impl Forecaster {
     pub fn experts(&self) -> usize {
         match &self.agents {
             Agents::Central(central) => central.tally.experts(),
-            Agents::Networked(network) => network.tallies.len(),
+            Agents::Networked(network) => network.policy.agents(),
         }
     }
 

@@ -1,17 +1,17 @@
 //! The loops over experts, vectorised for the processor found at run time.
 //!
-//! Each takes [`Padded`] vectors, and works eight lanes wide with no fused multiply-add, so every
-//! instruction set gives the same bits.
+//! Each takes [`Padded`] vectors and works eight lanes wide on every instruction set, so all processors with
+//! a fused multiply-add give the same bits.
 
 use aligned_vec::{AVec, ConstAlign};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
-/// A vector that starts on a cache line and whose length is a multiple of 16.
+/// A vector that starts on a cache line and whose length is a multiple of 8.
 pub(super) type Padded = AVec<f64, ConstAlign<64>>;
 
 /// The length of a [`Padded`] vector with an entry per expert.
 pub(super) fn padded_length(experts: usize) -> usize {
-    experts.next_multiple_of(16)
+    experts.next_multiple_of(8)
 }
 
 pub(super) fn zeros(length: usize) -> Padded {
@@ -26,18 +26,27 @@ pub(super) fn pad_asleep(values: &[f64]) -> Padded {
     padded
 }
 
-fn blocks(values: &[f64]) -> &[[f64; 8]] {
+#[inline(always)]
+pub(super) fn blocks(values: &[f64]) -> &[[f64; 8]] {
     values.as_chunks().0
 }
 
+#[inline(always)]
 fn blocks_mut(values: &mut [f64]) -> &mut [[f64; 8]] {
     values.as_chunks_mut().0
 }
 
+/// The scores S and the sums of squares V of eight experts.
+pub(super) type Pair = [[f64; 8]; 2];
+
 #[inline(always)]
-fn sum_lanes<S: Simd>(vector: f64x8<S>) -> f64 {
-    let lanes = vector.as_slice();
-    ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+pub(super) fn pairs(values: &[f64]) -> &[Pair] {
+    blocks(values).as_chunks().0
+}
+
+#[inline(always)]
+pub(super) fn pairs_mut(values: &mut [f64]) -> &mut [Pair] {
+    blocks_mut(values).as_chunks_mut().0
 }
 
 /// Totals over the values that are not NaN.
@@ -63,33 +72,74 @@ pub(super) fn survey(values: &[f64]) -> Survey {
             greatest = greatest.max(awake.select(value, -infinity));
         }
         let (least, greatest) = (least.reduce_min(), greatest.reduce_max());
-        Survey { count: sum_lanes(count) as usize, sum: sum_lanes(sum), least, greatest }
+        Survey { count: count.reduce_sum() as usize, sum: sum.reduce_sum(), least, greatest }
     })
 }
 
-/// weights = max(S, 0) / (V + floor).
-pub(super) fn polynomial_weights(scores: &[f64], squares: &[f64], floor: f64, weights: &mut [f64]) {
+/// max(S, 0) / (V + floor).
+#[inline(always)]
+pub(super) fn polynomial<S: Simd>(score: f64x8<S>, square: f64x8<S>, floor: f64) -> f64x8<S> {
+    score.max(0.0) / (square + floor)
+}
+
+pub(super) fn polynomial_weights(tally: &[Pair], floor: f64, weights: &mut [f64]) {
     dispatch!(Level::new(), simd => {
-        for ((weight, score), square) in blocks_mut(weights).iter_mut().zip(blocks(scores)).zip(blocks(squares)) {
-            (f64x8::from_slice(simd, score).max(0.0) / (f64x8::from_slice(simd, square) + floor)).store_slice(weight);
+        for (weight, [score, square]) in blocks_mut(weights).iter_mut().zip(tally) {
+            polynomial(f64x8::from_slice(simd, score), f64x8::from_slice(simd, square), floor).store_slice(weight);
         }
     });
 }
 
 /// Σ w x, Σ w and the largest w, over the values x that are not NaN.
-pub(super) fn weighted_sums(weights: &[f64], values: &[f64]) -> (f64, f64, f64) {
-    dispatch!(Level::new(), simd => {
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Sums<T = f64> {
+    pub products: T,
+    pub total: T,
+    pub largest: T,
+}
+
+impl Sums {
+    /// The sums over the experts of both.
+    #[inline]
+    pub fn join(self, other: Self) -> Self {
+        let largest = if other.largest > self.largest { other.largest } else { self.largest };
+        Self { products: self.products + other.products, total: self.total + other.total, largest }
+    }
+}
+
+impl<S: Simd> Sums<f64x8<S>> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
         let zero = f64x8::splat(simd, 0.0);
-        let (mut products, mut total, mut largest) = (zero, zero, zero);
-        for (weight, value) in blocks(weights).iter().zip(blocks(values)) {
-            let value = f64x8::from_slice(simd, value);
-            let awake = value.simd_eq(value);
-            let weight = awake.select(f64x8::from_slice(simd, weight), zero);
-            products += awake.select(weight * value, zero);
-            total += weight;
-            largest = largest.max(weight);
+        Self { products: zero, total: zero, largest: zero }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, simd: S, weight: f64x8<S>, values: &[f64; 8]) {
+        let value = f64x8::from_slice(simd, values);
+        let awake = value.simd_eq(value);
+        self.products = awake.select(weight.mul_add(value, self.products), self.products);
+        self.total = awake.select(self.total + weight, self.total);
+        self.largest = awake.select(self.largest.max(weight), self.largest);
+    }
+
+    #[inline(always)]
+    pub fn reduce(self) -> Sums {
+        Sums {
+            products: self.products.reduce_sum(),
+            total: self.total.reduce_sum(),
+            largest: self.largest.reduce_max(),
         }
-        (sum_lanes(products), sum_lanes(total), largest.reduce_max())
+    }
+}
+
+pub(super) fn weighted_sums(weights: &[f64], values: &[f64]) -> Sums {
+    dispatch!(Level::new(), simd => {
+        let mut sums = Sums::new(simd);
+        for (weight, value) in blocks(weights).iter().zip(blocks(values)) {
+            sums.add(simd, f64x8::from_slice(simd, weight), value);
+        }
+        sums.reduce()
     })
 }
 
@@ -115,30 +165,12 @@ pub(super) fn largest_magnitude(values: &[f64]) -> f64 {
 }
 
 /// S += r and V += r².
-pub(super) fn accumulate(scores: &mut [f64], squares: &mut [f64], signals: &[f64]) {
+pub(super) fn accumulate(tally: &mut [Pair], signals: &[f64]) {
     dispatch!(Level::new(), simd => {
-        for ((score, square), signal) in blocks_mut(scores).iter_mut().zip(blocks_mut(squares)).zip(blocks(signals)) {
+        for ([score, square], signal) in tally.iter_mut().zip(blocks(signals)) {
             let signal = f64x8::from_slice(simd, signal);
             (f64x8::from_slice(simd, score) + signal).store_slice(score);
             (f64x8::from_slice(simd, square) + signal * signal).store_slice(square);
-        }
-    });
-}
-
-/// target = Σ weight · source, for lengths that are a multiple of 32.
-pub(super) fn weighted_average(sources: &[(f64, &[f64])], target: &mut [f64]) {
-    dispatch!(Level::new(), simd => {
-        // Four vectors at a time stay in registers while the sources go by.
-        for (index, tile) in blocks_mut(target).as_chunks_mut::<4>().0.iter_mut().enumerate() {
-            let mut sums = [f64x8::splat(simd, 0.0); 4];
-            for &(weight, source) in sources {
-                for (sum, block) in sums.iter_mut().zip(&blocks(source).as_chunks::<4>().0[index]) {
-                    *sum += f64x8::from_slice(simd, block) * weight;
-                }
-            }
-            for (sum, block) in sums.iter().zip(tile) {
-                sum.store_slice(block);
-            }
         }
     });
 }

@@ -28,6 +28,7 @@ mod kernels;
 mod loss;
 mod method;
 mod networked;
+mod panel;
 mod round;
 mod tally;
 

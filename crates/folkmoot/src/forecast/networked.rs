@@ -2,45 +2,57 @@
 
 use rayon::prelude::*;
 
-use super::Method;
 use super::guard::Guard;
-use super::kernels;
+use super::kernels::pad_asleep;
+use super::panel::{Panel, Plan};
 use super::round::Round;
-use super::tally::Tally;
+use super::tally::{Tally, floor};
+use super::{Method, Rule};
 use crate::network::Policy;
-
-/// The multiplications in a round below which threads cost more than they save.
-const PARALLEL_WORK: usize = 100_000;
 
 #[derive(Debug, Clone)]
 pub(super) struct Networked {
     pub policy: Policy,
-    pub tallies: Vec<Tally>,
-    pub guards: Vec<Guard>,
-    next: Vec<Tally>,
-    /// Whether the last round's exchange has yet to happen. It waits for the next forecast, so that each
-    /// tally is read out while it is still in the cache.
-    exchange_due: bool,
+    plan: Plan,
+    panels: Vec<Panel>,
+    /// Each agent's B, and the B² that `mlpol` takes from it.
+    scales: Vec<f64>,
+    floors: Vec<f64>,
+    guards: Vec<Guard>,
+    /// The last round's signals, if they have yet to be added and exchanged. That waits for the next forecast,
+    /// so that one pass over memory serves both.
+    signals: Vec<f64>,
 }
 
 impl Networked {
     pub fn new(policy: Policy) -> Self {
-        let agents = policy.agents();
-        let tallies = vec![Tally::new(agents); agents];
-        Self {
-            policy,
-            next: tallies.clone(),
-            tallies,
-            guards: vec![Guard::default(); agents],
-            exchange_due: false,
-        }
+        let (agents, plan) = (policy.agents(), Plan::new(&policy));
+        let (scales, floors, guards) =
+            (vec![0.0; agents], vec![floor(0.0); agents], vec![Guard::default(); agents]);
+        Self { policy, panels: Panel::covering(&plan), plan, scales, floors, guards, signals: Vec::new() }
     }
 
     pub fn predict(&mut self, method: &Method, number: u64, round: &Round) -> Vec<f64> {
-        self.read_out(|tally, weights| {
-            tally.weigh(method, number, &round.padded, weights);
-            round.mix(weights)
-        })
+        let summed = method.settings.rule == Rule::MlPol && !self.signals.is_empty();
+        if summed {
+            self.exchange(&round.padded)
+        } else {
+            self.settle()
+        }
+        let from_tally = |agent: usize| self.tally(agent).mix(method, number, round);
+        let agents = 0..self.policy.agents();
+        if summed {
+            let sums = |agent: usize| {
+                self.panels[1..]
+                    .iter()
+                    .fold(self.panels[0].sums[agent], |sums, panel| sums.join(panel.sums[agent]))
+            };
+            agents.map(|agent| round.mix_sums(sums(agent)).unwrap_or_else(|| from_tally(agent))).collect()
+        } else if self.panels.len() > 1 {
+            agents.into_par_iter().map(from_tally).collect()
+        } else {
+            agents.map(from_tally).collect()
+        }
     }
 
     /// Learns the round, and returns the agents that left out a wild signal.
@@ -52,59 +64,69 @@ impl Networked {
         mixed: &[f64],
         outcome: f64,
     ) -> Vec<usize> {
-        self.exchange();
-        let mut wild = Vec::new();
-        for (agent, (tally, guard)) in self.tallies.iter_mut().zip(&mut self.guards).enumerate() {
-            let signal = method.reward(mixed[agent], round.padded[agent], outcome);
-            if guard.admits(signal.abs(), Guard::limit(method, number, tally.scale)) {
-                tally.add_own(agent, signal);
-            } else {
+        self.settle();
+        let signals =
+            mixed.iter().zip(round.values()).map(|(&mixed, &own)| method.reward(mixed, own, outcome));
+        self.signals.extend(signals);
+        let (mut wild, mut all_equal, first_scale) = (Vec::new(), true, self.scales[0]);
+        let agents = self.signals.iter_mut().zip(&mut self.scales).zip(&mut self.guards);
+        for (agent, ((signal, scale), guard)) in agents.enumerate() {
+            if !guard.admits(signal.abs(), Guard::limit(method, number, *scale)) {
                 wild.push(agent);
+                *signal = 0.0;
+            } else if signal.abs() > *scale {
+                *scale = signal.abs();
             }
+            all_equal &= *scale == first_scale;
         }
-        self.exchange_due = true;
+        if !all_equal {
+            let largest_heard = |to: usize| {
+                self.policy.heard_by(to).map(|(from, _)| self.scales[from]).fold(self.scales[to], f64::max)
+            };
+            self.scales = (0..self.scales.len()).map(largest_heard).collect();
+            self.floors = self.scales.iter().copied().map(floor).collect();
+        }
         wild
     }
 
-    /// Makes the exchange that is due, if one is.
-    pub fn exchange(&mut self) {
-        if self.exchange_due {
-            self.read_out(|_, _| 0.0);
+    /// Makes the exchange that is due, if one is, when no forecast needs it.
+    fn settle(&mut self) {
+        if !self.signals.is_empty() {
+            self.exchange(&pad_asleep(&vec![f64::NAN; self.scales.len()]));
         }
     }
 
-    /// Gives `read(tally, working space)` for each agent, after the exchange that is due.
-    fn read_out(&mut self, read: impl Fn(&Tally, &mut [f64]) -> f64 + Sync) -> Vec<f64> {
-        let Self { policy, tallies, next, exchange_due, .. } = self;
-        let (agents, exchange) = (tallies.len(), std::mem::take(exchange_due));
-        let work = |first: usize, next: &mut [Tally], results: &mut [f64]| {
-            let (mut weights, mut sources) = (kernels::zeros(kernels::padded_length(agents)), Vec::new());
-            for (to, (next, result)) in (first..).zip(next.iter_mut().zip(results)) {
-                if exchange {
-                    next.combine(
-                        policy.heard_by(to).map(|(from, weight)| (weight, &tallies[from])),
-                        &mut sources,
-                    );
-                }
-                *result = read(if exchange { next } else { &tallies[to] }, &mut weights);
-            }
-        };
-        let mut results = vec![0.0; agents];
-        if exchange && policy.is_plain_average() {
-            work(0, &mut next[..1], &mut results[..1]);
-            let (first, rest) = next.split_at_mut(1);
-            rest.iter_mut().for_each(|tally| tally.combine([(1.0, &first[0])].into_iter(), &mut Vec::new()));
-            results = vec![results[0]; agents];
-        } else if policy.links() * agents < PARALLEL_WORK {
-            work(0, next, &mut results);
+    fn exchange(&mut self, forecasts: &[f64]) {
+        let Self { policy, plan, panels, floors, signals, .. } = self;
+        let exchange = |panel: &mut Panel| panel.exchange(policy, plan, signals, floors, forecasts);
+        if let [only] = &mut panels[..] {
+            exchange(only)
         } else {
-            let share = agents.div_ceil(rayon::current_num_threads());
-            let shares = next.par_chunks_mut(share).zip(results.par_chunks_mut(share)).enumerate();
-            shares.for_each(|(index, (next, results))| work(index * share, next, results));
+            panels.par_iter_mut().for_each(exchange)
         }
-        if exchange {
-            std::mem::swap(tallies, next);
+        signals.clear();
+    }
+
+    fn tally(&self, agent: usize) -> Tally {
+        Tally::from_rows(
+            self.scales.len(),
+            self.panels.iter().map(|panel| panel.row(agent)),
+            self.scales[agent],
+        )
+    }
+
+    /// Every agent's tally and guard.
+    pub fn agents(&mut self) -> impl Iterator<Item = (Tally, Guard)> {
+        self.settle();
+        (0..self.scales.len()).map(|agent| (self.tally(agent), self.guards[agent]))
+    }
+
+    pub fn set_agents(&mut self, agents: Vec<(Tally, Guard)>) {
+        self.signals.clear();
+        for (agent, (tally, guard)) in agents.into_iter().enumerate() {
+            self.panels.iter_mut().for_each(|panel| panel.set_row(agent, tally.pairs()));
+            (self.scales[agent], self.floors[agent], self.guards[agent]) =
+                (tally.scale, floor(tally.scale), guard);
         }
-        results
     }
 }

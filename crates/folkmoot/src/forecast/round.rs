@@ -1,6 +1,6 @@
 //! One round's expert forecasts, and the mixer that averages them.
 
-use super::kernels::{self, Padded, Survey};
+use super::kernels::{self, Padded, Sums, Survey};
 use super::{ForecastError, Loss};
 
 /// Forecasts that lie in the loss's domain. NaN marks an expert that sleeps.
@@ -53,17 +53,21 @@ impl Round {
     /// It is exact when one expert has all the weight or all agree. Otherwise rounding would give a perfect
     /// mix an error, whose sign the absolute and pinball losses would learn from.
     pub fn mix(&self, weights: &[f64]) -> f64 {
-        let (products, total, largest) = kernels::weighted_sums(weights, &self.padded);
+        let sums = kernels::weighted_sums(weights, &self.padded);
+        self.mix_sums(sums).unwrap_or_else(|| {
+            let only = weights.iter().zip(self.values()).find(|(w, x)| **w == sums.total && !x.is_nan());
+            only.map_or(f64::NAN, |(_, forecast)| *forecast)
+        })
+    }
+
+    /// The same from its sums, or `None` if one expert has all the weight and must be looked up.
+    #[inline]
+    pub fn mix_sums(&self, Sums { products, total, largest }: Sums) -> Option<f64> {
         if total == 0.0 {
-            return self.mean();
+            Some(self.mean())
+        } else {
+            (total != largest).then(|| self.within_range(products / total))
         }
-        if total == largest
-            && let Some((_, only)) =
-                weights.iter().zip(self.values()).find(|(w, x)| **w == total && !x.is_nan())
-        {
-            return *only;
-        }
-        self.within_range(products / total)
     }
 
     fn within_range(&self, mixed: f64) -> f64 {
