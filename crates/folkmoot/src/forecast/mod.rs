@@ -29,6 +29,7 @@ mod loss;
 mod method;
 mod networked;
 mod panel;
+mod plan;
 mod round;
 mod tally;
 

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::guard::Guard;
 use super::kernels::pad_asleep;
-use super::panel::{Panel, Plan};
+use super::panel::Panel;
+use super::plan::Plan;
 use super::round::Round;
 use super::tally::{Tally, floor};
 use super::{Method, Rule};
@@ -97,8 +98,8 @@ impl Networked {
     }
 
     fn exchange(&mut self, forecasts: &[f64]) {
-        let Self { policy, plan, panels, floors, signals, .. } = self;
-        let exchange = |panel: &mut Panel| panel.exchange(policy, plan, signals, floors, forecasts);
+        let Self { plan, panels, floors, signals, .. } = self;
+        let exchange = |panel: &mut Panel| panel.exchange(plan, signals, floors, forecasts);
         if let [only] = &mut panels[..] {
             exchange(only)
         } else {

@@ -75,10 +75,14 @@ impl Weighting {
 
 /// `weight(from, to)` on each link between different agents, and what is left of 1 on the diagonal.
 fn with_self_weights(graph: &Graph, weight: &dyn Fn(usize, usize) -> f64) -> SparseMatrix {
-    let kept = |to: usize| 1.0 - graph.neighbours(to).map(|from| weight(from, to)).sum::<f64>();
-    graph.links.map(&mut |to, from, _| match from == to {
-        true => Some(kept(to)).filter(|&kept| kept > ROUNDING).unwrap_or(0.0),
-        false => weight(from, to),
+    graph.links.map(&mut |to, from, _| {
+        if from != to {
+            return weight(from, to);
+        }
+        // Where only rounding sets the rest apart from 0 or from an equal share, it is made exact.
+        let kept = 1.0 - graph.neighbours(to).map(|from| weight(from, to)).sum::<f64>();
+        let exact = [0.0, 1.0 / (graph.degree(to) + 1) as f64];
+        exact.into_iter().find(|exact| (kept - exact).abs() <= 0.1 * ROUNDING).unwrap_or(kept.max(0.0))
     })
 }
 
