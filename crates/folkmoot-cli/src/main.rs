@@ -1,1 +1,71 @@
-fn main() {}
+//! The `folkmoot` program: arguments in, a short table out.
+
+mod print;
+mod tables;
+
+use std::ops::ControlFlow;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+use folkmoot_jobs::{Error, Monitor, Progress, Result, detect, fit, forecast};
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// Networks of agents that reach decisions and forecasts by talking only to their neighbours
+#[derive(Parser)]
+#[command(name = "folkmoot", version, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print summary.json in place of the table
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Decide at every sensor which hypothesis holds, row by row
+    Detect(detect::Options),
+    /// Fit a likelihood model to labelled readings, for `detect --model`
+    Fit(fit::Options),
+    /// Combine experts' forecasts, centrally or at each agent of a graph
+    Forecast(forecast::Options),
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    // The bar draws only on a terminal, and only once a job has taken a moment.
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left");
+    let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let began = std::time::Instant::now();
+    let show = |Progress { done, total }: Progress| {
+        if let Some(total) =
+            total.filter(|_| !bar.is_hidden() && began.elapsed() > Duration::from_millis(200))
+        {
+            if bar.length() != Some(total) {
+                bar.set_length(total);
+            }
+            bar.set_position(done);
+        }
+        ControlFlow::Continue(())
+    };
+    let output = run(&arguments, Monitor(&show));
+    bar.finish_and_clear();
+    match output.and_then(|text| print::to_standard_output(&text)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            print::error(&error);
+            ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(Arguments { command, json }: &Arguments, monitor: Monitor) -> Result<String> {
+    match command {
+        Command::Detect(options) => print::render(&detect::run(options, monitor)?, *json, tables::detect),
+        Command::Fit(options) => print::render(&fit::run(options, monitor)?, *json, tables::fit),
+        Command::Forecast(options) => {
+            print::render(&forecast::run(options, monitor)?, *json, tables::forecast)
+        }
+    }
+}

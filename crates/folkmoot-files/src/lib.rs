@@ -1,1 +1,17 @@
-//! x
+//! Folkmoot's files, in and out: tables, graphs, weights, models and results.
+//!
+//! Readers take files as people save them. Where a file could mean two things, the [`Error`] names the place
+//! and the flag that settles it.
+
+mod error;
+pub mod graph;
+pub mod limits;
+pub mod model;
+pub mod names;
+pub mod results;
+pub mod table;
+mod text;
+mod toml_file;
+pub mod weights;
+
+pub use error::{Error, Result};

@@ -1,1 +1,28 @@
-//! x
+//! Folkmoot's commands as functions. Each reads its files, computes, writes a folder of results, and returns
+//! the [`Summary`] that it wrote there.
+//!
+//! Each command's options are one struct, whose fields are its flags. What is left out takes its default here,
+//! so that every caller gets the same result.
+//!
+//! ```no_run
+//! use folkmoot_jobs::{Monitor, forecast};
+//!
+//! let options = forecast::Options { table: "polls.csv".into(), outcome: "average".into(), ..Default::default() };
+//! let summary = forecast::run(&options, Monitor::SILENT)?;
+//! println!("{}", summary.headline);
+//! # Ok::<(), folkmoot_jobs::Error>(())
+//! ```
+
+pub mod detect;
+pub mod fit;
+pub mod forecast;
+mod monitor;
+mod summary;
+mod training;
+mod wiring;
+
+pub use folkmoot_files::table::{Decimal, TableFormat, TableOptions};
+pub use folkmoot_files::{Error, Result};
+pub use monitor::{Monitor, Progress};
+pub use summary::{Summary, percent, significant};
+pub use wiring::{NetworkOptions, NetworkUsed};

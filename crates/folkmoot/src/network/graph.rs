@@ -52,6 +52,11 @@ impl Graph {
         self.directed
     }
 
+    /// Whether `to` hears `from`. Every agent hears itself.
+    pub fn hears(&self, to: usize, from: usize) -> bool {
+        self.links.get(to, from) > 0.0
+    }
+
     /// The other agents that `agent` hears, in increasing order.
     pub fn neighbours(&self, agent: usize) -> impl Iterator<Item = usize> + '_ {
         self.links.row(agent).map(|(other, _)| other).filter(move |&other| other != agent)

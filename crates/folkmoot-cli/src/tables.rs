@@ -1,0 +1,87 @@
+//! Each command's results, for a person.
+
+use folkmoot::detect::Score;
+use folkmoot::short_list;
+use folkmoot_jobs::{NetworkUsed, detect, fit, forecast, percent, significant};
+
+use crate::print::Page;
+
+fn figure(value: Option<f64>) -> String {
+    value.map_or("-".to_owned(), significant)
+}
+
+fn network(used: &NetworkUsed) -> String {
+    let graph = used.graph.iter().map(|graph| format!("graph {graph}, ")).collect::<String>();
+    format!("{graph}weights {}{}", used.weights, if used.directed { ", directed" } else { "" })
+}
+
+pub fn detect(results: &detect::Results, page: &mut Page) {
+    let agents = results.agents.iter();
+    if results.labelled_rows == 0 {
+        page.table(
+            ["agent", "last decision"],
+            agents.map(|agent| [agent.name.clone(), agent.last_decision.clone()]),
+        );
+    } else {
+        let row = |agent: &detect::AgentResult| {
+            let both = |share: fn(&Score) -> f64| {
+                [&agent.score, &agent.alone]
+                    .map(|score| score.as_ref().map(share).map(percent).unwrap_or_default())
+            };
+            let ([balanced, balanced_alone], [plain, plain_alone]) =
+                (both(|score| score.balanced_accuracy), both(|score| score.accuracy));
+            [agent.name.clone(), balanced, balanced_alone, plain, plain_alone]
+        };
+        page.table(["agent", "balanced accuracy", "alone", "accuracy", "alone"], agents.map(row));
+    }
+    let step = results.delta.map_or("classic".to_owned(), |delta| format!("delta {delta}"));
+    page.line(&format!("Columns: {}", short_list(&results.columns)));
+    page.line(&format!("Rows: {}; {step}, {}", results.rows, network(&results.network)));
+}
+
+pub fn fit(results: &fit::Results, page: &mut Page) {
+    let agent =
+        |agent: &fit::Agent| [agent.name.clone(), format!("{:.3}", agent.factor), short_list(&agent.columns)];
+    page.table(["agent", "factor", "columns"], results.agents.iter().map(agent));
+    let hypotheses = results.hypotheses.iter().zip(&results.hypothesis_rows);
+    page.table(["hypothesis", "rows"], hypotheses.map(|(name, rows)| [name.clone(), rows.to_string()]));
+}
+
+pub fn forecast(results: &forecast::Results, page: &mut Page) {
+    let forecast::Baselines { mean, median, best_expert, best_convex, central } = &results.baselines;
+    if results.scored_rows > 0 {
+        let agent = |agent: &forecast::AgentResult| {
+            [agent.name.clone(), figure(agent.loss), figure(agent.rmse), figure(agent.regret)]
+        };
+        page.table(["agent", "loss", "RMSE", "regret"], results.agents.iter().map(agent));
+        let baselines = [
+            central.filter(|_| results.network.is_some()).map(|central| ("central".to_owned(), central)),
+            mean.map(|mean| ("plain mean".to_owned(), mean)),
+            median.map(|median| ("median".to_owned(), median)),
+            best_expert
+                .as_ref()
+                .map(|best| (format!("best expert in hindsight ({})", best.name), best.performance)),
+            best_convex.as_ref().map(|best| ("best fixed mix in hindsight".to_owned(), best.performance)),
+        ];
+        let rows = baselines
+            .into_iter()
+            .flatten()
+            .map(|(name, found)| [name, significant(found.loss), significant(found.rmse)]);
+        page.table(["baseline", "loss", "RMSE"], rows);
+    }
+    if !results.bounds.is_empty() {
+        let regret = figure(results.agents.iter().filter_map(|agent| agent.regret).reduce(f64::max));
+        let rows = results.bounds.iter().map(|bound| {
+            let value = bound.value.map_or("overflows".to_owned(), significant);
+            [
+                bound.name.replace('_', " "),
+                if bound.vacuous { format!("{value} (vacuous)") } else { value },
+                regret.clone(),
+            ]
+        });
+        page.table(["regret bound", "value", "worst regret"], rows);
+    }
+    let (method, place) = (results.method, results.network.as_ref().map_or("central".to_owned(), network));
+    page.line(&format!("Experts: {}", short_list(&results.experts)));
+    page.line(&format!("Rows: {}; rule {}, {} loss, {place}", results.rows, method.rule, method.loss));
+}

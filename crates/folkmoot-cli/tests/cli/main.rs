@@ -1,0 +1,7 @@
+//! The program, run as a user runs it.
+
+mod detect;
+mod docs;
+mod forecast;
+mod reference;
+mod support;

@@ -1,0 +1,12 @@
+//! The sizes past which a file is refused.
+
+/// The bytes in one row of a table.
+pub const ROW_BYTES: usize = 16 << 20;
+/// The bytes in a name, a label or a time.
+pub const TEXT_BYTES: usize = 4096;
+/// The columns in a table.
+pub const COLUMNS: usize = 200_000;
+/// The bytes in a graph file, which is read whole.
+pub const GRAPH_BYTES: u64 = 256 << 20;
+/// The bytes in a TOML file.
+pub const TOML_BYTES: u64 = 32 << 20;

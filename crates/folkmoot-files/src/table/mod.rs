@@ -1,0 +1,14 @@
+//! Tables of text, read one row at a time.
+//!
+//! A [`Table`] gives cells by column. A [`Series`] is a table whose rows follow each other in time.
+
+mod dialect;
+mod lines;
+mod number;
+mod options;
+mod reader;
+mod series;
+
+pub use options::{Decimal, TableFormat, TableOptions};
+pub use reader::Table;
+pub use series::Series;

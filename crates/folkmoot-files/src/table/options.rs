@@ -1,0 +1,59 @@
+//! What a user can say about a table.
+
+use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
+
+/// The character between a number's whole part and its fraction. The other one groups thousands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decimal {
+    /// 1,234.5
+    Point,
+    /// 1.234,5
+    Comma,
+}
+
+/// How a table is written. Each is needed only when a file is ambiguous.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Ambiguous files")]
+pub struct TableFormat {
+    /// The character between cells, or `tab` (found from the file if not given)
+    #[arg(long, value_name = "CHAR")]
+    pub separator: Option<String>,
+    /// The decimal mark, which settles what `1,234` means
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<Decimal>,
+    /// The encoding of text that is not UTF-8 and has no byte-order mark, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// The number of lines above the header (found from the file if not given)
+    #[arg(long, value_name = "N")]
+    pub skip_rows: Option<u64>,
+    /// Read the cells that a short row lacks as empty
+    #[arg(long)]
+    pub pad_short_rows: bool,
+    /// Call a second column named X `X.2`, a third `X.3`, and so on
+    #[arg(long)]
+    pub number_duplicates: bool,
+    /// Take the rows in file order even if their times run backwards
+    #[arg(long)]
+    pub keep_order: bool,
+}
+
+/// Which columns of a table are not data, and how it is written.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Columns")]
+pub struct TableOptions {
+    /// The time column (by default the one named time, date, datetime, timestamp or step)
+    #[arg(long, value_name = "COL")]
+    pub time: Option<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub ignore: Vec<String>,
+    /// How the table is written.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub format: TableFormat,
+}

@@ -1,0 +1,316 @@
+//! A table's header and cells.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use super::TableFormat;
+use super::dialect::{Dialect, clean, csv_builder};
+use super::lines::{Limited, Lines};
+use super::number::{NumberReader, Unreadable, is_missing};
+use crate::names::{Names, nearest, quoted};
+use crate::text::{NOT_UTF8, decoded, excerpt};
+use crate::{Error, Result, limits};
+
+/// The dialect is judged from this many lines, or from the lines that start within this many bytes.
+const SAMPLE: (usize, usize) = (200, 1 << 20);
+
+/// A CSV or TSV table, open at one row. Rows are numbered as the lines of the file are.
+pub struct Table {
+    path: PathBuf,
+    reader: csv::Reader<Limited<Box<dyn Read + Send>>>,
+    record: csv::StringRecord,
+    numbers: NumberReader,
+    skipped_lines: u64,
+    columns: Names,
+    /// Columns after the first that have no name, and so must be empty.
+    unnamed: Vec<usize>,
+    pad_short_rows: bool,
+    size: Option<u64>,
+    /// What a user should know about how the file was read.
+    pub notes: Vec<String>,
+}
+
+impl Table {
+    /// Opens a file, or standard input for `-`, and reads its header.
+    pub fn open(path: &Path, format: &TableFormat) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::from_reader(Path::new("standard input"), io::stdin(), format);
+        }
+        let file = File::open(path).map_err(|error| Error::io("read", path, error))?;
+        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+        Ok(Self { size, ..Self::from_reader(path, file, format)? })
+    }
+
+    /// Reads a table's header from any source. `path` names it in messages.
+    pub fn from_reader(path: &Path, bytes: impl Read + Send + 'static, format: &TableFormat) -> Result<Self> {
+        let separator = match format.separator.as_deref() {
+            None => None,
+            Some("tab" | "\\t") => Some(b'\t'),
+            Some(one) if one.len() == 1 => Some(one.as_bytes()[0]),
+            Some(other) => {
+                return Err(Error::input(format!(
+                    "--separator takes one ASCII character or `tab`, not `{other}`"
+                )));
+            }
+        };
+        let mut text = BufReader::new(Lines::new(decoded(bytes, format.encoding.as_deref())?));
+        let skipped_lines = format.skip_rows.unwrap_or(0);
+        let sample = read_sample(&mut text, skipped_lines).map_err(|error| Error::io("read", path, error))?;
+        if sample.starts_with(b"PK\x03\x04") || sample.starts_with(b"\x1f\x8b") || sample.starts_with(b"PAR1")
+        {
+            return Err(Error::in_file(
+                path,
+                "this is a workbook or another packed file; save the table as CSV",
+            ));
+        } else if sample.contains(&0) {
+            return Err(Error::in_file(
+                path,
+                "the text holds zero bytes; if it is UTF-16, give --encoding utf-16le",
+            ));
+        }
+        let dialect = Dialect::of(&sample, separator, format.skip_rows.is_none());
+        let title_bytes = sample
+            .split_inclusive(|&byte| byte == b'\n')
+            .take(dialect.title_lines as usize)
+            .map(<[u8]>::len)
+            .sum::<usize>();
+        let mut sample = Cursor::new(sample);
+        sample.set_position(title_bytes as u64);
+        let mut table = Self {
+            path: path.to_owned(),
+            reader: csv_builder(dialect.separator)
+                .from_reader(Limited { inner: Box::new(sample.chain(text)), unparsed: 0 }),
+            record: csv::StringRecord::new(),
+            numbers: NumberReader {
+                decimal: format.decimal.or(dialect.decimal),
+                stated: format.decimal.is_some(),
+            },
+            skipped_lines: skipped_lines + dialect.title_lines,
+            columns: Names::default(),
+            unnamed: Vec::new(),
+            pad_short_rows: format.pad_short_rows,
+            size: None,
+            notes: Vec::new(),
+        };
+        table.read_header(format.number_duplicates)?;
+        if dialect.title_lines > 0 {
+            table.notes.push(format!(
+                "{}: row {} was taken as the header; --skip-rows chooses another.",
+                path.display(),
+                table.row()
+            ));
+        }
+        Ok(table)
+    }
+
+    fn read_header(&mut self, number_duplicates: bool) -> Result<()> {
+        if !self.read_record()? {
+            return Err(self.error("the file is empty"));
+        } else if self.record.len() > limits::COLUMNS {
+            return Err(self.error(format!(
+                "there are {} columns, and the limit is {}",
+                self.record.len(),
+                limits::COLUMNS
+            )));
+        }
+        let mut names: Vec<String> = self.record.iter().map(|name| clean(name).to_owned()).collect();
+        while names.pop_if(|name| name.is_empty()).is_some() {}
+        let mut seen: HashMap<String, usize> = HashMap::new();
+        for name in names.iter_mut().filter(|name| !name.is_empty()) {
+            if name.len() > limits::TEXT_BYTES {
+                return Err(self.row_error(format!(
+                    "the name {} is over the limit of {} bytes",
+                    excerpt(name),
+                    limits::TEXT_BYTES
+                )));
+            }
+            while let Some(count) = seen.get_mut(name.as_str()) {
+                if !number_duplicates {
+                    let remedy =
+                        format!("rename one, or give --number-duplicates to call the second `{name}.2`");
+                    return Err(self.row_error(format!("two columns are named {}; {remedy}", excerpt(name))));
+                }
+                *count += 1;
+                *name = format!("{name}.{count}");
+            }
+            seen.insert(name.clone(), 1);
+        }
+        self.unnamed = (1..names.len()).filter(|&column| names[column].is_empty()).collect();
+        self.columns = Names::new(names);
+        Ok(())
+    }
+
+    /// Reads the next record that has something in it.
+    fn read_record(&mut self) -> Result<bool> {
+        loop {
+            self.reader.get_mut().unparsed = 0;
+            match self.reader.read_record(&mut self.record).map_err(csv::Error::into_kind) {
+                Ok(true) if self.record.iter().all(|cell| clean(cell).is_empty()) => {}
+                Ok(more) => return Ok(more),
+                Err(csv::ErrorKind::Io(error)) => return Err(Error::io("read", &self.path, error)),
+                Err(_) => return Err(self.row_error(NOT_UTF8)),
+            }
+        }
+    }
+
+    /// Moves to the next row, and says whether there is one.
+    pub fn advance(&mut self) -> Result<bool> {
+        if !self.read_record()? {
+            return Ok(false);
+        }
+        let (cells, width) = (self.record.len(), self.columns().len());
+        if cells < width && !self.pad_short_rows {
+            let remedy = "mend the row, or give --pad-short-rows to read the rest as empty";
+            return Err(
+                self.row_error(format!("there are {cells} cells, and the header has {width}; {remedy}"))
+            );
+        }
+        match self.unnamed.iter().copied().chain(width..cells).find(|&column| !self.cell(column).is_empty()) {
+            Some(column) => Err(self.row_error(format!(
+                "cell {} holds {}, but the header gives that column no name; name it, or quote any cell that holds the separator",
+                column + 1,
+                excerpt(self.cell(column))
+            ))),
+            None => Ok(true),
+        }
+    }
+
+    /// The file's path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The columns' names. Some may be empty.
+    pub fn columns(&self) -> &[String] {
+        self.columns.list()
+    }
+
+    /// The column of this name, in any letter case.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.columns.find(name).filter(|&column| !self.columns()[column].is_empty())
+    }
+
+    /// The column of this name. `purpose` says in the error who wanted it.
+    pub fn require(&self, name: &str, purpose: &str) -> Result<usize> {
+        self.find(name).ok_or_else(|| {
+            let guess = nearest(name, self.columns().iter().map(String::as_str))
+                .map(|guess| format!(" (did you mean `{guess}`?)"));
+            let columns = quoted(self.columns().iter().filter(|name| !name.is_empty()));
+            self.error(format!(
+                "there is no column `{name}` {purpose}{}; the columns are {columns}",
+                guess.unwrap_or_default()
+            ))
+        })
+    }
+
+    /// The current row's number.
+    pub fn row(&self) -> u64 {
+        self.skipped_lines + self.reader.position().line() - 1
+    }
+
+    /// About how many bytes have been read, and how many there are if that is known.
+    pub fn progress(&self) -> (u64, Option<u64>) {
+        (self.reader.position().byte(), self.size)
+    }
+
+    #[inline]
+    pub(super) fn cell(&self, column: usize) -> &str {
+        clean(self.record.get(column).unwrap_or(""))
+    }
+
+    /// A cell as a name or a time.
+    pub fn text(&self, column: usize) -> Result<&str> {
+        match self.cell(column) {
+            cell if cell.contains('\n') => {
+                Err(self.cell_error(column, "the cell runs over several lines; is a quote left open?"))
+            }
+            cell if cell.len() > limits::TEXT_BYTES => Err(self
+                .cell_error(column, format!("the cell is over the limit of {} bytes", limits::TEXT_BYTES))),
+            cell => Ok(cell),
+        }
+    }
+
+    /// A cell as a label, or `None` if it is missing.
+    pub fn label(&self, column: usize) -> Result<Option<&str>> {
+        self.text(column).map(|cell| Some(cell).filter(|cell| !is_missing(cell)))
+    }
+
+    /// A cell as a number within ±1e50, or NaN if it is missing.
+    #[inline]
+    pub fn number(&mut self, column: usize) -> Result<f64> {
+        match self.any_number(column)? {
+            value if value.abs() > folkmoot::limits::MAGNITUDE => {
+                Err(self.out_of_range(column, "within ±1e50"))
+            }
+            value => Ok(value),
+        }
+    }
+
+    /// A cell as a log-likelihood, which may be −∞, or NaN if it is missing.
+    pub fn log_likelihood(&mut self, column: usize) -> Result<f64> {
+        match self.any_number(column)? {
+            f64::INFINITY => Err(self.out_of_range(column, "a log-likelihood")),
+            value => Ok(value),
+        }
+    }
+
+    fn out_of_range(&self, column: usize, wanted: &str) -> Error {
+        self.cell_error(
+            column,
+            format!("{} is not {wanted}; correct the cell, or empty it", excerpt(self.cell(column))),
+        )
+    }
+
+    #[inline]
+    fn any_number(&mut self, column: usize) -> Result<f64> {
+        self.numbers.read(clean(self.record.get(column).unwrap_or(""))).map_err(|reason| {
+            let problem = match reason {
+                Unreadable::NotANumber => {
+                    "is not a number; correct the cell, or leave the column out with --ignore"
+                }
+                Unreadable::Ambiguous => {
+                    "depends on the decimal mark; give --decimal point or --decimal comma"
+                }
+                Unreadable::OtherMark => {
+                    "has another decimal mark than the rest of the file; correct it, or check --decimal"
+                }
+            };
+            self.cell_error(column, format!("{} {problem}", excerpt(self.cell(column))))
+        })
+    }
+
+    /// An error about the whole file.
+    pub fn error(&self, message: impl Display) -> Error {
+        Error::in_file(&self.path, message)
+    }
+
+    /// An error about the current row.
+    pub fn row_error(&self, message: impl Display) -> Error {
+        self.error(format!("row {}: {message}", self.row()))
+    }
+
+    /// An error about one cell of the current row.
+    pub fn cell_error(&self, column: usize, message: impl Display) -> Error {
+        self.error(format!("row {}, column {}: {message}", self.row(), excerpt(&self.columns()[column])))
+    }
+}
+
+/// Skips some lines, and returns the next few.
+fn read_sample(text: &mut impl BufRead, skip: u64) -> io::Result<Vec<u8>> {
+    let (mut sample, mut line, mut lines) = (Vec::new(), Vec::new(), 0);
+    while lines < skip.saturating_add(SAMPLE.0 as u64) && sample.len() < SAMPLE.1 {
+        line.clear();
+        if text.take(limits::ROW_BYTES as u64 + 2).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        if lines >= skip {
+            sample.extend(&line);
+        }
+        // Empty lines say nothing about the dialect, however many there are.
+        lines += u64::from(lines < skip || !line.trim_ascii().is_empty());
+    }
+    Ok(sample)
+}

@@ -1,0 +1,28 @@
+//! TOML files that people edit.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::names::nearest;
+use crate::{Error, Result};
+
+/// Parses a file's text. An error gives the line, and for an unknown key the nearest known one.
+pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let line = error
+            .span()
+            .map_or(1, |span| 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
+        let message = error
+            .message()
+            .trim()
+            .replace("unknown field", "unknown key")
+            .replace("missing field", "missing key");
+        // The message quotes the unknown word and then each known one.
+        let mut words = message.split('`').skip(1).step_by(2);
+        let guess =
+            words.next().filter(|_| message.starts_with("unknown")).and_then(|word| nearest(word, words));
+        let guess = guess.map(|guess| format!("; did you mean `{guess}`?")).unwrap_or_default();
+        Error::in_file(path, format!("line {line}: {message}{guess}"))
+    })
+}

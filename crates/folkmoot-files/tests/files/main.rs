@@ -1,0 +1,6 @@
+//! Each format, as people really save it.
+
+mod graphs;
+mod models;
+mod results;
+mod tables;

@@ -1,0 +1,84 @@
+//! `fit`: a likelihood model from labelled rows.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use folkmoot::detect::AgentModel;
+use folkmoot_files::table::Series;
+use serde::{Deserialize, Serialize};
+
+use crate::summary::{Run, counted};
+use crate::training::{Trained, train};
+use crate::{Monitor, Result, Summary, TableOptions};
+
+/// The options of `fit`.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// A table of readings with a label column, or - for standard input
+    pub table: PathBuf,
+    /// The column that says which hypothesis held
+    #[arg(long, value_name = "COL")]
+    pub label: String,
+    /// Make one agent of the columns whose names agree up to the first SEP
+    #[arg(long, value_name = "SEP")]
+    pub group_by_prefix: Option<String>,
+    /// The folder for the results (default results/fit)
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// How to read the table.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: TableOptions,
+}
+
+/// What `fit` found.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Results {
+    /// The labels, in order of first appearance.
+    pub hypotheses: Vec<String>,
+    /// The training rows of each.
+    pub hypothesis_rows: Vec<usize>,
+    /// The agents.
+    pub agents: Vec<Agent>,
+    /// The options as they were given.
+    pub settings: Options,
+}
+
+/// One agent's part of the model.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Agent {
+    /// Its name.
+    pub name: String,
+    /// The columns that it reads.
+    pub columns: Vec<String>,
+    /// The factor on its log-likelihoods. A small one means that its readings deserve little trust.
+    pub factor: f64,
+}
+
+/// Writes `model.toml`.
+pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+    let series = Series::open(&options.table, &options.reading, &[&options.label], None)?;
+    let mut run = Run::start("fit", options.out.as_deref(), &["model.toml"], [options.table.as_path()])?;
+    let Trained { file, class_rows } =
+        train(series, &options.label, options.group_by_prefix.as_deref(), monitor, &mut run.notes)?;
+    run.folder.write("model.toml", &file.to_toml()?)?;
+
+    let describe = |AgentModel { name, factor, columns }: &AgentModel| Agent {
+        name: name.clone(),
+        columns: columns.iter().map(|column| column.name.clone()).collect(),
+        factor: *factor,
+    };
+    let (hypotheses, agents) =
+        (file.model.hypotheses().to_vec(), file.model.agents().iter().map(describe).collect::<Vec<_>>());
+    let rows: usize = class_rows.iter().sum();
+    let headline = format!(
+        "Fitted {} and {} hypotheses to {rows} labelled rows.",
+        counted(agents.len(), "agent"),
+        hypotheses.len()
+    );
+    run.finish(
+        headline,
+        Results { hypotheses, hypothesis_rows: class_rows, agents, settings: options.clone() },
+    )
+}

@@ -1,0 +1,82 @@
+//! The flags of `forecast`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use folkmoot::forecast::{Loss, Rule, Settings, Signal};
+use serde::{Deserialize, Serialize};
+
+use crate::{NetworkOptions, TableOptions};
+
+/// The options of `forecast`.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// A table with a row per round and a column per expert, or - for standard input. An empty cell is an
+    /// expert that sleeps
+    pub table: PathBuf,
+    /// The column of outcomes. A row without one is forecast and not learnt from
+    #[arg(long, value_name = "COL")]
+    pub outcome: String,
+    /// The experts' columns (by default all the others)
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub experts: Vec<String>,
+    /// The folder for the results (default results/forecast)
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// How to learn.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub learning: Learning,
+    /// The network. Without a graph or weights there is one central forecaster.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub network: NetworkOptions,
+    /// How to read the table.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: TableOptions,
+}
+
+/// How to learn.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Learning")]
+pub struct Learning {
+    /// mlpol (the default) or hedge, or without a graph boa or fixed-share
+    #[arg(long)]
+    pub rule: Option<Rule>,
+    /// gradient (the default), regret, or loss (only for hedge, and its default)
+    #[arg(long)]
+    pub signal: Option<Signal>,
+    /// square (the default), absolute, pinball:LEVEL, or log for probabilities
+    #[arg(long)]
+    pub loss: Option<Loss>,
+    /// A fixed learning rate, which fixed-share needs and hedge may take
+    #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
+    pub eta: Option<f64>,
+    /// The share of the weight that fixed-share hands back each round (default 0.01)
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    pub alpha: Option<f64>,
+    /// For hedge, the largest loss that an expert can have. It is checked, and brings regret bounds
+    #[arg(long, value_name = "B", allow_negative_numbers = true)]
+    pub loss_bound: Option<f64>,
+    /// For hedge, the number of rounds, which fixes the rate
+    #[arg(long, value_name = "T")]
+    pub horizon: Option<u64>,
+}
+
+impl Learning {
+    pub(super) fn settings(self) -> Settings {
+        let Self { rule, signal, loss, eta, alpha, loss_bound, horizon } = self;
+        Settings {
+            rule: rule.unwrap_or_default(),
+            signal,
+            loss: loss.unwrap_or_default(),
+            eta,
+            alpha,
+            loss_bound,
+            horizon,
+        }
+    }
+}

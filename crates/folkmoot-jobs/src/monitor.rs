@@ -1,0 +1,38 @@
+//! Progress out, and cancelling in.
+
+use std::ops::ControlFlow;
+
+use folkmoot_files::table::Series;
+
+use crate::{Error, Result};
+
+/// How far a job has come through its current stage.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Progress {
+    /// The work done, in the stage's own unit.
+    pub done: u64,
+    /// All the work, if it is known.
+    pub total: Option<u64>,
+}
+
+/// A callback that is told of progress many times a second. Breaking stops the job with [`Error::Cancelled`].
+#[derive(Clone, Copy)]
+pub struct Monitor<'a>(pub &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync));
+
+impl Monitor<'_> {
+    /// Shows nothing and never cancels.
+    pub const SILENT: Monitor<'static> = Monitor(&|_| ControlFlow::Continue(()));
+
+    pub(crate) fn report(self, done: u64, total: Option<u64>) -> Result<()> {
+        self.0(Progress { done, total }).continue_value().ok_or(Error::Cancelled)
+    }
+
+    /// Moves to a table's next row, and reports every few rows.
+    pub(crate) fn next_row(self, series: &mut Series) -> Result<bool> {
+        if series.rows().is_multiple_of(32) {
+            let (done, total) = series.table.progress();
+            self.report(done, total)?;
+        }
+        series.advance()
+    }
+}

@@ -1,0 +1,83 @@
+//! What every command reports.
+
+use std::path::{Path, PathBuf};
+
+use folkmoot_files::results::ResultFolder;
+use serde::Serialize;
+
+use crate::Result;
+
+/// The contents of `summary.json`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Summary<Results> {
+    /// The command's name.
+    pub command: &'static str,
+    /// Folkmoot's version.
+    pub version: &'static str,
+    /// The answer, in a sentence or two.
+    pub headline: String,
+    /// What a user should know about the input or the result.
+    pub notes: Vec<String>,
+    /// The command's own results, whose keys stand beside these.
+    #[serde(flatten)]
+    pub results: Results,
+    /// The other result files.
+    pub files: Vec<String>,
+    /// The folder that holds them.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+/// One run of a command, from its empty folder to its summary.
+pub(crate) struct Run {
+    command: &'static str,
+    pub folder: ResultFolder,
+    pub notes: Vec<String>,
+}
+
+impl Run {
+    pub fn start<'a>(
+        command: &'static str,
+        out: Option<&Path>,
+        files: &[&str],
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<Self> {
+        let default = Path::new("results").join(command);
+        Ok(Self {
+            command,
+            folder: ResultFolder::open(out.unwrap_or(&default), files, inputs)?,
+            notes: Vec::new(),
+        })
+    }
+
+    pub fn finish<Results: Serialize>(self, headline: String, results: Results) -> Result<Summary<Results>> {
+        let Self { command, folder, notes } = self;
+        let (version, files) = (env!("CARGO_PKG_VERSION"), folder.files().to_vec());
+        let summary =
+            Summary { command, version, headline, notes, results, files, folder: folder.path().to_owned() };
+        folder.commit(&summary).map(|()| summary)
+    }
+}
+
+/// A share as a percentage, for a person.
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// A number to about six digits, for a person.
+pub fn significant(value: f64) -> String {
+    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
+        format!("{rounded}")
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// A count with its noun, as in "1 row" and "2 rows".
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
