@@ -1,10 +1,12 @@
 //! Each command's results, for a person.
 
 use folkmoot::detect::Score;
-use folkmoot::short_list;
+use folkmoot::{list_of_at_most, short_list};
 use folkmoot_jobs::{NetworkUsed, detect, fit, forecast, percent, significant};
 
 use crate::print::Page;
+
+const COLUMNS_SHOWN: usize = 100;
 
 fn figure(value: Option<f64>) -> String {
     value.map_or("-".to_owned(), significant)
@@ -35,7 +37,7 @@ pub fn detect(results: &detect::Results, page: &mut Page) {
         page.table(["agent", "balanced accuracy", "alone", "accuracy", "alone"], agents.map(row));
     }
     let step = results.delta.map_or("classic".to_owned(), |delta| format!("delta {delta}"));
-    page.line(&format!("Columns: {}", short_list(&results.columns)));
+    page.line(&format!("Columns: {}", list_of_at_most(COLUMNS_SHOWN, &results.columns)));
     page.line(&format!("Rows: {}; {step}, {}", results.rows, network(&results.network)));
 }
 
@@ -82,6 +84,6 @@ pub fn forecast(results: &forecast::Results, page: &mut Page) {
         page.table(["regret bound", "value", "worst regret"], rows);
     }
     let (method, place) = (results.method, results.network.as_ref().map_or("central".to_owned(), network));
-    page.line(&format!("Experts: {}", short_list(&results.experts)));
+    page.line(&format!("Experts: {}", list_of_at_most(COLUMNS_SHOWN, &results.experts)));
     page.line(&format!("Rows: {}; rule {}, {} loss, {place}", results.rows, method.rule, method.loss));
 }

@@ -3,8 +3,14 @@
 use std::collections::HashMap;
 
 use folkmoot::short_list;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::text::excerpt;
+
+/// A name without what makes like ones differ: letter case, and Unicode's several ways to write one letter.
+fn folded(name: &str) -> String {
+    if name.is_ascii() { name.to_ascii_lowercase() } else { name.nfkc().collect::<String>().to_lowercase() }
+}
 
 /// A list of names that can be searched: exactly, or else in any letter case if only one name fits.
 #[derive(Debug, Clone, Default)]
@@ -25,13 +31,13 @@ impl Names {
     fn push(&mut self, name: String) {
         let index = self.list.len();
         self.exact.entry(name.clone()).or_insert(index);
-        self.folded.entry(name.to_lowercase()).and_modify(|only| *only = None).or_insert(Some(index));
+        self.folded.entry(folded(&name)).and_modify(|only| *only = None).or_insert(Some(index));
         self.list.push(name);
     }
 
     /// The index of a name.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.exact.get(name).copied().or_else(|| *self.folded.get(&name.trim().to_lowercase())?)
+        self.exact.get(name).copied().or_else(|| *self.folded.get(&folded(name.trim()))?)
     }
 
     /// The index of a name exactly as written, which is added if it is new.
@@ -116,6 +122,6 @@ fn meaning(label: &str) -> String {
         Some((whole, zeros)) if whole.parse::<i64>().is_ok() && matches!(zeros, "0" | "00") => {
             whole.to_owned()
         }
-        _ => label.to_lowercase(),
+        _ => folded(label),
     }
 }

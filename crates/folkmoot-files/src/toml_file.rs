@@ -23,6 +23,8 @@ pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
         let guess =
             words.next().filter(|_| message.starts_with("unknown")).and_then(|word| nearest(word, words));
         let guess = guess.map(|guess| format!("; did you mean `{guess}`?")).unwrap_or_default();
-        Error::in_file(path, format!("line {line}: {message}{guess}"))
+        let hidden = text.lines().nth(line - 1).is_some_and(|line| line.contains('\u{a0}'));
+        let hidden = if hidden { "; the line holds a no-break space" } else { "" };
+        Error::in_file(path, format!("line {line}: {message}{guess}{hidden}"))
     })
 }

@@ -15,4 +15,4 @@ pub mod limits;
 pub mod network;
 mod text;
 
-pub use text::{ParseError, short_list};
+pub use text::{ParseError, list_of_at_most, short_list};

@@ -16,11 +16,15 @@ impl ParseError {
     }
 }
 
-/// Joins items with commas, and ends a long list with a count of the rest.
+/// Joins items with commas, and ends a list of more than twelve with a count of the rest.
 pub fn short_list<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
-    const SHOWN: usize = 12;
+    list_of_at_most(12, items)
+}
+
+/// Joins up to `most` items with commas, and counts the rest.
+pub fn list_of_at_most<T: std::fmt::Display>(most: usize, items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
     match items.count() {
         0 => shown.join(", "),
         rest => format!("{} and {rest} more", shown.join(", ")),

@@ -8,17 +8,11 @@ const SEPARATORS: [char; 3] = ['\t', ';', ','];
 const HEADERS: [[&str; 2]; 4] = [["from", "to"], ["source", "target"], ["src", "dst"], ["node1", "node2"]];
 
 pub(super) fn parse(text: &str) -> Result<Parsed, String> {
-    let (mut parsed, mut columns) = (Parsed::default(), [0, 1]);
-    for (index, line) in text.lines().enumerate() {
-        let cells = cells(line);
-        if cells.iter().all(|cell| cell.is_empty()) || (index == 0 && line.starts_with("sep=")) {
-            continue;
-        }
-        let place = |name: &str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-        if parsed.edges.is_empty()
-            && let Some(named) = HEADERS.iter().find_map(|&[from, to]| Some([place(from)?, place(to)?]))
-        {
-            columns = named;
+    let (first_edge, columns) = header(text).unwrap_or((usize::from(text.starts_with("sep=")), [0, 1]));
+    let mut parsed = Parsed::default();
+    for (index, line) in text.lines().enumerate().skip(first_edge) {
+        let (cells, _) = cells(line);
+        if cells.iter().all(|cell| cell.is_empty()) {
             continue;
         }
         let [Some(from), Some(to)] = columns.map(|column| cells.get(column).filter(|name| !name.is_empty()))
@@ -35,8 +29,23 @@ pub(super) fn parse(text: &str) -> Result<Parsed, String> {
     Ok(parsed)
 }
 
-/// A line's cells, up to a comment or NetworkX's `{attributes}`. Spaces separate them only if nothing else does.
-fn cells(line: &str) -> Vec<&str> {
+/// The lines up to the end of a header, if there is one, and its two columns. Only a title may come before it:
+/// after an edge written the same way, `source target` is another edge.
+fn header(text: &str) -> Option<(usize, [usize; 2])> {
+    let mut used_by_edges = Vec::new();
+    for (index, (cells, separator)) in text.lines().take(200).map(cells).enumerate() {
+        let place = |name: &str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        let columns = HEADERS.iter().find_map(|&[from, to]| Some([place(from)?, place(to)?]));
+        if let Some(columns) = columns.filter(|_| !used_by_edges.contains(&separator)) {
+            return Some((index + 1, columns));
+        }
+        used_by_edges.extend(cells.iter().filter(|cell| !cell.is_empty()).nth(1).map(|_| separator));
+    }
+    None
+}
+
+/// A line's cells and their separator, up to a comment or NetworkX's `{attributes}`. Spaces separate them only if nothing else does.
+fn cells(line: &str) -> (Vec<&str>, char) {
     let (mut quoted, mut previous, mut end) = (false, ' ', line.len());
     let mut marks = Vec::new();
     for (offset, letter) in line.char_indices() {
@@ -63,5 +72,5 @@ fn cells(line: &str) -> Vec<&str> {
         marks.iter().filter(|(_, letter)| *letter == separator).map(|&(offset, _)| offset).chain([end]);
     let mut start = 0;
     let cell = |cut: usize| line[std::mem::replace(&mut start, cut + 1)..cut].trim().trim_matches('"').trim();
-    cuts.map(cell).filter(|cell| !(blank && cell.is_empty())).collect()
+    (cuts.map(cell).filter(|cell| !(blank && cell.is_empty())).collect(), separator)
 }

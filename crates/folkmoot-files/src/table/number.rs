@@ -89,7 +89,7 @@ impl NumberReader {
             (Some(point), None) => (Decimal::Point, point),
             (None, Some(comma)) => (Decimal::Comma, comma),
             (Some(point), Some(comma)) => match (self.decimal, cell.contains('.')) {
-                (Some(Decimal::Point), _) if self.stated => (Decimal::Point, point),
+                (Some(Decimal::Point), has_point) if self.stated || has_point => (Decimal::Point, point),
                 (Some(Decimal::Comma), has_point) if self.stated || !has_point => (Decimal::Comma, comma),
                 (None, true) => (Decimal::Point, point),
                 _ => return Err(Unreadable::Ambiguous),

@@ -27,6 +27,7 @@ fn edge_lists_come_in_many_forms() {
         "# a comment, with a comma\n\n  a   b  # another, too\nb\tc\nb a\nc c",
         "a b {}\nb c {'weight': 2, 'kind': 'x'}\n",
         "a,b,{'weight': 2, 'n': 1}\nb, c\n",
+        "Plant wiring\nRevised,\nfrom,to\na,b\nb,c\n",
         "a b 0.5\nb c 2\n",
         "Source;Target;Weight\nA;B;0,5\nb;c;1\n;;\n",
         ",source,target\n0,a,b\n1,b,c\n",
@@ -35,6 +36,7 @@ fn edge_lists_come_in_many_forms() {
         assert_eq!(read(text, ["a", "b", "c"], false), path(), "{text:?}");
     }
     assert_eq!(read("hall east,room#2\nroom#2,\"a, b\"\n", ["hall east", "room#2", "a, b"], false), path());
+    assert_eq!(read("Ce\u{301} source\nsource target\n", ["cé", "source", "target"], false), path());
     assert_eq!(read("a b\nb c\nc a\n", ["a", "b", "c"], true), cycle());
     assert_eq!(read("to,from\nb,a\nc,b\na,c\n", ["a", "b", "c"], true), cycle());
 }

@@ -63,7 +63,7 @@ fn ordinary_forms_give_the_clean_result() {
         CLEAN.replace(',', " , "),
         CLEAN.replace('\n', "\n\n,,\n  \n"),
         CLEAN.replace('\n', ",,\n"),
-        CLEAN.replace("-2", "−2").replace("1234.25", "\"1,234.25\""),
+        CLEAN.replace("-2", "−2.000").replace("1234.25", "\"1,234.25\""),
         format!("Weekly figures\n\n{CLEAN}"),
         format!("Weekly figures,,\nSource,meter 7,\n{CLEAN}"),
         format!("# load, in MW, by day\n# exported today\n{CLEAN}"),
