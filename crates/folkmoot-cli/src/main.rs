@@ -8,7 +8,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
-use folkmoot_jobs::{Error, Monitor, Progress, Result, detect, fit, forecast};
+use folkmoot_jobs::{
+    Error, Monitor, Progress, Result, analyze, design, detect, fit, forecast, network, tune,
+};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// Networks of agents that reach decisions and forecasts by talking only to their neighbours
@@ -28,8 +30,16 @@ enum Command {
     Detect(detect::Options),
     /// Fit a likelihood model to labelled readings, for `detect --model`
     Fit(fit::Options),
+    /// Find the weights and step size that do best on labelled rows
+    Tune(tune::Options),
     /// Combine experts' forecasts, centrally or at each agent of a graph
     Forecast(forecast::Options),
+    /// Give a graph's weights, Perron vector and mixing rate
+    Network(network::Options),
+    /// Predict each agent's error and the adaptation time of a study, without simulating
+    Analyze(analyze::Options),
+    /// Find the weights and step size that meet a target error or adaptation time
+    Design(design::Options),
 }
 
 fn main() -> ExitCode {
@@ -64,6 +74,10 @@ fn run(Arguments { command, json }: &Arguments, monitor: Monitor) -> Result<Stri
     match command {
         Command::Detect(options) => print::render(&detect::run(options, monitor)?, *json, tables::detect),
         Command::Fit(options) => print::render(&fit::run(options, monitor)?, *json, tables::fit),
+        Command::Tune(options) => print::render(&tune::run(options, monitor)?, *json, tables::tune),
+        Command::Network(options) => print::render(&network::run(options, monitor)?, *json, tables::network),
+        Command::Analyze(options) => print::render(&analyze::run(options, monitor)?, *json, tables::analyze),
+        Command::Design(options) => print::render(&design::run(options, monitor)?, *json, tables::design),
         Command::Forecast(options) => {
             print::render(&forecast::run(options, monitor)?, *json, tables::forecast)
         }

@@ -2,7 +2,10 @@
 
 use folkmoot::detect::Score;
 use folkmoot::{list_of_at_most, short_list};
-use folkmoot_jobs::{NetworkUsed, detect, fit, forecast, percent, significant};
+use folkmoot_jobs::{
+    NetworkUsed, analyze, design, detect, fit, forecast, network, percent, probability, significant, span,
+    tune,
+};
 
 use crate::print::Page;
 
@@ -12,7 +15,7 @@ fn figure(value: Option<f64>) -> String {
     value.map_or("-".to_owned(), significant)
 }
 
-fn network(used: &NetworkUsed) -> String {
+fn wiring(used: &NetworkUsed) -> String {
     let graph = used.graph.iter().map(|graph| format!("graph {graph}, ")).collect::<String>();
     format!("{graph}weights {}{}", used.weights, if used.directed { ", directed" } else { "" })
 }
@@ -38,7 +41,7 @@ pub fn detect(results: &detect::Results, page: &mut Page) {
     }
     let step = results.delta.map_or("classic".to_owned(), |delta| format!("delta {delta}"));
     page.line(&format!("Columns: {}", list_of_at_most(COLUMNS_SHOWN, &results.columns)));
-    page.line(&format!("Rows: {}; {step}, {}", results.rows, network(&results.network)));
+    page.line(&format!("Rows: {}; {step}, {}", results.rows, wiring(&results.network)));
 }
 
 pub fn fit(results: &fit::Results, page: &mut Page) {
@@ -83,7 +86,97 @@ pub fn forecast(results: &forecast::Results, page: &mut Page) {
         });
         page.table(["regret bound", "value", "worst regret"], rows);
     }
-    let (method, place) = (results.method, results.network.as_ref().map_or("central".to_owned(), network));
+    let (method, place) = (results.method, results.network.as_ref().map_or("central".to_owned(), wiring));
     page.line(&format!("Experts: {}", list_of_at_most(COLUMNS_SHOWN, &results.experts)));
     page.line(&format!("Rows: {}; rule {}, {} loss, {place}", results.rows, method.rule, method.loss));
+}
+
+pub fn tune(results: &tune::Results, page: &mut Page) {
+    let mut runs: Vec<_> = results.runs.iter().collect();
+    runs.sort_by(|a, b| b.worst_balanced_accuracy.total_cmp(&a.worst_balanced_accuracy));
+    let row = |run: &tune::RunResult| {
+        let delay = run.mean_delay.map_or("-".to_owned(), |delay| format!("{delay:.1}"));
+        [
+            run.policy.clone(),
+            run.delta.to_string(),
+            percent(run.worst_balanced_accuracy),
+            percent(run.mean_balanced_accuracy),
+            delay,
+        ]
+    };
+    page.line(&format!(
+        "Balanced accuracy, and rows of delay after a change, in the best of {} runs:",
+        runs.len()
+    ));
+    page.table(["policy", "delta", "worst agent", "mean agent", "delay"], runs.into_iter().take(8).map(row));
+    page.line(&format!("Columns: {}", list_of_at_most(COLUMNS_SHOWN, &results.columns)));
+    page.line(&format!("To repeat the best: {}", results.best.command));
+}
+
+pub fn network(results: &network::Results, page: &mut Page) {
+    let shares = results.perron.iter().copied();
+    let extremes = [shares.clone().fold(1.0, f64::min), shares.fold(0.0, f64::max)];
+    let rows = [
+        (
+            "mixing rate",
+            format!("{} (residual {:.0e})", significant(results.mixing_rate), results.mixing_rate_residual),
+        ),
+        ("spectral gap", significant(1.0 - results.mixing_rate)),
+        ("doubly stochastic", if results.doubly_stochastic { "yes" } else { "no" }.to_owned()),
+        ("Perron shares", span(extremes.map(significant))),
+    ];
+    let bound = results.gap_bound.map(|bound| ("no symmetric gap exceeds", significant(bound)));
+    page.table(
+        ["property", "value"],
+        rows.into_iter().chain(bound).map(|(name, value)| [name.to_owned(), value]),
+    );
+}
+
+pub fn analyze(results: &analyze::Results, page: &mut Page) {
+    let row = |run: &analyze::RunResult| {
+        let doubt = if run.reliable.contains(&false) { "?" } else { "" };
+        [
+            run.policy.clone(),
+            run.delta.map_or("classic".to_owned(), significant),
+            significant(run.exponent),
+            run.share_of_ceiling.map_or("-".to_owned(), percent),
+            run.limiting_hypothesis.clone(),
+            format!(
+                "{}{doubt}{}",
+                span(run.log10_worst().map(probability)),
+                if run.steady { "" } else { " (not steady)" }
+            ),
+            figure(run.measured_adaptation_time.map(|steps| steps as f64)),
+            figure(run.adaptation_time.map(f64::round)),
+        ]
+    };
+    let header = [
+        "policy",
+        "delta",
+        "exponent",
+        "of ceiling",
+        "limited by",
+        "worst agent's error",
+        "adapts in",
+        "estimate",
+    ];
+    page.table(header, results.runs.iter().map(row));
+    let shares = short_list(results.optimal_perron.iter().map(|&share| probability(share.log10())));
+    page.line(&format!(
+        "Exponent ceiling when `{}` holds: {}",
+        results.truth,
+        significant(results.exponent_ceiling)
+    ));
+    page.line(&format!("Best Perron vector for small delta: {shares}"));
+}
+
+pub fn design(results: &design::Results, page: &mut Page) {
+    let row = |candidate: &design::Candidate| {
+        let design::Candidate { policy, log10_error_upper, worst_agent, worst_truth, .. } = candidate.clone();
+        [policy, probability(log10_error_upper), worst_agent, worst_truth]
+    };
+    page.table(
+        ["policy", &format!("error at delta {}", results.delta), "worst agent", "worst truth"],
+        results.candidates.iter().map(row),
+    );
 }

@@ -13,16 +13,22 @@
 //! # Ok::<(), folkmoot_jobs::Error>(())
 //! ```
 
+pub mod analyze;
+pub mod design;
 pub mod detect;
 pub mod fit;
+mod flags;
 pub mod forecast;
 mod monitor;
+pub mod network;
+mod study;
 mod summary;
 mod training;
+pub mod tune;
 mod wiring;
 
 pub use folkmoot_files::table::{Decimal, TableFormat, TableOptions};
 pub use folkmoot_files::{Error, Result};
 pub use monitor::{Monitor, Progress};
-pub use summary::{Summary, percent, significant};
+pub use summary::{ByName, Summary, percent, probability, significant, span};
 pub use wiring::{NetworkOptions, NetworkUsed};

@@ -1,6 +1,7 @@
 //! Progress out, and cancelling in.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use folkmoot_files::table::Series;
 
@@ -19,12 +20,18 @@ pub struct Progress {
 #[derive(Clone, Copy)]
 pub struct Monitor<'a>(pub &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync));
 
-impl Monitor<'_> {
+impl<'a> Monitor<'a> {
     /// Shows nothing and never cancels.
     pub const SILENT: Monitor<'static> = Monitor(&|_| ControlFlow::Continue(()));
 
     pub(crate) fn report(self, done: u64, total: Option<u64>) -> Result<()> {
         self.0(Progress { done, total }).continue_value().ok_or(Error::Cancelled)
+    }
+
+    /// A function that reports one more unit of work on each call, and says whether to go on.
+    pub(crate) fn counter(self, total: Option<u64>) -> impl Fn() -> bool + Sync + 'a {
+        let done = AtomicU64::new(0);
+        move || self.report(done.fetch_add(1, Ordering::Relaxed), total).is_ok()
     }
 
     /// Moves to a table's next row, and reports every few rows.

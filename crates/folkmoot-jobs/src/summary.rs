@@ -28,6 +28,16 @@ pub struct Summary<Results> {
     pub folder: PathBuf,
 }
 
+/// Values in order, which JSON holds as an object keyed by their names.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ByName<T>(pub Vec<(String, T)>);
+
+impl<T: Serialize> Serialize for ByName<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
 /// One run of a command, from its empty folder to its summary.
 pub(crate) struct Run {
     command: &'static str,
@@ -72,6 +82,22 @@ pub fn significant(value: f64) -> String {
     } else {
         format!("{rounded:e}")
     }
+}
+
+/// A probability to three digits, for a person, from its log to base 10.
+pub fn probability(log10: f64) -> String {
+    if log10 >= -3.0 || log10 == f64::NEG_INFINITY {
+        let rounded = format!("{:.2e}", 10_f64.powf(log10));
+        return rounded.parse::<f64>().map_or(rounded, |value| value.to_string());
+    }
+    // The shift carries a mantissa that would round up to 10.
+    let exponent = (log10 + 2.2e-4).floor();
+    format!("{:.2}e{exponent}", 10_f64.powf(log10 - exponent))
+}
+
+/// "low to high", or one of them if they read the same.
+pub fn span([low, high]: [String; 2]) -> String {
+    if low == high { low } else { format!("{low} to {high}") }
 }
 
 /// A count with its noun, as in "1 row" and "2 rows".

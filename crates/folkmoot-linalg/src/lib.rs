@@ -3,15 +3,19 @@
 //! This crate exposes no generic function, so that `faer`'s large instantiations compile once, here,
 //! and not on every change to the crates above.
 
+mod descent;
 mod general;
 mod gram;
 mod lanczos;
+mod modes;
 mod simplex;
 mod sparse;
 mod symmetric;
 
+pub use descent::{Objective, minimise};
 pub use general::{Stationary, second_modulus, stationary};
 pub use gram::Gram;
+pub use modes::{Mode, ModeTracker};
 pub use sparse::SparseMatrix;
 pub use symmetric::Laplacian;
 

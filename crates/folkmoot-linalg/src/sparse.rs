@@ -67,6 +67,17 @@ impl SparseMatrix {
         Self { starts: self.starts.clone(), columns: self.columns.clone(), values }
     }
 
+    /// Stops storing the entries that are zero.
+    pub fn drop_zeros(&mut self) {
+        if self.values.contains(&0.0) {
+            let kept = self.entries().filter(|entry| entry.2 != 0.0);
+            *self = Self::from_entries(
+                self.order(),
+                kept.map(|(row, column, value)| (row as u32, column as u32, value)).collect(),
+            );
+        }
+    }
+
     /// The transpose.
     pub fn transpose(&self) -> Self {
         let entries = self.entries().map(|(row, column, value)| (column as u32, row as u32, value));

@@ -5,6 +5,7 @@
 //!
 //! - [`network`] says who hears whom, and with what weight.
 //! - [`detect`] is adaptive social learning: sensors track which hypothesis holds.
+//! - [`theory`] predicts how often those sensors err, and finds the weights and step size that suit them.
 //! - [`forecast`] is distributed sequence prediction: agents learn which forecasters to trust.
 //!
 //! This crate is the mathematics alone. It opens no file or socket and reads no clock.
@@ -14,5 +15,6 @@ pub mod forecast;
 pub mod limits;
 pub mod network;
 mod text;
+pub mod theory;
 
 pub use text::{ParseError, list_of_at_most, short_list};

@@ -12,3 +12,9 @@ pub const NETWORKED_EXPERTS: usize = 10_000;
 pub const CONVEX_EXPERTS: usize = 2000;
 /// The magnitude of a reading, forecast or outcome. Sums of fourth powers of these stay finite.
 pub const MAGNITUDE: f64 = 1e50;
+/// The hypotheses in a study, whose theory grows as their square or cube.
+pub const STUDY_HYPOTHESES: usize = 100;
+/// The symbols of a categorical law.
+pub const SYMBOLS: usize = 1000;
+/// The steps in a study.
+pub const STEPS: u64 = 10_000_000;

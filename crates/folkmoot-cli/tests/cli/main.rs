@@ -4,4 +4,6 @@ mod detect;
 mod docs;
 mod forecast;
 mod reference;
+mod reference_theory;
 mod support;
+mod theory;

@@ -126,3 +126,7 @@ pub fn assert_relative(found: f64, expected: f64, tolerance: f64) {
         "found {found}, expected {expected} within {tolerance}"
     );
 }
+
+pub fn numbers(list: &Value) -> Vec<f64> {
+    list.as_array().unwrap_or_else(|| panic!("{list} is not a list")).iter().map(number).collect()
+}

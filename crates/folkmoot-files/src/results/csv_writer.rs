@@ -51,6 +51,12 @@ impl CsvWriter {
         self.checked(written)
     }
 
+    /// Writes a whole number.
+    pub fn count(&mut self, value: u64) -> Result<()> {
+        let written = self.writer.write_field(value.to_string());
+        self.checked(written)
+    }
+
     /// Ends a row.
     pub fn end_row(&mut self) -> Result<()> {
         let written = self.writer.write_record(None::<&[u8]>);

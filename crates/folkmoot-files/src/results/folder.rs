@@ -14,8 +14,16 @@ const SUMMARY: &str = "summary.json";
 /// The folder in which files are written before they are moved into place.
 const STAGING: &str = ".folkmoot-partial";
 /// The only files that a run may remove, if an earlier summary lists them.
-const RESULT_NAMES: [&str; 5] =
-    ["decisions.csv", "beliefs.csv", "model.toml", "forecasts.csv", "weights.csv"];
+const RESULT_NAMES: &[&str] = &[
+    "decisions.csv",
+    "beliefs.csv",
+    "model.toml",
+    "forecasts.csv",
+    "weights.csv",
+    "theory.csv",
+    "study.toml",
+    "tuning.csv",
+];
 
 /// A folder being written. Dropping it before [`commit`](Self::commit) leaves earlier results as they were.
 pub struct ResultFolder {

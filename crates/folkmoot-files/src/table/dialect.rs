@@ -114,7 +114,8 @@ fn header_index(rows: &[Row]) -> usize {
         let (row, next) = (&rows[*index], rows.get(index + 1));
         let comment = row.cells[0].starts_with('#')
             && next.is_some_and(|next| all_names(next) || next.cells[0].starts_with('#'));
-        !comment && (row.filled() >= used || (2 * row.filled() > used && !next.is_some_and(all_names)))
+        let most = 2 * (row.filled() + usize::from(row.cells[0].is_empty())) > used;
+        !comment && (row.filled() >= used || (most && !next.is_some_and(all_names)))
     };
     (0..rows.len()).find(is_header).unwrap_or(0)
 }

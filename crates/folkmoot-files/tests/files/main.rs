@@ -3,4 +3,5 @@
 mod graphs;
 mod models;
 mod results;
+mod studies;
 mod tables;

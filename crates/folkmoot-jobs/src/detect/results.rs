@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Options;
 use crate::summary::counted;
-use crate::{NetworkUsed, percent};
+use crate::{NetworkUsed, percent, span};
 
 /// What `detect` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -53,13 +53,9 @@ impl Results {
         if let Some(((worst, best), (worst_alone, best_alone))) =
             range(|agent| &agent.score).zip(range(|agent| &agent.alone))
         {
-            let [worst, best, worst_alone, best_alone] = [worst, best, worst_alone, best_alone].map(percent);
-            let span = |low: String, high: String| if low == high { low } else { format!("{low} to {high}") };
-            return format!(
-                "Balanced accuracy is {} in the network, against {} alone.",
-                span(worst, best),
-                span(worst_alone, best_alone)
-            );
+            let [together, alone] =
+                [[worst, best], [worst_alone, best_alone]].map(|ends| span(ends.map(percent)));
+            return format!("Balanced accuracy is {together} in the network, against {alone} alone.");
         }
         let votes = |hypothesis: &String| {
             self.agents.iter().filter(|agent| agent.last_decision == *hypothesis).count()

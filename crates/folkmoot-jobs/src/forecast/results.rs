@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Options;
 use crate::summary::counted;
-use crate::{NetworkUsed, percent, significant};
+use crate::{NetworkUsed, percent, significant, span};
 
 /// What `forecast` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -155,10 +155,7 @@ impl Results {
         };
         let values = self.agents.iter().filter_map(|agent| if square { agent.rmse } else { agent.loss });
         let (least, most) = (values.clone().fold(f64::INFINITY, f64::min), values.fold(0.0, f64::max));
-        let span = match (significant(least), significant(most)) {
-            (low, high) if low == high => low,
-            (low, high) => format!("{low} to {high}"),
-        };
+        let span = span([least, most].map(significant));
         let worse = self.agents.iter().filter(|agent| agent.is_worse_than(Some(mean))).count();
         let verdict = match worse {
             0 if most >= plain * (1.0 - 1e-9) => "Learning did as well as the plain mean".to_owned(),

@@ -6,7 +6,7 @@ use super::DetectError;
 use super::error::{check_hypotheses, check_length};
 
 /// Evidence is floored this far below its best value, since −∞ would veto a hypothesis for ever.
-const EVIDENCE_FLOOR: f64 = -700.0;
+pub(crate) const EVIDENCE_FLOOR: f64 = -700.0;
 
 /// The factors by which an agent multiplies its old log-belief and its new log-likelihood.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -28,6 +28,7 @@ mod fit;
 mod model;
 mod score;
 
+pub(crate) use agent::EVIDENCE_FLOOR;
 pub use agent::{Agent, Step};
 pub use detector::Detector;
 pub use error::DetectError;

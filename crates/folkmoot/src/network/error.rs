@@ -25,6 +25,10 @@ pub enum NetworkError {
     RepeatedWeight { from: usize, to: usize },
     /// The weights into `agent` add up to `sum`, not 1.
     NotStochastic { agent: usize, sum: f64 },
+    /// A Perron vector has this many `shares`, for another number of `agents`.
+    ShareCount { shares: usize, agents: usize },
+    /// The Perron `share` of `agent` is not finite, or not above 1e-12 of the largest.
+    BadShare { agent: usize, share: f64 },
     /// Every cycle's length is a multiple of `period`, so the agents never agree.
     Periodic { period: usize },
     /// The weights out of `agent` add up to `sum`, where the job needs 1.
@@ -77,6 +81,13 @@ impl NetworkError {
             Self::NotStochastic { agent, sum } => format!(
                 "the weights into {} sum to {sum}; those into each `to` must sum to 1 within 1e-6, its \
                  self-weight included",
+                name(*agent)
+            ),
+            Self::ShareCount { shares, agents } => {
+                format!("the Perron vector has {shares} entries, for {agents} agents")
+            }
+            Self::BadShare { agent, share } => format!(
+                "the Perron share of {} is {share}; each must be positive, and above 1e-12 of the largest",
                 name(*agent)
             ),
             Self::Periodic { period } => {

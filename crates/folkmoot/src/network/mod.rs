@@ -13,6 +13,7 @@
 //! ```
 
 mod error;
+mod fastest;
 mod graph;
 mod policy;
 mod random_graphs;
@@ -22,6 +23,7 @@ mod topology;
 mod weighting;
 
 pub use error::NetworkError;
+pub use fastest::Fastest;
 pub use folkmoot_linalg::{Eigenvalue, Stationary};
 pub use graph::Graph;
 pub use policy::Policy;

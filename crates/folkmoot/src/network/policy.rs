@@ -44,8 +44,13 @@ impl Policy {
         if let Some(&[(to, from, _), _]) = entries.windows(2).find(conflicting) {
             return Err(NetworkError::RepeatedWeight { from: from as usize, to: to as usize });
         }
-        entries.retain(|&(_, _, weight)| weight > 0.0);
-        let matrix = SparseMatrix::from_entries(agents, entries);
+        Self::from_rows(SparseMatrix::from_entries(agents, entries))
+    }
+
+    /// The same from Aᵀ, whose entries are not negative.
+    pub(super) fn from_rows(mut matrix: SparseMatrix) -> Result<Self, NetworkError> {
+        matrix.drop_zeros();
+        let agents = matrix.order();
         let sums = row_sums(&matrix);
         if let Some((agent, sum)) = furthest_from_one(&sums) {
             return Err(NetworkError::NotStochastic { agent, sum });
@@ -97,6 +102,15 @@ impl Policy {
     /// Whether every weight is 1/N, so that one average serves all agents.
     pub fn is_plain_average(&self) -> bool {
         self.plain_average
+    }
+
+    /// Whether another policy has the same links, and weights within 1e-6 of these.
+    pub fn is_close_to(&self, other: &Self) -> bool {
+        let close =
+            |((from, to, weight), (other_from, other_to, other_weight)): ((_, _, f64), (_, _, f64))| {
+                (from, to) == (other_from, other_to) && (weight - other_weight).abs() <= 1e-6
+            };
+        self.links() == other.links() && self.weights().zip(other.weights()).all(close)
     }
 
     /// Whether A = Aᵀ.

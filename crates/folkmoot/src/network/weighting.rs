@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::policy::{ROUNDING, row_sums};
-use super::{Graph, NetworkError, Policy, sinkhorn};
+use super::{Fastest, Graph, NetworkError, Policy, sinkhorn};
 use crate::text::keywords;
 
 /// A rule that gives each link a weight. Below, n_k is the number of agents that k hears, itself included.
@@ -20,6 +20,8 @@ pub enum Weighting {
     Laplacian,
     /// The links, self-loops included, scaled until they are doubly stochastic.
     Sinkhorn,
+    /// The symmetric weights with the least mixing rate: see [`Fastest`]. Needs an undirected graph.
+    Fastest,
     /// Seeded positive weights, scaled to sum to 1 into each agent.
     Random,
     /// Seeded positive weights, scaled until they are doubly stochastic.
@@ -31,6 +33,7 @@ keywords!(Weighting {
     Uniform => "uniform",
     Laplacian => "laplacian",
     Sinkhorn => "sinkhorn",
+    Fastest => "fastest",
     Random => "random",
     RandomDoubly => "random-doubly",
 });
@@ -56,6 +59,7 @@ impl Weighting {
             }
             Self::Sinkhorn if graph.is_directed() => sinkhorn::scale(&graph.links),
             Self::Sinkhorn => sinkhorn::scale_symmetric(&graph.links),
+            Self::Fastest => return Ok(Fastest::on(graph)?.policy),
             Self::Random => {
                 let drawn = draw(graph, seed);
                 let sums = row_sums(&drawn);
@@ -69,7 +73,33 @@ impl Weighting {
                 )
             }
         };
-        Policy::new(graph.agents(), by_listener.entries().map(|(to, from, weight)| (from, to, weight)))
+        Policy::from_rows(by_listener)
+    }
+}
+
+impl Policy {
+    /// The `hastings` policy, whose Perron vector is in proportion to `shares`.
+    ///
+    /// On an undirected graph a\[l,k\] = min(1/n_k, π_l / (π_k n_l)). On a directed one, each agent of the
+    /// `Uniform` policy, whose Perron vector is p, is slowed by the factor p/π, scaled to be at most 1.
+    pub fn hastings(graph: &Graph, shares: &[f64]) -> Result<Self, NetworkError> {
+        let largest = shares.iter().copied().fold(0.0, f64::max);
+        if shares.len() != graph.agents() {
+            return Err(NetworkError::ShareCount { shares: shares.len(), agents: graph.agents() });
+        } else if let Some(agent) =
+            shares.iter().position(|share| !(share.is_finite() && *share > 1e-12 * largest))
+        {
+            return Err(NetworkError::BadShare { agent, share: shares[agent] });
+        }
+        let even = |agent: usize| 1.0 / (graph.degree(agent) + 1) as f64;
+        Self::from_rows(if graph.is_directed() {
+            let natural = Weighting::Uniform.policy(graph, 0)?.perron().shares;
+            let pace = |agent: usize| natural[agent] / shares[agent];
+            let quickest = (0..shares.len()).map(pace).fold(0.0, f64::max);
+            with_self_weights(graph, &|_, to| even(to) * pace(to) / quickest)
+        } else {
+            with_self_weights(graph, &|from, to| even(to).min(even(from) * shares[from] / shares[to]))
+        })
     }
 }
 

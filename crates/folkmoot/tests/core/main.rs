@@ -3,8 +3,12 @@
 mod bounds;
 mod conformance;
 mod detect;
+mod errors;
+mod exponents;
 mod fit;
 mod forecast;
 mod graphs;
+mod laws;
 mod policies;
+mod studies;
 mod support;

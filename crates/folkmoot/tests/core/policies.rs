@@ -1,9 +1,10 @@
 use std::f64::consts::PI;
 
-use folkmoot::network::{Graph, NetworkError, Policy, Topology, Weighting};
+use folkmoot::network::{Fastest, Graph, NetworkError, Policy, Topology, Weighting};
 use proptest::prelude::*;
+use rand::RngExt;
 
-use crate::support::{assert_close, directed_policy, policy, seeded};
+use crate::support::{assert_close, directed_policy, policy, rng, seeded};
 
 #[test]
 fn weights_follow_their_formulas() {
@@ -98,7 +99,7 @@ proptest! {
     fn every_weighting_keeps_its_promises(agents in 1..14_usize, directed: bool, seed: u64) {
         let graph = Topology::Random(0.4).build(agents, directed, seed).unwrap();
         for &weighting in Weighting::ALL {
-            let symmetric = matches!(weighting, Weighting::Metropolis | Weighting::Laplacian);
+            let symmetric = matches!(weighting, Weighting::Metropolis | Weighting::Laplacian | Weighting::Fastest);
             let Ok(policy) = weighting.policy(&graph, seed) else {
                 prop_assert!(symmetric && graph.is_directed());
                 continue;
@@ -116,6 +117,16 @@ proptest! {
             }
             prop_assert!(!symmetric || policy.is_symmetric());
             assert_close(policy.mixing_rate().value, mixing_rate_by_squaring(&policy, &perron), 1e-4);
+        }
+    }
+
+    #[test]
+    fn hastings_has_the_perron_vector_asked_for(agents in 1..14_usize, directed: bool, seed: u64) {
+        let mut rng = rng(seed);
+        let shares: Vec<f64> = (0..agents).map(|_| rng.random_range(-4.0..0.0_f64).exp()).collect();
+        let policy = Policy::hastings(&Topology::Random(0.4).build(agents, directed, seed).unwrap(), &shares).unwrap();
+        for k in 0..agents {
+            assert_close((0..agents).map(|l| policy.weight(k, l) * shares[l]).sum(), shares[k], 1e-12);
         }
     }
 
@@ -149,4 +160,36 @@ fn bad_weights_are_refused() {
         NetworkError::Disconnected { parts: vec![vec![0], vec![1]] }
     );
     assert!(policy("star", 4, Weighting::Uniform).check_doubly_stochastic().is_err());
+}
+
+#[test]
+fn fastest_reaches_the_known_optima_and_bounds_them() {
+    // A path's optimum is cos(π/N), a star's 1 − 1/(N − 1), and a ring's is its best constant weight.
+    let ring = policy("ring", 9, Weighting::Laplacian).mixing_rate().value;
+    for (name, agents, best) in [
+        ("path", 4, (PI / 4.0).cos()),
+        ("path", 30, (PI / 30.0).cos()),
+        ("path", 250, (PI / 250.0).cos()),
+        ("star", 8, 6.0 / 7.0),
+        ("ring", 9, ring),
+    ] {
+        let found = Fastest::on(&name.parse::<Topology>().unwrap().build(agents, false, 1).unwrap()).unwrap();
+        assert_close(1.0 - found.policy.mixing_rate().value, 1.0 - best, 1e-3 * (1.0 - best));
+        assert!(
+            (1.0 - 1e-9..1.02).contains(&(found.gap_bound / (1.0 - best))),
+            "{name} {}",
+            found.gap_bound / (1.0 - best)
+        );
+    }
+}
+
+#[test]
+fn fastest_is_never_worse_than_metropolis_and_is_proven_near_the_best() {
+    for (seed, name) in (0..12).zip(["random:0.3", "geometric:0.5", "small-world:4:0.2"].iter().cycle()) {
+        let graph = name.parse::<Topology>().unwrap().build(5 + seed, false, seed as u64).unwrap();
+        let Fastest { policy, gap_bound } = Fastest::on(&graph).unwrap();
+        let gap = 1.0 - policy.mixing_rate().value;
+        assert!(gap >= 1.0 - Weighting::Metropolis.policy(&graph, 1).unwrap().mixing_rate().value);
+        assert!((0.99..1.0 + 1e-9).contains(&(gap / gap_bound)), "{name}: {gap} of {gap_bound}");
+    }
 }

@@ -1,0 +1,216 @@
+//! `analyze`: error exponents, error probabilities and adaptation times, without simulating.
+
+mod results;
+
+use std::f64::consts::LN_10;
+use std::path::PathBuf;
+
+use clap::Args;
+use folkmoot::short_list;
+use folkmoot::theory::{
+    Exponents, Role, StepError, adaptation_time, measured_adaptation_time, optimal_perron,
+};
+use folkmoot_files::names::quoted;
+use folkmoot_files::results::CsvWriter;
+use folkmoot_files::study::Study;
+use serde::{Deserialize, Serialize};
+
+pub use self::results::{Results, RunResult};
+use crate::study::{OpenStudy, StudyRun};
+use crate::summary::{ByName, Run};
+use crate::{Monitor, Result, Summary};
+
+/// The options of `analyze`.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// The study file
+    pub study: PathBuf,
+    /// Work out the errors of these agents only, which is quicker on a large network
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub agents: Vec<String>,
+    /// The encoding of files that are not UTF-8, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// The folder for the results (default results/analyze)
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+/// Writes `theory.csv`.
+pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+    let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
+    let (study, truth, chosen) = (&open.study, open.last_truth()?, open.chosen_agents(&options.agents)?);
+    let policies = open.policies(&[truth])?;
+    let runs = open.runs(&policies)?;
+    let mut run = Run::start(
+        "analyze",
+        options.out.as_deref(),
+        &["theory.csv"],
+        open.files().iter().map(PathBuf::as_path),
+    )?;
+    let mut table = run.folder.csv("theory.csv")?;
+    table.text_row([
+        "policy",
+        "delta",
+        "step",
+        "agent",
+        "error_lower",
+        "error_upper",
+        "log10_error_lower",
+        "log10_error_upper",
+        "reliable",
+    ])?;
+
+    let counter = monitor.counter(Some((runs.len() * chosen.len()) as u64));
+    let (mut results, mut doubtful) = (Vec::new(), Vec::new());
+    for study_run in &runs {
+        let errors = study_run
+            .experiment
+            .errors(&chosen, &study_run.experiment.landmarks(), &counter)
+            .map_err(|error| open.theory_error(error))?;
+        write_curves(&mut table, study, study_run, &chosen, &errors)?;
+        let result = run_result(study, study_run, &errors, &mut run.notes);
+        doubtful.extend(result.reliable.contains(&false).then(|| study_run.label()));
+        results.push(result);
+    }
+    table.finish()?;
+
+    let exponents = Exponents::new(&study.population, truth);
+    let roles: Vec<Role> = (0..study.agents.len()).map(|agent| exponents.role(agent)).collect();
+    let with_role = |role: Role| {
+        quoted(study.agents.iter().zip(&roles).filter(|(_, own)| **own == role).map(|(name, _)| name))
+    };
+    for (opening, list) in [
+        (
+            "These agents mislead, since on average their evidence does not favour the truth",
+            with_role(Role::Misleading),
+        ),
+        ("These agents have no evidence of their own, and only pass messages on", with_role(Role::Silent)),
+        (
+            "Do not trust the errors of these runs, where few observations carry the decision or ties matter",
+            short_list(doubtful),
+        ),
+    ] {
+        run.notes.extend((!list.is_empty()).then(|| format!("{opening}: {list}.")));
+    }
+    run.notes.extend(open.schedule_notes(&runs));
+    run.notes.extend(study.classic.then(|| {
+        "Exponents describe adaptive learning as delta tends to 0; the errors are the classic run's.".into()
+    }));
+    let results = Results {
+        hypotheses: study.hypotheses.clone(),
+        truth: study.hypotheses[truth].clone(),
+        exponent_ceiling: exponents.ceiling(),
+        optimal_perron: optimal_perron(&study.population, &[truth]),
+        agents: study.agents.clone(),
+        chosen_agents: chosen.iter().map(|&agent| study.agents[agent].clone()).collect(),
+        runs: results,
+        settings: options.clone(),
+        roles,
+    };
+    run.finish(results.headline(), results)
+}
+
+fn write_curves(
+    table: &mut CsvWriter,
+    study: &Study,
+    run: &StudyRun,
+    chosen: &[usize],
+    errors: &[Vec<StepError>],
+) -> Result<()> {
+    for index in 0..errors[0].len() {
+        for (&agent, error) in chosen.iter().zip(errors.iter().map(|curve| &curve[index])) {
+            let (lower, upper) = (error.log_lower(), error.log_upper());
+            table.text(run.name)?;
+            table.number(run.delta.unwrap_or(f64::NAN))?;
+            table.count(error.step)?;
+            table.text(&study.agents[agent])?;
+            [lower.exp(), upper.exp(), lower / LN_10, upper / LN_10]
+                .into_iter()
+                .try_for_each(|value| table.number(value))?;
+            table.text_row([error.is_reliable().to_string()])?;
+        }
+    }
+    Ok(())
+}
+
+fn run_result(
+    study: &Study,
+    run: &StudyRun,
+    errors: &[Vec<StepError>],
+    notes: &mut Vec<String>,
+) -> RunResult {
+    let (population, experiment) = (&study.population, &run.experiment);
+    let ((since, truth), perron) = (experiment.last_truth(), run.policy.perron().shares);
+    let exponents = Exponents::new(population, truth);
+    let (limiting, exponent) = exponents.limiting(&perron);
+    let (truth_name, limiting_name) = (&study.hypotheses[truth], &study.hypotheses[limiting]);
+    let note = match (exponent.value, exponent.drift < 0.0) {
+        (0.0, true) => {
+            Some(format!("Under `{}`, `{truth_name}` cannot be learnt: `{limiting_name}` wins.", run.name))
+        }
+        (0.0, false) => Some(format!(
+            "Under `{}`, `{truth_name}` cannot be learnt: `{limiting_name}` ties with it.",
+            run.name
+        )),
+        (f64::INFINITY, _) => Some(format!(
+            "Under `{}`, no evidence can outweigh the truth, so the exponent is infinite (null).",
+            run.name
+        )),
+        _ => None,
+    };
+    notes.extend(note.filter(|note| !notes.contains(note)));
+
+    let since_change = (0..errors[0].len()).filter(|&index| errors[0][index].step >= since);
+    let mean = |index: usize| {
+        (
+            errors[0][index].step + 1 - since,
+            StepError::log_mean_upper(errors.iter().map(|curve| &curve[index])),
+        )
+    };
+    let curve: Vec<(u64, f64)> = since_change.map(mean).collect();
+    let steady = experiment.steady_from().is_some();
+    let last = curve.last().filter(|_| steady && exponent.value > 0.0);
+    let each = |value: &dyn Fn(&StepError) -> f64| {
+        errors.iter().filter_map(|curve| curve.last()).map(value).collect::<Vec<f64>>()
+    };
+    let wrong = || population.others(truth).map(|other| study.hypotheses[other].clone());
+    let pairwise = |convert: fn(f64) -> f64| {
+        ByName(
+            wrong()
+                .enumerate()
+                .map(|(index, name)| (name, each(&|error| convert(error.pairwise[index].log_probability))))
+                .collect(),
+        )
+    };
+    RunResult {
+        policy: run.name.to_owned(),
+        delta: run.delta,
+        steps: experiment.steps(),
+        truth: truth_name.clone(),
+        mixing_rate: run.policy.mixing_rate().value,
+        learnable: exponent.value > 0.0,
+        exponent: exponent.value,
+        exponents: ByName(
+            wrong().zip(population.others(truth).map(|other| exponents.of(&perron, other).value)).collect(),
+        ),
+        limiting_hypothesis: limiting_name.clone(),
+        contributions: exponents.contributions(&perron, limiting),
+        share_of_ceiling: Some(exponents.ceiling())
+            .filter(|ceiling| ceiling.is_normal())
+            .map(|ceiling| exponent.value / ceiling),
+        adaptation_time: run.delta.map(|delta| adaptation_time(delta, study.epsilon)),
+        measured_adaptation_time: last
+            .and_then(|&(_, log_steady)| measured_adaptation_time(&curve, log_steady, study.epsilon)),
+        pairwise_error: pairwise(f64::exp),
+        log10_pairwise_error: pairwise(|log| log / LN_10),
+        error_lower: each(&|error| error.log_lower().exp()),
+        error_upper: each(&|error| error.log_upper().exp()),
+        log10_error_lower: each(&|error| error.log_lower() / LN_10),
+        log10_error_upper: each(&|error| error.log_upper() / LN_10),
+        reliable: errors.iter().filter_map(|curve| curve.last()).map(StepError::is_reliable).collect(),
+        steady,
+        perron,
+    }
+}

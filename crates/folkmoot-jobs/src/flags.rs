@@ -1,0 +1,34 @@
+//! Options written back as a command line.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// One word that a POSIX shell passes on unchanged.
+fn quoted(word: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(word).map(Into::into).unwrap_or_default()
+}
+
+/// A path as an argument that cannot be taken for a flag.
+pub(crate) fn path(path: &Path) -> String {
+    let text = path.display().to_string();
+    quoted(&if text.len() > 1 && text.starts_with('-') { format!("./{text}") } else { text })
+}
+
+/// The flags that give these options. Each field is named as its flag is.
+pub(crate) fn of(options: &impl Serialize) -> String {
+    let Ok(Value::Object(fields)) = serde_json::to_value(options) else { return String::new() };
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+    let flag = |(key, value): (&String, &Value)| {
+        let flag = format!("--{}", key.replace('_', "-"));
+        let word = match value {
+            Value::Null | Value::Bool(false) => return None,
+            Value::Bool(true) => return Some(flag),
+            Value::Array(items) => items.iter().map(text).reduce(|list, item| format!("{list},{item}"))?,
+            other => text(other),
+        };
+        Some(format!("{flag}{}{}", if word.starts_with('-') { '=' } else { ' ' }, quoted(&word)))
+    };
+    fields.iter().filter_map(flag).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,48 @@
+//! How often a network of sensors errs, worked out from their laws without simulating.
+//!
+//! A [`Population`] gives each agent's likelihoods and the [`Law`]s that its data really follow. Observations
+//! are independent over agents and time, and a tie counts as an error.
+//!
+//! - [`Exponents`] gives the rate Φ at which errors fall with 1/δ, its ceiling, and the best Perron vector.
+//! - [`Experiment::errors`] gives each agent's error probability at each step, by a saddlepoint approximation.
+//! - [`largest_step_size`] finds the δ that meets a target.
+//!
+//! ```
+//! use folkmoot::theory::{Exponents, Law, Population, Sensor};
+//!
+//! let laws = [0.0, 1.0].map(|location| Law::Gaussian { location, scale: 1.0 });
+//! let population = Population::new([(Sensor::accurate(laws.to_vec())?, 4)])?;
+//! // For Gaussian evidence x, Φ = (Σ π E x)² / Σ π² Var x.
+//! let exponent = Exponents::new(&population, 0).of(&[0.25; 4], 1);
+//! assert!((exponent.value - 1.0).abs() < 1e-12);
+//! # Ok::<(), folkmoot::theory::TheoryError>(())
+//! ```
+
+mod adaptation;
+mod coefficients;
+mod design;
+mod error;
+mod errors;
+mod evidence;
+mod experiment;
+mod exponent;
+mod law;
+mod numerics;
+mod optimal;
+mod pieces;
+mod population;
+mod saddlepoint;
+mod timeline;
+
+pub use adaptation::{adaptation_time, measured_adaptation_time, step_size_for_adaptation};
+pub use design::{SteadyError, largest_step_size, smallest_step_size, steady_error};
+pub use error::TheoryError;
+pub use errors::StepError;
+pub use evidence::{Cumulants, Evidence};
+pub use experiment::Experiment;
+pub use exponent::{Exponent, Exponents, Role};
+pub use law::Law;
+pub use optimal::optimal_perron;
+pub use population::{Population, Sensor};
+pub use saddlepoint::Tail;
+pub use timeline::Timeline;
