@@ -17,7 +17,7 @@ from harness import ROOT, build, measure, run_json
 # Factorising a random graph fills memory, and iterating on a ring or a grid takes too many steps.
 METHODS = {"ring": ["shift-invert"], "grid": ["shift-invert"], "regular:4": ["lanczos", "lobpcg"]}
 # A peer is stopped once it has taken this many times as long as Folkmoot.
-PATIENCE = 4
+PATIENCE = 3
 
 
 def compare(program: str, graph: str, agents: int, folder: Path) -> None:

@@ -5,13 +5,16 @@ mod tables;
 
 use std::ops::ControlFlow;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 use folkmoot_jobs::{
-    Error, Monitor, Progress, Result, analyze, design, detect, fit, forecast, network, tune,
+    Error, Monitor, Progress, Result, analyze, design, detect, fit, forecast, network, simulate, tune,
 };
 use indicatif::{ProgressBar, ProgressStyle};
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Networks of agents that reach decisions and forecasts by talking only to their neighbours
 #[derive(Parser)]
@@ -40,6 +43,8 @@ enum Command {
     Analyze(analyze::Options),
     /// Find the weights and step size that meet a target error or adaptation time
     Design(design::Options),
+    /// Measure each agent's error in a study by Monte Carlo
+    Simulate(simulate::Options),
 }
 
 fn main() -> ExitCode {
@@ -57,12 +62,12 @@ fn main() -> ExitCode {
             }
             bar.set_position(done);
         }
-        ControlFlow::Continue(())
+        if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let output = run(&arguments, Monitor(&show));
     bar.finish_and_clear();
     match output.and_then(|text| print::to_standard_output(&text)) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => ExitCode::from(u8::from(INTERRUPTED.load(Ordering::Relaxed))),
         Err(error) => {
             print::error(&error);
             ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
@@ -78,6 +83,15 @@ fn run(Arguments { command, json }: &Arguments, monitor: Monitor) -> Result<Stri
         Command::Network(options) => print::render(&network::run(options, monitor)?, *json, tables::network),
         Command::Analyze(options) => print::render(&analyze::run(options, monitor)?, *json, tables::analyze),
         Command::Design(options) => print::render(&design::run(options, monitor)?, *json, tables::design),
+        Command::Simulate(options) => {
+            // The first Ctrl-C keeps the trials done so far. Without a handler, it ends the program as usual.
+            let _ = ctrlc::set_handler(|| {
+                if INTERRUPTED.swap(true, Ordering::Relaxed) {
+                    std::process::exit(1)
+                }
+            });
+            print::render(&simulate::run(options, monitor)?, *json, tables::simulate)
+        }
         Command::Forecast(options) => {
             print::render(&forecast::run(options, monitor)?, *json, tables::forecast)
         }

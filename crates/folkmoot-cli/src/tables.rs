@@ -3,8 +3,8 @@
 use folkmoot::detect::Score;
 use folkmoot::{list_of_at_most, short_list};
 use folkmoot_jobs::{
-    NetworkUsed, analyze, design, detect, fit, forecast, network, percent, probability, significant, span,
-    tune,
+    NetworkUsed, analyze, design, detect, fit, forecast, network, percent, probability, significant,
+    simulate, span, tune,
 };
 
 use crate::print::Page;
@@ -179,4 +179,19 @@ pub fn design(results: &design::Results, page: &mut Page) {
         ["policy", &format!("error at delta {}", results.delta), "worst agent", "worst truth"],
         results.candidates.iter().map(row),
     );
+}
+
+pub fn simulate(results: &simulate::Results, page: &mut Page) {
+    let row = |run: &simulate::RunResult| {
+        let worst = run.worst_agent();
+        [
+            run.policy.clone(),
+            run.delta.map_or("classic".to_owned(), significant),
+            results.agents[worst].clone(),
+            format!("{}{}", run.describe(worst), if run.steady { "" } else { " (not steady)" }),
+            figure(run.measured_adaptation_time.map(|steps| steps as f64)),
+        ]
+    };
+    page.table(["policy", "delta", "worst agent", "its error", "adapts in"], results.runs.iter().map(row));
+    page.line(&format!("Seed: {}", results.seed));
 }

@@ -21,6 +21,7 @@ mod flags;
 pub mod forecast;
 mod monitor;
 pub mod network;
+pub mod simulate;
 mod study;
 mod summary;
 mod training;

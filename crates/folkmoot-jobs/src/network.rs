@@ -115,7 +115,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     run.notes.extend((!converged).then(|| {
         "A solver ran out of work before it converged; the residuals say how far off it may be.".into()
     }));
-    let proven = gap_bound.map(|bound| gap / bound).filter(|&share| share < 0.99);
+    let proven = gap_bound.map(|bound| gap / bound).filter(|&share| share < 0.95);
     run.notes.extend(proven.map(|share| {
         format!(
             "Faster weights may exist: these are proven to reach only {} of the best spectral gap.",

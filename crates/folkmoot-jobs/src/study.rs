@@ -1,11 +1,13 @@
 //! A study with its policies built: what `analyze`, `design` and `simulate` start from.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use folkmoot::detect::Step;
 use folkmoot::network::{Graph, Policy};
 use folkmoot::theory::{Experiment, TheoryError, optimal_perron};
 use folkmoot_files::names::{Names, quoted};
+use folkmoot_files::results::CsvWriter;
 use folkmoot_files::study::{PolicyEntry, Shares, Study};
 
 use crate::wiring::{Wiring, hastings};
@@ -26,6 +28,14 @@ pub(crate) struct StudyRun<'a> {
 }
 
 impl StudyRun<'_> {
+    /// Writes the first cells of a row of errors: `policy,delta,step,agent`.
+    pub fn start_row(&self, table: &mut CsvWriter, step: u64, agent: &str) -> Result<()> {
+        table.text(self.name)?;
+        table.number(self.delta.unwrap_or(f64::NAN))?;
+        table.count(step)?;
+        table.text(agent)
+    }
+
     /// The run, as a note refers to it.
     pub fn label(&self) -> String {
         format!("`{}`{}", self.name, self.delta.map(|delta| format!(" at delta {delta}")).unwrap_or_default())
@@ -214,6 +224,9 @@ impl OpenStudy {
                 self.error(format!("--agents names `{name}`, but the agents are {}", quoted(known.list())))
             })
         };
-        named.iter().map(find).collect()
+        let mut chosen: Vec<usize> = named.iter().map(find).collect::<Result<_>>()?;
+        let mut seen = HashSet::new();
+        chosen.retain(|&agent| seen.insert(agent));
+        Ok(chosen)
     }
 }

@@ -6,6 +6,7 @@
 //! - [`network`] says who hears whom, and with what weight.
 //! - [`detect`] is adaptive social learning: sensors track which hypothesis holds.
 //! - [`theory`] predicts how often those sensors err, and finds the weights and step size that suit them.
+//! - [`simulate`] measures the same by Monte Carlo, down to any probability.
 //! - [`forecast`] is distributed sequence prediction: agents learn which forecasters to trust.
 //!
 //! This crate is the mathematics alone. It opens no file or socket and reads no clock.
@@ -14,6 +15,7 @@ pub mod detect;
 pub mod forecast;
 pub mod limits;
 pub mod network;
+pub mod simulate;
 mod text;
 pub mod theory;
 

@@ -18,3 +18,7 @@ pub const STUDY_HYPOTHESES: usize = 100;
 pub const SYMBOLS: usize = 1000;
 /// The steps in a study.
 pub const STEPS: u64 = 10_000_000;
+/// Agents times hypotheses in a simulation, whose state takes 512 bytes for each on each thread.
+pub const SIMULATED_RATIOS: usize = 4_000_000;
+/// The counts in a simulation's result: steps times agents, over all its runs.
+pub const SIMULATED_CELLS: u64 = 100_000_000;

@@ -5,5 +5,6 @@ mod docs;
 mod forecast;
 mod reference;
 mod reference_theory;
+mod simulate;
 mod support;
 mod theory;

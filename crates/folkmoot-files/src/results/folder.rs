@@ -23,6 +23,7 @@ const RESULT_NAMES: &[&str] = &[
     "theory.csv",
     "study.toml",
     "tuning.csv",
+    "errors.csv",
 ];
 
 /// A folder being written. Dropping it before [`commit`](Self::commit) leaves earlier results as they were.

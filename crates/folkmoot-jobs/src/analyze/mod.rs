@@ -122,10 +122,7 @@ fn write_curves(
     for index in 0..errors[0].len() {
         for (&agent, error) in chosen.iter().zip(errors.iter().map(|curve| &curve[index])) {
             let (lower, upper) = (error.log_lower(), error.log_upper());
-            table.text(run.name)?;
-            table.number(run.delta.unwrap_or(f64::NAN))?;
-            table.count(error.step)?;
-            table.text(&study.agents[agent])?;
+            run.start_row(table, error.step, &study.agents[agent])?;
             [lower.exp(), upper.exp(), lower / LN_10, upper / LN_10]
                 .into_iter()
                 .try_for_each(|value| table.number(value))?;

@@ -86,7 +86,8 @@ impl Experiment<'_> {
     ) -> Result<Vec<Vec<StepError>>, TheoryError> {
         let population = self.population;
         let in_order = steps.is_sorted() && steps.iter().all(|step| (1..=self.steps).contains(step));
-        if !in_order || agents.iter().any(|&agent| agent >= population.agents()) {
+        self.check_agents(agents)?;
+        if !in_order {
             return Err(TheoryError::Mismatch);
         }
         let mut held: Vec<usize> = self.timeline.stretches(self.steps).map(|(_, _, truth)| truth).collect();

@@ -85,6 +85,7 @@ impl Evidence {
             Law::Laplace { .. } => Form::Pieces(pieces::laplace(&a, &b, &data)),
             Law::Exponential { rate } => Form::Pieces(vec![Piece {
                 slope: (b[0] - a[0]) / rate,
+                side: 1.0,
                 ..Piece::atom((a[0] / b[0]).ln(), 1.0)
             }]),
             &Law::Poisson { rate } => {
@@ -93,8 +94,9 @@ impl Evidence {
                 Form::Counts { rate, jump, mean: jump * rate + (b[0] - a[0]) }
             }
             Law::Categorical { probabilities } => {
-                let atom = |(symbol, &chance)| {
-                    Piece::atom(sensor.floored(favoured, symbol) - sensor.floored(other, symbol), chance)
+                let atom = |(symbol, &chance): (usize, &f64)| {
+                    let value = sensor.floored(favoured, symbol) - sensor.floored(other, symbol);
+                    Piece { origin: symbol as f64, ..Piece::atom(value, chance) }
                 };
                 Form::Pieces(
                     probabilities.iter().enumerate().filter(|(_, chance)| **chance > 0.0).map(atom).collect(),

@@ -76,6 +76,13 @@ impl<'a> Experiment<'a> {
         steps
     }
 
+    /// Fails unless there are some agents, all distinct and in the population.
+    pub(crate) fn check_agents(&self, agents: &[usize]) -> Result<(), TheoryError> {
+        let mut unseen = vec![true; self.population.agents()];
+        let distinct = agents.iter().all(|&agent| unseen.get_mut(agent).is_some_and(std::mem::take));
+        if distinct && !agents.is_empty() { Ok(()) } else { Err(TheoryError::Mismatch) }
+    }
+
     /// The number of past steps whose evidence still counts: those that have faded by less than 1e-10.
     pub(crate) fn horizon(&self) -> usize {
         let fading = -self.step.memory().ln();

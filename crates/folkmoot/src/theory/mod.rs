@@ -38,11 +38,14 @@ pub use adaptation::{adaptation_time, measured_adaptation_time, step_size_for_ad
 pub use design::{SteadyError, largest_step_size, smallest_step_size, steady_error};
 pub use error::TheoryError;
 pub use errors::StepError;
+pub(crate) use evidence::Form;
 pub use evidence::{Cumulants, Evidence};
 pub use experiment::Experiment;
 pub use exponent::{Exponent, Exponents, Role};
 pub use law::Law;
+pub(crate) use numerics::log_add;
 pub use optimal::optimal_perron;
+pub(crate) use pieces::Piece;
 pub use population::{Population, Sensor};
 pub use saddlepoint::Tail;
 pub use timeline::Timeline;

@@ -11,12 +11,22 @@ pub(crate) struct Piece {
     pub length: f64,
     pub start: f64,
     pub slope: f64,
+    /// The observation, in standard form, is `origin + side · u`.
+    pub origin: f64,
+    pub side: f64,
 }
 
 impl Piece {
     /// A single value with the given chance.
     pub fn atom(value: f64, chance: f64) -> Self {
-        Self { log_density: chance.ln(), length: f64::INFINITY, start: value, slope: 0.0 }
+        Self {
+            log_density: chance.ln(),
+            length: f64::INFINITY,
+            start: value,
+            slope: 0.0,
+            origin: 0.0,
+            side: 0.0,
+        }
     }
 
     /// The evidence at the far end.
@@ -94,6 +104,8 @@ pub(super) fn laplace(a: &[f64], b: &[f64], data: &[f64]) -> Vec<Piece> {
             pieces.push(Piece {
                 log_density: -from - std::f64::consts::LN_2,
                 length: to - from,
+                origin: side * from,
+                side,
                 start: (from - b_place).abs() * b_rate - (from - a_place).abs() * a_rate + (b[1] / a[1]).ln(),
                 slope: falling(b_place, b_rate) - falling(a_place, a_rate),
             });

@@ -10,5 +10,6 @@ mod forecast;
 mod graphs;
 mod laws;
 mod policies;
+mod simulate;
 mod studies;
 mod support;

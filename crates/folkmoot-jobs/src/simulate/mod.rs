@@ -1,0 +1,149 @@
+//! `simulate`: each agent's error in a study, by Monte Carlo.
+
+mod plain;
+mod rare;
+mod results;
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use folkmoot::simulate::SimulateError;
+use serde::{Deserialize, Serialize};
+
+pub use self::results::{PlainDetail, RareDetail, Results, RunResult};
+use crate::study::{OpenStudy, StudyRun};
+use crate::summary::Run;
+use crate::{Error, Monitor, Result, Summary};
+
+const MOST_TRIALS: u64 = 1_000_000_000_000;
+const MOST_THREADS: usize = 1024;
+/// About the seconds between reports of progress, and so the wait for a run to stop.
+const WAVE_SECONDS: f64 = 0.5;
+
+/// How errors are estimated.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Count errors at every step
+    #[default]
+    Plain,
+    /// Importance sampling at the last step, for errors too small to count
+    Rare,
+}
+
+/// The options of `simulate`.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// The study file
+    pub study: PathBuf,
+    /// How errors are estimated (default plain)
+    #[arg(long)]
+    pub method: Option<Method>,
+    /// The number of trials, in place of the study's
+    #[arg(long, value_name = "N")]
+    pub trials: Option<u64>,
+    /// The seed of the trials, in place of the study's. Random graphs and weights keep theirs
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The number of threads, which does not change the result (default all cores)
+    #[arg(long, value_name = "N")]
+    pub threads: Option<usize>,
+    /// Report on these agents only, which saves work and space on a large network
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub agents: Vec<String>,
+    /// The encoding of files that are not UTF-8, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// The folder for the results (default results/simulate)
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+/// Writes `errors.csv`. If the monitor cancels once some trials are done, they are written, and marked as partial.
+pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+    let Some(threads) = options.threads else { return run_here(options, monitor) };
+    if !(1..=MOST_THREADS).contains(&threads) {
+        return Err(Error::input(format!("--threads must be from 1 to {MOST_THREADS}, not {threads}")));
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|error| Error::System(format!("cannot start {threads} threads: {error}")))?
+        .install(|| run_here(options, monitor))
+}
+
+fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+    let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
+    let (trials, seed) =
+        (options.trials.unwrap_or(open.study.trials), options.seed.unwrap_or(open.study.seed));
+    if !(1..=MOST_TRIALS).contains(&trials) {
+        return Err(Error::input(format!("there must be 1 to {MOST_TRIALS} trials, not {trials}")));
+    }
+    let (chosen, policies) = (open.chosen_agents(&options.agents)?, open.policies(&[open.last_truth()?])?);
+    let runs = open.runs(&policies)?;
+    let mut run = Run::start(
+        "simulate",
+        options.out.as_deref(),
+        &["errors.csv"],
+        open.files().iter().map(PathBuf::as_path),
+    )?;
+    let (job, method) = (
+        Job { open: &open, runs: &runs, chosen: &chosen, trials, seed, monitor },
+        options.method.unwrap_or_default(),
+    );
+    let (done, results) = match method {
+        Method::Plain => plain::run(&job, &mut run)?,
+        Method::Rare => rare::run(&job, &mut run)?,
+    };
+    run.notes.extend(open.schedule_notes(&runs));
+    let agents = chosen.iter().map(|&agent| open.study.agents[agent].clone()).collect();
+    let results = Results {
+        method,
+        seed,
+        trials: done,
+        partial: done < trials,
+        agents,
+        runs: results,
+        settings: options.clone(),
+    };
+    run.finish(results.headline(trials), results)
+}
+
+/// What both estimators work from.
+struct Job<'a> {
+    open: &'a OpenStudy,
+    runs: &'a [StudyRun<'a>],
+    chosen: &'a [usize],
+    trials: u64,
+    seed: u64,
+    monitor: Monitor<'a>,
+}
+
+impl Job<'_> {
+    fn error(&self, error: SimulateError) -> Error {
+        if let SimulateError::Theory(error) = error {
+            self.open.theory_error(error)
+        } else {
+            self.open.error(error)
+        }
+    }
+
+    /// Hands `wave` the trials in ranges, until they are done or the monitor cancels, and returns how many were.
+    /// A range is a multiple of `grain`, and one trial of every run takes about `cost` seconds on one core.
+    fn in_waves(
+        &self,
+        grain: u64,
+        cost: f64,
+        mut wave: impl FnMut(Range<u64>) -> std::result::Result<(), SimulateError>,
+    ) -> Result<u64> {
+        let size = ((WAVE_SECONDS * rayon::current_num_threads() as f64 / cost) as u64)
+            .clamp(1, self.trials)
+            .next_multiple_of(grain);
+        let mut done = 0;
+        while done < self.trials && self.monitor.report(done, Some(self.trials)).is_ok() {
+            wave(done..self.trials.min(done + size)).map_err(|error| self.error(error))?;
+            done = self.trials.min(done + size);
+        }
+        if done == 0 { Err(Error::Cancelled) } else { Ok(done) }
+    }
+}

@@ -1,0 +1,66 @@
+//! The plain estimator over a study's runs.
+
+use folkmoot::limits;
+use folkmoot::simulate::{Estimate, Plain, SimulateError};
+
+use super::{Job, PlainDetail, RunResult};
+use crate::summary::Run;
+use crate::{Result, probability};
+
+/// Returns the number of trials done, and each run's result.
+pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
+    let (study, places) = (&job.open.study, 0..job.chosen.len());
+    if job.runs.iter().map(|run| run.experiment.steps()).sum::<u64>().saturating_mul(places.len() as u64)
+        > limits::SIMULATED_CELLS
+    {
+        return Err(job.error(SimulateError::TooLarge));
+    }
+    let build = job
+        .runs
+        .iter()
+        .map(|run| Plain::new(run.experiment, job.chosen, job.seed).map_err(|error| job.error(error)));
+    let estimators: Vec<Plain> = build.collect::<Result<_>>()?;
+    let mut counts: Vec<_> = estimators.iter().map(|plain| plain.run(0..0)).collect();
+    // Several batches a thread in each wave keep the threads evenly busy.
+    let grain = 4 * estimators[0].grain() * rayon::current_num_threads() as u64;
+    let done = job.in_waves(grain, estimators.iter().map(Plain::trial_cost).sum(), |trials| {
+        estimators
+            .iter()
+            .zip(&mut counts)
+            .try_for_each(|(plain, counts)| counts.merge(&plain.run(trials.clone())))
+    })?;
+
+    let (mut table, mut results) = (run.folder.csv("errors.csv")?, Vec::new());
+    table.text_row(["policy", "delta", "step", "agent", "error", "standard_error", "upper_limit"])?;
+    for ((study_run, plain), counts) in job.runs.iter().zip(&estimators).zip(&counts) {
+        let steps = study_run.experiment.steps();
+        for (step, place) in (1..=steps).flat_map(|step| places.clone().map(move |place| (step, place))) {
+            let Estimate { error, standard_error, upper_limit } = counts.estimate(step, place);
+            study_run.start_row(&mut table, step, &study.agents[job.chosen[place]])?;
+            table.number_row([error, standard_error, upper_limit])?;
+        }
+        let last = |value: fn(Estimate) -> f64| {
+            places.clone().map(|place| value(counts.estimate(steps, place))).collect::<Vec<f64>>()
+        };
+        results.push(RunResult {
+            error: last(|estimate| estimate.error),
+            standard_error: last(|estimate| estimate.standard_error),
+            log10_error: last(|estimate| estimate.error.log10()),
+            log10_standard_error: last(|estimate| estimate.standard_error.log10()),
+            measured_adaptation_time: plain.measured_adaptation_time(counts, study.epsilon),
+            plain: Some(PlainDetail { upper_limit: last(|estimate| estimate.upper_limit) }),
+            ..RunResult::empty(study, study_run)
+        });
+    }
+    table.finish()?;
+    let unseen = results.iter().find_map(|result| {
+        Some(result.plain.as_ref()?.upper_limit[result.error.iter().position(|&error| error == 0.0)?])
+    });
+    run.notes.extend(unseen.map(|limit| {
+        format!(
+            "Where no error was seen, it is below {} with 95% confidence. --method rare can measure it.",
+            probability(limit.log10())
+        )
+    }));
+    Ok((done, results))
+}
