@@ -31,7 +31,7 @@ fn the_rare_estimator_agrees_with_theory_on_a_gaussian_ring_and_near_1e_minus_21
         format!("[[agents]]\ncount = {count}\nfamily = 'gaussian'\nlocation = [0, {gap}]\nscale = 1\n")
     };
     let ring = format!(
-        "hypotheses = ['a', 'b']\ndelta = 0.05\ntrials = 30000\nnetwork.graph = 'ring'\n{}{}",
+        "hypotheses = ['a', 'b']\ndelta = 0.03\ntrials = 30000\nnetwork.graph = 'ring'\n{}{}",
         agents(10, 0.6),
         agents(20, 0.4)
     );

@@ -3,7 +3,7 @@
 use fearless_simd::{f32x16, prelude::*, u32x16};
 
 /// Up to this many thresholds, comparing with all of them beats looking one up for each lane.
-const FEW: usize = 24;
+const FEW: usize = 96;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Discrete {
@@ -70,9 +70,16 @@ impl Discrete {
 
     fn look_up(&self, bits: [u32; 16]) -> [f32; 16] {
         bits.map(|bits| {
-            let passed = self.guide[((u64::from(bits) * self.guide.len() as u64) >> 32) as usize] as usize;
-            (passed + self.thresholds[passed..].iter().take_while(|&&threshold| threshold <= bits).count())
-                as f32
+            let mut passed =
+                self.guide[((u64::from(bits) * self.guide.len() as u64) >> 32) as usize] as usize;
+            let passes =
+                |index: usize| self.thresholds.get(index).is_some_and(|&threshold| threshold <= bits);
+            // One step without a branch settles nearly every lane.
+            passed += usize::from(passes(passed));
+            while passes(passed) {
+                passed += 1;
+            }
+            passed as i32 as f32
         })
     }
 }

@@ -63,6 +63,11 @@ impl Occupied {
         self.0.iter().fold((0.0, 0.0), |(count, sum), (_, _, moments)| (count + moments[0], sum + moments[1]))
     }
 
+    /// About the smallest coefficient.
+    pub fn smallest(&self) -> f64 {
+        self.0.last().map_or(1.0, |&(low, _, _)| low)
+    }
+
     /// Adds Σ Λ(s c) and its derivatives in s.
     pub fn add_cumulants(&self, evidence: &Evidence, tilt: f64, sum: &mut Cumulants) {
         let mut rest = &self.0[..];

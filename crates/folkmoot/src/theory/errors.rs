@@ -155,11 +155,12 @@ impl Experiment<'_> {
                 }
             }
             let occupied: Vec<Occupied> = groups.iter().map(Coefficients::occupied).collect();
+            let unfading = self.step.memory() == 0.0 || self.step.memory().powf(step as f64 - 1.0) > 0.7;
             let tail = |(index, contest): (usize, &Contest)| {
                 let guess = errors.last().map_or(0.0, |error| error.pairwise[index].tilt);
                 Sum(contest.evidence.iter().zip(&occupied).collect()).lower_tail(
                     contest.margin,
-                    self.step.memory() % 1.0 == 0.0,
+                    unfading,
                     guess,
                 )
             };

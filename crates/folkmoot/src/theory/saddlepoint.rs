@@ -4,9 +4,10 @@ use super::coefficients::Occupied;
 use super::numerics::{increasing_root, log_density, mills_ratio};
 use super::{Cumulants, Evidence};
 
-/// The limits on skewness² + |excess kurtosis| of the tilted sum, within which the formula is trusted. The first
-/// is reached by 40 fair coins, for sums with atoms; the second by two exponential terms, for smooth ones.
-const TRUSTED_SHAPE: [f64; 2] = [0.05, 5.0];
+/// The most skewness² + |excess kurtosis| of the tilted sum at which the formula is trusted, set by comparing it
+/// with simulation. Two exponential terms reach the first, which is for smooth laws. Seven fair coins reach the
+/// second, for laws with atoms, and forty the third, for when their coefficients are also nearly equal.
+const TRUSTED_SHAPE: [f64; 3] = [5.0, 0.3, 0.05];
 
 /// A pairwise error probability P(λ ≤ 0).
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,7 +42,12 @@ impl Sum<'_> {
         })
     }
 
-    /// P(sum ≤ 0), where a sum within `margin` of 0 is a tie. `unfading` says that old coefficients are as large
+    /// A bound on log P(sum ≤ margin), from the tilt −1/margin.
+    fn log_bound_at(&self, margin: f64) -> f64 {
+        (self.at(-margin.max(1e-12).recip()).value + 1.0).min(0.0)
+    }
+
+    /// P(sum ≤ 0), where a sum within `margin` of 0 is a tie. `unfading` says that old coefficients are about as large
     /// as new ones, and `guess` is a nearby saddlepoint.
     pub fn lower_tail(mut self, margin: f64, unfading: bool, guess: f64) -> Tail {
         self.0.retain(|(evidence, coefficients)| !evidence.is_silent() && coefficients.totals().0 > 0.0);
@@ -60,7 +66,10 @@ impl Sum<'_> {
         } else if least > margin {
             return exact(f64::NEG_INFINITY, f64::NEG_INFINITY);
         } else if least >= -margin && (log_chance.is_finite() || least >= 0.0) {
-            return exact(log_chance, f64::NEG_INFINITY);
+            // Only a tie can be an error. Evidence that has faded to within the margin would make more of them.
+            let reliable = self.0.iter().all(|(_, coefficients)| coefficients.smallest() > 1e-3);
+            let log_bound = if reliable { log_chance } else { self.log_bound_at(margin) };
+            return Tail { log_bound, reliable, ..exact(log_chance, f64::NEG_INFINITY) };
         } else if self.end(1.0).0 <= margin {
             return exact(0.0, f64::INFINITY);
         }
@@ -99,7 +108,8 @@ impl Sum<'_> {
         let atoms = self.0.iter().map(|(evidence, _)| evidence.atoms());
         let (lumpy, lattice) =
             (atoms.clone().any(|(some, _)| some), unfading && atoms.clone().all(|(_, only)| only));
-        let shapely = skewness * skewness + kurtosis.abs() <= TRUSTED_SHAPE[usize::from(!lumpy)];
+        let shapely = skewness * skewness + kurtosis.abs()
+            <= TRUSTED_SHAPE[usize::from(lumpy) + usize::from(lumpy && unfading)];
         let (log_probability, log_bound) = if tilt.is_sign_negative() {
             (log_far_side, least_value)
         } else {

@@ -125,7 +125,7 @@ fn the_rare_estimator_agrees_with_counting_for_every_law() {
         let rng = &mut rng(case);
         let mut sensor = |_| {
             let [model, other] =
-                [0; 2].map(|_| (0..3).map(|_| random_law(family, 0.6, rng)).collect::<Vec<_>>());
+                [0; 2].map(|_| (0..3).map(|_| random_law(family, 0.4, rng)).collect::<Vec<_>>());
             let data = vec![model[0].clone(), other[1].clone(), model[2].clone()];
             (Sensor::new(model, data).unwrap(), 1)
         };

@@ -54,6 +54,6 @@ fn law_families() -> Vec<fn(f64) -> Law> {
         |shift| Law::Poisson { rate: 0.3 + shift },
         |shift| Law::Poisson { rate: 400.5 + 20.0 * shift },
         |shift| categorical([0.0, 1.0, 0.0, 2.0 + 4.0 * shift, 0.01, 0.0].into_iter()),
-        |shift| categorical((0..40).map(move |symbol| 1.0 + f64::from(symbol % 7) * (shift + 0.1))),
+        |shift| categorical((0..120).map(move |symbol| 1.0 + f64::from(symbol % 7) * (shift + 0.1))),
     ]
 }
