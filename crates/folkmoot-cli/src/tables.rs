@@ -53,12 +53,12 @@ pub fn fit(results: &fit::Results, page: &mut Page) {
 }
 
 pub fn forecast(results: &forecast::Results, page: &mut Page) {
-    let forecast::Baselines { mean, median, best_expert, best_convex, central } = &results.baselines;
-    if results.scored_rows > 0 {
+    let forecast::Baselines { mean, median, best_expert, best_convex, central } = &results.overall.baselines;
+    if results.overall.scored_rows > 0 {
         let agent = |agent: &forecast::AgentResult| {
             [agent.name.clone(), figure(agent.loss), figure(agent.rmse), figure(agent.regret)]
         };
-        page.table(["agent", "loss", "RMSE", "regret"], results.agents.iter().map(agent));
+        page.table(["agent", "loss", "RMSE", "regret"], results.overall.agents.iter().map(agent));
         let baselines = [
             central.filter(|_| results.network.is_some()).map(|central| ("central".to_owned(), central)),
             mean.map(|mean| ("plain mean".to_owned(), mean)),
@@ -74,9 +74,22 @@ pub fn forecast(results: &forecast::Results, page: &mut Page) {
             .map(|(name, found)| [name, significant(found.loss), significant(found.rmse)]);
         page.table(["baseline", "loss", "RMSE"], rows);
     }
-    if !results.bounds.is_empty() {
-        let regret = figure(results.agents.iter().filter_map(|agent| agent.regret).reduce(f64::max));
-        let rows = results.bounds.iter().map(|bound| {
+    if !results.series.is_empty() {
+        let row = |forecast::SeriesResult { key, scores }: &forecast::SeriesResult| {
+            let worst = scores.agents.iter().filter_map(|agent| agent.loss).reduce(f64::max);
+            let name = key.0.iter().map(|(_, cell)| cell.as_str()).collect::<Vec<_>>().join(", ");
+            [
+                name,
+                scores.rows.to_string(),
+                figure(worst),
+                figure(scores.baselines.mean.map(|mean| mean.loss)),
+            ]
+        };
+        page.table(["series", "rows", "loss", "plain mean's"], results.series.iter().map(row));
+    }
+    if !results.overall.bounds.is_empty() {
+        let regret = figure(results.overall.agents.iter().filter_map(|agent| agent.regret).reduce(f64::max));
+        let rows = results.overall.bounds.iter().map(|bound| {
             let value = bound.value.map_or("overflows".to_owned(), significant);
             [
                 bound.name.replace('_', " "),
@@ -88,7 +101,10 @@ pub fn forecast(results: &forecast::Results, page: &mut Page) {
     }
     let (method, place) = (results.method, results.network.as_ref().map_or("central".to_owned(), wiring));
     page.line(&format!("Experts: {}", list_of_at_most(COLUMNS_SHOWN, &results.experts)));
-    page.line(&format!("Rows: {}; rule {}, {} loss, {place}", results.rows, method.rule, method.loss));
+    page.line(&format!(
+        "Rows: {}; rule {}, {} loss, {place}",
+        results.overall.rows, method.rule, method.loss
+    ));
 }
 
 pub fn tune(results: &tune::Results, page: &mut Page) {

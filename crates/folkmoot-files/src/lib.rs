@@ -10,6 +10,7 @@ pub mod model;
 pub mod names;
 pub mod perron;
 pub mod results;
+pub mod state;
 pub mod study;
 pub mod table;
 mod text;

@@ -10,3 +10,7 @@ pub const COLUMNS: usize = 200_000;
 pub const GRAPH_BYTES: u64 = 256 << 20;
 /// The bytes in a TOML file.
 pub const TOML_BYTES: u64 = 32 << 20;
+/// The bytes in a state file.
+pub const STATE_BYTES: u64 = 2 << 30;
+/// The series in a table.
+pub const SERIES: usize = 1_000_000;

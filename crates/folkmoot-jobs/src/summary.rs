@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use folkmoot_files::results::ResultFolder;
+use folkmoot_files::state::{StagedState, StateFile};
 use serde::Serialize;
 
 use crate::Result;
@@ -43,6 +44,8 @@ pub(crate) struct Run {
     command: &'static str,
     pub folder: ResultFolder,
     pub notes: Vec<String>,
+    /// A state to put in place once the results are. If either fails, the run can be made again.
+    pub state: Option<StagedState>,
 }
 
 impl Run {
@@ -57,15 +60,22 @@ impl Run {
             command,
             folder: ResultFolder::open(out.unwrap_or(&default), files, inputs)?,
             notes: Vec::new(),
+            state: None,
         })
     }
 
+    /// Fails if the state would be taken for a result, by this run or a later one.
+    pub fn keep_clear_of(&self, state: Option<&StateFile>) -> Result<()> {
+        state.map_or(Ok(()), |file| self.folder.check_not_a_result(file.path()))
+    }
+
     pub fn finish<Results: Serialize>(self, headline: String, results: Results) -> Result<Summary<Results>> {
-        let Self { command, folder, notes } = self;
+        let Self { command, folder, notes, state } = self;
         let (version, files) = (env!("CARGO_PKG_VERSION"), folder.files().to_vec());
         let summary =
             Summary { command, version, headline, notes, results, files, folder: folder.path().to_owned() };
-        folder.commit(&summary).map(|()| summary)
+        folder.commit(&summary)?;
+        state.map_or(Ok(()), StagedState::commit).map(|()| summary)
     }
 }
 

@@ -78,6 +78,21 @@ impl ResultFolder {
         })
     }
 
+    /// Fails if a file that must be kept is in this folder, under a result's name.
+    pub fn check_not_a_result(&self, file: &Path) -> Result<()> {
+        let named = file
+            .file_name()
+            .is_some_and(|name| RESULT_NAMES.iter().chain([&SUMMARY]).any(|result| name == *result));
+        let here =
+            same_file::is_same_file(Path::new(".").join(file.parent().unwrap_or(Path::new(""))), &self.path)
+                .unwrap_or(false);
+        if named && here {
+            Err(Error::in_file(file, "this is a result's name in the --out folder; choose another"))
+        } else {
+            Ok(())
+        }
+    }
+
     /// The folder's path.
     pub fn path(&self) -> &Path {
         &self.path

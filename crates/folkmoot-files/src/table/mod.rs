@@ -6,9 +6,12 @@ mod dialect;
 mod lines;
 mod number;
 mod options;
+mod parquet;
 mod reader;
 mod series;
+mod time;
 
 pub use options::{Decimal, TableFormat, TableOptions};
 pub use reader::Table;
 pub use series::Series;
+pub use time::{date, moment};

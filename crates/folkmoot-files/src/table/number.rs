@@ -78,7 +78,11 @@ impl NumberReader {
         {
             return Ok(value);
         }
-        if is_missing(cell) { Ok(f64::NAN) } else { self.read_marked(cell) }
+        match ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)) {
+            Some(truth) => Ok(truth as f64),
+            None if is_missing(cell) => Ok(f64::NAN),
+            None => self.read_marked(cell),
+        }
     }
 
     fn read_marked(&mut self, cell: &str) -> Result<f64, Unreadable> {

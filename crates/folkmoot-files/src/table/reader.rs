@@ -6,10 +6,10 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use super::TableFormat;
 use super::dialect::{Dialect, clean, csv_builder};
 use super::lines::{Limited, Lines};
 use super::number::{NumberReader, Unreadable, is_missing};
+use super::{Decimal, TableFormat, parquet};
 use crate::names::{Names, nearest, quoted};
 use crate::text::{NOT_UTF8, decoded, excerpt};
 use crate::{Error, Result, limits};
@@ -17,7 +17,7 @@ use crate::{Error, Result, limits};
 /// The dialect is judged from this many lines, or from the lines that start within this many bytes.
 const SAMPLE: (usize, usize) = (200, 1 << 20);
 
-/// A CSV or TSV table, open at one row. Rows are numbered as the lines of the file are.
+/// A CSV, TSV or Parquet table, open at one row. Rows are numbered as the lines of the file are.
 pub struct Table {
     path: PathBuf,
     reader: csv::Reader<Limited<Box<dyn Read + Send>>>,
@@ -36,12 +36,35 @@ pub struct Table {
 impl Table {
     /// Opens a file, or standard input for `-`, and reads its header.
     pub fn open(path: &Path, format: &TableFormat) -> Result<Self> {
-        if path == Path::new("-") {
-            return Self::from_reader(Path::new("standard input"), io::stdin(), format);
+        let piped = path == Path::new("-");
+        let path = if piped { Path::new("standard input") } else { path };
+        let failed = |error: io::Error| Error::io("read", path, error);
+        let mut bytes: Box<dyn Read + Send> =
+            if piped { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
+        let size = std::fs::metadata(path)
+            .ok()
+            .filter(|metadata| !piped && metadata.is_file())
+            .map(|metadata| metadata.len());
+        let mut start = Vec::new();
+        bytes.by_ref().take(parquet::MAGIC.len() as u64 + 1).read_to_end(&mut start).map_err(failed)?;
+        // What follows the magic is binary, which tells it from a column named PAR1.
+        let is_parquet =
+            start.strip_prefix(parquet::MAGIC).is_some_and(|next| matches!(next, [0x15 | 0x19 | 0x26]));
+        let mut bytes = Cursor::new(start).chain(bytes);
+        if !is_parquet {
+            return Ok(Self { size, ..Self::from_reader(path, bytes, format)? });
         }
-        let file = File::open(path).map_err(|error| Error::io("read", path, error))?;
-        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        Ok(Self { size, ..Self::from_reader(path, file, format)? })
+        // Parquet is read from its end, so a pipe is first copied to a file.
+        let spool = |mut file: File| io::copy(&mut bytes, &mut file).map(|_| file);
+        let file = if size.is_some() { File::open(path) } else { tempfile::tempfile().and_then(spool) };
+        let plain = TableFormat {
+            separator: Some(",".into()),
+            decimal: Some(Decimal::Point),
+            encoding: None,
+            skip_rows: Some(0),
+            ..format.clone()
+        };
+        Self::from_reader(path, file.and_then(parquet::AsCsv::new).map_err(failed)?, &plain)
     }
 
     /// Reads a table's header from any source. `path` names it in messages.
@@ -59,8 +82,7 @@ impl Table {
         let mut text = BufReader::new(Lines::new(decoded(bytes, format.encoding.as_deref())?));
         let skipped_lines = format.skip_rows.unwrap_or(0);
         let sample = read_sample(&mut text, skipped_lines).map_err(|error| Error::io("read", path, error))?;
-        if sample.starts_with(b"PK\x03\x04") || sample.starts_with(b"\x1f\x8b") || sample.starts_with(b"PAR1")
-        {
+        if sample.starts_with(b"PK\x03\x04") || sample.starts_with(b"\x1f\x8b") {
             return Err(Error::in_file(
                 path,
                 "this is a workbook or another packed file; save the table as CSV",
@@ -294,7 +316,12 @@ impl Table {
 
     /// An error about one cell of the current row.
     pub fn cell_error(&self, column: usize, message: impl Display) -> Error {
-        self.error(format!("row {}, column {}: {message}", self.row(), excerpt(&self.columns()[column])))
+        self.error_at(self.row(), column, message)
+    }
+
+    /// An error about a cell of any row.
+    pub fn error_at(&self, row: u64, column: usize, message: impl Display) -> Error {
+        self.error(format!("row {row}, column {}: {message}", excerpt(&self.columns()[column])))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Tables whose rows follow each other in time.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Table, TableOptions};
-use crate::Result;
-use crate::names::quoted;
+use super::{Table, TableOptions, date, moment};
+use crate::names::{Labels, quoted};
+use crate::{Result, limits};
 
 const TIME_NAMES: [&str; 5] = ["time", "date", "datetime", "timestamp", "step"];
 const SUMMARY_WORDS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
@@ -17,8 +18,15 @@ pub struct Series {
     ignored: Vec<bool>,
     data: Vec<usize>,
     rows: u64,
-    order: Order,
+    /// The columns that tell one series of rows from another, each with the values that it has had.
+    by: Vec<(usize, Labels)>,
+    key_of: HashMap<Vec<usize>, usize>,
+    keys: Vec<Vec<String>>,
+    key: usize,
+    /// For each key.
+    orders: Vec<Order>,
     keep_order: bool,
+    ended: bool,
     step: String,
 }
 
@@ -63,7 +71,7 @@ impl Series {
         let timely = |column: &usize| TIME_NAMES.iter().any(|name| names[*column].eq_ignore_ascii_case(name));
         let time = match (stated, &(0..names.len()).filter(free).filter(timely).collect::<Vec<_>>()[..]) {
             (Some(column), _) | (None, &[column]) => Some(column),
-            (None, []) => (is_index(0) && parse_date(table.cell(0)).is_some()).then_some(0),
+            (None, []) => (is_index(0) && date(table.cell(0)).is_some()).then_some(0),
             (None, several) => {
                 let several = quoted(several.iter().map(|&column| &names[column]));
                 return Err(table.error(format!(
@@ -88,10 +96,53 @@ impl Series {
             ignored,
             data,
             rows: 0,
-            order: Order::default(),
+            by: Vec::new(),
+            key_of: HashMap::new(),
+            keys: Vec::new(),
+            key: 0,
+            orders: Vec::new(),
             keep_order,
+            ended: false,
             step: String::new(),
         })
+    }
+
+    /// Before the first row, says which columns tell several interleaved series apart. They should be reserved.
+    pub fn split_by(&mut self, names: &[String]) -> Result<()> {
+        let column = |name: &String| Ok((self.table.require(name, "for --by")?, Labels::default()));
+        self.by = names.iter().map(column).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Those columns' names.
+    pub fn key_names(&self) -> Vec<String> {
+        self.by.iter().map(|(column, _)| self.table.columns()[*column].clone()).collect()
+    }
+
+    /// Each series' cells in those columns, in order of first appearance. They match as labels do.
+    pub fn keys(&self) -> &[Vec<String>] {
+        &self.keys
+    }
+
+    /// The current row's index into [`keys`](Self::keys).
+    pub fn key(&self) -> usize {
+        self.key
+    }
+
+    /// The index of a series, which is added if it is new.
+    pub fn add_key(&mut self, cells: Vec<String>) -> usize {
+        let values = self.by.iter_mut().zip(&cells).map(|((_, labels), cell)| labels.intern(cell)).collect();
+        let index = *self.key_of.entry(values).or_insert(self.keys.len());
+        if index == self.keys.len() {
+            self.keys.push(cells);
+            self.orders.push(Order::default());
+        }
+        index
+    }
+
+    /// Whether the table has a time column.
+    pub fn has_time(&self) -> bool {
+        self.time.is_some()
     }
 
     /// The columns that hold data.
@@ -130,10 +181,28 @@ impl Series {
 
     /// Moves to the next row, and says whether there is one. At the end, it fails if time ran backwards.
     pub fn advance(&mut self) -> Result<bool> {
-        if self.rows > 0 && !self.table.advance()? {
-            return self.check_order().map(|()| false);
+        if self.ended || (self.rows > 0 && !self.table.advance()?) {
+            return if std::mem::replace(&mut self.ended, true) {
+                Ok(false)
+            } else {
+                self.finish().map(|()| false)
+            };
         }
         self.rows += 1;
+        if self.keys.is_empty() || !self.by.is_empty() {
+            let cells = self
+                .by
+                .iter()
+                .map(|(column, _)| self.table.text(*column).map(Into::into))
+                .collect::<Result<_>>()?;
+            self.key = self.add_key(cells);
+            if self.keys.len() > limits::SERIES {
+                return Err(self.table.row_error(format!(
+                    "there are more than {} series; is this the right --by?",
+                    limits::SERIES
+                )));
+            }
+        }
         let Some(column) = self.time else {
             self.step = self.rows.to_string();
             return Ok(true);
@@ -144,15 +213,20 @@ impl Series {
                 .table
                 .cell_error(column, format!("`{time}` marks a summary of other rows; delete the row")));
         }
-        self.order.add(time, self.table.row());
+        self.orders[self.key].add(time, self.table.row());
         Ok(true)
     }
 
     /// A few steps back, as at a clock change or where recordings were joined, are only pointed out.
-    fn check_order(&mut self) -> Result<()> {
-        let Order { forwards, backwards, first_back, .. } = self.order;
+    fn finish(&mut self) -> Result<()> {
+        self.table.notes.extend(self.by.iter().filter_map(|(_, labels)| labels.respelling_note()));
+        let reversed = self.orders.iter().find(|order| order.backwards > order.forwards);
+        let backwards: u64 = self.orders.iter().map(|order| order.backwards).sum();
+        let first_back = reversed
+            .or(self.orders.iter().find(|order| order.backwards > 0))
+            .map_or(0, |order| order.first_back);
         let place = format!("column `{}`, first at row {first_back}", self.time_name());
-        if backwards > forwards && !self.keep_order {
+        if reversed.is_some() && !self.keep_order {
             let remedy = "sort the rows oldest first, or give --keep-order to take them as they are";
             return Err(self.table.error(format!("the times run backwards ({place}); {remedy}")));
         } else if backwards > 0 {
@@ -176,12 +250,7 @@ struct Order {
 
 impl Order {
     fn add(&mut self, time: &str, row: u64) {
-        let number =
-            || fast_float2::parse(time).ok().or_else(|| fast_float2::parse(time.replace(',', ".")).ok());
-        let Some(now) = (if time.as_bytes().get(4) == Some(&b'-') { parse_date(time) } else { number() })
-        else {
-            return;
-        };
+        let Some(now) = moment(time) else { return };
         match self.last.replace(now) {
             Some(last) if now < last => {
                 self.backwards += 1;
@@ -191,15 +260,4 @@ impl Order {
             None => {}
         }
     }
-}
-
-/// Seconds since 1970 for an ISO 8601 month, date or time, taken as UTC if it has no offset.
-fn parse_date(text: &str) -> Option<f64> {
-    if text.len() == 7 {
-        return parse_date(&format!("{text}-01"));
-    }
-    let pieces = jiff::fmt::temporal::Pieces::parse(text).ok().filter(|_| text.contains('-'))?;
-    let offset = pieces.to_numeric_offset().unwrap_or(jiff::tz::Offset::UTC);
-    let moment = offset.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default())).ok()?;
-    Some(moment.as_duration().as_secs_f64())
 }

@@ -31,6 +31,8 @@ pub(crate) struct Evidence {
     label: Option<usize>,
     cells: Vec<f64>,
     values: Vec<f64>,
+    /// Where each value comes from, if a saved state has the agents or hypotheses in another order.
+    order: Vec<usize>,
 }
 
 impl Evidence {
@@ -108,6 +110,7 @@ impl Evidence {
             label: None,
             cells,
             values,
+            order: Vec::new(),
         })
     }
 
@@ -122,8 +125,12 @@ impl Evidence {
         for source in &self.sources {
             self.cells.push(source.map_or(Ok(f64::NAN), |column| read(table, column))?);
         }
-        if let Some(model) = &self.model {
-            model.evidence(&self.cells, &mut self.values).map_err(Error::input)?;
+        match &self.model {
+            Some(model) => model.evidence(&self.cells, &mut self.values).map_err(Error::input)?,
+            None => self.values.clone_from(&self.cells),
+        }
+        if !self.order.is_empty() {
+            self.values = self.order.iter().map(|&from| self.values[from]).collect();
         }
         if let Some(column) = self.label_column {
             self.label = table.label(column)?.map(|label| self.labels.intern(label));
@@ -139,7 +146,24 @@ impl Evidence {
 
     /// The row's log-likelihoods, by agent and then hypothesis.
     pub fn values(&self) -> &[f64] {
-        if self.model.is_some() { &self.values } else { &self.cells }
+        &self.values
+    }
+
+    /// Before the first row, puts the agents and the hypotheses in the order of these indices.
+    pub fn reorder(&mut self, agents: &[usize], hypotheses: &[usize]) {
+        self.order = agents
+            .iter()
+            .flat_map(|agent| hypotheses.iter().map(move |hypothesis| agent * hypotheses.len() + hypothesis))
+            .collect();
+        self.agents = agents.iter().map(|&agent| self.agents[agent].clone()).collect();
+        self.hypotheses = hypotheses.iter().map(|&hypothesis| self.hypotheses[hypothesis].clone()).collect();
+        self.labels = Labels::new(&self.hypotheses);
+    }
+
+    /// A hash of the row's cells that does not depend on the order of its columns.
+    pub fn fingerprint(&self) -> u32 {
+        let present = self.cells.iter().filter(|cell| !cell.is_nan());
+        present.fold(0, |sum: u32, cell| sum.wrapping_add(crc32fast::hash(&(cell + 0.0).to_le_bytes())))
     }
 
     pub fn has_labels(&self) -> bool {

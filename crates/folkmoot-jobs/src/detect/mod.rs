@@ -2,13 +2,17 @@
 
 mod evidence;
 mod options;
+mod replay;
 mod results;
 
-use folkmoot::detect::{Agent, Detector, Scorer, Step};
+use folkmoot::detect::{Agent, Scorer, Step};
+use serde_json::json;
 
 pub(crate) use self::evidence::Evidence;
 pub use self::options::{Likelihoods, Options};
+use self::replay::{Replay, Saved};
 pub use self::results::{AgentResult, Results};
+use crate::resume::{Header, same_names};
 use crate::summary::Run;
 use crate::{Error, Monitor, Result, Summary};
 
@@ -22,12 +26,31 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let files = &["decisions.csv", "beliefs.csv"][..1 + usize::from(options.beliefs)];
     let inputs = options.likelihoods.files().chain(options.network.files()).chain([options.table.as_path()]);
     let mut run = Run::start("detect", options.out.as_deref(), files, inputs)?;
+    let state = options.resuming.lock("detect")?;
+    run.keep_clear_of(state.as_ref())?;
+    let saved: Option<Saved> = state.as_ref().map(|file| file.load()).transpose()?.flatten();
     let mut evidence =
         Evidence::open(&options.table, &options.likelihoods, &options.reading, monitor, &mut run.notes)?;
+    if let Some((saved, file)) = saved.as_ref().zip(state.as_ref()) {
+        let agents = same_names("agents", &saved.agents, &evidence.agents, file)?;
+        evidence.reorder(&agents, &same_names("hypotheses", &saved.hypotheses, &evidence.hypotheses, file)?);
+    }
     let (agents, hypotheses) = (evidence.agents.clone(), evidence.hypotheses.clone());
     let (policy, network) = options.network.policy(&agents, options.reading.format.encoding.as_deref())?;
-    let mut together = Detector::new(policy, hypotheses.len(), step).map_err(Error::input)?;
-    let mut alone = Detector::alone(agents.len(), hypotheses.len(), step).map_err(Error::input)?;
+    let flags = [("delta", json!(delta)), ("classic", json!(options.classic))];
+    let header = Header::new(
+        flags,
+        Some((&policy, &network)),
+        &options.resuming,
+        saved.as_ref().map(|saved| &saved.header),
+    );
+    saved.as_ref().zip(state.as_ref()).map_or(Ok(()), |(saved, file)| header.check(&saved.header, file))?;
+    let mut replay = Replay::new(
+        policy,
+        hypotheses.len(),
+        step,
+        state.as_ref().map(|file| (file, header.remember, saved)),
+    )?;
     let [mut together_scores, mut alone_scores] = [(); 2].map(|()| Scorer::new(agents.len()));
 
     let mut decisions = run.folder.csv("decisions.csv")?;
@@ -43,24 +66,29 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         )?;
     }
     while evidence.advance(monitor)? {
-        together.step(evidence.values()).map_err(Error::input)?;
+        if !replay.step(&evidence)? {
+            continue;
+        }
+        let decided = replay.agents().iter().map(Agent::decision);
         decisions.text(evidence.series.time())?;
-        decisions.text_row(together.decisions().map(|decision| &hypotheses[decision]))?;
+        decisions.text_row(decided.clone().map(|decision| &hypotheses[decision]))?;
         if let Some(beliefs) = &mut beliefs {
             beliefs.text(evidence.series.time())?;
-            beliefs.number_row(together.agents().iter().flat_map(Agent::log_beliefs))?;
-        }
-        if evidence.has_labels() {
-            alone.step(evidence.values()).map_err(Error::input)?;
+            beliefs.number_row(replay.agents().iter().flat_map(Agent::log_beliefs))?;
         }
         if let Some(label) = evidence.label() {
-            together_scores.add(label, together.decisions());
-            alone_scores.add(label, alone.decisions());
+            together_scores.add(label, decided);
+            alone_scores.add(label, replay.alone());
         }
     }
     decisions.finish()?;
     beliefs.map(|beliefs| beliefs.finish()).transpose()?;
     run.notes.extend(evidence.closing_notes());
+
+    let last_decisions: Vec<usize> = replay.agents().iter().map(Agent::decision).collect();
+    let (resumed, saved) = replay.finish(header, &evidence).unzip();
+    run.notes.extend(resumed.into_iter().flat_map(|resumed| resumed.notes(evidence.series.has_time())));
+    run.state = state.zip(saved).map(|(file, saved)| file.stage(&saved)).transpose()?;
 
     let result = |(index, (name, decision)): (usize, (String, usize))| AgentResult {
         name,
@@ -71,11 +99,12 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let results = Results {
         rows: evidence.series.rows(),
         labelled_rows: together_scores.rows(),
-        agents: agents.into_iter().zip(together.decisions()).enumerate().map(result).collect(),
+        agents: agents.into_iter().zip(last_decisions).enumerate().map(result).collect(),
         columns: evidence.columns,
         hypotheses,
         delta,
         network,
+        state: resumed,
         settings: options.clone(),
     };
     run.finish(results.headline(), results)

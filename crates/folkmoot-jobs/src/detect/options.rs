@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use crate::{NetworkOptions, TableOptions};
+use crate::{NetworkOptions, StateOptions, TableOptions};
 
 /// Where the likelihoods come from: exactly one of `train`, `model` and `evidence`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -61,6 +61,10 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub network: NetworkOptions,
+    /// The saved state.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub resuming: StateOptions,
     /// How to read the tables.
     #[command(flatten)]
     #[serde(flatten)]

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Options;
 use crate::summary::counted;
-use crate::{NetworkUsed, percent, span};
+use crate::{NetworkUsed, Resumed, percent, span};
 
 /// What `detect` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -24,6 +24,9 @@ pub struct Results {
     pub delta: Option<f64>,
     /// The network.
     pub network: NetworkUsed,
+    /// With a state, what became of the rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<Resumed>,
     /// The options as they were given.
     pub settings: Options,
 }

@@ -1,21 +1,26 @@
 //! `forecast`: experts' forecasts combined, centrally or at each agent of a graph.
 
+mod book;
+mod chunk;
 mod options;
 mod results;
+mod scores;
+mod setup;
 
-use std::collections::HashSet;
-
-use folkmoot::forecast::{Evaluation, ForecastError, Forecaster, Method, Ticket, regret_bounds};
 use folkmoot::short_list;
+use folkmoot_files::results::CsvWriter;
 use folkmoot_files::table::Series;
+use rayon::prelude::*;
 
+use self::book::Book;
+use self::chunk::{Chunk, Findings};
 pub use self::options::{Learning, Options};
-pub use self::results::{AgentResult, Baselines, BestConvex, BestExpert, Results, Wild, WildRow};
+pub use self::results::{ChangedOutcome, Listed, Results, ResumedForecast, SeriesResult, WildRow};
+pub use self::scores::{AgentResult, Baselines, BestConvex, BestExpert, Scores};
+use self::setup::{Delay, Saved, Setup};
+use crate::resume::MOST_REMEMBERED;
 use crate::summary::{Run, counted};
-use crate::{Error, Monitor, NetworkUsed, Result, Summary};
-
-/// The wild rows that the summary lists.
-const WILD_LISTED: usize = 100;
+use crate::{ByName, Error, Monitor, Result, Summary};
 
 /// Writes `forecasts.csv` and `weights.csv`.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
@@ -25,156 +30,152 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
 
 fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let method = options.learning.settings().method().map_err(Error::input)?;
-    let mut series = Series::open(&options.table, &options.reading, &[&options.outcome], None)?;
-    let outcome_column = series.table.require(&options.outcome, "for --outcome")?;
-    let columns = expert_columns(&series, &options.experts)?;
-    let experts = series.names(&columns);
-    let (forecaster, network) = build(method, &experts, options)?;
-    let agents = if network.is_some() { experts.clone() } else { vec!["forecast".to_owned()] };
-    let mut main = Scored { evaluation: Evaluation::new(&forecaster), forecaster };
-    let central = network
-        .as_ref()
-        .map(|_| Forecaster::central(method, experts.len()))
-        .transpose()
-        .map_err(Error::input)?;
-    let mut central = central
-        .map(|forecaster| Scored { evaluation: Evaluation::without_baselines(&forecaster), forecaster });
-
+    let state = options.resuming.lock("forecast")?;
+    let saved: Option<Saved> = state.as_ref().map(|file| file.load()).transpose()?.flatten();
+    let (setup, mut series) = Setup::new(options, method, saved.as_ref().zip(state.as_ref()))?;
     let inputs = options.network.files().chain([options.table.as_path()]);
     let mut run = Run::start("forecast", options.out.as_deref(), &["forecasts.csv", "weights.csv"], inputs)?;
-    let mut forecasts = run.folder.csv("forecasts.csv")?;
-    forecasts.text(series.time_name())?;
-    forecasts.text_row(&agents)?;
-    let (mut values, mut wild, mut softened) = (Vec::new(), Wild::default(), 0);
-    while monitor.next_row(&mut series)? {
-        values.clear();
-        for &column in &columns {
-            values.push(series.table.number(column)?);
-        }
-        let outcome = series.table.number(outcome_column)?;
-        let located = |error: ForecastError| {
-            series.table.cell_error(error.expert().map_or(outcome_column, |expert| columns[expert]), error)
-        };
-        let (ticket, wild_experts) = main.round(&values, outcome).map_err(located)?;
-        central.as_mut().map(|central| central.round(&values, outcome)).transpose().map_err(located)?;
-        forecasts.text(series.time())?;
-        forecasts.number_row(ticket.forecasts().iter().copied())?;
-        softened += ticket.softened() as u64;
-        wild.rows += u64::from(!wild_experts.is_empty());
-        if !wild_experts.is_empty() && wild.first.len() < WILD_LISTED {
-            let experts = wild_experts.iter().map(|&expert| experts[expert].clone()).collect();
-            wild.first.push(WildRow { row: series.table.row(), time: series.time().to_owned(), experts });
+    run.keep_clear_of(state.as_ref())?;
+    let (bounded, mut books) = (saved.is_none() && matches!(setup.delay, Delay::Rounds(0)), Vec::new());
+    if let Some((saved, file)) = saved.zip(state.as_ref()) {
+        for book in saved.series {
+            if series.add_key(book.key.clone()) != books.len() {
+                return Err(file.damaged("a series is there twice"));
+            }
+            books.push(
+                Book::restore(&setup.forecasters, &setup.experts, setup.header.remember, book)
+                    .map_err(|error| file.damaged(error))?,
+            );
         }
     }
-    forecasts.finish()?;
-    write_weights(&run, &mut main.forecaster, &agents, &experts)?;
 
-    let baselines = Baselines::new(&main.evaluation, &central.as_ref().unwrap_or(&main).evaluation, &experts);
-    let agents: Vec<_> = agents
-        .into_iter()
-        .enumerate()
-        .map(|(agent, name)| AgentResult::new(name, &main.evaluation, agent))
-        .collect();
-    let results = Results {
-        rows: series.rows(),
-        scored_rows: main.evaluation.rounds(),
-        worse_than_mean: agents.iter().any(|agent| agent.is_worse_than(baselines.mean)),
-        bounds: regret_bounds(&main.forecaster, &main.evaluation),
-        method: method.settings(),
-        settings: options.clone(),
-        experts,
-        agents,
-        baselines,
-        wild,
-        softened,
-        network,
+    let (agents, mut table) = (setup.agents(), run.folder.csv("forecasts.csv")?);
+    table.text(series.time_name())?;
+    table.text_row(series.key_names().iter().chain(&agents))?;
+    let findings = replay(
+        &mut series,
+        &setup,
+        &mut books,
+        state.as_ref().map(|_| setup.header.remember),
+        &mut table,
+        monitor,
+    )?;
+    table.finish()?;
+    write_weights(&run, &series, &setup, &mut books)?;
+
+    let (keys, key_names) = (series.keys(), series.key_names());
+    let describe = |(book, key): (&Book, &Vec<String>)| SeriesResult {
+        key: ByName(key_names.iter().cloned().zip(key.iter().cloned()).collect()),
+        scores: Scores::new(book, &agents, &setup.experts, bounded),
     };
-    run.notes.append(&mut series.table.notes);
-    run.notes.extend(notes(&results));
+    let each: Vec<SeriesResult> =
+        books.par_iter().zip(keys).filter(|(book, _)| book.rows > 0).map(describe).collect();
+    let mut results = Results {
+        overall: Scores::pooled(&each.iter().map(|series| &series.scores).collect::<Vec<_>>()),
+        experts: setup
+            .experts
+            .iter()
+            .zip(&setup.columns)
+            .filter_map(|(name, column)| column.and(Some(name.clone())))
+            .collect(),
+        series: if options.by.is_empty() { Vec::new() } else { each },
+        wild: findings.wild,
+        softened: findings.softened,
+        state: None,
+        method: method.settings(),
+        network: setup.network,
+        settings: options.clone(),
+    };
+    if let Some(file) = state {
+        let mut resumed =
+            ResumedForecast { changed_outcomes: findings.changed, ..ResumedForecast::default() };
+        let mut saved = Saved { header: setup.header, experts: setup.experts, series: Vec::new() };
+        for (book, key) in books.into_iter().zip(keys) {
+            resumed.late_outcomes += book.late_outcomes;
+            let (counts, abandoned, book) = book.save(key.clone(), &saved.experts).map_err(Error::input)?;
+            resumed.rows.add(counts);
+            resumed.abandoned_rows += abandoned;
+            saved.series.push(book);
+        }
+        run.notes.extend(resumed.rows.notes(series.has_time()));
+        (run.state, results.state) = (Some(file.stage(&saved)?), Some(resumed));
+    }
+    run.notes.extend(series.table.notes.drain(..).chain(setup.notes).chain(notes(&results)));
     run.finish(results.headline(), results)
 }
 
-struct Scored {
-    forecaster: Forecaster,
-    evaluation: Evaluation,
-}
-
-impl Scored {
-    /// Forecasts, learns and scores a round. Returns its ticket and the experts with wild signals.
-    fn round(
-        &mut self,
-        forecasts: &[f64],
-        outcome: f64,
-    ) -> std::result::Result<(Ticket, Vec<usize>), ForecastError> {
-        let ticket = self.forecaster.predict(forecasts)?;
-        let wild = self.forecaster.observe(&ticket, outcome)?;
-        self.evaluation.add(&ticket, outcome);
-        Ok((ticket, wild))
+/// Takes every row. While one chunk is worked out, the next is read.
+fn replay(
+    series: &mut Series,
+    setup: &Setup,
+    books: &mut Vec<Book>,
+    remember: Option<usize>,
+    table: &mut CsvWriter,
+    monitor: Monitor,
+) -> Result<Findings> {
+    let (mut chunk, mut findings) = (Chunk::read(series, setup, monitor)?, Findings::default());
+    while !chunk.is_empty() {
+        setup.check_memory(series.keys().len()).map_err(|message| series.table.error(message))?;
+        books.resize_with(series.keys().len(), || Book::new(&setup.forecasters, remember));
+        let (shown, next) = rayon::join(|| chunk.work_out(books), || Chunk::read(series, setup, monitor));
+        chunk.write(shown, series, setup, table, &mut findings)?;
+        if books.iter().map(Book::held).sum::<usize>() * (2 * setup.experts.len() + 8) > MOST_REMEMBERED {
+            return Err(series.table.error(format!(
+                "over {MOST_REMEMBERED} numbers would be kept; lower --remember or --delay"
+            )));
+        }
+        chunk = next?;
     }
+    Ok(findings)
 }
 
-fn expert_columns(series: &Series, named: &[String]) -> Result<Vec<usize>> {
-    let table = &series.table;
-    if series.data().is_empty() {
-        return Err(table.error("there are no columns of forecasts beside the time and the outcome"));
-    } else if named.is_empty() {
-        return Ok(series.data().to_vec());
-    }
-    let mut available: HashSet<usize> = series.data().iter().copied().collect();
-    let column =
-        |name: &String| match table.require(name, "for --experts")? {
-            column if available.remove(&column) => Ok(column),
-            _ => Err(table
-                .error(format!("--experts names `{name}` twice, or it is the outcome, the time or ignored"))),
-        };
-    named.iter().map(column).collect()
-}
-
-fn build(method: Method, experts: &[String], options: &Options) -> Result<(Forecaster, Option<NetworkUsed>)> {
-    let named = |error: ForecastError| match error {
-        ForecastError::Network(error) => Error::input(error.with_names(experts)),
-        other => Error::input(other),
-    };
-    if options.network.is_given() {
-        Forecaster::check_networked(&method, experts.len()).map_err(named)?;
-        let (policy, network) =
-            options.network.policy(experts, options.reading.format.encoding.as_deref())?;
-        Ok((Forecaster::networked(method, policy).map_err(named)?, Some(network)))
-    } else if options.network.directed {
-        Err(Error::input("--directed needs a --graph"))
-    } else {
-        Ok((Forecaster::central(method, experts.len()).map_err(named)?, None))
-    }
-}
-
-fn write_weights(
-    run: &Run,
-    forecaster: &mut Forecaster,
-    agents: &[String],
-    experts: &[String],
-) -> Result<()> {
-    let mut table = run.folder.csv("weights.csv")?;
-    table.text_row(["agent", "expert", "weight"])?;
-    for (agent, weights) in agents.iter().zip(forecaster.weights()) {
-        for (expert, weight) in experts.iter().zip(weights) {
-            table.text(agent)?;
-            table.text(expert)?;
-            table.number_row([weight])?;
+fn write_weights(run: &Run, series: &Series, setup: &Setup, books: &mut [Book]) -> Result<()> {
+    let (mut table, agents) = (run.folder.csv("weights.csv")?, setup.agents());
+    let present: Vec<bool> = setup.columns.iter().map(Option::is_some).collect();
+    table.text_row(series.key_names().iter().map(String::as_str).chain(["agent", "expert", "weight"]))?;
+    for (book, key) in books.iter_mut().zip(series.keys()) {
+        for (agent, weights) in agents.iter().zip(book.scored[0].forecaster.weights_among(&present)) {
+            for ((expert, weight), _) in
+                setup.experts.iter().zip(weights).zip(&present).filter(|(_, present)| **present)
+            {
+                key.iter().chain([agent, expert]).try_for_each(|name| table.text(name))?;
+                table.number_row([weight])?;
+            }
         }
     }
     table.finish()
 }
 
 fn notes(results: &Results) -> impl Iterator<Item = String> {
-    let Results { rows, scored_rows, wild, softened, method, .. } = results;
-    let wild_rows = short_list(wild.first.iter().map(|wild| wild.row));
+    let Results {
+        overall: Scores { rows, scored_rows, bounds, .. },
+        series,
+        wild,
+        softened,
+        method,
+        state,
+        ..
+    } = results;
+    let ResumedForecast { rows: counts, late_outcomes, abandoned_rows, changed_outcomes: changed } =
+        state.clone().unwrap_or_default();
+    let unscored = rows - scored_rows - counts.skipped_rows;
+    let longest = series.iter().map(|series| series.scores.scored_rows).max().unwrap_or(*scored_rows);
+    let changes = short_list(
+        changed
+            .first
+            .iter()
+            .map(|change| format!("row {} from {} to {}", change.row, change.learnt, change.now)),
+    );
     [
-        (rows > scored_rows).then(|| format!("Not learnt from, for want of an outcome or of any forecast: {}.", counted(rows - scored_rows, "row"))),
-        (wild.rows > 0).then(|| format!("Wild values were scored but not learnt from in {}: row {wild_rows}.", counted(wild.rows, "place"))),
+        (unscored > 0).then(|| format!("Not learnt from, for want of an outcome or of any forecast: {}.", counted(unscored, "row"))),
+        (late_outcomes > 0).then(|| format!("Outcomes have now come for {} forecast earlier.", counted(late_outcomes, "row"))),
+        (abandoned_rows > 0).then(|| format!("Forgotten before any outcome came: {}.", counted(abandoned_rows, "row"))),
+        (changed.rows > 0).then(|| format!("Outcomes changed after they were taken, and the first ones stand in what was learnt: {changes}.")),
+        (wild.rows > 0).then(|| format!("Wild values were scored but not learnt from, at {}.", short_list(wild.first.iter().map(|wild| &wild.time)))),
         (*softened > 0).then(|| format!("Forecasts of exactly 0 or 1 were mixed as 0.01 or 0.99 in {}.", counted(*softened, "cell"))),
-        method.horizon.filter(|horizon| scored_rows > horizon).map(|horizon| format!("There were {scored_rows} rounds, past --horizon {horizon}, so the rate was too high.")),
-        (method.loss_bound.is_some() && results.bounds.is_empty()).then(|| {
-            "No regret bound applies: they need --signal loss, no sleeping expert, and symmetric weights or a fixed rate.".to_owned()
+        method.horizon.filter(|&horizon| longest > horizon).map(|horizon| format!("There were {longest} rounds, past --horizon {horizon}, so the rate was too high.")),
+        (method.loss_bound.is_some() && bounds.is_empty() && series.iter().all(|series| series.scores.bounds.is_empty())).then(|| {
+            "No regret bound applies: they need --signal loss, one run with no delay or sleeping, and symmetric weights or a fixed rate.".to_owned()
         }),
     ]
     .into_iter()

@@ -6,7 +6,7 @@ use clap::Args;
 use folkmoot::forecast::{Loss, Rule, Settings, Signal};
 use serde::{Deserialize, Serialize};
 
-use crate::{NetworkOptions, TableOptions};
+use crate::{NetworkOptions, StateOptions, TableOptions};
 
 /// The options of `forecast`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -21,6 +21,12 @@ pub struct Options {
     /// The experts' columns (by default all the others)
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub experts: Vec<String>,
+    /// Learn from each outcome only after this many more rounds are forecast, or as many as this column says
+    #[arg(long, value_name = "K|COL", allow_negative_numbers = true)]
+    pub delay: Option<String>,
+    /// Run a series of its own for each value of these columns
+    #[arg(long, value_name = "COL,COL", value_delimiter = ',')]
+    pub by: Vec<String>,
     /// The folder for the results (default results/forecast)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -32,6 +38,10 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub network: NetworkOptions,
+    /// The saved state.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub resuming: StateOptions,
     /// How to read the table.
     #[command(flatten)]
     #[serde(flatten)]

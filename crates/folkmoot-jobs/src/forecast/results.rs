@@ -1,33 +1,30 @@
 //! What `forecast` reports.
 
-use folkmoot::forecast::{Bound, Evaluation, Loss, Performance, Settings};
+use folkmoot::forecast::{Loss, Settings};
 use serde::Serialize;
 
-use super::Options;
+use super::{Options, Scores};
 use crate::summary::counted;
-use crate::{NetworkUsed, percent, significant, span};
+use crate::{ByName, NetworkUsed, Resumed, percent, significant, span};
 
 /// What `forecast` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Results {
-    /// The rows forecast.
-    pub rows: u64,
-    /// Those of them that had an outcome and an expert awake.
-    pub scored_rows: u64,
+    /// The scores over all series, whose keys stand beside these.
+    #[serde(flatten)]
+    pub overall: Scores,
     /// The experts' columns.
     pub experts: Vec<String>,
-    /// The agents, named as the columns of `forecasts.csv` are.
-    pub agents: Vec<AgentResult>,
-    /// What there is to compare them with.
-    pub baselines: Baselines,
-    /// Whether some agent's loss is above the plain mean's.
-    pub worse_than_mean: bool,
-    /// The regret bounds that hold for this run.
-    pub bounds: Vec<Bound>,
-    /// The signals that the guard left out.
-    pub wild: Wild,
+    /// Under `by`, each series in the table.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub series: Vec<SeriesResult>,
+    /// The rounds in which the guard left out a wild signal.
+    pub wild: Listed<WildRow>,
     /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
     pub softened: u64,
+    /// With a state, what became of the rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<ResumedForecast>,
     /// The method, with its defaults filled in.
     pub method: Settings,
     /// The network, or `None` for a central forecaster.
@@ -36,115 +33,85 @@ pub struct Results {
     pub settings: Options,
 }
 
-/// How one agent did. The figures are `None` if no row was scored.
+/// One of many series.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct AgentResult {
-    /// Its name.
-    pub name: String,
-    /// Its mean loss.
-    pub loss: Option<f64>,
-    /// Its root mean square error.
-    pub rmse: Option<f64>,
-    /// Its largest summed excess loss over any expert, on the rows where that expert was awake.
-    pub regret: Option<f64>,
-}
-
-/// Other ways to have forecast the same rows. All are `None` if no row was scored.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Baselines {
-    /// The plain mean of the experts awake.
-    pub mean: Option<Performance>,
-    /// Their median.
-    pub median: Option<Performance>,
-    /// The best expert in hindsight, unless any slept.
-    pub best_expert: Option<BestExpert>,
-    /// The best fixed mix in hindsight, for square loss and unless any expert slept.
-    pub best_convex: Option<BestConvex>,
-    /// The same rule with no graph.
-    pub central: Option<Performance>,
-}
-
-/// The best expert in hindsight.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct BestExpert {
-    /// Its name.
-    pub name: String,
-    /// Its loss and error.
+pub struct SeriesResult {
+    /// Its cell in each `by` column.
+    pub key: ByName<String>,
+    /// Its scores.
     #[serde(flatten)]
-    pub performance: Performance,
+    pub scores: Scores,
 }
 
-/// The best fixed mix in hindsight.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct BestConvex {
-    /// Its loss and error.
-    #[serde(flatten)]
-    pub performance: Performance,
-    /// Its weight on each expert.
-    pub weights: Vec<f64>,
-}
-
-/// The rows in which the guard left out a wild signal.
+/// What became of the rows and outcomes of a run with a state.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Wild {
-    /// How many there were.
-    pub rows: u64,
-    /// The first hundred.
-    pub first: Vec<WildRow>,
+pub struct ResumedForecast {
+    /// The rows.
+    #[serde(flatten)]
+    pub rows: Resumed,
+    /// Remembered rows whose outcome came in this run.
+    pub late_outcomes: u64,
+    /// Rows that were forgotten before any outcome came.
+    pub abandoned_rows: u64,
+    /// Remembered rows that now have another outcome than the one taken.
+    pub changed_outcomes: Listed<ChangedOutcome>,
 }
 
-/// A row with a wild signal.
+/// An outcome that was revised.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct WildRow {
-    /// Its number in the file.
+pub struct ChangedOutcome {
+    /// Its row in the file.
     pub row: u64,
     /// Its time.
     pub time: String,
+    /// The outcome that was taken.
+    pub learnt: f64,
+    /// The table's, which is scored but not learnt from.
+    pub now: f64,
+}
+
+/// Rows of some kind.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Listed<T> {
+    /// How many there were.
+    pub rows: u64,
+    /// The first hundred.
+    pub first: Vec<T>,
+}
+
+impl<T> Default for Listed<T> {
+    fn default() -> Self {
+        Self { rows: 0, first: Vec::new() }
+    }
+}
+
+impl<T> Listed<T> {
+    pub(super) fn add(&mut self, row: T) {
+        self.rows += 1;
+        self.first.extend((self.rows <= 100).then_some(row));
+    }
+}
+
+/// A round with a wild signal.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct WildRow {
+    /// Its row in the file, unless it was learnt from late.
+    pub row: Option<u64>,
+    /// Its time.
+    pub time: String,
+    /// Its cell in each `by` column.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub series: Vec<String>,
     /// The experts whose signals were wild. When many are, the outcome or a trusted expert is at fault.
     pub experts: Vec<String>,
 }
 
-impl AgentResult {
-    pub(super) fn new(name: String, evaluation: &Evaluation, agent: usize) -> Self {
-        let result = evaluation.agent(agent);
-        let performance = result.map(|result| result.performance);
-        Self {
-            name,
-            loss: performance.map(|found| found.loss),
-            rmse: performance.map(|found| found.rmse),
-            regret: result.map(|found| found.regret),
-        }
-    }
-
-    /// Whether its loss is above a baseline's by more than rounding.
-    pub(super) fn is_worse_than(&self, baseline: Option<Performance>) -> bool {
-        self.loss.zip(baseline).is_some_and(|(loss, baseline)| loss > baseline.loss * (1.0 + 1e-9))
-    }
-}
-
-impl Baselines {
-    pub(super) fn new(evaluation: &Evaluation, central: &Evaluation, experts: &[String]) -> Self {
-        let Some(found) = evaluation.baselines() else { return Self::default() };
-        Self {
-            mean: Some(found.mean),
-            median: Some(found.median),
-            best_expert: found
-                .best_expert
-                .map(|best| BestExpert { name: experts[best.expert].clone(), performance: best.performance }),
-            best_convex: found
-                .best_convex
-                .map(|best| BestConvex { performance: best.performance, weights: best.weights }),
-            central: central.agent(0).map(|result| result.performance),
-        }
-    }
-}
-
 impl Results {
     pub(super) fn headline(&self) -> String {
-        let Some(mean) = self.baselines.mean else {
+        let Some(mean) = self.overall.baselines.mean else {
             return format!(
-                "Forecast {}. None has both an outcome and a forecast, so nothing was learnt.",
-                counted(self.rows, "row")
+                "Read {}. None has both an outcome and a forecast, so there is no score.",
+                counted(self.overall.rows, "row")
             );
         };
         let square = self.method.loss == Loss::Square;
@@ -153,19 +120,23 @@ impl Results {
         } else {
             (format!("mean {} loss", self.method.loss), mean.loss)
         };
-        let values = self.agents.iter().filter_map(|agent| if square { agent.rmse } else { agent.loss });
+        let values =
+            self.overall.agents.iter().filter_map(|agent| if square { agent.rmse } else { agent.loss });
         let (least, most) = (values.clone().fold(f64::INFINITY, f64::min), values.fold(0.0, f64::max));
         let span = span([least, most].map(significant));
-        let worse = self.agents.iter().filter(|agent| agent.is_worse_than(Some(mean))).count();
+        let worse = self.overall.agents.iter().filter(|agent| agent.is_worse_than(Some(mean))).count();
         let verdict = match worse {
             0 if most >= plain * (1.0 - 1e-9) => "Learning did as well as the plain mean".to_owned(),
             0 => format!(
                 "Learning beat the plain mean by {}{}",
-                if self.agents.len() > 1 { "at least " } else { "" },
+                if self.overall.agents.len() > 1 { "at least " } else { "" },
                 percent(1.0 - most / plain)
             ),
-            _ if worse == self.agents.len() => "Learning did worse than the plain mean".to_owned(),
-            _ => format!("Learning did worse than the plain mean at {worse} of {} agents", self.agents.len()),
+            _ if worse == self.overall.agents.len() => "Learning did worse than the plain mean".to_owned(),
+            _ => format!(
+                "Learning did worse than the plain mean at {worse} of {} agents",
+                self.overall.agents.len()
+            ),
         };
         format!("{verdict}: the {measure} is {span}, against {}.", significant(plain))
     }

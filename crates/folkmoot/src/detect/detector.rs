@@ -1,6 +1,7 @@
 //! A whole network of detecting agents, run in one process.
 
 use super::agent::check_evidence;
+use super::error::check_length;
 use super::{Agent, DetectError, Step};
 use crate::network::Policy;
 
@@ -58,6 +59,17 @@ impl Detector {
     /// The agents, in the policy's order.
     pub fn agents(&self) -> &[Agent] {
         &self.agents
+    }
+
+    /// Fails unless there is a state for each agent, with a score for each hypothesis.
+    pub fn check_agents(&self, agents: &[Agent]) -> Result<(), DetectError> {
+        check_length("agents", self.agents.len(), agents.len())?;
+        agents.iter().try_for_each(|agent| check_length("scores", self.hypotheses, agent.message().len()))
+    }
+
+    /// Goes on from states that [`agents`](Self::agents) gave.
+    pub fn restore(&mut self, agents: Vec<Agent>) -> Result<(), DetectError> {
+        self.check_agents(&agents).map(|()| self.agents = agents)
     }
 
     /// Each agent's decision.

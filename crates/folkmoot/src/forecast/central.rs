@@ -55,6 +55,7 @@ impl Central {
             return (0..signals.len()).filter(|&expert| signals[expert].abs() > limit).collect();
         }
         self.tally.add_all(method, signals, size);
+        self.tally.sleeper += method.reward(mixed, f64::NAN, outcome);
         Vec::new()
     }
 }

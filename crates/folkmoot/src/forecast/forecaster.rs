@@ -99,13 +99,11 @@ impl Forecaster {
     /// Returns the experts whose signals were wild and were left out; a central forecaster leaves out the
     /// rest of that round too. A NaN outcome, or a round in which everyone slept, teaches nothing.
     pub fn observe(&mut self, ticket: &Ticket, outcome: f64) -> Result<Vec<usize>, ForecastError> {
+        self.check(ticket, outcome)?;
         let Ticket { round, mixed } = ticket;
-        check_length("experts on the ticket", self.experts(), round.values().len())?;
-        check_length("agents on the ticket", self.agents(), mixed.len())?;
         if outcome.is_nan() || round.awake() == 0 {
             return Ok(Vec::new());
         }
-        self.check_outcome(round, outcome)?;
         let wild = match &mut self.agents {
             Agents::Central(central) => {
                 central.learn(&self.method, self.rounds + 1, round, mixed[0], outcome)
@@ -116,7 +114,19 @@ impl Forecaster {
         Ok(wild)
     }
 
-    fn check_outcome(&self, round: &Round, outcome: f64) -> Result<(), ForecastError> {
+    /// A ticket that was issued earlier, from the experts' forecasts and the agents' that were kept of it.
+    pub fn reissue(&self, experts: &[f64], mixed: Vec<f64>) -> Result<Ticket, ForecastError> {
+        let ticket = Ticket { round: Round::new(experts, self.method.settings.loss)?, mixed };
+        self.check(&ticket, f64::NAN).map(|()| ticket)
+    }
+
+    /// Fails if [`observe`](Self::observe) would.
+    pub fn check(&self, Ticket { round, mixed }: &Ticket, outcome: f64) -> Result<(), ForecastError> {
+        check_length("experts on the ticket", self.experts(), round.values().len())?;
+        check_length("agents on the ticket", self.agents(), mixed.len())?;
+        if outcome.is_nan() || round.awake() == 0 {
+            return Ok(());
+        }
         let settings = self.method.settings;
         let (allowed, domain) = settings.loss.domain();
         if !allowed.contains(&outcome) {
@@ -132,16 +142,26 @@ impl Forecaster {
 
     /// Each agent's weights for a next round in which every expert is awake. Each list sums to 1.
     pub fn weights(&mut self) -> Vec<Vec<f64>> {
-        let (method, number, experts) = (self.method, self.rounds + 1, self.experts());
-        let awake = kernels::pad_asleep(&vec![0.0; experts]);
+        self.weights_among(&vec![true; self.experts()])
+    }
+
+    /// The same for a round in which only the experts marked are awake. The others get 0.
+    pub fn weights_among(&mut self, awake: &[bool]) -> Vec<Vec<f64>> {
+        let (method, number) = (self.method, self.rounds + 1);
+        let awake: Vec<bool> = (0..self.experts()).map(|expert| awake.get(expert) == Some(&true)).collect();
+        let forecasts = kernels::pad_asleep(
+            &awake.iter().map(|&awake| if awake { 0.0 } else { f64::NAN }).collect::<Vec<_>>(),
+        );
         let weigh = |tally: &Tally, _| {
-            let mut weights = vec![0.0; awake.len()];
-            tally.weigh(&method, number, &awake, &mut weights);
-            let total: f64 = weights[..experts].iter().sum();
-            weights[..experts]
+            let mut weights = vec![0.0; forecasts.len()];
+            tally.weigh(&method, number, &forecasts, &mut weights);
+            let none = weights.iter().zip(&awake).all(|(weight, awake)| !awake || *weight == 0.0);
+            let kept = weights
                 .iter()
-                .map(|weight| if total > 0.0 { weight / total } else { 1.0 / experts as f64 })
-                .collect()
+                .zip(&awake)
+                .map(|(&weight, &awake)| f64::from(awake) * if none { 1.0 } else { weight });
+            let total = kept.clone().sum::<f64>().max(f64::MIN_POSITIVE);
+            kept.map(|weight| weight / total).collect()
         };
         self.map_agents(weigh)
     }
@@ -154,11 +174,14 @@ impl Forecaster {
     }
 
     /// Takes up a state per agent. Experts are found by name, so their order may have changed.
+    /// A central forecaster may have new ones, which join as if they had always slept.
     pub fn restore(&mut self, names: &[String], states: &[State]) -> Result<(), ForecastError> {
         check_length("names", self.experts(), names.len())?;
         check_length("states", self.agents(), states.len())?;
-        let mut restored: Vec<_> =
-            states.iter().map(|state| Tally::restore(names, state)).collect::<Result<_, _>>()?;
+        let mut restored: Vec<_> = states
+            .iter()
+            .map(|state| Tally::restore(&self.method, names, state, self.policy().is_none()))
+            .collect::<Result<_, _>>()?;
         match &mut self.agents {
             Agents::Central(central) => (central.tally, central.guard) = restored.remove(0),
             Agents::Networked(network) => network.set_agents(restored),

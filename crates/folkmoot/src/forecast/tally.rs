@@ -18,18 +18,25 @@ pub(super) struct Tally {
     values: Padded,
     experts: usize,
     pub scale: f64,
+    /// The S of an expert that has always slept, which is 0 except under the `loss` signal. Kept only centrally.
+    pub sleeper: f64,
 }
 
 impl Tally {
     pub fn new(experts: usize) -> Self {
-        Self { values: kernels::zeros(2 * kernels::padded_length(experts)), experts, scale: 0.0 }
+        Self {
+            values: kernels::zeros(2 * kernels::padded_length(experts)),
+            experts,
+            scale: 0.0,
+            sleeper: 0.0,
+        }
     }
 
     /// A tally from consecutive runs of its blocks.
     pub fn from_rows<'a>(experts: usize, rows: impl Iterator<Item = &'a [Pair]>, scale: f64) -> Self {
         let mut values = Padded::with_capacity(64, 2 * kernels::padded_length(experts));
         rows.for_each(|row| values.extend_from_slice(row.as_flattened().as_flattened()));
-        Self { values, experts, scale }
+        Self { values, experts, scale, sleeper: 0.0 }
     }
 
     pub fn pairs(&self) -> &[Pair] {
@@ -126,21 +133,35 @@ impl Tally {
     pub fn save(&self, names: &[String], rounds: u64, guard: Guard) -> State {
         let experts =
             names.iter().enumerate().map(|(expert, name)| (name.clone(), self.entry(expert))).collect();
-        State { experts, scale: self.scale, rounds, wild_last_round: guard.tripped_last_round }
+        State {
+            experts,
+            sleeper: self.sleeper,
+            scale: self.scale,
+            rounds,
+            wild_last_round: guard.tripped_last_round,
+        }
     }
 
-    pub fn restore(names: &[String], state: &State) -> Result<(Self, Guard), ForecastError> {
-        let mut tally = Self { scale: state.scale, ..Self::new(names.len()) };
+    /// If `open`, a name that the state lacks joins as if it had always slept, or in `fixed-share` with 1/N.
+    pub fn restore(
+        method: &Method,
+        names: &[String],
+        state: &State,
+        open: bool,
+    ) -> Result<(Self, Guard), ForecastError> {
+        let mut tally = Self { scale: state.scale, sleeper: state.sleeper, ..Self::new(names.len()) };
+        let saved = names.iter().filter_map(|name| state.experts.get(name));
+        let joining = if method.settings.rule == Rule::FixedShare {
+            log_sum_exp(saved.clone().map(|(score, _)| *score)) - (saved.count() as f64).ln()
+        } else {
+            state.sleeper
+        };
         let usable =
-            |&&(score, square): &&(f64, f64)| square >= 0.0 && (score + square + state.scale).is_finite();
+            |&(score, square): &(f64, f64)| square >= 0.0 && (score + square + state.scale).is_finite();
         for (expert, name) in names.iter().enumerate() {
-            let entry = state
-                .experts
-                .get(name)
-                .filter(usable)
-                .ok_or_else(|| ForecastError::BadState(name.clone()))?;
+            let entry = state.experts.get(name).copied().or(open.then_some((joining, 0.0))).filter(usable);
             let (score, square) = tally.entry_mut(expert);
-            (*score, *square) = *entry;
+            (*score, *square) = entry.ok_or_else(|| ForecastError::BadState(name.clone()))?;
         }
         Ok((tally, Guard { tripped_last_round: state.wild_last_round }))
     }
@@ -151,6 +172,9 @@ impl Tally {
 pub struct State {
     /// Each expert's score and sum of squares.
     pub experts: BTreeMap<String, (f64, f64)>,
+    /// The score of an expert that has always slept, with which a new one joins.
+    #[serde(default)]
+    pub sleeper: f64,
     /// The largest signal heard of.
     pub scale: f64,
     /// The rounds learnt from.
