@@ -45,6 +45,13 @@ def polls(wheels: Path) -> None:
     write("polls/approval.csv", ["date", "average", *header[2:]], dated)
 
 
+def mornings() -> None:
+    """Two days of one job: each table ends with a row whose outcome is not known yet."""
+    header, *rows = csv.reader((HERE / "polls/approval.csv").read_text().splitlines())
+    for name, first, last in [("monday", 0, 29), ("tuesday", 29, 30)]:
+        write(f"polls/{name}.csv", header, [*rows[first:last], [rows[last][0], "", *rows[last][2:]]])
+
+
 def ten_experts() -> None:
     header = ["step", "outcome", "right", *(f"wrong{number}" for number in range(1, 10))]
     write(
@@ -55,4 +62,5 @@ def ten_experts() -> None:
 if __name__ == "__main__":
     smart_watch(Path(sys.argv[1]))
     polls(Path(sys.argv[1]))
+    mornings()
     ten_experts()

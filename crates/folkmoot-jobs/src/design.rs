@@ -4,10 +4,11 @@ use std::f64::consts::LN_10;
 use std::path::PathBuf;
 
 use clap::Args;
-use folkmoot::network::{Graph, Weighting};
+use folkmoot::detect::Step;
+use folkmoot::network::{Graph, Policy, Weighting};
 use folkmoot::theory::{
-    Exponents, SteadyError, TheoryError, adaptation_time, largest_step_size, optimal_perron,
-    smallest_step_size, steady_error, step_size_for_adaptation,
+    Experiment, Exponents, SteadyError, TheoryError, Timeline, adaptation_time, largest_step_size,
+    optimal_perron, smallest_step_size, steady_error, step_size_for_adaptation,
 };
 use folkmoot_files::study::{PolicyEntry, Study};
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,8 @@ pub struct Results {
     pub delta: f64,
     /// The paper's estimate of the adaptation time.
     pub adaptation_time: f64,
+    /// The longest that the error curve takes to settle after a change to the worst truth, where that can be had.
+    pub measured_adaptation_time: Option<u64>,
     /// The agents.
     pub agents: Vec<String>,
     /// The policy's Perron vector.
@@ -137,6 +140,14 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         );
     }
 
+    if worst.log_upper >= 0.0 {
+        return Err(open.error(format!("no design that quick keeps the error below 1; allow more steps. The best that can be had is {offer}")));
+    }
+
+    let measured = search.time_after_a_change(policy, worst).map_err(failed)?;
+    run.notes.extend(measured.filter(|&steps| steps as f64 > 1.25 * time + 2.0).map(|steps| {
+        format!("That time is the estimate for weak signals. After a change to `{}`, this network needs up to {steps} steps.", study.hypotheses[worst.truth])
+    }));
     write_weights(&run.folder, policy, &study.agents)?;
     let entry = PolicyEntry {
         name: Some(name.clone()),
@@ -161,6 +172,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         chosen: candidates[chosen].clone(),
         delta: worst.delta,
         adaptation_time: time,
+        measured_adaptation_time: measured,
         agents: study.agents.clone(),
         perron: policy.perron().shares,
         settings: options.clone(),
@@ -242,8 +254,8 @@ impl Search<'_> {
         let mut best: Option<SteadyError> = None;
         for NamedPolicy { policy, .. } in &self.policies {
             let meets = |error: &SteadyError| error.log_upper <= log_target;
-            // A policy that errs more at the best δ so far needs no search of its own.
-            if let Some(best) = best
+            // A policy that errs more at the best δ so far needs no search, unless a smaller δ is yet to be tried.
+            if let Some(best) = best.filter(|best| meets(best) || best.delta <= smallest)
                 && steady_error(population, policy, best.delta, self.proceed)?.log_upper
                     > best.log_upper.max(log_target)
             {
@@ -267,6 +279,32 @@ impl Search<'_> {
             }
         }
         Ok(best.map_or(1.0, |best| best.delta))
+    }
+
+    /// The longest adaptation time after a change from any other hypothesis to the worst truth.
+    fn time_after_a_change(
+        &self,
+        policy: &Policy,
+        worst: SteadyError,
+    ) -> std::result::Result<Option<u64>, TheoryError> {
+        let (Study { population, epsilon, .. }, settled) =
+            (self.study, Experiment::default_steps(worst.delta));
+        let (Ok(step), agents) = (Step::adaptive(worst.delta), (0..population.agents()).collect::<Vec<_>>())
+        else {
+            return Ok(None);
+        };
+        let mut longest = None;
+        for before in population.others(worst.truth) {
+            let timeline = Timeline::new(vec![(1, before), (settled + 1, worst.truth)])?;
+            let experiment =
+                Experiment::new(population, policy, step, &timeline, 4 * settled + 4 * agents.len() as u64)?;
+            let steps: Vec<u64> = experiment.landmarks().into_iter().filter(|&step| step > settled).collect();
+            match experiment.errors(&agents, &steps, self.proceed) {
+                Err(TheoryError::TooMuchWork) => return Ok(None),
+                errors => longest = longest.max(experiment.adaptation_time_of(&errors?, *epsilon)),
+            }
+        }
+        Ok(longest)
     }
 
     /// The index of the candidate that errs least at δ, the first if several do, and every candidate's error.

@@ -125,6 +125,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let rounds_per_decade =
         Some(-(10_f64.ln() / rate.value.ln())).filter(|rounds| (0.0..f64::INFINITY).contains(rounds));
     let pace = match rounds_per_decade {
+        _ if !converged => "the mixing rate could not be found reliably".to_owned(),
         _ if rate.value < 1e-12 => "they agree after one round".to_owned(),
         Some(rounds) => format!(
             "disagreement shrinks tenfold every {} rounds",

@@ -208,7 +208,7 @@ impl OpenStudy {
         let unsteady = runs.iter().any(|run| run.delta.is_some() && run.experiment.steady_from().is_none());
         let notes = [
             early.then(|| format!("Some runs end before the truth changes at step {last_change}; give more `steps`.")),
-            unsteady.then(|| "In some runs the last truth holds for under 7/delta steps, so their errors are not steady.".into()),
+            unsteady.then(|| "In some runs the last truth holds for under 7/delta steps, so their errors are not steady; give more `steps`.".into()),
         ];
         notes.into_iter().flatten().collect()
     }

@@ -11,6 +11,8 @@ const BATCH: usize = 128;
 /// G = Σ e eᵀ over the rows e seen so far.
 #[derive(Debug, Clone)]
 pub struct Gram {
+    order: usize,
+    /// Empty until the first batch, so that many short streams take little memory.
     lower: Mat<f64>,
     waiting: Vec<f64>,
 }
@@ -18,7 +20,7 @@ pub struct Gram {
 impl Gram {
     /// An empty sum, for rows of the given length.
     pub fn new(order: usize) -> Self {
-        Self { lower: Mat::zeros(order, order), waiting: Vec::new() }
+        Self { order, lower: Mat::new(), waiting: Vec::new() }
     }
 
     /// Adds the row `values − offset`.
@@ -30,7 +32,8 @@ impl Gram {
     }
 
     fn flush(&mut self) {
-        let order = self.lower.nrows();
+        let order = self.order;
+        self.lower.resize_with(order, order, |_, _| 0.0);
         let rows = MatRef::from_column_major_slice(&self.waiting, order, self.waiting.len() / order);
         let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
         matmul(self.lower.as_mut(), lower, Accum::Add, rows, full, rows.transpose(), full, 1.0, Par::Seq);
@@ -40,7 +43,7 @@ impl Gram {
     /// The weights w ≥ 0 with Σw = 1 that minimise wᵀGw, and that minimum.
     pub fn least_convex_combination(mut self) -> (Vec<f64>, f64) {
         self.flush();
-        let order = self.lower.nrows();
+        let order = self.order;
         let row = |i: usize| (0..order).map(|j| self.lower[(i.max(j), i.min(j))]).collect();
         simplex::minimise(&(0..order).map(row).collect::<Vec<Vec<f64>>>())
     }

@@ -3,8 +3,11 @@
 mod detect;
 mod docs;
 mod forecast;
+mod limits;
 mod reference;
 mod reference_theory;
+mod resume;
+mod series;
 mod simulate;
 mod support;
 mod theory;

@@ -52,6 +52,17 @@ impl Sandbox {
         command
     }
 
+    /// Runs the program in a shell, after commands that set its limits.
+    #[cfg(unix)]
+    pub fn limited(&self, limits: &str, arguments: &str) -> Output {
+        let script = format!("{limits}; exec \"$0\" {arguments}");
+        Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_folkmoot")])
+            .current_dir(self.0.path())
+            .output()
+            .unwrap()
+    }
+
     fn exit(&self, arguments: &str, code: i32) -> Output {
         let output = self.command(arguments).output().unwrap();
         assert_eq!(
@@ -129,4 +140,16 @@ pub fn assert_relative(found: f64, expected: f64, tolerance: f64) {
 
 pub fn numbers(list: &Value) -> Vec<f64> {
     list.as_array().unwrap_or_else(|| panic!("{list} is not a list")).iter().map(number).collect()
+}
+
+/// A few seeded cases, since each runs the program several times.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 20,
+        ..Default::default()
+    }
 }

@@ -146,3 +146,18 @@ fn detect_with_the_flags_of_tune_gives_the_accuracy_that_tune_reported() {
     let odd = sandbox.summary("tune examples/smart-watch/test.csv --train examples/smart-watch/train.csv --label activity --group-by-prefix _ --graph a;b$(x).txt --delta 0.1");
     assert_eq!(odd["best"]["flags"], "--graph 'a;b$(x).txt' --weights metropolis --delta 0.1");
 }
+
+#[test]
+fn a_design_finds_the_only_policy_that_can_learn_and_owns_up_to_slow_recovery() {
+    let sandbox = Sandbox::new();
+    let liars = "[[agents]]\ncount = 2\nfamily = 'gaussian'\nlocation = [0, 0.5]\nscale = 1\ndata.location = [0.6, -0.1]";
+    sandbox.write("liars.toml", PAIR.replace("[0, 1]", "[0, 0.3]") + liars);
+    assert_eq!(sandbox.summary("design liars.toml --error 1e-3")["policy"], "optimal");
+
+    sandbox.write(
+        "veto.toml",
+        PAIR.replace("'gaussian'", "'categorical'")
+            .replace("location = [0, 1]\nscale = 1", "probabilities = [[0.6, 0.4, 0], [0.3, 0.4, 0.3]]"),
+    );
+    assert!(sandbox.printed("design veto.toml --adapt-within 30").contains("this network needs up to"));
+}

@@ -1,5 +1,6 @@
 //! Each format, as people really save it.
 
+mod fuzz;
 mod graphs;
 mod models;
 mod results;

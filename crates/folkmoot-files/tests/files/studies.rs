@@ -4,7 +4,7 @@ use folkmoot::theory::Law;
 use folkmoot_files::perron;
 use folkmoot_files::study::{PolicyEntry, Study};
 
-const STUDY: &str = r#"hypotheses = ["calm", "leak"]
+pub const STUDY: &str = r#"hypotheses = ["calm", "leak"]
 delta = [0.05, 1]
 
 [[truth]]

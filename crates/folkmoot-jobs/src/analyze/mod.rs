@@ -7,9 +7,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use folkmoot::short_list;
-use folkmoot::theory::{
-    Exponents, Role, StepError, adaptation_time, measured_adaptation_time, optimal_perron,
-};
+use folkmoot::theory::{Exponents, Role, StepError, adaptation_time, optimal_perron};
 use folkmoot_files::names::quoted;
 use folkmoot_files::results::CsvWriter;
 use folkmoot_files::study::Study;
@@ -94,6 +92,11 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     ] {
         run.notes.extend((!list.is_empty()).then(|| format!("{opening}: {list}.")));
     }
+    run.notes.extend(
+        exponents.ceiling().is_infinite().then(|| {
+            "Some agent's evidence never opposes the truth, so the ceiling is infinite (null).".into()
+        }),
+    );
     run.notes.extend(open.schedule_notes(&runs));
     run.notes.extend(study.classic.then(|| {
         "Exponents describe adaptive learning as delta tends to 0; the errors are the classic run's.".into()
@@ -139,7 +142,7 @@ fn run_result(
     notes: &mut Vec<String>,
 ) -> RunResult {
     let (population, experiment) = (&study.population, &run.experiment);
-    let ((since, truth), perron) = (experiment.last_truth(), run.policy.perron().shares);
+    let ((_, truth), perron) = (experiment.last_truth(), run.policy.perron().shares);
     let exponents = Exponents::new(population, truth);
     let (limiting, exponent) = exponents.limiting(&perron);
     let (truth_name, limiting_name) = (&study.hypotheses[truth], &study.hypotheses[limiting]);
@@ -159,16 +162,7 @@ fn run_result(
     };
     notes.extend(note.filter(|note| !notes.contains(note)));
 
-    let since_change = (0..errors[0].len()).filter(|&index| errors[0][index].step >= since);
-    let mean = |index: usize| {
-        (
-            errors[0][index].step + 1 - since,
-            StepError::log_mean_upper(errors.iter().map(|curve| &curve[index])),
-        )
-    };
-    let curve: Vec<(u64, f64)> = since_change.map(mean).collect();
     let steady = experiment.steady_from().is_some();
-    let last = curve.last().filter(|_| steady && exponent.value > 0.0);
     let each = |value: &dyn Fn(&StepError) -> f64| {
         errors.iter().filter_map(|curve| curve.last()).map(value).collect::<Vec<f64>>()
     };
@@ -198,8 +192,9 @@ fn run_result(
             .filter(|ceiling| ceiling.is_normal())
             .map(|ceiling| exponent.value / ceiling),
         adaptation_time: run.delta.map(|delta| adaptation_time(delta, study.epsilon)),
-        measured_adaptation_time: last
-            .and_then(|&(_, log_steady)| measured_adaptation_time(&curve, log_steady, study.epsilon)),
+        measured_adaptation_time: experiment
+            .adaptation_time_of(errors, study.epsilon)
+            .filter(|_| exponent.value > 0.0),
         pairwise_error: pairwise(f64::exp),
         log10_pairwise_error: pairwise(|log| log / LN_10),
         error_lower: each(&|error| error.log_lower().exp()),

@@ -162,8 +162,12 @@ impl Evidence {
 
     /// A hash of the row's cells that does not depend on the order of its columns.
     pub fn fingerprint(&self) -> u32 {
-        let present = self.cells.iter().filter(|cell| !cell.is_nan());
-        present.fold(0, |sum: u32, cell| sum.wrapping_add(crc32fast::hash(&(cell + 0.0).to_le_bytes())))
+        let read = self.cells.iter().zip(&self.sources).filter_map(|(cell, source)| source.and(Some(cell)));
+        let hash = |(cell, name): (&f64, &String)| {
+            let bytes = [name.to_lowercase().as_bytes(), &(cell + 0.0).to_le_bytes()].concat();
+            if cell.is_nan() { 0 } else { crc32fast::hash(&bytes) }
+        };
+        read.zip(&self.columns).map(hash).fold(0, u32::wrapping_add)
     }
 
     pub fn has_labels(&self) -> bool {

@@ -81,7 +81,7 @@ pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
     }
     table.finish()?;
     run.notes.extend((!doubtful.is_empty()).then(|| {
-        format!("Do not trust these runs, where some estimate rests on under 100 effective trials; give more: {}.", short_list(doubtful))
+        format!("Do not trust these runs, where some estimate rests on under 100 effective trials; give more, unless `analyze` finds that error impossible: {}.", short_list(doubtful))
     }));
     Ok((done, results))
 }

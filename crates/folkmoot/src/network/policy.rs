@@ -99,6 +99,17 @@ impl Policy {
         self.by_listener.multiply_transposed(vector, product);
     }
 
+    /// A number of rounds within which every agent has heard of every other: the way to agent 0 and back.
+    pub(crate) fn diameter_bound(&self) -> usize {
+        let farthest =
+            |matrix: &SparseMatrix| matrix.distances(0).into_iter().flatten().max().unwrap_or(0) as usize;
+        if self.plain_average {
+            1
+        } else {
+            farthest(&self.by_listener) + farthest(&self.by_listener.transpose())
+        }
+    }
+
     /// Whether every weight is 1/N, so that one average serves all agents.
     pub fn is_plain_average(&self) -> bool {
         self.plain_average

@@ -123,7 +123,9 @@ impl<R: Real> Batch<R> {
                 };
                 let (links, reading, mut errors) =
                     (&program.links[listener.links.clone()], &phase.readings[listener.kind], 0_u64);
-                for (ratio, (row, &margin)) in own.iter_mut().zip(&phase.margins).enumerate() {
+                for (ratio, (row, &margin)) in
+                    own.iter_mut().zip(&phase.margins[agent * ratios..]).enumerate()
+                {
                     if distant {
                         fetch(
                             program

@@ -10,14 +10,18 @@ use fearless_simd::{f32x16, f64x8, prelude::*};
 use super::random::Variates;
 use super::reading::Reading;
 use super::sampler::Sampler;
-use crate::theory::Experiment;
+use crate::theory::{Experiment, Law};
 
 /// Below this δ, and in classic runs, rounding in single precision would add up to more than a tie.
 const LEAST_SINGLE_DELTA: f64 = 2e-4;
 
 /// Whether an experiment must be run in `f64`.
 pub(super) fn needs_double(experiment: &Experiment) -> bool {
-    1.0 - experiment.step.memory() < LEAST_SINGLE_DELTA
+    // Evidence shrinks at each agent that only passes it on, and over a long way would underflow.
+    let repeats = |laws: &[Law]| (1..laws.len()).any(|index| laws[..index].contains(&laws[index]));
+    let relayed =
+        experiment.depth > 16 && experiment.population.kinds().iter().any(|sensor| repeats(sensor.model()));
+    relayed || 1.0 - experiment.step.memory() < LEAST_SINGLE_DELTA
 }
 
 /// The type in which ratios are kept. Observations are always drawn in `f32`.
@@ -74,7 +78,7 @@ pub(super) struct Listener<R> {
 pub(super) struct Phase<R> {
     pub samplers: Vec<Sampler>,
     pub readings: Vec<Reading<R>>,
-    /// The tie margin of each ratio.
+    /// The tie margin of each agent and ratio.
     pub margins: Vec<R>,
 }
 
@@ -95,7 +99,7 @@ impl<R: Real> Program<R> {
     /// `counted` lists the agents whose errors are counted. The ratios have `favoured` on top throughout if it is
     /// given, and otherwise the truth at each step.
     pub fn new(experiment: &Experiment, counted: &[usize], favoured: Option<usize>) -> Self {
-        let Experiment { population, policy, step, timeline, steps } = *experiment;
+        let Experiment { population, policy, step, timeline, steps, .. } = *experiment;
         let (agents, ratios, mut links) = (population.agents(), population.hypotheses() - 1, Vec::new());
         let mut hear = |sources: &mut dyn Iterator<Item = (usize, f64)>| {
             let start = links.len();
@@ -115,12 +119,13 @@ impl<R: Real> Program<R> {
 
         let phase = |holding: usize| {
             let (favoured, kinds) = (favoured.unwrap_or(holding), population.kinds().iter());
+            let margins: Vec<_> =
+                population.others(favoured).map(|other| experiment.tie_margins(favoured, other)).collect();
             Phase {
                 samplers: kinds.clone().map(|sensor| Sampler::plain(&sensor.data()[holding])).collect(),
                 readings: kinds.map(|sensor| Reading::new(sensor, favoured, holding, R::round)).collect(),
-                margins: population
-                    .others(favoured)
-                    .map(|other| R::round(population.tie_margin(favoured, other)))
+                margins: (0..agents)
+                    .flat_map(|agent| margins.iter().map(move |by_agent| R::round(by_agent[agent])))
                     .collect(),
             }
         };

@@ -65,19 +65,19 @@ impl<'a> Rare<'a> {
             return Err(SimulateError::TooLarge);
         }
         let (errors, mut tilts) = (experiment.errors(distinct, &[experiment.steps], proceed)?, Vec::new());
-        let margins: Vec<f64> =
-            population.others(truth).map(|other| population.tie_margin(truth, other)).collect();
+        let margins: Vec<_> =
+            population.others(truth).map(|other| experiment.tie_margins(truth, other)).collect();
         for (&agent, error) in distinct.iter().zip(errors.iter().flatten()) {
             for (ratio, (other, tail)) in population.others(truth).zip(&error.pairwise).enumerate() {
                 // Where only a tie can be an error there is no saddlepoint, and the margin sets the scale.
                 let tie_slope =
-                    Some(-margins[ratio].recip()).filter(|slope| slope.is_finite()).unwrap_or(-1.0);
+                    Some(-margins[ratio][agent].recip()).filter(|slope| slope.is_finite()).unwrap_or(-1.0);
                 let slope = if tail.tilt == f64::NEG_INFINITY { tie_slope } else { tail.tilt.min(0.0) };
                 tilts.push(Tilt { agent, other, ratio, slope, log_normaliser: 0.0 });
             }
         }
         tilts.par_iter_mut().for_each(|tilt| normalise(&experiment, tilt));
-        let log_bound = |tilt: &Tilt| tilt.log_normaliser - tilt.slope * margins[tilt.ratio];
+        let log_bound = |tilt: &Tilt| tilt.log_normaliser - tilt.slope * margins[tilt.ratio][tilt.agent];
         let by_agent = tilts
             .chunks(margins.len())
             .map(|own| own.iter().map(log_bound).fold(f64::NEG_INFINITY, f64::max));
@@ -192,7 +192,7 @@ impl<'a> Rare<'a> {
                     if batch
                         .ratios(program, agent)
                         .iter()
-                        .zip(&phase.margins)
+                        .zip(&phase.margins[agent * program.ratios..])
                         .any(|(row, &margin)| row[lane].into() <= margin.into())
                     {
                         let weight = (log_weight - log_unit).exp();

@@ -7,7 +7,7 @@ use super::{Cumulants, Evidence};
 
 /// Bins per factor of 2, as a number of leading mantissa bits.
 const FINENESS: u32 = 4;
-/// A coefficient under 2⁻⁴⁸ of the largest possible is dropped: it is far inside a tie.
+/// A coefficient under 2⁻⁴⁸ of the largest is dropped.
 const BINS: usize = 48 << FINENESS;
 /// Bins are merged while the tilts across them span less than this many of Λ's smoothness lengths.
 const MERGE_WIDTH: f64 = 0.1;
@@ -42,35 +42,38 @@ impl Coefficients {
     }
 
     /// The bins in use, each with its lower and upper edge.
-    pub fn occupied(&self) -> Occupied {
+    /// Every coefficient then counts `unit` times what was added.
+    pub fn occupied(&self, unit: f64) -> Occupied {
         let used = self.bins.iter().enumerate().filter(|(_, moments)| moments[0] > 0.0);
-        Occupied(
-            used.map(|(bin, &moments)| {
-                (lower_edge(bin), bin.checked_sub(1).map_or(1.0, lower_edge), moments)
-            })
-            .collect(),
-        )
+        let bins = used
+            .map(|(bin, &moments)| (lower_edge(bin), bin.checked_sub(1).map_or(1.0, lower_edge), moments));
+        Occupied { bins: bins.collect(), unit }
     }
 }
 
 /// The state of some [`Coefficients`] at one step.
 #[derive(Debug, Clone)]
-pub(super) struct Occupied(Vec<(f64, f64, Moments)>);
+pub(super) struct Occupied {
+    bins: Vec<(f64, f64, Moments)>,
+    unit: f64,
+}
 
 impl Occupied {
     /// The number of coefficients, and their sum.
     pub fn totals(&self) -> (f64, f64) {
-        self.0.iter().fold((0.0, 0.0), |(count, sum), (_, _, moments)| (count + moments[0], sum + moments[1]))
+        self.bins.iter().fold((0.0, 0.0), |(count, sum), (_, _, moments)| {
+            (count + moments[0], sum + self.unit * moments[1])
+        })
     }
 
-    /// About the smallest coefficient.
+    /// About the smallest coefficient, as a share of the largest.
     pub fn smallest(&self) -> f64 {
-        self.0.last().map_or(1.0, |&(low, _, _)| low)
+        self.bins.last().map_or(1.0, |&(low, _, _)| low)
     }
 
     /// Adds Σ Λ(s c) and its derivatives in s.
     pub fn add_cumulants(&self, evidence: &Evidence, tilt: f64, sum: &mut Cumulants) {
-        let mut rest = &self.0[..];
+        let (mut rest, tilt) = (&self.bins[..], tilt * self.unit);
         while let [(low, high, first), later @ ..] = rest {
             let limit = high - MERGE_WIDTH / (tilt.abs() * evidence.roughness(tilt * high));
             let (mut low, mut moments, mut merged) = (*low, *first, 0);
@@ -80,7 +83,7 @@ impl Occupied {
             }
             for (node, weight) in gauss_rule(moments).into_iter().filter(|(_, weight)| *weight > 0.0) {
                 let node = node.clamp(low, *high);
-                sum.add(weight, node, evidence.at(tilt * node));
+                sum.add(weight, node * self.unit, evidence.at(tilt * node));
             }
             rest = &later[merged..];
         }

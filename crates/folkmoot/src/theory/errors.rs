@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::coefficients::{Coefficients, Occupied};
 use super::numerics::log_add;
 use super::saddlepoint::Sum;
-use super::{Evidence, Experiment, Tail, TheoryError};
+use super::{Evidence, Experiment, Tail, TheoryError, measured_adaptation_time};
 
 /// About the nanoseconds on one core past which a request is refused.
 const MOST_WORK: f64 = 1e12;
@@ -47,11 +47,6 @@ impl StepError {
             <= self.log_upper() + 0.01_f64.ln()
     }
 
-    /// The log of the mean of several agents' upper limits.
-    pub fn log_mean_upper<'a>(errors: impl ExactSizeIterator<Item = &'a Self>) -> f64 {
-        -(errors.len() as f64).ln() + errors.map(Self::log_upper).fold(f64::NEG_INFINITY, log_add)
-    }
-
     fn log_sum(&self, term: impl Fn(&Tail) -> f64) -> f64 {
         self.pairwise.iter().map(term).fold(f64::NEG_INFINITY, log_add).min(0.0)
     }
@@ -59,7 +54,8 @@ impl StepError {
 
 /// What is needed to judge one wrong hypothesis while another is true.
 struct Contest {
-    margin: f64,
+    /// By agent.
+    margins: Vec<f64>,
     /// By the hypothesis that held when it was observed, then by kind of agent.
     evidence: Vec<Evidence>,
 }
@@ -102,7 +98,7 @@ impl Experiment<'_> {
             return Err(TheoryError::TooMuchWork);
         }
         let contest = |truth: usize, other: usize| Contest {
-            margin: population.tie_margin(truth, other),
+            margins: self.tie_margins(truth, other),
             evidence: held
                 .iter()
                 .flat_map(|&then| {
@@ -124,6 +120,20 @@ impl Experiment<'_> {
         Ok(errors)
     }
 
+    /// The adaptation time of the mean of some agents' upper limits, as [`errors`](Self::errors) gave them up to
+    /// the last step. `None` if the run is not steady.
+    pub fn adaptation_time_of(&self, errors: &[Vec<StepError>], epsilon: f64) -> Option<u64> {
+        let (since, first) = (self.steady_from().and(Some(self.last_truth().0))?, errors.first()?);
+        let log_mean = |index: usize| {
+            errors.iter().map(|curve| curve[index].log_upper()).fold(f64::NEG_INFINITY, log_add)
+                - (errors.len() as f64).ln()
+        };
+        let since_change = first.iter().enumerate().filter(|(_, error)| error.step >= since);
+        let curve: Vec<(u64, f64)> =
+            since_change.map(|(index, error)| (error.step + 1 - since, log_mean(index))).collect();
+        measured_adaptation_time(&curve, curve.last()?.1, epsilon)
+    }
+
     fn agent_errors(
         &self,
         agent: usize,
@@ -133,6 +143,13 @@ impl Experiment<'_> {
     ) -> Vec<StepError> {
         let (table, kind_of, kinds) =
             (self.coefficients(agent), self.population.kind_of(), self.population.kinds().len());
+        // Each kind's coefficients are kept as shares of its largest, which is tiny if it is far away.
+        let mut units = vec![f64::MIN_POSITIVE; kinds];
+        table
+            .iter()
+            .zip(kind_of.iter().cycle())
+            .for_each(|(&coefficient, &kind)| units[kind] = units[kind].max(coefficient));
+        let inverses: Vec<f64> = units.iter().map(|unit| unit.recip()).collect();
         let mut groups = vec![Coefficients::default(); held.len() * kinds];
         // Each stretch of one truth covers a window of ages m, which slides as the steps go by.
         let mut windows: Vec<_> =
@@ -148,18 +165,19 @@ impl Experiment<'_> {
                 {
                     let end = table.len().min(age as usize * kind_of.len());
                     for row in table[std::mem::replace(edge, end)..end].chunks(kind_of.len()) {
-                        row.iter()
-                            .zip(kind_of)
-                            .for_each(|(&coefficient, &kind)| groups[kind].add(coefficient, count));
+                        row.iter().zip(kind_of).for_each(|(&coefficient, &kind)| {
+                            groups[kind].add(coefficient * inverses[kind], count)
+                        });
                     }
                 }
             }
-            let occupied: Vec<Occupied> = groups.iter().map(Coefficients::occupied).collect();
+            let occupied: Vec<Occupied> =
+                groups.iter().zip(units.iter().cycle()).map(|(group, &unit)| group.occupied(unit)).collect();
             let unfading = self.step.memory() == 0.0 || self.step.memory().powf(step as f64 - 1.0) > 0.7;
             let tail = |(index, contest): (usize, &Contest)| {
                 let guess = errors.last().map_or(0.0, |error| error.pairwise[index].tilt);
                 Sum(contest.evidence.iter().zip(&occupied).collect()).lower_tail(
-                    contest.margin,
+                    contest.margins[agent],
                     unfading,
                     guess,
                 )

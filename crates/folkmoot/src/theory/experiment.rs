@@ -8,6 +8,9 @@ use crate::network::Policy;
 /// The error is steady once the truth has held for this many times 1/δ steps.
 const STEADY_MEMORIES: f64 = 7.0;
 
+/// A ratio within this share of one step's evidence counts as a tie, so that rounding does not decide.
+const TIE: f64 = 1e-4;
+
 /// A population on a policy, with a step size and a truth, from uniform beliefs up to some step.
 #[derive(Debug, Clone, Copy)]
 pub struct Experiment<'a> {
@@ -16,6 +19,8 @@ pub struct Experiment<'a> {
     pub(crate) step: Step,
     pub(crate) timeline: &'a Timeline,
     pub(crate) steps: u64,
+    /// No news takes more steps than this to cross the network.
+    pub(crate) depth: usize,
 }
 
 impl<'a> Experiment<'a> {
@@ -34,7 +39,7 @@ impl<'a> Experiment<'a> {
         } else if !(1..=limits::STEPS).contains(&steps) {
             return Err(TheoryError::StepCount(steps));
         }
-        Ok(Self { population, policy, step, timeline, steps })
+        Ok(Self { population, policy, step, timeline, steps, depth: policy.diameter_bound() })
     }
 
     /// The default number of steps, 10/δ, after which the start has faded to 5e-5.
@@ -83,11 +88,39 @@ impl<'a> Experiment<'a> {
         if distinct && !agents.is_empty() { Ok(()) } else { Err(TheoryError::Mismatch) }
     }
 
-    /// The number of past steps whose evidence still counts: those that have faded by less than 1e-10.
+    /// The number of past steps whose evidence still counts: the time to fade by 1e-10, and to spread from afar.
     pub(crate) fn horizon(&self) -> usize {
-        let fading = -self.step.memory().ln();
-        (if fading > 0.0 { (23.0 / fading).floor() + 1.0 } else { f64::INFINITY }).min(self.steps as f64)
+        let fading = (-self.step.memory().ln()).abs();
+        (23.0 / fading + self.depth as f64 * (1.0 + 1.5 / fading.sqrt()) + 1.0).min(self.steps as f64)
             as usize
+    }
+
+    /// For each agent, the log-belief ratio of `truth` to `other`, over δ, at or below which it has erred.
+    ///
+    /// That is 1e-4 of the most that one step's evidence weighs by the time it reaches the agent. One margin for
+    /// all would swallow the small ratios far from a strong sensor. Only laws with atoms can tie, so only they count.
+    pub fn tie_margins(&self, truth: usize, other: usize) -> Vec<f64> {
+        let evidence = self.population.kinds().iter().map(|sensor| sensor.evidence(truth, other, truth));
+        let sizes: Vec<f64> = evidence
+            .map(|evidence| if evidence.atoms().0 { TIE * evidence.magnitude() } else { 0.0 })
+            .collect();
+        let mut sent: Vec<f64> = self.population.kind_of().iter().map(|&kind| sizes[kind]).collect();
+        let mut margins = vec![0.0; sent.len()];
+        for _ in 0..self.horizon() {
+            if sent.iter().copied().fold(0.0, f64::max)
+                <= 1.01 * margins.iter().copied().fold(f64::INFINITY, f64::min)
+            {
+                break;
+            }
+            let heard =
+                |to: usize| self.policy.heard_by(to).map(|(from, weight)| weight * sent[from]).sum::<f64>();
+            sent = (0..sent.len()).map(heard).collect();
+            for (margin, size) in margins.iter_mut().zip(&mut sent) {
+                (*margin, *size) =
+                    (size.max(*margin), if *size > 1e-100 { self.step.memory() * *size } else { 0.0 });
+            }
+        }
+        margins
     }
 
     /// Row m holds each agent's c/δ = (1 − δ)^m (A^(m+1))\[l,k\], for m up to the horizon.

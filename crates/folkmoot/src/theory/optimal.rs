@@ -7,8 +7,6 @@ use super::{Evidence, Exponent, Exponents, Population};
 
 /// A misleading agent keeps this share of 1/N, because it must still pass messages on.
 const MISLEADING_FLOOR: f64 = 0.05;
-/// An agent that never errs would take everything, so its tilt counts as this many times the largest other.
-const CERTAIN_FACTOR: f64 = 20.0;
 
 /// The Perron vector that maximises the least exponent over the given truths.
 ///
@@ -32,7 +30,8 @@ pub fn optimal_perron(population: &Population, truths: &[usize]) -> Vec<f64> {
         .flatten()
         .map(|(_, alone)| -alone.tilt)
         .filter(|tilt| tilt.is_finite() && *tilt > 0.0);
-    let certain = CERTAIN_FACTOR * finite_tilts.reduce(f64::max).unwrap_or(1.0);
+    // An agent that never errs would take everything, though it may seldom speak. It counts as the best other.
+    let certain = finite_tilts.reduce(f64::max).unwrap_or(1.0);
     let (mut floors, mut logs, mut settled) = (Vec::new(), Vec::new(), true);
     for kind in 0..counts.len() {
         let own = contests.iter().map(|contest| &contest[kind]).filter(|(evidence, _)| !evidence.is_silent());

@@ -6,9 +6,6 @@ use super::{Evidence, Law, TheoryError};
 use crate::detect::EVIDENCE_FLOOR;
 use crate::limits;
 
-/// A ratio within this share of one step's evidence counts as a tie, so that rounding does not decide.
-const TIE: f64 = 1e-4;
-
 /// One kind of agent.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Sensor {
@@ -131,19 +128,5 @@ impl Population {
     /// The number of agents of each kind.
     pub fn counts(&self) -> &[usize] {
         &self.counts
-    }
-
-    /// The log-belief ratio of `truth` to `other` at or below which an agent has erred, for a step with gain 1.
-    /// It is 1e-4 of the typical size of one observation's evidence, averaged over the agents that have any.
-    pub fn tie_margin(&self, truth: usize, other: usize) -> f64 {
-        let sizes = self
-            .kinds
-            .iter()
-            .zip(&self.counts)
-            .map(|(sensor, &count)| (sensor.evidence(truth, other, truth).magnitude(), count as f64));
-        let (total, agents) = sizes
-            .filter(|(size, _)| *size > 0.0)
-            .fold((0.0, 0.0), |(total, agents), (size, count)| (total + size * count, agents + count));
-        TIE * total / f64::max(agents, 1.0)
     }
 }

@@ -109,3 +109,13 @@ fn evidence_that_never_opposes_the_truth_has_an_infinite_exponent() {
     assert_eq!(optimal_perron(&population, &[0]), [0.5; 2]);
     assert!(Exponents::new(&population, 1).of(&[0.5; 2], 0).value.is_normal());
 }
+
+#[test]
+fn the_first_result_needs_laws_that_allow_the_same_symbols() {
+    let sensors = [categoricals(&[&[0.5, 0.5, 0.0], &[0.2, 0.6, 0.2]]), gaussians(&[0.0, 1.0], 1.0)];
+    let population = Population::new(sensors.map(|laws| (Sensor::accurate(laws).unwrap(), 1))).unwrap();
+    let exponents = Exponents::new(&population, 0);
+    assert!(
+        exponents.of(&optimal_perron(&population, &[0]), 1).value > 1.1 * exponents.of(&[0.5; 2], 1).value
+    );
+}

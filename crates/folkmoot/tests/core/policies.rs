@@ -55,6 +55,8 @@ fn mixing_rates_match_closed_forms_at_every_solver_size() {
     }
     let directed_ring = Weighting::Sinkhorn.policy(&Topology::Ring.build(12, true, 1).unwrap(), 1).unwrap();
     assert_close(directed_ring.mixing_rate().value, (PI / 12.0).cos(), 1e-12);
+    let directed_ring = Weighting::Sinkhorn.policy(&Topology::Ring.build(1500, true, 1).unwrap(), 1).unwrap();
+    assert_close(directed_ring.mixing_rate().value, (PI / 1500.0).cos(), 1e-11);
     let long_ring = policy("ring", 1000, Weighting::Laplacian);
     assert_close(long_ring.weight(0, 1), 2.0 / (6.0 - 2.0 * (PI / 500.0).cos()), 1e-10);
 }

@@ -173,3 +173,29 @@ fn the_rare_estimator_finds_errors_that_only_ties_cause_and_doubts_few_trials() 
             && rare.run(0..1).estimate(0).is_none()
     );
 }
+
+/// One margin of 1e-4 for the whole network would count all of these correct decisions as ties.
+#[test]
+fn small_ratios_far_from_a_strong_sensor_are_not_ties() {
+    let laplace = |gap: f64| {
+        Sensor::accurate([0.0, gap].map(|location| Law::Laplace { location, scale: 1.0 }).to_vec()).unwrap()
+    };
+    let gaussian = |gap: f64| Sensor::accurate(gaussians(&[0.0, gap], 1.0)).unwrap();
+    for (strong, weak, agents) in [
+        (gaussian(1000.0), gaussian(0.5), 20),
+        (laplace(1.0), laplace(0.0), 70),
+        (gaussian(0.5), gaussian(0.0), 120),
+    ] {
+        let (population, path) = (
+            Population::new([(strong, 1), (weak, agents - 1)]).unwrap(),
+            policy("path", agents, Weighting::Metropolis),
+        );
+        let timeline = Timeline::constant(0);
+        let experiment =
+            Experiment::new(&population, &path, Step::adaptive(0.3).unwrap(), &timeline, 300).unwrap();
+        let expected = experiment.errors(&[agents - 1], &[300], &|| true).unwrap()[0][0].log_upper().exp();
+        let found = Plain::new(experiment, &[agents - 1], 1).unwrap().run(0..2000).estimate(300, 0);
+        assert!(expected < 0.2);
+        assert_close(found.error, expected, 4.0 * (expected / 2000.0).sqrt() + 1e-3);
+    }
+}

@@ -13,7 +13,7 @@ fn assert_matches_the_agents<R: Real>(
     level: Level,
     tolerance: f64,
 ) {
-    let Experiment { population, policy, step, timeline, steps } = experiment;
+    let Experiment { population, policy, step, timeline, steps, .. } = experiment;
     let (agents, hypotheses) = (population.agents(), population.hypotheses());
     let mut plain = Plain::new(experiment, &[0], 5).unwrap();
     plain.level = level;
@@ -29,6 +29,7 @@ fn assert_matches_the_agents<R: Real>(
             .map(|other| (scores[truth] - scores[other]) / step.gain())
             .collect::<Vec<f64>>()
     };
+    let mut all_margins = std::collections::BTreeMap::new();
     for (now, counts) in (1..).zip(counts.chunks(agents)) {
         let (truth, mut evidence) = (timeline.at(now).1, vec![Vec::new(); 60]);
         for sensor in population.kind_of().iter().map(|&kind| &population.kinds()[kind]) {
@@ -40,14 +41,15 @@ fn assert_matches_the_agents<R: Real>(
             }
         }
         detectors.iter_mut().zip(evidence).for_each(|(detector, evidence)| detector.step(&evidence).unwrap());
-        let margins: Vec<f64> =
-            population.others(truth).map(|other| population.tie_margin(truth, other)).collect();
+        let margins = all_margins.entry(truth).or_insert_with(|| {
+            population.others(truth).map(|other| experiment.tie_margins(truth, other)).collect::<Vec<_>>()
+        });
         for (agent, &count) in counts.iter().enumerate() {
             let errs = |detector: &Detector, slack: f64| {
                 ratios(detector, agent, truth)
                     .iter()
-                    .zip(&margins)
-                    .any(|(ratio, margin)| *ratio <= margin + slack)
+                    .zip(&*margins)
+                    .any(|(ratio, margin)| *ratio <= margin[agent] + slack)
             };
             let [fewest, most] = [-tolerance, tolerance]
                 .map(|slack| detectors.iter().filter(|detector| errs(detector, slack)).count());
