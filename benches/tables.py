@@ -24,7 +24,9 @@ def repeat_rows(source: Path, target: Path, rows: int) -> Path:
 
 def write_wide(target: Path, rows: int, experts: int) -> Path:
     def cells(row: int) -> str:
-        return ",".join(f"{50 + (row * 7919 + column * column * 104729) % 9973 / 997:.4f}" for column in range(experts + 1))
+        return ",".join(
+            f"{50 + (row * 7919 + column * column * 104729) % 9973 / 997:.4f}" for column in range(experts + 1)
+        )
 
     lines = [f"0,{cells(row)}" for row in range(2000)]
     target.write_text("\n".join([",".join(["step", "y", *(f"e{column}" for column in range(experts))]), *lines]))
@@ -44,11 +46,16 @@ def main() -> None:
                 print(f"{command}, {rows} rows: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
         write_wide(table, 300_000, 99)
         turns = [
-            (measure([program, "forecast", table, "--outcome", "y", *out])[0], run_json([sys.executable, "-c", READ, table])["s"])
-            for _ in range(3)
+            (
+                measure([program, "forecast", table, "--outcome", "y", *out])[0],
+                run_json([sys.executable, "-c", READ, table])["s"],
+            )
+            for _ in range(7)
         ]
         ours, theirs = (statistics.median(times) for times in zip(*turns, strict=True))
-        print(f"100 columns, 300000 rows: forecast {ours:.2f} s, pandas.read_csv {theirs:.2f} s ({theirs / ours:.2f} times)")
+        print(
+            f"100 columns, 300000 rows: forecast {ours:.2f} s, pandas.read_csv {theirs:.2f} s ({theirs / ours:.2f} times)"
+        )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,11 @@ use crate::text::excerpt;
 
 /// A name without what makes like ones differ: letter case, and Unicode's several ways to write one letter.
 fn folded(name: &str) -> String {
+    // A spreadsheet writes the name 1 as 1.0.
+    let whole = name
+        .split_once(['.', ','])
+        .filter(|(whole, zeros)| whole.parse::<i64>().is_ok() && matches!(*zeros, "0" | "00"));
+    let name = whole.map_or(name, |(whole, _)| whole);
     if name.is_ascii() { name.to_ascii_lowercase() } else { name.nfkc().collect::<String>().to_lowercase() }
 }
 
@@ -82,7 +87,7 @@ impl Labels {
         let mut labels = Self { list: known.to_vec(), ..Self::default() };
         for (index, label) in known.iter().enumerate() {
             labels.by_spelling.insert(label.clone(), index);
-            labels.by_meaning.entry(meaning(label)).or_insert(index);
+            labels.by_meaning.entry(folded(label)).or_insert(index);
         }
         labels
     }
@@ -92,7 +97,7 @@ impl Labels {
         if let Some(&index) = self.by_spelling.get(label) {
             return index;
         }
-        let index = *self.by_meaning.entry(meaning(label)).or_insert(self.list.len());
+        let index = *self.by_meaning.entry(folded(label)).or_insert(self.list.len());
         if index == self.list.len() {
             self.list.push(label.to_owned());
         } else {
@@ -114,14 +119,5 @@ impl Labels {
             .iter()
             .map(|(label, index)| format!("{} as {}", excerpt(label), excerpt(&self.list[*index])));
         (!self.respelt.is_empty()).then(|| format!("Labels were read as others: {}.", short_list(pairs)))
-    }
-}
-
-fn meaning(label: &str) -> String {
-    match label.split_once(['.', ',']) {
-        Some((whole, zeros)) if whole.parse::<i64>().is_ok() && matches!(zeros, "0" | "00") => {
-            whole.to_owned()
-        }
-        _ => folded(label),
     }
 }

@@ -65,18 +65,33 @@ pub(super) struct Truth {
 /// The family of an agent's laws.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", try_from = "String")]
+#[cfg_attr(test, schemars(!try_from))]
 pub(super) enum Family {
-    #[serde(alias = "Gaussian", alias = "normal")]
     Gaussian,
-    #[serde(alias = "Laplace")]
     Laplace,
-    #[serde(alias = "Exponential")]
     Exponential,
-    #[serde(alias = "Poisson")]
     Poisson,
-    #[serde(alias = "Categorical")]
     Categorical,
+}
+
+impl TryFrom<String> for Family {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        Ok(match name.to_lowercase().as_str() {
+            "gaussian" | "normal" => Self::Gaussian,
+            "laplace" => Self::Laplace,
+            "exponential" => Self::Exponential,
+            "poisson" => Self::Poisson,
+            "categorical" => Self::Categorical,
+            _ => {
+                return Err(format!(
+                    "unknown family `{name}`, expected `gaussian`, `laplace`, `exponential`, `poisson` or `categorical`"
+                ));
+            }
+        })
+    }
 }
 
 /// Agents with the same laws. Each parameter is one value, or one per hypothesis.

@@ -32,7 +32,7 @@ pub(super) fn clean(cell: &str) -> &str {
     trimmed
 }
 
-pub(super) fn csv_builder(separator: u8) -> csv::ReaderBuilder {
+fn csv_builder(separator: u8) -> csv::ReaderBuilder {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
     builder

@@ -1,8 +1,6 @@
-//! The stream under a table: one kind of line end, and a limit on the size of a row.
+//! The stream under a table, with one kind of line end.
 
 use std::io::{self, Read};
-
-use crate::limits;
 
 /// Ends every line, the last included, with a single `\n`, so that line numbers are an editor's.
 pub(super) struct Lines<R> {
@@ -46,24 +44,5 @@ impl<R: Read> Read for Lines<R> {
             }
         }
         Ok(0)
-    }
-}
-
-/// Fails once more than a row's worth of bytes has been read since `unparsed` was last set to zero.
-pub(super) struct Limited<R> {
-    pub inner: R,
-    pub unparsed: usize,
-}
-
-impl<R: Read> Read for Limited<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unparsed > limits::ROW_BYTES {
-            let message = format!(
-                "a row is longer than the limit of {} MiB; is a quote left open?",
-                limits::ROW_BYTES >> 20
-            );
-            return Err(io::Error::new(io::ErrorKind::InvalidData, message));
-        }
-        self.inner.read(buffer).inspect(|length| self.unparsed += length)
     }
 }

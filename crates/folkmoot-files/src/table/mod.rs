@@ -8,10 +8,11 @@ mod number;
 mod options;
 mod parquet;
 mod reader;
+mod records;
 mod series;
 mod time;
 
 pub use options::{Decimal, TableFormat, TableOptions};
-pub use reader::Table;
+pub use reader::{KeptRows, Table};
 pub use series::Series;
 pub use time::{date, moment};

@@ -1,6 +1,9 @@
 //! Numbers as people write them.
 
+use folkmoot::limits::MAGNITUDE;
+
 use super::Decimal;
+use crate::text::excerpt;
 
 /// Whether a trimmed cell says that there is no value.
 pub(super) fn is_missing(cell: &str) -> bool {
@@ -12,7 +15,7 @@ pub(super) fn is_missing(cell: &str) -> bool {
 
 /// Why a cell gave no number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Unreadable {
+enum Unreadable {
     NotANumber,
     /// It depends on the decimal mark, which the file does not settle.
     Ambiguous,
@@ -60,6 +63,26 @@ pub(super) fn mark_shown_by(cell: &str) -> Option<Decimal> {
     }
 }
 
+/// A plain decimal of up to 15 characters, in a third of the general parser's time. Its digits and its power of
+/// ten are both exact, so their quotient is correctly rounded.
+#[inline(always)]
+fn short_decimal(cell: &[u8]) -> Option<f64> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let negative = cell.first() == Some(&b'-');
+    let digits = Some(&cell[usize::from(negative)..])
+        .filter(|digits| digits.len() < 16 && digits.last().is_some_and(u8::is_ascii_digit))?;
+    let (mut whole, mut places) = (0_i64, 0);
+    for (index, &byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => whole = 10 * whole + i64::from(byte - b'0'),
+            b'.' if places == 0 => places = digits.len() - 1 - index,
+            _ => return None,
+        }
+    }
+    Some((whole as f64 / POWERS[places]).copysign(0.5 - f64::from(negative)))
+}
+
 /// Reads one file's numbers, and holds it to one decimal mark.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct NumberReader {
@@ -70,12 +93,51 @@ pub(super) struct NumberReader {
 }
 
 impl NumberReader {
+    /// The value of a cell that is a number as Rust would write it, where that is sure to be what it means.
+    #[inline(always)]
+    pub fn read_bare(&self, cell: &[u8]) -> Option<f64> {
+        (self.decimal == Some(Decimal::Point) || !cell.contains(&b'.'))
+            .then(|| short_decimal(cell).or_else(|| fast_float2::parse(cell).ok()))?
+    }
+
+    /// A trimmed cell within ±1e50, or what is wrong with it.
+    #[inline]
+    pub fn read_within_limit(&mut self, cell: &str) -> Result<f64, String> {
+        self.read_unless(cell, |value| value.abs() > MAGNITUDE, "within ±1e50")
+    }
+
+    /// A trimmed cell that is not +∞, or what is wrong with it.
+    pub fn read_log_likelihood(&mut self, cell: &str) -> Result<f64, String> {
+        self.read_unless(cell, |value| value == f64::INFINITY, "a log-likelihood")
+    }
+
+    #[inline]
+    fn read_unless(
+        &mut self,
+        cell: &str,
+        refused: impl Fn(f64) -> bool,
+        wanted: &str,
+    ) -> Result<f64, String> {
+        let problem = match self.read(cell) {
+            Ok(value) if !refused(value) => return Ok(value),
+            Ok(_) => &format!("is not {wanted}; correct the cell, or empty it"),
+            Err(Unreadable::NotANumber) => {
+                "is not a number; correct the cell, or leave the column out with --ignore"
+            }
+            Err(Unreadable::Ambiguous) => {
+                "depends on the decimal mark; give --decimal point or --decimal comma"
+            }
+            Err(Unreadable::OtherMark) => {
+                "has another decimal mark than the rest of the file; correct it, or check --decimal"
+            }
+        };
+        Err(format!("{} {problem}", excerpt(cell)))
+    }
+
     /// The value of a trimmed cell, which is NaN if it is missing.
     #[inline]
-    pub fn read(&mut self, cell: &str) -> Result<f64, Unreadable> {
-        if (self.decimal == Some(Decimal::Point) || !cell.contains('.'))
-            && let Ok(value) = fast_float2::parse(cell)
-        {
+    fn read(&mut self, cell: &str) -> Result<f64, Unreadable> {
+        if let Some(value) = self.read_bare(cell.as_bytes()) {
             return Ok(value);
         }
         match ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)) {

@@ -6,9 +6,13 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use super::dialect::{Dialect, clean, csv_builder};
-use super::lines::{Limited, Lines};
-use super::number::{NumberReader, Unreadable, is_missing};
+use folkmoot::limits::MAGNITUDE;
+use rayon::prelude::*;
+
+use super::dialect::{Dialect, clean};
+use super::lines::Lines;
+use super::number::{NumberReader, is_missing};
+use super::records::{Cells, RecordError, Records};
 use super::{Decimal, TableFormat, parquet};
 use crate::names::{Names, nearest, quoted};
 use crate::text::{NOT_UTF8, decoded, excerpt};
@@ -17,11 +21,18 @@ use crate::{Error, Result, limits};
 /// The dialect is judged from this many lines, or from the lines that start within this many bytes.
 const SAMPLE: (usize, usize) = (200, 1 << 20);
 
+/// Rows that have been read, and whose numbers have not.
+#[derive(Default)]
+pub struct KeptRows {
+    rows: Vec<u64>,
+    cells: Cells,
+}
+
 /// A CSV, TSV or Parquet table, open at one row. Rows are numbered as the lines of the file are.
 pub struct Table {
     path: PathBuf,
-    reader: csv::Reader<Limited<Box<dyn Read + Send>>>,
-    record: csv::StringRecord,
+    reader: Records,
+    record: Cells,
     numbers: NumberReader,
     skipped_lines: u64,
     columns: Names,
@@ -103,9 +114,8 @@ impl Table {
         sample.set_position(title_bytes as u64);
         let mut table = Self {
             path: path.to_owned(),
-            reader: csv_builder(dialect.separator)
-                .from_reader(Limited { inner: Box::new(sample.chain(text)), unparsed: 0 }),
-            record: csv::StringRecord::new(),
+            reader: Records::new(Box::new(sample.chain(text)), dialect.separator),
+            record: Cells::default(),
             numbers: NumberReader {
                 decimal: format.decimal.or(dialect.decimal),
                 stated: format.decimal.is_some(),
@@ -168,12 +178,11 @@ impl Table {
     /// Reads the next record that has something in it.
     fn read_record(&mut self) -> Result<bool> {
         loop {
-            self.reader.get_mut().unparsed = 0;
-            match self.reader.read_record(&mut self.record).map_err(csv::Error::into_kind) {
+            match self.reader.read(&mut self.record) {
                 Ok(true) if self.record.iter().all(|cell| clean(cell).is_empty()) => {}
                 Ok(more) => return Ok(more),
-                Err(csv::ErrorKind::Io(error)) => return Err(Error::io("read", &self.path, error)),
-                Err(_) => return Err(self.row_error(NOT_UTF8)),
+                Err(RecordError::Io(error)) => return Err(Error::io("read", &self.path, error)),
+                Err(RecordError::NotUtf8) => return Err(self.row_error(NOT_UTF8)),
             }
         }
     }
@@ -230,17 +239,17 @@ impl Table {
 
     /// The current row's number.
     pub fn row(&self) -> u64 {
-        self.skipped_lines + self.reader.position().line() - 1
+        self.skipped_lines + self.reader.lines_read
     }
 
     /// About how many bytes have been read, and how many there are if that is known.
     pub fn progress(&self) -> (u64, Option<u64>) {
-        (self.reader.position().byte(), self.size)
+        (self.reader.bytes_read, self.size)
     }
 
     #[inline]
     pub(super) fn cell(&self, column: usize) -> &str {
-        clean(self.record.get(column).unwrap_or(""))
+        clean(self.record.get(column))
     }
 
     /// A cell as a name or a time.
@@ -263,45 +272,51 @@ impl Table {
     /// A cell as a number within ±1e50, or NaN if it is missing.
     #[inline]
     pub fn number(&mut self, column: usize) -> Result<f64> {
-        match self.any_number(column)? {
-            value if value.abs() > folkmoot::limits::MAGNITUDE => {
-                Err(self.out_of_range(column, "within ±1e50"))
+        let read = self.numbers.read_within_limit(clean(self.record.get(column)));
+        read.map_err(|message| self.cell_error(column, message))
+    }
+
+    /// Keeps the current row for [`numbers`](Self::numbers).
+    pub fn keep_row(&self, kept: &mut KeptRows) {
+        kept.rows.push(self.row());
+        kept.cells.extend(&self.record, self.columns().len());
+    }
+
+    /// Some cells of each row as [`number`](Self::number) gives them, with NaN for a column that is `None`.
+    pub fn numbers(&mut self, kept: &KeptRows, columns: &[Option<usize>]) -> Result<Vec<f64>> {
+        // Nearly every cell is a bare number, which any thread can read. The others are marked with ∞ for later.
+        let (mut values, reader, width) =
+            (vec![0.0; kept.rows.len() * columns.len()], self.numbers, self.columns().len());
+        let read = |(row, values): (usize, &mut [f64])| {
+            for (value, column) in values.iter_mut().zip(columns) {
+                *value = match column.map(|column| kept.cells.bytes(row * width + column)) {
+                    None | Some([]) => f64::NAN,
+                    Some(cell) => reader.read_bare(cell).unwrap_or(f64::INFINITY),
+                };
             }
-            value => Ok(value),
+            values.iter().fold(false, |any, value| any | (value.abs() > MAGNITUDE)).then_some(row)
+        };
+        for row in values
+            .par_chunks_mut(columns.len().max(1))
+            .enumerate()
+            .with_min_len(32)
+            .filter_map(read)
+            .collect::<Vec<_>>()
+        {
+            for (value, column) in values[row * columns.len()..].iter_mut().zip(columns) {
+                if let Some(column) = column.filter(|_| value.abs() > MAGNITUDE) {
+                    let read = self.numbers.read_within_limit(clean(kept.cells.get(row * width + column)));
+                    *value = read.map_err(|message| self.error_at(kept.rows[row], column, message))?;
+                }
+            }
         }
+        Ok(values)
     }
 
     /// A cell as a log-likelihood, which may be −∞, or NaN if it is missing.
     pub fn log_likelihood(&mut self, column: usize) -> Result<f64> {
-        match self.any_number(column)? {
-            f64::INFINITY => Err(self.out_of_range(column, "a log-likelihood")),
-            value => Ok(value),
-        }
-    }
-
-    fn out_of_range(&self, column: usize, wanted: &str) -> Error {
-        self.cell_error(
-            column,
-            format!("{} is not {wanted}; correct the cell, or empty it", excerpt(self.cell(column))),
-        )
-    }
-
-    #[inline]
-    fn any_number(&mut self, column: usize) -> Result<f64> {
-        self.numbers.read(clean(self.record.get(column).unwrap_or(""))).map_err(|reason| {
-            let problem = match reason {
-                Unreadable::NotANumber => {
-                    "is not a number; correct the cell, or leave the column out with --ignore"
-                }
-                Unreadable::Ambiguous => {
-                    "depends on the decimal mark; give --decimal point or --decimal comma"
-                }
-                Unreadable::OtherMark => {
-                    "has another decimal mark than the rest of the file; correct it, or check --decimal"
-                }
-            };
-            self.cell_error(column, format!("{} {problem}", excerpt(self.cell(column))))
-        })
+        let read = self.numbers.read_log_likelihood(clean(self.record.get(column)));
+        read.map_err(|message| self.cell_error(column, message))
     }
 
     /// An error about the whole file.

@@ -181,6 +181,37 @@ fn line_ends_may_fall_between_reads() {
 }
 
 #[test]
+fn quoted_cells_may_hold_separators_quotes_and_line_ends() {
+    let options = TableOptions { ignore: vec!["note".into()], ..TableOptions::default() };
+    let text = "time,note,\"a,b\"\n\"x \"\"y\"\"\",\"one,\n\ntwo\",1\n5\" nail,,\n";
+    let (_, names, rows) = read_from(Cursor::new(text), &options).unwrap();
+    assert_eq!(
+        (names, rows),
+        (
+            vec!["a,b".to_owned()],
+            vec![("x \"y\"".to_owned(), vec![1.0]), ("5\" nail".to_owned(), vec![-1.0])]
+        )
+    );
+    assert!(read_from(Cursor::new(format!("{text}z,,x\n")), &options).unwrap_err().contains("row 6"));
+}
+
+#[test]
+fn numbers_are_read_exactly() {
+    let cells: Vec<String> = (1..3000_u64)
+        .map(|n| format!("{:.*}", n as usize % 19, (n as f64).sin() * 10_f64.powi(n as i32 % 13)))
+        .collect();
+    let rows = plain(format!("a\n{}", cells.join("\n"))).unwrap().2;
+    assert!(
+        rows.len() == cells.len()
+            && rows
+                .iter()
+                .zip(&cells)
+                .all(|((_, values), cell)| values[0].to_bits() == cell.parse::<f64>().unwrap().to_bits())
+    );
+    assert!(["1.2.3", "-", ".", "1-2"].iter().all(|cell| plain(format!("a\n0.5\n{cell}")).is_err()));
+}
+
+#[test]
 fn an_endless_row_is_refused() {
     let endless = Cursor::new("a,b\n1,\"").chain(std::io::repeat(b'x'));
     assert!(read_from(endless, &TableOptions::default()).unwrap_err().contains("limit of 16 MiB"));

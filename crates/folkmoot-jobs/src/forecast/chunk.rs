@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use folkmoot_files::results::CsvWriter;
-use folkmoot_files::table::Series;
+use folkmoot_files::table::{KeptRows, Series};
 use rayon::prelude::*;
 
 use super::book::{Book, Row, RowError, Shown};
@@ -11,8 +11,9 @@ use super::setup::{Delay, Setup};
 use super::{ChangedOutcome, Listed, WildRow};
 use crate::{Monitor, Result};
 
-/// About the cells in a chunk.
-const CELLS: usize = 100_000;
+/// About the most cells, and bytes, in a chunk.
+const CELLS: usize = 250_000;
+const BYTES: u64 = 4 << 20;
 const MOST_DELAY: f64 = 1e9;
 
 struct Line {
@@ -43,11 +44,13 @@ type Outcomes = Vec<(usize, std::result::Result<Shown, RowError>)>;
 impl Chunk {
     pub fn read(series: &mut Series, setup: &Setup, monitor: Monitor) -> Result<Self> {
         let mut chunk = Self { lines: Vec::new(), forecasts: Vec::new(), has_time: series.has_time() };
-        while chunk.forecasts.len() + 16 * chunk.lines.len() < CELLS && monitor.next_row(series)? {
+        let (mut kept, start) = (KeptRows::default(), series.table.progress().0);
+        while chunk.lines.len() * (setup.columns.len() + 64) < CELLS
+            && series.table.progress().0 - start < BYTES
+            && monitor.next_row(series)?
+        {
             let table = &mut series.table;
-            for column in &setup.columns {
-                chunk.forecasts.push(column.map_or(Ok(f64::NAN), |column| table.number(column))?);
-            }
+            table.keep_row(&mut kept);
             let delay = match setup.delay {
                 Delay::Rounds(rounds) => rounds,
                 Delay::Column(column) => match table.number(column)? {
@@ -68,7 +71,7 @@ impl Chunk {
                 delay,
             });
         }
-        Ok(chunk)
+        Ok(Self { forecasts: series.table.numbers(&kept, &setup.columns)?, ..chunk })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -64,6 +64,7 @@ struct Totals {
 
 impl Totals {
     /// Adds a forecast, and returns its loss.
+    #[inline(always)]
     fn add(&mut self, loss: Loss, forecast: f64, outcome: f64) -> f64 {
         let value = loss.value(forecast, outcome);
         self.loss += value;
@@ -83,7 +84,8 @@ pub struct Evaluation {
     rounds: u64,
     agents: Vec<Totals>,
     experts: Vec<Totals>,
-    expert_rounds: Vec<u64>,
+    /// Whether each has ever been awake.
+    woken: Vec<bool>,
     /// Each agent's loss over the rounds in which nobody slept.
     full_rounds: Vec<f64>,
     /// By agent, then expert: its loss over the other rounds in which that expert was awake.
@@ -114,7 +116,7 @@ impl Evaluation {
             rounds: 0,
             agents: vec![Totals::default(); agents],
             experts: vec![Totals::default(); experts],
-            expert_rounds: vec![0; experts],
+            woken: vec![false; experts],
             full_rounds: vec![0.0; agents],
             partial_rounds: Vec::new(),
             plain: None,
@@ -131,12 +133,23 @@ impl Evaluation {
             return;
         }
         self.rounds += 1;
-        for ((totals, rounds), &forecast) in
-            self.experts.iter_mut().zip(&mut self.expert_rounds).zip(round.values())
-        {
-            if !forecast.is_nan() {
+        if loss == Loss::Square && round.awake() == self.experts.len() {
+            // The usual case, in a form that vectorises.
+            self.experts
+                .iter_mut()
+                .zip(round.values())
+                .for_each(|(totals, &forecast)| _ = totals.add(Loss::Square, forecast, outcome));
+            self.woken.fill(true);
+        } else {
+            for ((totals, woken), &forecast) in self
+                .experts
+                .iter_mut()
+                .zip(&mut self.woken)
+                .zip(round.values())
+                .filter(|(_, forecast)| !forecast.is_nan())
+            {
                 totals.add(loss, forecast, outcome);
-                *rounds += 1;
+                *woken = true;
             }
         }
         let experts = self.experts.len();
@@ -158,7 +171,10 @@ impl Evaluation {
         if let Some([mean, median]) = &mut self.plain {
             mean.add(loss, round.mean(), outcome);
             self.scratch.clear();
-            self.scratch.extend(round.values().iter().filter(|forecast| !forecast.is_nan()));
+            self.scratch.extend_from_slice(round.values());
+            if anyone_asleep {
+                self.scratch.retain(|forecast| !forecast.is_nan());
+            }
             median.add(loss, median_of(&mut self.scratch), outcome);
         }
         if let Some(errors) = &mut self.errors {
@@ -178,8 +194,7 @@ impl Evaluation {
             let partial = self.partial_rounds.get(agent * experts + expert).unwrap_or(&0.0);
             self.full_rounds[agent] + partial - self.experts[expert].loss
         };
-        let regret =
-            (0..experts).filter(|&expert| self.expert_rounds[expert] > 0).map(excess).reduce(f64::max)?;
+        let regret = (0..experts).filter(|&expert| self.woken[expert]).map(excess).reduce(f64::max)?;
         Some(AgentResult { performance: self.agents[agent].over(self.rounds), regret })
     }
 
