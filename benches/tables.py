@@ -36,9 +36,9 @@ def write_wide(target: Path, rows: int, experts: int) -> Path:
 def main() -> None:
     program, watch = build("-p", "folkmoot-cli"), ROOT / "examples/smart-watch"
     with tempfile.TemporaryDirectory() as name:
-        out, table = ["--out", Path(name) / "out"], Path(name) / "table.csv"
+        out, table = ["--out", f"{name}/out"], Path(name) / "table.csv"
         for command, source, flags in [
-            ("detect", watch / "test.csv", ["--train", watch / "train.csv", "--label", "activity", "--graph", "ring"]),
+            ("detect", watch / "test.csv", ["--train", f"{watch}/train.csv", "--label", "activity", "--graph", "ring"]),
             ("forecast", ROOT / "examples/polls/approval.csv", ["--outcome", "average"]),
         ]:
             for rows in (1_000_000, 10_000_000):
