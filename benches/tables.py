@@ -45,17 +45,16 @@ def main() -> None:
                 seconds, megabytes = measure([program, command, repeat_rows(source, table, rows), *flags, *out])
                 print(f"{command}, {rows} rows: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
         write_wide(table, 300_000, 99)
+        read = [sys.executable, "-c", READ, table]
         turns = [
             (
                 measure([program, "forecast", table, "--outcome", "y", *out])[0],
-                run_json([sys.executable, "-c", READ, table])["s"],
+                run_json(read)["s"],
             )
             for _ in range(7)
         ]
         ours, theirs = (statistics.median(times) for times in zip(*turns, strict=True))
-        print(
-            f"100 columns, 300000 rows: forecast {ours:.2f} s, pandas.read_csv {theirs:.2f} s ({theirs / ours:.2f} times)"
-        )
+        print(f"100 columns: forecast {ours:.2f} s, pandas.read_csv {theirs:.2f} s")
 
 
 if __name__ == "__main__":
