@@ -68,7 +68,7 @@ pub fn render<Results: Serialize>(
     summary.notes.iter().for_each(|note| page.line(&format!("Note: {note}")));
     page.line(&format!(
         "Wrote {} and summary.json to {}",
-        summary.files.join(", "),
+        summary.files.iter().filter(|name| !name.contains('/')).cloned().collect::<Vec<_>>().join(", "),
         summary.folder.display()
     ));
     let mut aligned = Vec::new();

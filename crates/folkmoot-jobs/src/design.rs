@@ -11,10 +11,12 @@ use folkmoot::theory::{
     optimal_perron, smallest_step_size, steady_error, step_size_for_adaptation,
 };
 use folkmoot_files::study::{PolicyEntry, Study};
+use folkmoot_report::Figure;
 use serde::{Deserialize, Serialize};
 
+use crate::figures::study::{Curves, StudyFigures, quick_theory};
 use crate::network::write_weights;
-use crate::study::{NamedPolicy, OpenStudy};
+use crate::study::{NamedPolicy, OpenStudy, StudyRun};
 use crate::summary::{Run, probability};
 use crate::wiring::{default_candidates, hastings};
 use crate::{Error, Monitor, Result, Summary};
@@ -37,6 +39,9 @@ pub struct Options {
     /// The folder for the results (default results/design)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
 }
 
 /// What `design` found.
@@ -178,7 +183,39 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         settings: options.clone(),
         candidates,
     };
+    run.report(options, serde_json::json!({ "seed": study.seed }), || figures(&search, worst, options.error));
     run.finish(format!("Use {offer}."), results)
+}
+
+/// Every candidate around the chosen step size, under the worst truth.
+fn figures(search: &Search, worst: SteadyError, target: Option<f64>) -> Vec<Option<Figure>> {
+    let (population, timeline) = (&search.study.population, Timeline::constant(worst.truth));
+    let (agents, mut runs, mut curves): (Vec<usize>, _, _) =
+        ((0..population.agents()).collect(), Vec::new(), Vec::new());
+    for NamedPolicy { name, policy } in &search.policies {
+        for (index, delta) in
+            [1.0, 0.8, 1.4, 2.0, 4.0].map(|factor| (factor * worst.delta).min(1.0)).into_iter().enumerate()
+        {
+            let experiment = Step::adaptive(delta).ok().map(|step| {
+                Experiment::new(population, policy, step, &timeline, Experiment::default_steps(delta))
+            });
+            let Some(Ok(experiment)) = experiment else { return Vec::new() };
+            let steps = if index == 0 { experiment.landmarks() } else { vec![experiment.steps()] };
+            curves.push(Curves {
+                theory: quick_theory(&experiment, &agents, &steps, search.policies.len()),
+                ..Curves::default()
+            });
+            runs.push(StudyRun { name, policy, delta: Some(delta), experiment });
+        }
+    }
+    StudyFigures {
+        population,
+        policies: &search.policies,
+        runs: &runs,
+        curves: &curves,
+        target: target.map(f64::log10),
+    }
+    .figures()
 }
 
 /// Three significant digits, and no less.

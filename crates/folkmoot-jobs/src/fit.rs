@@ -26,6 +26,9 @@ pub struct Options {
     /// The folder for the results (default results/fit)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
     /// How to read the table.
     #[command(flatten)]
     #[serde(flatten)]
@@ -77,6 +80,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         counted(agents.len(), "agent"),
         hypotheses.len()
     );
+    run.report(options, serde_json::json!({}), || crate::figures::fit::figures(&file.model));
     run.finish(
         headline,
         Results { hypotheses, hypothesis_rows: class_rows, agents, settings: options.clone() },

@@ -19,16 +19,21 @@ pub(crate) fn path(path: &Path) -> String {
 /// The flags that give these options. Each field is named as its flag is.
 pub(crate) fn of(options: &impl Serialize) -> String {
     let Ok(Value::Object(fields)) = serde_json::to_value(options) else { return String::new() };
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
     let flag = |(key, value): (&String, &Value)| {
         let flag = format!("--{}", key.replace('_', "-"));
-        let word = match value {
-            Value::Null | Value::Bool(false) => return None,
-            Value::Bool(true) => return Some(flag),
-            Value::Array(items) => items.iter().map(text).reduce(|list, item| format!("{list},{item}"))?,
-            other => text(other),
-        };
+        let Some(word) = word(value)? else { return Some(flag) };
         Some(format!("{flag}{}{}", if word.starts_with('-') { '=' } else { ' ' }, quoted(&word)))
     };
     fields.iter().filter_map(flag).collect::<Vec<_>>().join(" ")
+}
+
+/// `None` for an option that was not given, and otherwise its word, which a switch does not have.
+pub(crate) fn word(value: &Value) -> Option<Option<String>> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+    match value {
+        Value::Null | Value::Bool(false) => None,
+        Value::Bool(true) => Some(None),
+        Value::Array(items) => items.iter().map(text).reduce(|list, item| format!("{list},{item}")).map(Some),
+        other => Some(Some(text(other))),
+    }
 }

@@ -16,6 +16,7 @@
 pub mod analyze;
 pub mod design;
 pub mod detect;
+mod figures;
 pub mod fit;
 mod flags;
 pub mod forecast;

@@ -43,6 +43,9 @@ pub struct Options {
     /// The folder for the results (default results/network)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
 }
 
 /// What `network` found.
@@ -154,6 +157,9 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         network,
         names,
     };
+    run.report(options, serde_json::json!(results.network), || {
+        crate::figures::network::figures(&policy, &results)
+    });
     run.finish(headline, results)
 }
 

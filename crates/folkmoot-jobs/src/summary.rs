@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use folkmoot_files::results::ResultFolder;
 use folkmoot_files::state::{StagedState, StateFile};
+use folkmoot_report::{Figure, Page};
 use serde::Serialize;
+use serde_json::Value;
 
-use crate::Result;
+use crate::{Result, flags};
 
 /// The contents of `summary.json`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -46,6 +48,8 @@ pub(crate) struct Run {
     pub notes: Vec<String>,
     /// A state to put in place once the results are. If either fails, the run can be made again.
     pub state: Option<StagedState>,
+    /// The figures and settings of a report, if there is to be one.
+    report: Option<(Vec<Figure>, ByName<String>)>,
 }
 
 impl Run {
@@ -61,6 +65,7 @@ impl Run {
             folder: ResultFolder::open(out.unwrap_or(&default), files, inputs)?,
             notes: Vec::new(),
             state: None,
+            report: None,
         })
     }
 
@@ -69,8 +74,46 @@ impl Run {
         state.map_or(Ok(()), |file| self.folder.check_not_a_result(file.path()))
     }
 
+    /// Asks for a report, unless the options have `no_report`. It ends with them, and the defaults in `used`.
+    pub fn report(
+        &mut self,
+        options: &impl Serialize,
+        used: Value,
+        figures: impl FnOnce() -> Vec<Option<Figure>>,
+    ) {
+        let Ok(Value::Object(mut settings)) = serde_json::to_value(options) else { return };
+        if settings["no_report"] == true {
+            return;
+        }
+        settings.extend(
+            used.as_object().cloned().unwrap_or_default().into_iter().filter(|(_, value)| !value.is_null()),
+        );
+        let given = settings.iter().filter_map(|(key, value)| {
+            Some((key.replace('_', "-"), flags::word(value)?.unwrap_or("yes".into())))
+        });
+        let program = [("command", self.command), ("version", env!("CARGO_PKG_VERSION"))]
+            .map(|(key, value)| (key.to_owned(), value.to_owned()));
+        self.report = Some((
+            figures().into_iter().flatten().collect(),
+            ByName(program.into_iter().chain(given).collect()),
+        ));
+    }
+
     pub fn finish<Results: Serialize>(self, headline: String, results: Results) -> Result<Summary<Results>> {
-        let Self { command, folder, notes, state } = self;
+        let Self { command, mut folder, notes, state, report } = self;
+        if let Some((figures, ByName(settings))) = report {
+            let page = Page {
+                title: &format!("Folkmoot {command}"),
+                answer: &headline,
+                notes: &notes,
+                figures: &figures,
+                settings: &settings,
+            };
+            folder.add("report.html", &page.html())?;
+            figures
+                .iter()
+                .try_for_each(|figure| folder.add(&format!("figures/{}.svg", figure.name), &figure.svg))?;
+        }
         let (version, files) = (env!("CARGO_PKG_VERSION"), folder.files().to_vec());
         let summary =
             Summary { command, version, headline, notes, results, files, folder: folder.path().to_owned() };

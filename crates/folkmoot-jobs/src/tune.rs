@@ -41,6 +41,9 @@ pub struct Options {
     /// The folder for the results (default results/tune)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
     /// Where the likelihoods come from.
     #[command(flatten)]
     #[serde(flatten)]
@@ -173,16 +176,17 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         percent(best.run.worst_balanced_accuracy),
         best.flags
     );
-    run.finish(
-        headline,
-        Results {
-            best,
-            runs,
-            labelled_rows: replays[0].3.rows(),
-            columns: evidence.columns,
-            settings: options.clone(),
-        },
-    )
+    let results = Results {
+        best,
+        runs,
+        labelled_rows: replays[0].3.rows(),
+        columns: evidence.columns,
+        settings: options.clone(),
+    };
+    run.report(options, serde_json::json!({ "seed": options.seed.unwrap_or(DEFAULT_SEED) }), || {
+        crate::figures::tune::figures(&results)
+    });
+    run.finish(headline, results)
 }
 
 /// Each policy to try, with the options that give it. Of the default ones, repeats are left out.

@@ -6,6 +6,7 @@ mod forecast;
 mod limits;
 mod reference;
 mod reference_theory;
+mod reports;
 mod resume;
 mod series;
 mod simulate;

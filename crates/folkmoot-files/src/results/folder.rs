@@ -24,7 +24,17 @@ const RESULT_NAMES: &[&str] = &[
     "study.toml",
     "tuning.csv",
     "errors.csv",
+    "report.html",
 ];
+
+const FIGURES: &str = "figures";
+
+/// Whether a summary may list this name as a result.
+fn is_result(name: &str) -> bool {
+    let figure = name.strip_prefix("figures/").and_then(|name| name.strip_suffix(".svg"));
+    RESULT_NAMES.contains(&name)
+        || figure.is_some_and(|stem| stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'))
+}
 
 /// A folder being written. Dropping it before [`commit`](Self::commit) leaves earlier results as they were.
 pub struct ResultFolder {
@@ -45,22 +55,10 @@ impl ResultFolder {
         let handle =
             |input: &Path| if input == Path::new("-") { Handle::stdin().ok() } else { file_handle(input) };
         let inputs: Vec<Handle> = inputs.into_iter().filter_map(handle).collect();
-        for target in files.iter().chain([&SUMMARY]).map(|name| path.join(name)) {
-            if is_among(&target, &inputs) {
-                return Err(Error::in_file(
-                    &target,
-                    "this input would be overwritten by a result; choose another --out",
-                ));
-            } else if target.is_dir() {
-                return Err(Error::in_file(
-                    &target,
-                    "a folder stands where a result would go; choose another --out",
-                ));
-            }
-        }
+        files.iter().chain([&SUMMARY]).try_for_each(|name| check_free(&path.join(name), &inputs))?;
         let made = path.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned).collect();
         let failed = |error: io::Error| Error::io("write to", path, error);
-        fs::create_dir_all(path.join(STAGING)).map_err(failed)?;
+        fs::create_dir_all(path.join(STAGING).join(FIGURES)).map_err(failed)?;
         let lock = File::create(path.join(STAGING).join("lock")).map_err(failed)?;
         // A file system without locks is no reason to refuse the run.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
@@ -121,11 +119,23 @@ impl ResultFolder {
             .map_err(|error| Error::io("write", &self.path.join(name), error))
     }
 
+    /// Writes a result that was not known when the folder was opened: the report, or `figures/NAME.svg`.
+    pub fn add(&mut self, name: &str, text: &str) -> Result<()> {
+        debug_assert!(is_result(name));
+        check_free(&self.path.join(name), &self.inputs)?;
+        self.files.push(name.to_owned());
+        self.write(name, text)
+    }
+
     /// Removes the results of the run before, and moves this run's into place, the summary last.
     pub fn commit(self, summary: &impl Serialize) -> Result<()> {
         let json = serde_json::to_string_pretty(summary)
             .map_err(|error| Error::System(format!("cannot write the summary: {error}")))?;
         self.write(SUMMARY, &(json + "\n"))?;
+        let figures = self.path.join(FIGURES);
+        if self.files.iter().any(|name| name.starts_with(FIGURES)) {
+            fs::create_dir_all(&figures).map_err(|error| Error::io("write to", &figures, error))?;
+        }
         for stale in self
             .earlier_files()
             .iter()
@@ -134,6 +144,10 @@ impl ResultFolder {
         {
             if stale.is_file() && !is_among(&stale, &self.inputs) {
                 fs::remove_file(&stale).map_err(|error| Error::io("remove", &stale, error))?;
+                // This succeeds only once the last figure has gone and no new one is coming.
+                let _ = (stale.starts_with(&figures)
+                    && !self.files.iter().any(|name| name.starts_with(FIGURES)))
+                .then(|| fs::remove_dir(&figures));
             }
         }
         for name in self.files.iter().map(String::as_str).chain([SUMMARY]) {
@@ -152,11 +166,7 @@ impl ResultFolder {
         let listing = fs::read(self.path.join(SUMMARY))
             .ok()
             .and_then(|json| serde_json::from_slice::<Listing>(&json).ok());
-        listing
-            .into_iter()
-            .flat_map(|listing| listing.files)
-            .filter(|name| RESULT_NAMES.contains(&name.as_str()))
-            .collect()
+        listing.into_iter().flat_map(|listing| listing.files).filter(|name| is_result(name)).collect()
     }
 }
 
@@ -165,6 +175,16 @@ impl Drop for ResultFolder {
         // Tidying is best effort, and `remove_dir` leaves a folder that has results in it.
         let _ = fs::remove_dir_all(self.path.join(STAGING));
         let _ = self.made.iter().try_for_each(fs::remove_dir);
+    }
+}
+
+fn check_free(target: &Path, inputs: &[Handle]) -> Result<()> {
+    if is_among(target, inputs) {
+        Err(Error::in_file(target, "this input would be overwritten by a result; choose another --out"))
+    } else if target.is_dir() {
+        Err(Error::in_file(target, "a folder stands where a result would go; choose another --out"))
+    } else {
+        Ok(())
     }
 }
 

@@ -14,6 +14,7 @@ use folkmoot_files::study::Study;
 use serde::{Deserialize, Serialize};
 
 pub use self::results::{Results, RunResult};
+use crate::figures::study::{Curves, StudyFigures, theory_curve};
 use crate::study::{OpenStudy, StudyRun};
 use crate::summary::{ByName, Run};
 use crate::{Monitor, Result, Summary};
@@ -33,6 +34,9 @@ pub struct Options {
     /// The folder for the results (default results/analyze)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
 }
 
 /// Writes `theory.csv`.
@@ -61,7 +65,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     ])?;
 
     let counter = monitor.counter(Some((runs.len() * chosen.len()) as u64));
-    let (mut results, mut doubtful) = (Vec::new(), Vec::new());
+    let (mut results, mut doubtful, mut curves) = (Vec::new(), Vec::new(), Vec::new());
     for study_run in &runs {
         let errors = study_run
             .experiment
@@ -71,6 +75,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         let result = run_result(study, study_run, &errors, &mut run.notes);
         doubtful.extend(result.reliable.contains(&false).then(|| study_run.label()));
         results.push(result);
+        curves.push(Curves { theory: theory_curve(&errors), ..Curves::default() });
     }
     table.finish()?;
 
@@ -112,6 +117,14 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         settings: options.clone(),
         roles,
     };
+    let figures = StudyFigures {
+        population: &study.population,
+        policies: &policies,
+        runs: &runs,
+        curves: &curves,
+        target: None,
+    };
+    run.report(options, serde_json::json!({ "seed": study.seed }), || figures.figures());
     run.finish(results.headline(), results)
 }
 

@@ -170,6 +170,11 @@ impl Evidence {
         read.zip(&self.columns).map(hash).fold(0, u32::wrapping_add)
     }
 
+    /// The hypotheses, and then the other labels seen.
+    pub fn labels(&self) -> &[String] {
+        self.labels.list()
+    }
+
     pub fn has_labels(&self) -> bool {
         self.label_column.is_some()
     }

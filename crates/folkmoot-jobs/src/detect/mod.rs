@@ -65,10 +65,12 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
                 .flat_map(|agent| hypotheses.iter().map(move |hypothesis| format!("{agent}:{hypothesis}"))),
         )?;
     }
+    let mut recorder = (!options.no_report).then(crate::figures::detect::Recorder::default);
     while evidence.advance(monitor)? {
         if !replay.step(&evidence)? {
             continue;
         }
+        recorder.iter_mut().for_each(|recorder| recorder.add(replay.agents(), evidence.label()));
         let decided = replay.agents().iter().map(Agent::decision);
         decisions.text(evidence.series.time())?;
         decisions.text_row(decided.clone().map(|decision| &hypotheses[decision]))?;
@@ -100,12 +102,17 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         rows: evidence.series.rows(),
         labelled_rows: together_scores.rows(),
         agents: agents.into_iter().zip(last_decisions).enumerate().map(result).collect(),
-        columns: evidence.columns,
+        columns: evidence.columns.clone(),
         hypotheses,
         delta,
         network,
         state: resumed,
         settings: options.clone(),
     };
+    let mut used = json!(results.network);
+    used["delta"] = json!(delta);
+    run.report(options, used, || {
+        recorder.map(|recorder| recorder.figures(&results, evidence.labels())).unwrap_or_default()
+    });
     run.finish(results.headline(), results)
 }

@@ -53,6 +53,9 @@ pub struct Options {
     /// The folder for the results (default results/detect)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
     /// Where the likelihoods come from.
     #[command(flatten)]
     #[serde(flatten)]

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use folkmoot::forecast::{Evaluation, ForecastError, Forecaster, State, Ticket};
 use serde::{Deserialize, Serialize};
 
+use super::AVERAGED_AGENTS;
+use crate::figures::forecast::Recorder;
 use crate::resume::{Likeness, Memory, Place, Recall, Resumed};
 
 /// One row of the table.
@@ -80,6 +82,8 @@ pub(super) struct Book {
     pub late_outcomes: u64,
     /// The rows that were forgotten without ever having an outcome.
     abandoned: u64,
+    /// Set for the series that the report shows.
+    pub recorder: Option<Recorder>,
 }
 
 fn present(value: f64) -> Option<f64> {
@@ -110,6 +114,7 @@ impl Book {
             new_rows: 0,
             late_outcomes: 0,
             abandoned: 0,
+            recorder: None,
         }
     }
 
@@ -237,6 +242,20 @@ impl Book {
                 self.learn(&self.tickets(&issued)?, issued.outcome.unwrap_or(f64::NAN))?
                     .map(|experts| (Some(time), experts)),
             );
+        }
+        if let (Some(recorder), Some((Scored { forecaster, evaluation }, central))) =
+            (&mut self.recorder, self.scored.split_first_mut())
+        {
+            let shown_by = central
+                .first_mut()
+                .filter(|_| forecaster.agents() > AVERAGED_AGENTS)
+                .map_or(forecaster, |central| &mut central.forecaster);
+            recorder.add(&shown.forecasts, row.outcome, evaluation, || {
+                let all = shown_by.weights();
+                (0..all[0].len())
+                    .map(|expert| all.iter().map(|weights| weights[expert]).sum::<f64>() / all.len() as f64)
+                    .collect()
+            });
         }
         Ok(shown)
     }

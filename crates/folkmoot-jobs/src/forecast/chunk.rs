@@ -74,6 +74,10 @@ impl Chunk {
         Ok(Self { forecasts: series.table.numbers(&kept, &setup.columns)?, ..chunk })
     }
 
+    pub fn first_series(&self) -> usize {
+        self.lines[0].series
+    }
+
     pub fn is_empty(&self) -> bool {
         self.lines.is_empty()
     }

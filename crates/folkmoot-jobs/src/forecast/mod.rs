@@ -22,6 +22,9 @@ use crate::resume::MOST_REMEMBERED;
 use crate::summary::{Run, counted};
 use crate::{ByName, Error, Monitor, Result, Summary};
 
+/// Above this many agents, averaging all their weights for a figure would cost as much as the run.
+pub(crate) const AVERAGED_AGENTS: usize = 100;
+
 /// Writes `forecasts.csv` and `weights.csv`.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     // On one of the pool's threads, a large network's rounds start without a hand-over.
@@ -58,6 +61,7 @@ fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         &mut books,
         state.as_ref().map(|_| setup.header.remember),
         &mut table,
+        !options.no_report,
         monitor,
     )?;
     table.finish()?;
@@ -86,6 +90,23 @@ fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         network: setup.network,
         settings: options.clone(),
     };
+    let mut used = serde_json::json!(results.method);
+    results.network.iter().for_each(|network| {
+        (used["weights"], used["seed"]) = (network.weights.clone().into(), network.seed.into())
+    });
+    run.report(options, used, || {
+        let shown = books.iter().zip(keys).find_map(|(book, key)| Some((book.recorder.as_ref()?, key)));
+        let figures = |(recorder, key): (&crate::figures::forecast::Recorder, &Vec<String>)| {
+            let own = results.series.iter().find(|series| series.key.0.iter().map(|(_, cell)| cell).eq(key));
+            recorder.figures(
+                &results,
+                own.map_or(&results.overall, |own| &own.scores),
+                &setup.experts,
+                own.map(|_| key.join(", ")),
+            )
+        };
+        shown.map(figures).unwrap_or_default()
+    });
     if let Some(file) = state {
         let mut resumed =
             ResumedForecast { changed_outcomes: findings.changed, ..ResumedForecast::default() };
@@ -111,12 +132,16 @@ fn replay(
     books: &mut Vec<Book>,
     remember: Option<usize>,
     table: &mut CsvWriter,
+    mut record: bool,
     monitor: Monitor,
 ) -> Result<Findings> {
     let (mut chunk, mut findings) = (Chunk::read(series, setup, monitor)?, Findings::default());
     while !chunk.is_empty() {
         setup.check_memory(series.keys().len()).map_err(|message| series.table.error(message))?;
         books.resize_with(series.keys().len(), || Book::new(&setup.forecasters, remember));
+        if std::mem::take(&mut record) {
+            books[chunk.first_series()].recorder = Some(Default::default());
+        }
         let (shown, next) = rayon::join(|| chunk.work_out(books), || Chunk::read(series, setup, monitor));
         chunk.write(shown, series, setup, table, &mut findings)?;
         if books.iter().map(Book::held).sum::<usize>() * (2 * setup.experts.len() + 8) > MOST_REMEMBERED {

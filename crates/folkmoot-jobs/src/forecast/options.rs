@@ -30,6 +30,9 @@ pub struct Options {
     /// The folder for the results (default results/forecast)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
     /// How to learn.
     #[command(flatten)]
     #[serde(flatten)]

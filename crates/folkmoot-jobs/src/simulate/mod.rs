@@ -12,6 +12,7 @@ use folkmoot::simulate::SimulateError;
 use serde::{Deserialize, Serialize};
 
 pub use self::results::{PlainDetail, RareDetail, Results, RunResult};
+use crate::figures::study::{Curves, StudyFigures, log10_mean, quick_theory};
 use crate::study::{OpenStudy, StudyRun};
 use crate::summary::Run;
 use crate::{Error, Monitor, Result, Summary};
@@ -59,6 +60,9 @@ pub struct Options {
     /// The folder for the results (default results/simulate)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
 }
 
 /// Writes `errors.csv`. If the monitor cancels once some trials are done, they are written, and marked as partial.
@@ -91,8 +95,9 @@ fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         Job { open: &open, runs: &runs, chosen: &chosen, trials, seed, monitor },
         options.method.unwrap_or_default(),
     );
+    let mut curves: Vec<Curves> = runs.iter().map(|_| Curves::default()).collect();
     let (done, results) = match method {
-        Method::Plain => plain::run(&job, &mut run)?,
+        Method::Plain => plain::run(&job, &mut run, &mut curves)?,
         Method::Rare => rare::run(&job, &mut run)?,
     };
     run.notes.extend(open.schedule_notes(&runs));
@@ -106,6 +111,29 @@ fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         runs: results,
         settings: options.clone(),
     };
+    run.report(options, serde_json::json!({ "method": method, "trials": done, "seed": seed }), || {
+        let longest = runs.iter().map(|run| run.experiment.steps()).max();
+        for ((curves, StudyRun { experiment, .. }), result) in curves.iter_mut().zip(&runs).zip(&results.runs)
+        {
+            let steps = if Some(experiment.steps()) == longest {
+                experiment.landmarks()
+            } else {
+                vec![experiment.steps()]
+            };
+            curves.theory = quick_theory(experiment, &chosen, &steps, policies.len());
+            let [error, spread] = [&result.log10_error, &result.log10_standard_error]
+                .map(|logs| log10_mean(logs.iter().copied()));
+            curves.simulated.push((experiment.steps() as f64, error, spread));
+        }
+        StudyFigures {
+            population: &open.study.population,
+            policies: &policies,
+            runs: &runs,
+            curves: &curves,
+            target: None,
+        }
+        .figures()
+    });
     run.finish(results.headline(trials), results)
 }
 

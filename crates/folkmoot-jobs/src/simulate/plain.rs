@@ -4,11 +4,12 @@ use folkmoot::limits;
 use folkmoot::simulate::{Estimate, Plain, SimulateError};
 
 use super::{Job, PlainDetail, RunResult};
+use crate::figures::study::Curves;
 use crate::summary::Run;
 use crate::{Result, probability};
 
-/// Returns the number of trials done, and each run's result.
-pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
+/// Returns the number of trials done, and each run's result. `curves` get some of the steps before the last.
+pub(super) fn run(job: &Job, run: &mut Run, curves: &mut [Curves]) -> Result<(u64, Vec<RunResult>)> {
     let (study, places) = (&job.open.study, 0..job.chosen.len());
     if job.runs.iter().map(|run| run.experiment.steps()).sum::<u64>().saturating_mul(places.len() as u64)
         > limits::SIMULATED_CELLS
@@ -39,6 +40,20 @@ pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
             study_run.start_row(&mut table, step, &study.agents[job.chosen[place]])?;
             table.number_row([error, standard_error, upper_limit])?;
         }
+        let log_mean = |step: u64, value: fn(Estimate) -> f64| {
+            (places.clone().map(|place| value(counts.estimate(step, place))).sum::<f64>()
+                / places.len() as f64)
+                .log10()
+        };
+        let point = |step: u64| {
+            (
+                step as f64,
+                log_mean(step, |estimate| estimate.error),
+                log_mean(step, |estimate| estimate.standard_error),
+            )
+        };
+        curves[results.len()].simulated =
+            (1..steps).step_by(steps.div_ceil(30) as usize).map(point).collect();
         let last = |value: fn(Estimate) -> f64| {
             places.clone().map(|place| value(counts.estimate(steps, place))).collect::<Vec<f64>>()
         };

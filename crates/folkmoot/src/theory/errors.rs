@@ -61,8 +61,8 @@ struct Contest {
 }
 
 impl Experiment<'_> {
-    /// About the nanoseconds that [`errors`](Self::errors) takes on one core for each agent.
-    pub(crate) fn work(&self, steps: usize) -> f64 {
+    /// About the nanoseconds that [`errors`](Self::errors) takes on one core for each agent, at this many steps.
+    pub fn work(&self, steps: usize) -> f64 {
         let (population, stretches) = (self.population, self.timeline.stretches(self.steps).count());
         let links = if self.policy.is_plain_average() { 0 } else { self.policy.links() };
         let sums = (steps

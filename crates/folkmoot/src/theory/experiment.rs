@@ -57,6 +57,11 @@ impl<'a> Experiment<'a> {
         self.timeline.at(self.steps)
     }
 
+    /// The steps at which the truth changes.
+    pub fn changes(&self) -> impl Iterator<Item = u64> + '_ {
+        self.timeline.stretches(self.steps).skip(1).map(|(first, _, _)| first)
+    }
+
     /// The first step at which the last truth has held for 7/δ steps, if the run gets there. A classic run never does.
     pub fn steady_from(&self) -> Option<u64> {
         let held = (STEADY_MEMORIES / self.step.gain() * (1.0 - 1e-12)).ceil() as u64;

@@ -1,0 +1,92 @@
+//! The report's page.
+
+use crate::canvas::escape;
+
+const STYLE: &str = "\
+body{font:16px/1.5 Helvetica,Arial,sans-serif;color:#222;background:#fff;max-width:1120px;margin:0 auto;padding:20px 14px;\
+overflow-wrap:anywhere}h1{font-size:15px;color:#666;margin:0}h2{font-size:17px;margin:0 0 6px}\
+.answer{font-size:23px;line-height:1.3;margin:6px 0 14px}code{font-size:.9em;background:#f1f1f4;padding:0 3px}ul{padding-left:20px;color:#444}\
+main{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,440px),1fr));gap:28px 36px;margin:26px 0}\
+figure{margin:0;min-width:0;break-inside:avoid}svg{width:100%;height:auto}figcaption{font-size:14px;color:#555}\
+footer{border-top:1px solid #ddd;padding-top:14px;font-size:14px;break-inside:avoid}\
+dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:2px 18px}dt{color:#666}dd{margin:0}\
+@media print{main{grid-template-columns:1fr 1fr}body{padding:0;print-color-adjust:exact}}";
+
+/// An image with its words.
+#[derive(Debug, Clone)]
+pub struct Figure {
+    /// Its file's name, without the extension.
+    pub name: String,
+    /// What it shows.
+    pub title: String,
+    /// How to read it.
+    pub caption: String,
+    /// The image.
+    pub svg: String,
+}
+
+impl Figure {
+    /// A figure, if there is an image. An empty panel is worse than none.
+    pub fn new(name: &str, title: &str, caption: &str, svg: impl Into<Option<String>>) -> Option<Self> {
+        let svg = svg.into()?.replacen('>', &format!("><title>{}</title>", escape(title)), 1);
+        Some(Self { name: name.into(), title: title.into(), caption: caption.into(), svg })
+    }
+}
+
+/// A report.
+#[derive(Debug, Clone, Copy)]
+pub struct Page<'a> {
+    /// Its title.
+    pub title: &'a str,
+    /// The answer, which leads.
+    pub answer: &'a str,
+    /// What else a reader should know.
+    pub notes: &'a [String],
+    /// The figures.
+    pub figures: &'a [Figure],
+    /// What is needed to repeat the run.
+    pub settings: &'a [(String, String)],
+}
+
+impl Page<'_> {
+    /// The page, with no script and nothing to fetch.
+    pub fn html(&self) -> String {
+        let notes: String = self.notes.iter().map(|note| format!("<li>{}</li>", sentence(note))).collect();
+        let figure = |Figure { name, title, caption, svg }: &Figure| {
+            format!(
+                "<figure id=\"{}\"><h2>{}</h2>{svg}<figcaption>{}</figcaption></figure>\n",
+                escape(name),
+                escape(title),
+                escape(caption)
+            )
+        };
+        let figures: String = self.figures.iter().map(figure).collect();
+        let settings: String = self
+            .settings
+            .iter()
+            .map(|(name, value)| format!("<dt>{}</dt><dd>{}</dd>", escape(name), escape(value)))
+            .collect();
+        let (title, answer) = (escape(self.title), sentence(self.answer));
+        format!(
+            r#"<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,"><title>{title}</title><style>{STYLE}</style></head>
+<body><header><h1>{title}</h1><p class="answer">{answer}</p><ul>{notes}</ul></header>
+<main>{figures}</main>
+<footer><h2>To repeat this run</h2><dl>{settings}</dl></footer></body></html>
+"#
+        )
+    }
+}
+
+/// A message's text, with the names that it has in backquotes set as code.
+fn sentence(text: &str) -> String {
+    if text.matches('`').count() % 2 == 1 {
+        return escape(text);
+    }
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 1 { format!("<code>{}</code>", escape(part)) } else { escape(part) }
+    };
+    text.split('`').enumerate().map(part).collect()
+}
