@@ -52,11 +52,6 @@ impl Trace {
         points.dedup();
         points
     }
-
-    /// Each bucket's lowest and highest point.
-    pub fn extremes(&self) -> &[[(f64, f64); 2]] {
-        &self.0.all
-    }
 }
 
 impl FromIterator<(f64, f64)> for Trace {

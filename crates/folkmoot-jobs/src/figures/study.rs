@@ -8,8 +8,8 @@ use folkmoot_report::{Axis, Chart, Figure, INK, Mark, PALETTE, Series, Trace, ba
 use super::only;
 use crate::study::{NamedPolicy, StudyRun};
 
-/// About the nanoseconds that theory may take for a figure alone, over all runs.
-const WORK: f64 = 4e9;
+/// At most the nanoseconds that theory may take for a figure alone, over all runs.
+const WORK: f64 = 3e10;
 
 /// The log of the mean of numbers that are given as logs.
 pub(crate) fn log10_mean(logs: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
@@ -53,6 +53,8 @@ pub(crate) struct Curves {
     pub theory: Vec<(f64, f64)>,
     /// The step, the error and its standard error.
     pub simulated: Vec<(f64, f64, f64)>,
+    /// The simulated error at every step, thinned. It is the line where theory would take too long.
+    pub traced: Vec<(f64, f64)>,
 }
 
 impl Curves {
@@ -88,15 +90,21 @@ impl StudyFigures<'_> {
             if run.policy.check_doubly_stochastic().is_ok() { Mark::Line } else { Mark::Dashed }
         };
         let simulated = self.curves.iter().any(|curves| !curves.simulated.is_empty());
-        let key = if simulated {
-            "Dots are simulated, with two standard errors; lines are the theory's upper limit."
-        } else {
-            "This is the theory's upper limit."
+        let key = |theory: bool| {
+            let marks = match (simulated, theory) {
+                (true, true) => {
+                    "Dots are simulated, with two standard errors; lines are the theory's upper limit."
+                }
+                (true, false) => {
+                    "This is simulated, and dots have two standard errors; `analyze` gives the theory."
+                }
+                (false, _) => "This is the theory's upper limit.",
+            };
+            format!(
+                "{marks} Solid lines are doubly stochastic policies, which often coincide.{}",
+                only(PALETTE.len(), self.policies.len(), "policies")
+            )
         };
-        let key = format!(
-            "{key} Solid lines are doubly stochastic policies, which often coincide.{}",
-            only(PALETTE.len(), self.policies.len(), "policies")
-        );
 
         let steady = shown().flat_map(|(index, (runs, curves))| {
             let mut points: Vec<_> = runs
@@ -135,12 +143,8 @@ impl StudyFigures<'_> {
             .unwrap_or(0);
         let run = &self.runs[longest];
         let over_time = shown().flat_map(|(index, (runs, curves))| {
-            let Curves { theory, simulated } = &curves[longest];
-            let line = if theory.is_empty() {
-                simulated.iter().map(|point| (point.0, point.1)).collect()
-            } else {
-                theory.clone()
-            };
+            let Curves { theory, simulated, traced } = &curves[longest];
+            let line = if theory.is_empty() { traced } else { theory }.clone();
             [
                 Series::new(runs[0].name, colour(index), mark(&runs[0]), line),
                 Curves::dots(colour(index), simulated.iter().copied()),
@@ -167,10 +171,15 @@ impl StudyFigures<'_> {
             Figure::new(
                 "steady-error",
                 "Steady error against 1/δ",
-                &key,
+                &key(self.curves.iter().any(|curves| !curves.theory.is_empty())),
                 steady.svg().filter(|_| steady.series.iter().any(|series| series.points.len() > 1)),
             ),
-            Figure::new("error-over-time", &title, &format!("{key}{changes}"), over_time.svg()),
+            Figure::new(
+                "error-over-time",
+                &title,
+                &(key(!self.curves[longest].theory.is_empty()) + changes),
+                over_time.svg(),
+            ),
             Figure::new(
                 "exponents",
                 "Exponents against the ceiling",

@@ -2,6 +2,7 @@
 
 use folkmoot::limits;
 use folkmoot::simulate::{Estimate, Plain, SimulateError};
+use folkmoot_report::Trace;
 
 use super::{Job, PlainDetail, RunResult};
 use crate::figures::study::Curves;
@@ -54,6 +55,8 @@ pub(super) fn run(job: &Job, run: &mut Run, curves: &mut [Curves]) -> Result<(u6
         };
         curves[results.len()].simulated =
             (1..steps).step_by(steps.div_ceil(30) as usize).map(point).collect();
+        let traced = (1..=steps).map(|step| (step as f64, log_mean(step, |estimate| estimate.error)));
+        curves[results.len()].traced = traced.collect::<Trace>().points();
         let last = |value: fn(Estimate) -> f64| {
             places.clone().map(|place| value(counts.estimate(steps, place))).collect::<Vec<f64>>()
         };
