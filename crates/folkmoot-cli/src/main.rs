@@ -8,10 +8,13 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
+use folkmoot_jobs::hosts::Hosts;
 use folkmoot_jobs::{
-    Error, Monitor, Progress, Result, analyze, design, detect, fit, forecast, network, simulate, tune,
+    Error, Monitor, Progress, Result, analyze, deploy, design, detect, fit, forecast, network, simulate, tune,
 };
+use folkmoot_live::deploy::{Renewal, renew};
+use folkmoot_live::{Loopback, agent};
 use indicatif::{ProgressBar, ProgressStyle};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -30,13 +33,13 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Decide at every sensor which hypothesis holds, row by row
-    Detect(detect::Options),
+    Detect(Hosted<detect::Options>),
     /// Fit a likelihood model to labelled readings, for `detect --model`
     Fit(fit::Options),
     /// Find the weights and step size that do best on labelled rows
     Tune(tune::Options),
     /// Combine experts' forecasts, centrally or at each agent of a graph
-    Forecast(forecast::Options),
+    Forecast(Hosted<forecast::Options>),
     /// Give a graph's weights, Perron vector and mixing rate
     Network(network::Options),
     /// Predict each agent's error and the adaptation time of a study, without simulating
@@ -45,6 +48,42 @@ enum Command {
     Design(design::Options),
     /// Measure each agent's error in a study by Monte Carlo
     Simulate(simulate::Options),
+    /// Write a folder for each agent, to run on real hosts
+    #[command(subcommand)]
+    Deploy(Deploy),
+    /// Run one deployed agent on rows from standard input, or run the mixer
+    Agent(agent::Options),
+}
+
+#[derive(Subcommand)]
+enum Deploy {
+    #[command(flatten)]
+    New(Box<deploy::Options>),
+    /// Give every agent a new certificate for the key that it has
+    Renew(Renewal),
+}
+
+#[derive(Args)]
+struct Hosted<Options: Args> {
+    /// Run each agent as a process of its own, over loopback. The results are the same
+    #[arg(long)]
+    live: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl<Options: Args> Hosted<Options> {
+    fn run<T>(
+        &self,
+        monitor: Monitor,
+        job: fn(&Options, Monitor, Option<&dyn Hosts>) -> Result<T>,
+    ) -> Result<T> {
+        let program = self.live.then(std::env::current_exe).transpose();
+        let hosts = program
+            .map_err(|error| Error::System(format!("cannot find this program: {error}")))?
+            .map(|program| Loopback { program });
+        job(&self.options, monitor, hosts.as_ref().map(|hosts| hosts as &dyn Hosts))
+    }
 }
 
 fn main() -> ExitCode {
@@ -77,7 +116,7 @@ fn main() -> ExitCode {
 
 fn run(Arguments { command, json }: &Arguments, monitor: Monitor) -> Result<String> {
     match command {
-        Command::Detect(options) => print::render(&detect::run(options, monitor)?, *json, tables::detect),
+        Command::Detect(job) => print::render(&job.run(monitor, detect::run_on)?, *json, tables::detect),
         Command::Fit(options) => print::render(&fit::run(options, monitor)?, *json, tables::fit),
         Command::Tune(options) => print::render(&tune::run(options, monitor)?, *json, tables::tune),
         Command::Network(options) => print::render(&network::run(options, monitor)?, *json, tables::network),
@@ -92,8 +131,13 @@ fn run(Arguments { command, json }: &Arguments, monitor: Monitor) -> Result<Stri
             });
             print::render(&simulate::run(options, monitor)?, *json, tables::simulate)
         }
-        Command::Forecast(options) => {
-            print::render(&forecast::run(options, monitor)?, *json, tables::forecast)
+        Command::Forecast(job) => {
+            print::render(&job.run(monitor, forecast::run_on)?, *json, tables::forecast)
         }
+        Command::Deploy(Deploy::New(options)) => {
+            print::render(&folkmoot_live::deploy::run(options)?, *json, tables::deploy)
+        }
+        Command::Deploy(Deploy::Renew(options)) => Ok(print::renewed(&renew(options)?, *json)),
+        Command::Agent(options) => agent::run(options).map(|()| String::new()),
     }
 }

@@ -1,7 +1,9 @@
 //! Text for a terminal.
 
 use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 
+use folkmoot::harmless;
 use folkmoot_jobs::{Error, Result, Summary};
 use serde::Serialize;
 use tabwriter::TabWriter;
@@ -40,17 +42,6 @@ impl Page {
     }
 }
 
-/// Users' text with its control characters spelt out, so that it cannot drive the terminal.
-fn harmless(text: &str) -> String {
-    text.chars()
-        .map(
-            |letter| {
-                if letter.is_control() { letter.escape_default().to_string() } else { letter.to_string() }
-            },
-        )
-        .collect()
-}
-
 /// A summary as JSON, or as its headline, the command's own tables, and its notes.
 pub fn render<Results: Serialize>(
     summary: &Summary<Results>,
@@ -75,6 +66,18 @@ pub fn render<Results: Serialize>(
     let mut writer = TabWriter::new(&mut aligned);
     writer.write_all(page.0.as_bytes()).and_then(|()| writer.flush()).map_err(|error| failed(&error))?;
     Ok(String::from_utf8_lossy(&aligned).lines().map(|line| format!("{}\n", line.trim_end())).collect())
+}
+
+/// The certificates that were renewed.
+pub fn renewed(paths: &[PathBuf], json: bool) -> String {
+    let paths = paths.iter().map(|path| path.display().to_string());
+    if json {
+        return format!("{:#}\n", serde_json::json!({ "renewed": paths.collect::<Vec<_>>() }));
+    }
+    let mut page = Page::default();
+    page.line("Copy each of these to its host, and restart the agent there:");
+    paths.for_each(|path| page.line(&path));
+    page.0
 }
 
 /// A reader that stops early, such as `head`, is no failure.

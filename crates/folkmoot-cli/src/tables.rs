@@ -3,7 +3,7 @@
 use folkmoot::detect::Score;
 use folkmoot::{list_of_at_most, short_list};
 use folkmoot_jobs::{
-    NetworkUsed, analyze, design, detect, fit, forecast, network, percent, probability, significant,
+    NetworkUsed, analyze, deploy, design, detect, fit, forecast, network, percent, probability, significant,
     simulate, span, tune,
 };
 
@@ -210,4 +210,11 @@ pub fn simulate(results: &simulate::Results, page: &mut Page) {
     };
     page.table(["policy", "delta", "worst agent", "its error", "adapts in"], results.runs.iter().map(row));
     page.line(&format!("Seed: {}", results.seed));
+}
+
+pub fn deploy(results: &deploy::Results, page: &mut Page) {
+    let row = |agent: &deploy::Placed| {
+        [agent.name.clone(), agent.address.to_string(), agent.folder.display().to_string()]
+    };
+    page.table(["agent", "address", "folder"], results.agents.iter().map(row));
 }

@@ -3,6 +3,7 @@
 //! Readers take files as people save them. Where a file could mean two things, the [`Error`] names the place
 //! and the flag that settles it.
 
+pub mod addresses;
 mod error;
 pub mod graph;
 pub mod limits;
@@ -14,7 +15,7 @@ pub mod state;
 pub mod study;
 pub mod table;
 mod text;
-mod toml_file;
+pub mod toml_file;
 pub mod weights;
 
 pub use error::{Error, Result};

@@ -14,3 +14,7 @@ pub const TOML_BYTES: u64 = 32 << 20;
 pub const STATE_BYTES: u64 = 2 << 30;
 /// The series in a table.
 pub const SERIES: usize = 1_000_000;
+/// The bytes in a line that an agent reads.
+pub const FEED_LINE_BYTES: u64 = 1 << 20;
+/// The agents in a deployment.
+pub const DEPLOYED_AGENTS: usize = 1000;

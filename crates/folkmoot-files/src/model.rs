@@ -28,11 +28,6 @@ pub struct ModelFile {
     pub group_by_prefix: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Version {
-    format: u32,
-}
-
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored {
@@ -67,14 +62,8 @@ impl ModelFile {
 
     /// The same for text that has been read. `path` names it in messages.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let Version { format } = toml_file::parse(path, text)?;
-        if format != FORMAT {
-            return Err(Error::in_file(
-                path,
-                format!("the model has format {format}, and this version reads {FORMAT}; upgrade Folkmoot"),
-            ));
-        }
-        let Stored { label, group_by_prefix, hypotheses, agents, .. } = toml_file::parse(path, text)?;
+        let Stored { label, group_by_prefix, hypotheses, agents, .. } =
+            toml_file::parse_versioned(path, text, "model", FORMAT)?;
         let column = |StoredColumn { name, mean, deviation }: StoredColumn| {
             if mean.len() != deviation.len() {
                 return Err(Error::in_file(

@@ -5,7 +5,32 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 
 use crate::names::nearest;
-use crate::{Error, Result};
+use crate::text::read_whole;
+use crate::{Error, Result, limits};
+
+/// Reads a file whose key `format` is the one given. `what` names it in the error for another format.
+pub fn read<T: DeserializeOwned>(path: &Path, what: &str, format: u32) -> Result<T> {
+    parse_versioned(path, &read_whole(path, None, limits::TOML_BYTES)?, what, format)
+}
+
+pub(crate) fn parse_versioned<T: DeserializeOwned>(
+    path: &Path,
+    text: &str,
+    what: &str,
+    known: u32,
+) -> Result<T> {
+    #[derive(serde::Deserialize)]
+    struct Version {
+        format: u32,
+    }
+    match parse(path, text)? {
+        Version { format } if format == known => parse(path, text),
+        Version { format } => Err(Error::in_file(
+            path,
+            format!("the {what} has format {format}, and this version reads {known}; upgrade Folkmoot"),
+        )),
+    }
+}
 
 /// Parses a file's text. An error gives the line, and for an unknown key the nearest known one.
 pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {

@@ -14,12 +14,14 @@
 //! ```
 
 pub mod analyze;
+pub mod deploy;
 pub mod design;
 pub mod detect;
 mod figures;
 pub mod fit;
 mod flags;
 pub mod forecast;
+pub mod hosts;
 mod monitor;
 pub mod network;
 mod resume;

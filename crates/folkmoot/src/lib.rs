@@ -19,4 +19,4 @@ pub mod simulate;
 mod text;
 pub mod theory;
 
-pub use text::{ParseError, list_of_at_most, short_list};
+pub use text::{ParseError, harmless, list_of_at_most, short_list};

@@ -78,3 +78,10 @@ macro_rules! keywords {
 }
 
 pub(crate) use {keywords, serde_as_text};
+
+/// Users' text with its control characters spelt out, so that it cannot drive a terminal.
+pub fn harmless(text: &str) -> String {
+    let spelt =
+        |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
+    text.chars().map(spelt).collect()
+}

@@ -1,9 +1,16 @@
 //! The program, run as a user runs it.
 
+#[cfg(target_os = "linux")]
+mod deploy;
 mod detect;
 mod docs;
+#[cfg(target_os = "linux")]
+mod fleet;
 mod forecast;
 mod limits;
+mod live;
+#[cfg(target_os = "linux")]
+mod outages;
 mod reference;
 mod reference_theory;
 mod reports;

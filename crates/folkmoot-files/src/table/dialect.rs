@@ -55,6 +55,13 @@ fn rows(sample: &[u8], separator: u8) -> Vec<Row> {
     rows
 }
 
+/// The cells of one line.
+pub(super) fn split(line: &str, separator: u8) -> Vec<String> {
+    let mut reader = csv_builder(separator).buffer_capacity(line.len()).from_reader(line.as_bytes());
+    let record = reader.records().flatten().next().unwrap_or_default();
+    record.iter().map(|cell| clean(cell).to_owned()).collect()
+}
+
 /// How many rows have the commonest number of cells above one, and that number.
 fn commonest_width(rows: &[Row]) -> (usize, usize) {
     let mut counts = BTreeMap::new();

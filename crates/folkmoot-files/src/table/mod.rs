@@ -1,8 +1,10 @@
 //! Tables of text, read one row at a time.
 //!
-//! A [`Table`] gives cells by column. A [`Series`] is a table whose rows follow each other in time.
+//! A [`Table`] gives cells by column. A [`Series`] is a table whose rows follow each other in time. A
+//! [`Feed`] is a stream whose rows are wanted as soon as they come.
 
 mod dialect;
+mod feed;
 mod lines;
 mod number;
 mod options;
@@ -12,7 +14,8 @@ mod records;
 mod series;
 mod time;
 
+pub use feed::{Fed, Feed};
 pub use options::{Decimal, TableFormat, TableOptions};
 pub use reader::{KeptRows, Table};
-pub use series::Series;
+pub use series::{Series, TIME_NAMES};
 pub use time::{date, moment};

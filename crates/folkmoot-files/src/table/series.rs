@@ -7,7 +7,8 @@ use super::{Table, TableOptions, date, moment};
 use crate::names::{Labels, quoted};
 use crate::{Result, limits};
 
-const TIME_NAMES: [&str; 5] = ["time", "date", "datetime", "timestamp", "step"];
+/// The names of a time column.
+pub const TIME_NAMES: [&str; 5] = ["time", "date", "datetime", "timestamp", "step"];
 const SUMMARY_WORDS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
 
 /// A table with its columns sorted into time, data and the rest. It has at least one row.

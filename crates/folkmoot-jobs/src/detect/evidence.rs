@@ -23,13 +23,14 @@ pub(crate) struct Evidence {
     /// The names of the columns read.
     pub columns: Vec<String>,
     /// `None` if the cells are log-likelihoods already.
-    model: Option<Model>,
+    pub model: Option<Model>,
     /// The table's column for each of the model's, or for each agent and hypothesis. `None` is ignored.
     sources: Vec<Option<usize>>,
     label_column: Option<usize>,
     labels: Labels,
     label: Option<usize>,
-    cells: Vec<f64>,
+    /// The row's cells, in the order of `sources`.
+    pub cells: Vec<f64>,
     values: Vec<f64>,
     /// Where each value comes from, if a saved state has the agents or hypotheses in another order.
     order: Vec<usize>,

@@ -12,17 +12,31 @@ pub(crate) use self::evidence::Evidence;
 pub use self::options::{Likelihoods, Options};
 use self::replay::{Replay, Saved};
 pub use self::results::{AgentResult, Results};
+use crate::hosts::{self, Hosts, Plan, Task};
 use crate::resume::{Header, same_names};
 use crate::summary::Run;
 use crate::{Error, Monitor, Result, Summary};
 
+/// The step size that the flags ask for, which is `None` for classic social learning, and its factors.
+pub fn step(delta: Option<f64>, classic: bool) -> Result<(Option<f64>, Step)> {
+    if classic && delta.is_some() {
+        return Err(Error::input("--classic has no step size; drop it or --delta"));
+    }
+    let delta = (!classic).then(|| delta.unwrap_or(Step::DEFAULT_DELTA));
+    Ok((delta, delta.map_or(Ok(Step::CLASSIC), Step::adaptive).map_err(Error::input)?))
+}
+
 /// Writes `decisions.csv`, and `beliefs.csv` if asked.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
-    let delta = match (options.classic, options.delta) {
-        (true, Some(_)) => return Err(Error::input("--classic has no step size; drop it or --delta")),
-        (classic, delta) => (!classic).then(|| delta.unwrap_or(Step::DEFAULT_DELTA)),
-    };
-    let step = delta.map_or(Ok(Step::CLASSIC), Step::adaptive).map_err(Error::input)?;
+    run_on(options, monitor, None)
+}
+
+/// The same, with the agents on hosts if there are any.
+pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> Result<Summary<Results>> {
+    let (delta, step) = step(options.delta, options.classic)?;
+    if hosts.is_some() && options.resuming.state.is_some() {
+        return Err(Error::input("--live starts its agents afresh; drop --state, or use `deploy`"));
+    }
     let files = &["decisions.csv", "beliefs.csv"][..1 + usize::from(options.beliefs)];
     let inputs = options.likelihoods.files().chain(options.network.files()).chain([options.table.as_path()]);
     let mut run = Run::start("detect", options.out.as_deref(), files, inputs)?;
@@ -45,8 +59,15 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         saved.as_ref().map(|saved| &saved.header),
     );
     saved.as_ref().zip(state.as_ref()).map_or(Ok(()), |(saved, file)| header.check(&saved.header, file))?;
+    let start = |hosts: &dyn Hosts| {
+        run.notes.push(hosts::note(agents.len()));
+        let task = Task::Detect { hypotheses: hypotheses.clone(), delta, model: evidence.model.clone() };
+        hosts.detector(&Plan { agents: agents.clone(), policy: policy.clone(), task })
+    };
+    let hosted = hosts.map(start).transpose()?;
     let mut replay = Replay::new(
         policy,
+        hosted,
         hypotheses.len(),
         step,
         state.as_ref().map(|file| (file, header.remember, saved)),

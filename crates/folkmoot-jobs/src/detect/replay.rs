@@ -6,6 +6,7 @@ use folkmoot_files::state::StateFile;
 use serde::{Deserialize, Serialize};
 
 use super::Evidence;
+use crate::hosts::HostedDetector;
 use crate::resume::{Header, Likeness, MOST_REMEMBERED, Memory, Place, Recall, Resumed};
 use crate::{Error, Result};
 
@@ -30,6 +31,8 @@ struct Row {
 
 pub(super) struct Replay {
     together: Detector,
+    /// Where the steps of `together` are taken, if not here.
+    hosted: Option<Box<dyn HostedDetector>>,
     alone: Detector,
     /// `None` without a state.
     recall: Option<Recall<Row>>,
@@ -40,6 +43,7 @@ impl Replay {
     /// `resume` has the state file, the rows to remember, and what the file held.
     pub fn new(
         policy: Policy,
+        hosted: Option<Box<dyn HostedDetector>>,
         hypotheses: usize,
         step: Step,
         resume: Option<(&StateFile, usize, Option<Saved>)>,
@@ -63,7 +67,7 @@ impl Replay {
             }
             other => other.map(|(_, remember, _)| Recall::new(Memory::default(), remember)),
         };
-        Ok(Self { together, alone, recall, place: Place::New })
+        Ok(Self { together, hosted, alone, recall, place: Place::New })
     }
 
     /// Takes the current row, and says whether there is anything to show for it.
@@ -78,7 +82,11 @@ impl Replay {
             .map_or(Ok(Place::New), |recall| recall.place(series.time(), likeness))
             .map_err(|message| series.table.row_error(message))?;
         if self.place == Place::New {
-            self.together.step(evidence.values()).map_err(Error::input)?;
+            match &mut self.hosted {
+                Some(hosted) => self.together.restore(hosted.step(&evidence.cells)?),
+                None => self.together.step(evidence.values()),
+            }
+            .map_err(Error::input)?;
             if keeps_state || evidence.has_labels() {
                 self.alone.step(evidence.values()).map_err(Error::input)?;
             }

@@ -14,7 +14,19 @@ const LINKS_SHOWN: usize = 4000;
 const WORK: usize = 30_000_000;
 
 pub(crate) fn figures(policy: &Policy, results: &Results) -> Vec<Option<Figure>> {
-    let most = AGENTS_SHOWN.min((LINKS_SHOWN * results.agents / policy.links()).max(LINKS_SHOWN.isqrt()));
+    vec![
+        graph(policy, &results.names, &results.perron),
+        Figure::new(
+            "disagreement",
+            "Disagreement against rounds",
+            "How far the first agent's average is from the consensus, in total variation.",
+            disagreement(policy, results),
+        ),
+    ]
+}
+
+pub(crate) fn graph(policy: &Policy, names: &[String], perron: &[f64]) -> Option<Figure> {
+    let most = AGENTS_SHOWN.min((LINKS_SHOWN * names.len() / policy.links()).max(LINKS_SHOWN.isqrt()));
     let (mut shown, mut place_of, mut next) = (vec![0], HashMap::from([(0, 0)]), 0);
     while let Some(&agent) = shown.get(next) {
         for (from, _) in policy.heard_by(agent) {
@@ -25,8 +37,7 @@ pub(crate) fn figures(policy: &Policy, results: &Results) -> Vec<Option<Figure>>
         }
         next += 1;
     }
-    let nodes: Vec<_> =
-        shown.iter().map(|&agent| (results.names[agent].clone(), results.perron[agent])).collect();
+    let nodes: Vec<_> = shown.iter().map(|&agent| (names[agent].clone(), perron[agent])).collect();
     let heard =
         shown.iter().flat_map(|&to| policy.heard_by(to).map(move |(from, weight)| (from, to, weight)));
     let links: Vec<_> = heard
@@ -35,17 +46,9 @@ pub(crate) fn figures(policy: &Policy, results: &Results) -> Vec<Option<Figure>>
         .collect();
     let caption = format!(
         "A node's area is its Perron share, and a link's width its weight.{}",
-        only(shown.len(), results.agents, "agents, those nearest the first")
+        only(shown.len(), names.len(), "agents, those nearest the first")
     );
-    vec![
-        Figure::new("graph", "The graph", &caption, network(&nodes, &links)),
-        Figure::new(
-            "disagreement",
-            "Disagreement against rounds",
-            "How far the first agent's average is from the consensus, in total variation.",
-            disagreement(policy, results),
-        ),
-    ]
+    Figure::new("graph", "The graph", &caption, network(&nodes, &links))
 }
 
 fn disagreement(policy: &Policy, results: &Results) -> Option<String> {

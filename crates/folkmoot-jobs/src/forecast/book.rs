@@ -6,6 +6,7 @@ use folkmoot::forecast::{Evaluation, ForecastError, Forecaster, State, Ticket};
 use serde::{Deserialize, Serialize};
 
 use super::AVERAGED_AGENTS;
+use super::scored::Scored;
 use crate::figures::forecast::Recorder;
 use crate::resume::{Likeness, Memory, Place, Recall, Resumed};
 
@@ -33,6 +34,8 @@ pub(super) struct Shown {
 pub(super) enum RowError {
     Value(ForecastError),
     Time(&'static str),
+    /// An agent on a host failed.
+    Host(crate::Error),
 }
 
 impl From<ForecastError> for RowError {
@@ -64,11 +67,6 @@ pub(super) struct SavedBook {
     memory: Memory<Issued>,
 }
 
-pub(super) struct Scored {
-    pub forecaster: Forecaster,
-    pub evaluation: Evaluation,
-}
-
 pub(super) struct Book {
     /// The forecaster, and on a graph the central baseline after it.
     pub scored: Vec<Scored>,
@@ -95,6 +93,7 @@ impl Book {
     pub fn new(forecasters: &[Forecaster], remember: Option<usize>) -> Self {
         let scored = |(index, forecaster): (usize, &Forecaster)| Scored {
             forecaster: forecaster.clone(),
+            hosted: None,
             evaluation: if index == 0 {
                 Evaluation::new(forecaster)
             } else {
@@ -188,7 +187,7 @@ impl Book {
             (_, None) => self
                 .scored
                 .iter_mut()
-                .map(|scored| scored.forecaster.predict(row.forecasts))
+                .map(|scored| scored.predict(self.rounds, row.forecasts))
                 .collect::<Result<_, _>>()?,
         };
         self.scored[0].forecaster.check(&tickets[0], row.outcome)?;
@@ -229,7 +228,9 @@ impl Book {
                     recall.as_mut().zip(row.time).and_then(|(recall, time)| recall.add(time, issued()));
                 self.abandoned += u64::from(forgotten.is_some_and(|issued| issued.outcome.is_none()));
                 if row.delay == 0 && self.waiting.is_empty() {
-                    shown.wild.extend(self.learn(&tickets, row.outcome)?.map(|experts| (None, experts)));
+                    shown
+                        .wild
+                        .extend(self.learn(round, &tickets, row.outcome)?.map(|experts| (None, experts)));
                 } else if outcome.is_some() {
                     self.wait(row, issued());
                 }
@@ -239,11 +240,11 @@ impl Book {
             let (time, issued) = due.remove();
             let time = time.unwrap_or_else(|| (issued.round + 1).to_string());
             shown.wild.extend(
-                self.learn(&self.tickets(&issued)?, issued.outcome.unwrap_or(f64::NAN))?
+                self.learn(issued.round, &self.tickets(&issued)?, issued.outcome.unwrap_or(f64::NAN))?
                     .map(|experts| (Some(time), experts)),
             );
         }
-        if let (Some(recorder), Some((Scored { forecaster, evaluation }, central))) =
+        if let (Some(recorder), Some((Scored { forecaster, evaluation, hosted }, central))) =
             (&mut self.recorder, self.scored.split_first_mut())
         {
             let shown_by = central
@@ -251,7 +252,7 @@ impl Book {
                 .filter(|_| forecaster.agents() > AVERAGED_AGENTS)
                 .map_or(forecaster, |central| &mut central.forecaster);
             recorder.add(&shown.forecasts, row.outcome, evaluation, || {
-                let all = shown_by.weights();
+                let all = hosted.as_ref().map_or_else(|| shown_by.weights(), |hosted| hosted.weights());
                 (0..all[0].len())
                     .map(|expert| all.iter().map(|weights| weights[expert]).sum::<f64>() / all.len() as f64)
                     .collect()
@@ -282,10 +283,15 @@ impl Book {
     }
 
     /// Returns the experts whose signals the forecaster found wild, if any.
-    fn learn(&mut self, tickets: &[Ticket], outcome: f64) -> Result<Option<Vec<usize>>, ForecastError> {
+    fn learn(
+        &mut self,
+        round: u64,
+        tickets: &[Ticket],
+        outcome: f64,
+    ) -> Result<Option<Vec<usize>>, RowError> {
         let mut wild = Vec::new();
         for (scored, ticket) in self.scored.iter_mut().zip(tickets).rev() {
-            wild = scored.forecaster.observe(ticket, outcome)?;
+            wild = scored.observe(round, ticket, outcome)?;
         }
         Ok(Some(wild).filter(|wild| !wild.is_empty()))
     }

@@ -122,6 +122,7 @@ impl Chunk {
         for (line, (_, shown)) in self.lines.iter().zip(outcomes) {
             let shown = shown.map_err(|error| match error {
                 RowError::Time(message) => series.table.error(format!("row {}: {message}", line.row)),
+                RowError::Host(error) => error,
                 RowError::Value(error) => {
                     let column =
                         error.expert().and_then(|expert| setup.columns[expert]).unwrap_or(setup.outcome);

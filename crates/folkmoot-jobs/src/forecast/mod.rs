@@ -4,6 +4,7 @@ mod book;
 mod chunk;
 mod options;
 mod results;
+mod scored;
 mod scores;
 mod setup;
 
@@ -18,6 +19,7 @@ pub use self::options::{Learning, Options};
 pub use self::results::{ChangedOutcome, Listed, Results, ResumedForecast, SeriesResult, WildRow};
 pub use self::scores::{AgentResult, Baselines, BestConvex, BestExpert, Scores};
 use self::setup::{Delay, Saved, Setup};
+use crate::hosts::{self, Hosts, Plan, Task};
 use crate::resume::MOST_REMEMBERED;
 use crate::summary::{Run, counted};
 use crate::{ByName, Error, Monitor, Result, Summary};
@@ -27,11 +29,23 @@ pub(crate) const AVERAGED_AGENTS: usize = 100;
 
 /// Writes `forecasts.csv` and `weights.csv`.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
-    // On one of the pool's threads, a large network's rounds start without a hand-over.
-    rayon::scope(|_| run_here(options, monitor))
+    run_on(options, monitor, None)
 }
 
-fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+/// The same, with the agents on hosts if there are any.
+pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> Result<Summary<Results>> {
+    if hosts.is_some() && !options.network.is_given() {
+        return Err(Error::input(
+            "--live needs a --graph or --weights, since a central forecaster has no agents",
+        ));
+    } else if hosts.is_some() && (options.resuming.state.is_some() || !options.by.is_empty()) {
+        return Err(Error::input("--live starts its agents afresh, on one series; drop --state and --by"));
+    }
+    // On one of the pool's threads, a large network's rounds start without a hand-over.
+    rayon::scope(|_| run_here(options, monitor, hosts))
+}
+
+fn run_here(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> Result<Summary<Results>> {
     let method = options.learning.settings().method().map_err(Error::input)?;
     let state = options.resuming.lock("forecast")?;
     let saved: Option<Saved> = state.as_ref().map(|file| file.load()).transpose()?.flatten();
@@ -50,6 +64,14 @@ fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
                     .map_err(|error| file.damaged(error))?,
             );
         }
+    }
+
+    if let Some((hosts, policy)) = hosts.zip(setup.forecasters[0].policy()) {
+        run.notes.push(hosts::note(policy.agents()));
+        let task = Task::Forecast { settings: method.settings(), outcome: "outcome".into() };
+        books.push(Book::new(&setup.forecasters, None));
+        books[0].scored[0].hosted =
+            Some(hosts.forecaster(&Plan { agents: setup.agents(), policy: policy.clone(), task })?);
     }
 
     let (agents, mut table) = (setup.agents(), run.folder.csv("forecasts.csv")?);
@@ -159,7 +181,7 @@ fn write_weights(run: &Run, series: &Series, setup: &Setup, books: &mut [Book]) 
     let present: Vec<bool> = setup.columns.iter().map(Option::is_some).collect();
     table.text_row(series.key_names().iter().map(String::as_str).chain(["agent", "expert", "weight"]))?;
     for (book, key) in books.iter_mut().zip(series.keys()) {
-        for (agent, weights) in agents.iter().zip(book.scored[0].forecaster.weights_among(&present)) {
+        for (agent, weights) in agents.iter().zip(book.scored[0].weights(&present)) {
             for ((expert, weight), _) in
                 setup.experts.iter().zip(weights).zip(&present).filter(|(_, present)| **present)
             {

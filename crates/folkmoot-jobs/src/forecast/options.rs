@@ -80,7 +80,8 @@ pub struct Learning {
 }
 
 impl Learning {
-    pub(super) fn settings(self) -> Settings {
+    /// The same as the mathematics takes them.
+    pub fn settings(self) -> Settings {
         let Self { rule, signal, loss, eta, alpha, loss_bound, horizon } = self;
         Settings {
             rule: rule.unwrap_or_default(),

@@ -3,7 +3,8 @@
 use folkmoot::forecast::{Bound, Evaluation, Performance, regret_bounds};
 use serde::Serialize;
 
-use super::book::{Book, Scored};
+use super::book::Book;
+use super::scored::Scored;
 
 /// The scores over the rows of this table.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -108,7 +109,7 @@ impl Baselines {
 impl Scores {
     /// The bounds are given only if `bounded`: for one run from the start, with no delay.
     pub(super) fn new(book: &Book, agents: &[String], experts: &[String], bounded: bool) -> Self {
-        let Scored { forecaster, evaluation } = &book.scored[0];
+        let Scored { forecaster, evaluation, .. } = &book.scored[0];
         let baselines = Baselines::new(evaluation, &book.scored[book.scored.len() - 1].evaluation, experts);
         let agents = agents
             .iter()

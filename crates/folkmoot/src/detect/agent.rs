@@ -71,6 +71,19 @@ impl Agent {
         &self.scores
     }
 
+    /// Whether an agent of this network could have sent a message. Under a step size, no score is below the floor.
+    pub fn is_plausible(&self, step: Step, message: &[f64]) -> bool {
+        let rounds = if step == Step::CLASSIC { 1e16 } else { 1.001 };
+        message.len() == self.scores.len()
+            && message.iter().all(|score| (rounds * EVIDENCE_FLOOR..=0.0).contains(score))
+    }
+
+    /// Lets rounds pass in which it read nothing and heard nobody.
+    pub fn idle(&mut self, step: Step, rounds: u64) {
+        let kept = step.memory.powf(rounds as f64);
+        self.scores.iter_mut().for_each(|score| *score *= kept);
+    }
+
     /// Replaces the scores by the weighted sum of the messages heard, the agent's own among them.
     pub fn combine<'a>(&mut self, heard: impl Iterator<Item = (f64, &'a [f64])>) {
         self.scores.fill(0.0);

@@ -3,7 +3,7 @@
 use super::central::Central;
 use super::error::check_length;
 use super::guard::Guard;
-use super::kernels;
+
 use super::networked::Networked;
 use super::round::Round;
 use super::tally::Tally;
@@ -127,17 +127,7 @@ impl Forecaster {
         if outcome.is_nan() || round.awake() == 0 {
             return Ok(());
         }
-        let settings = self.method.settings;
-        let (allowed, domain) = settings.loss.domain();
-        if !allowed.contains(&outcome) {
-            return Err(ForecastError::BadOutcome { value: outcome, domain });
-        }
-        let Some(bound) = settings.loss_bound else { return Ok(()) };
-        let mut losses =
-            round.values().iter().map(|&forecast| settings.loss.value(forecast, outcome)).enumerate();
-        // The margin lets through a loss such as |1.1 − 0.1|, which rounding lifts above 1.
-        let above = losses.find(|&(_, loss)| loss > bound * (1.0 + 1e-12));
-        above.map_or(Ok(()), |(expert, loss)| Err(ForecastError::LossAboveBound { expert, loss, bound }))
+        self.method.check_outcome(round.values(), outcome)
     }
 
     /// Each agent's weights for a next round in which every expert is awake. Each list sums to 1.
@@ -149,21 +139,7 @@ impl Forecaster {
     pub fn weights_among(&mut self, awake: &[bool]) -> Vec<Vec<f64>> {
         let (method, number) = (self.method, self.rounds + 1);
         let awake: Vec<bool> = (0..self.experts()).map(|expert| awake.get(expert) == Some(&true)).collect();
-        let forecasts = kernels::pad_asleep(
-            &awake.iter().map(|&awake| if awake { 0.0 } else { f64::NAN }).collect::<Vec<_>>(),
-        );
-        let weigh = |tally: &Tally, _| {
-            let mut weights = vec![0.0; forecasts.len()];
-            tally.weigh(&method, number, &forecasts, &mut weights);
-            let none = weights.iter().zip(&awake).all(|(weight, awake)| !awake || *weight == 0.0);
-            let kept = weights
-                .iter()
-                .zip(&awake)
-                .map(|(&weight, &awake)| f64::from(awake) * if none { 1.0 } else { weight });
-            let total = kept.clone().sum::<f64>().max(f64::MIN_POSITIVE);
-            kept.map(|weight| weight / total).collect()
-        };
-        self.map_agents(weigh)
+        self.map_agents(|tally, _| tally.shares(&method, number, &awake))
     }
 
     /// Each agent's state, given the experts' names.

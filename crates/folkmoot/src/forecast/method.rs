@@ -104,6 +104,20 @@ impl Method {
         self.settings
     }
 
+    /// Fails if the loss does not allow an outcome, or some forecast's loss is above the bound.
+    pub(super) fn check_outcome(&self, forecasts: &[f64], outcome: f64) -> Result<(), ForecastError> {
+        let (allowed, domain) = self.settings.loss.domain();
+        if !allowed.contains(&outcome) {
+            return Err(ForecastError::BadOutcome { value: outcome, domain });
+        }
+        let Some(bound) = self.settings.loss_bound else { return Ok(()) };
+        let mut losses =
+            forecasts.iter().map(|&forecast| self.settings.loss.value(forecast, outcome)).enumerate();
+        // The margin lets through a loss such as |1.1 − 0.1|, which rounding lifts above 1.
+        let above = losses.find(|&(_, loss)| loss > bound * (1.0 + 1e-12));
+        above.map_or(Ok(()), |(expert, loss)| Err(ForecastError::LossAboveBound { expert, loss, bound }))
+    }
+
     /// The signal r of an expert that forecast `own` (NaN if it slept), when the mix was `mixed`.
     #[inline]
     pub(super) fn reward(&self, mixed: f64, own: f64, outcome: f64) -> f64 {

@@ -3,7 +3,8 @@
 //! A [`Forecaster`] is central, or has one agent per node of a doubly stochastic policy. Each round,
 //! [`predict`](Forecaster::predict) gives a [`Ticket`], and [`observe`](Forecaster::observe) takes it back
 //! with the outcome, at once or later. An [`Evaluation`] keeps the losses, regrets and baselines, and
-//! [`regret_bounds`] says what the theory promised.
+//! [`regret_bounds`] says what the theory promised. Where each agent runs by itself, it is an [`Agent`], served
+//! by a [`Mixer`].
 //!
 //! ```
 //! use folkmoot::forecast::{Forecaster, Settings};
@@ -18,6 +19,7 @@
 //! # Ok::<(), folkmoot::forecast::ForecastError>(())
 //! ```
 
+mod agent;
 mod bounds;
 mod central;
 mod error;
@@ -33,6 +35,7 @@ mod plan;
 mod round;
 mod tally;
 
+pub use agent::{Agent, Learnt, Mixer};
 pub use bounds::{Bound, regret_bounds};
 pub use error::ForecastError;
 pub use evaluation::{AgentResult, Baselines, BestConvex, BestExpert, Evaluation, Performance};

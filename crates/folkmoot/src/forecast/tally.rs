@@ -90,6 +90,64 @@ impl Tally {
         }
     }
 
+    /// Adds one agent's signal, as that agent does on a graph.
+    pub fn add_own(&mut self, own: usize, signal: f64) {
+        let (agents, (score, square)) = (self.experts, self.entry_mut(own));
+        add_own_signal(score, square, agents, signal);
+        self.scale = self.scale.max(signal.abs());
+    }
+
+    /// B, and then each expert's S and V.
+    pub fn to_message(&self) -> Vec<f64> {
+        let mut message = Vec::with_capacity(1 + 2 * self.experts);
+        message.push(self.scale);
+        (0..self.experts).for_each(|expert| message.extend(<[f64; 2]>::from(self.entry(expert))));
+        message
+    }
+
+    /// The weighted sum of such messages' S and V, with their largest B.
+    pub fn from_messages<'a>(experts: usize, heard: impl Iterator<Item = (f64, &'a [f64])>) -> Self {
+        let mut tally = Self::new(experts);
+        for (weight, message) in heard {
+            tally.scale = tally.scale.max(message[0]);
+            for (expert, entry) in message[1..].chunks(2).enumerate() {
+                let (score, square) = tally.entry_mut(expert);
+                (*score, *square) = (*score + weight * entry[0], *square + weight * entry[1]);
+            }
+        }
+        tally
+    }
+
+    /// The weights for round t up to a factor, or under `hedge` their logs.
+    pub fn trust(&self, method: &Method, round: u64) -> Vec<f64> {
+        if method.settings.rule == Rule::Hedge {
+            let rate = method.hedge_rate(self.experts, round, self.scale);
+            let best = self.scores().fold(f64::NEG_INFINITY, f64::max);
+            return self.scores().map(|score| rate * (score - best)).collect();
+        }
+        self.weights_among(method, round, &vec![true; self.experts])
+    }
+
+    fn weights_among(&self, method: &Method, round: u64, awake: &[bool]) -> Vec<f64> {
+        let forecasts: Vec<f64> = awake.iter().map(|&awake| if awake { 0.0 } else { f64::NAN }).collect();
+        let mut weights = vec![0.0; kernels::padded_length(self.experts)];
+        self.weigh(method, round, &kernels::pad_asleep(&forecasts), &mut weights);
+        weights.truncate(self.experts);
+        weights
+    }
+
+    /// The weights for round t, which sum to 1 over the experts awake. The others get 0.
+    pub fn shares(&self, method: &Method, round: u64, awake: &[bool]) -> Vec<f64> {
+        let weights = self.weights_among(method, round, awake);
+        let none = weights.iter().zip(awake).all(|(weight, awake)| !awake || *weight == 0.0);
+        let kept = weights
+            .iter()
+            .zip(awake)
+            .map(|(&weight, &awake)| f64::from(awake) * if none { 1.0 } else { weight });
+        let total = kept.clone().sum::<f64>().max(f64::MIN_POSITIVE);
+        kept.map(|weight| weight / total).collect()
+    }
+
     /// The agent's forecast in round t.
     pub fn mix(&self, method: &Method, number: u64, round: &Round) -> f64 {
         let mut weights = vec![0.0; round.padded.len()];

@@ -1,0 +1,141 @@
+//! The flags of `deploy`.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use folkmoot_files::addresses::Address;
+use serde::{Deserialize, Serialize};
+
+use crate::NetworkOptions;
+use crate::forecast::Learning;
+
+/// The job to deploy.
+#[derive(Debug, Clone, PartialEq, Subcommand, Serialize)]
+#[serde(untagged)]
+pub enum Options {
+    /// Sensors that track which hypothesis holds
+    Detect {
+        /// A model that `fit` wrote. Each agent gets its own part
+        #[arg(
+            long,
+            value_name = "FILE",
+            required_unless_present = "hypotheses",
+            conflicts_with = "hypotheses"
+        )]
+        model: Option<PathBuf>,
+        /// In place of a model: each agent is given a log-likelihood for each of these
+        #[arg(long, value_name = "A,B", value_delimiter = ',')]
+        hypotheses: Vec<String>,
+        /// The step size, above 0 and at most 1 (default 0.1)
+        #[arg(long, value_name = "D", allow_negative_numbers = true)]
+        delta: Option<f64>,
+        /// Use classic social learning, which never forgets, and so never recovers from a fault
+        #[arg(long)]
+        classic: bool,
+        /// Where and how the agents run.
+        #[command(flatten)]
+        #[serde(flatten)]
+        site: Site,
+    },
+    /// Agents that each own one forecaster, and their mixer
+    Forecast {
+        /// Where the mixer runs
+        #[arg(long, value_name = "HOST:PORT")]
+        mixer: Address,
+        /// The name of the outcome in the agents' rows
+        #[arg(long, value_name = "COL", default_value = "outcome")]
+        outcome: String,
+        /// Where and how the agents run.
+        #[command(flatten)]
+        #[serde(flatten)]
+        site: Site,
+        /// How to learn.
+        #[command(flatten)]
+        #[serde(flatten)]
+        learning: Learning,
+    },
+}
+
+/// Where and how the agents run.
+#[derive(Debug, Clone, PartialEq, Args, Serialize)]
+pub struct Site {
+    /// A table of agent,address, where an address is HOST:PORT
+    #[arg(long, value_name = "FILE")]
+    pub addresses: PathBuf,
+    /// How long a round waits for a neighbour, such as 500ms, or none to wait for ever
+    #[arg(long, value_name = "TIME", default_value = "1s")]
+    pub deadline: Span,
+    /// The length of a round, such as 10s or 1day, if rows carry times in place of round numbers
+    #[arg(long, value_name = "TIME", default_value = "none", hide_default_value = true)]
+    pub period: Span,
+    /// How long the agents' certificates last
+    #[arg(long, value_name = "N", default_value_t = Self::DAYS, value_parser = clap::value_parser!(u16).range(1..=3650))]
+    pub days: u16,
+    /// The encoding of files that are not UTF-8, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// The folder for the deployment, which must hold none yet
+    #[arg(long, value_name = "DIR", default_value = "results/deploy")]
+    pub out: PathBuf,
+    /// Write no report.html and no figures
+    #[arg(long)]
+    pub no_report: bool,
+    /// The network, which is complete by default.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub network: NetworkOptions,
+}
+
+impl Site {
+    /// The default life of a certificate.
+    pub const DAYS: u16 = 365;
+}
+
+/// A length of time from a millisecond to a year, or `none`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Span(pub Option<Duration>);
+
+impl FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.eq_ignore_ascii_case("none") {
+            return Ok(Self(None));
+        }
+        let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let allowed = Duration::from_millis(1)..=Duration::from_secs(366 * 86_400);
+        let length = seconds
+            .or_else(|| humantime::parse_duration(text).ok())
+            .filter(|length| allowed.contains(length));
+        length.map(|length| Self(Some(length))).ok_or_else(|| {
+            format!("`{text}` is not `none` or a time from 1ms to 366days, such as 500ms, 10s or 15min")
+        })
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(length) => humantime::format_duration(length).fmt(formatter),
+            None => formatter.write_str("none"),
+        }
+    }
+}
+
+impl TryFrom<String> for Span {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Span> for String {
+    fn from(span: Span) -> Self {
+        span.to_string()
+    }
+}

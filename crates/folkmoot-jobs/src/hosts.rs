@@ -1,0 +1,69 @@
+//! What a job asks of agents that run elsewhere, each in a process of its own.
+
+use folkmoot::detect::{Agent, Model};
+use folkmoot::forecast::Settings;
+use folkmoot::network::Policy;
+
+use crate::Result;
+
+/// A network and its job.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    /// The agents' names.
+    pub agents: Vec<String>,
+    /// Who hears whom.
+    pub policy: Policy,
+    /// What they do.
+    pub task: Task,
+}
+
+/// What a network does.
+#[derive(Debug, Clone)]
+pub enum Task {
+    /// Track which hypothesis holds.
+    Detect {
+        /// The hypotheses' names.
+        hypotheses: Vec<String>,
+        /// The step size, or `None` for classic social learning.
+        delta: Option<f64>,
+        /// `None` if the agents are given log-likelihoods.
+        model: Option<Model>,
+    },
+    /// Combine forecasts.
+    Forecast {
+        /// How to learn.
+        settings: Settings,
+        /// The name of the outcome in an agent's rows.
+        outcome: String,
+    },
+}
+
+/// Starts a plan's agents. They stop when what it returns is dropped.
+pub trait Hosts: Sync {
+    /// For [`Task::Detect`].
+    fn detector(&self, plan: &Plan) -> Result<Box<dyn HostedDetector>>;
+    /// For [`Task::Forecast`].
+    fn forecaster(&self, plan: &Plan) -> Result<Box<dyn HostedForecaster>>;
+}
+
+/// A network of detecting agents.
+pub trait HostedDetector: Send {
+    /// Gives each agent its own cells of a row, in the order of the model's columns or else by agent and
+    /// hypothesis, and returns them as they are after the round.
+    fn step(&mut self, cells: &[f64]) -> Result<Vec<Agent>>;
+}
+
+/// A network of forecasting agents, with its mixer.
+pub trait HostedForecaster: Send + Sync {
+    /// Gives each agent its own expert's forecast, and returns their mixes. Rounds count from 0.
+    fn predict(&mut self, round: u64, forecasts: &[f64]) -> Result<Vec<f64>>;
+    /// Gives every agent a round's outcome, and returns those that found their signal wild.
+    fn observe(&mut self, round: u64, outcome: f64) -> Result<Vec<usize>>;
+    /// Each agent's weights.
+    fn weights(&self) -> Vec<Vec<f64>>;
+}
+
+/// A note for the summary of a run on hosts.
+pub(crate) fn note(agents: usize) -> String {
+    format!("With --live, each of the {agents} agents ran as a process of its own.")
+}

@@ -1,0 +1,149 @@
+//! From an agent's input to the protocol's rows.
+
+use std::io::Read;
+
+use folkmoot::detect::AgentModel;
+use folkmoot_files::model::ModelFile;
+use folkmoot_files::names::quoted;
+use folkmoot_files::table::{Fed, Feed, TIME_NAMES, date, moment};
+use folkmoot_files::{Error, Result};
+
+use crate::agent::Options;
+use crate::config::{Config, Job};
+use crate::deploy::MODEL;
+use crate::protocol::{Micros, Row, micros};
+
+/// The end of the year 9999, in seconds since 1970.
+const LAST_SECOND: f64 = 2.534e11;
+
+/// What came.
+pub(crate) enum Input {
+    Row(Row),
+    /// A line that cannot be used, and why.
+    Bad(String),
+    End,
+}
+
+pub(crate) struct Rows {
+    feed: Feed,
+    period: Option<Micros>,
+    /// The names that each value's column may have, the most preferred first.
+    wanted: Vec<Vec<String>>,
+    /// With the number of hypotheses.
+    model: Option<(AgentModel, usize)>,
+    log_likelihoods: bool,
+}
+
+impl Rows {
+    pub fn new(bytes: impl Read + Send + 'static, config: &Config, options: &Options) -> Result<Self> {
+        let (period, mut model) = (micros(config.period), None);
+        let usual = if period.is_some() { &TIME_NAMES[..4] } else { &["round", "step"] };
+        let keys = options
+            .time
+            .clone()
+            .map_or_else(|| usual.iter().map(|&key| key.into()).collect(), |key| vec![key]);
+        let wanted = match &config.job {
+            Job::Detect { hypotheses, model: true, .. } => {
+                let path = options.folder.join(MODEL);
+                let whole = ModelFile::read(&path, None)?.model;
+                let own = whole
+                    .agents()
+                    .iter()
+                    .find(|agent| agent.name == config.name && whole.hypotheses() == hypotheses);
+                let unfit = || {
+                    Error::in_file(
+                        &path,
+                        format!(
+                            "the model needs an agent `{}`, and the hypotheses of agent.toml in their order",
+                            config.name
+                        ),
+                    )
+                };
+                let (own, _) = model.insert((own.ok_or_else(unfit)?.clone(), hypotheses.len()));
+                own.columns.iter().map(|column| vec![column.name.clone()]).collect()
+            }
+            Job::Detect { hypotheses, .. } => {
+                hypotheses.iter().map(|name| vec![format!("{}:{name}", config.name), name.clone()]).collect()
+            }
+            Job::Forecast { outcome, .. } => {
+                let is_free =
+                    |name: &String| !keys.iter().chain([outcome]).any(|used| used.eq_ignore_ascii_case(name));
+                vec![
+                    ["forecast".to_owned(), config.name.clone()].into_iter().filter(is_free).collect(),
+                    vec![outcome.clone()],
+                ]
+            }
+            Job::Mix { .. } => Vec::new(),
+        };
+        let log_likelihoods = matches!(config.job, Job::Detect { model: false, .. });
+        let feed = Feed::new(bytes, keys, options.decimal, options.encoding.as_deref())?;
+        Ok(Self { feed, period, wanted, model, log_likelihoods })
+    }
+
+    fn columns(&self) -> impl Iterator<Item = Option<usize>> + '_ {
+        self.wanted.iter().map(|names| names.iter().find_map(|name| self.feed.columns().find(name)))
+    }
+
+    /// Waits for the next line. An error means that no later one could be used either.
+    pub fn next(&mut self) -> Result<Input> {
+        loop {
+            return Ok(match self.feed.advance()? {
+                Fed::Header => {
+                    match self.wanted.iter().zip(self.columns()).find(|(_, column)| column.is_none()) {
+                        None => continue,
+                        Some((names, _)) => {
+                            let (names, found) =
+                                (quoted(names).replace(", ", " or "), quoted(self.feed.columns().list()));
+                            return Err(Error::input(format!(
+                                "standard input has no column {names}; it has {found}"
+                            )));
+                        }
+                    }
+                }
+                Fed::Row => {
+                    self.row().map_or_else(|message| Input::Bad(self.feed.describe(message)), Input::Row)
+                }
+                Fed::Unreadable(message) => Input::Bad(message),
+                Fed::End => Input::End,
+            });
+        }
+    }
+
+    fn row(&mut self) -> std::result::Result<Row, String> {
+        let (round, columns) = (self.round()?, self.columns().collect::<Vec<_>>());
+        // A key alone says that there is no value, but other fields alone are more likely misspelt.
+        if columns.iter().all(Option::is_none) && self.feed.columns().list().len() > 1 {
+            return Err(format!("it has none of {}", quoted(self.wanted.concat())));
+        }
+        let read = |column: Option<usize>| {
+            column.map_or(Ok(f64::NAN), |column| self.feed.number(column, self.log_likelihoods))
+        };
+        let cells: Vec<f64> = columns.into_iter().map(read).collect::<std::result::Result<_, _>>()?;
+        let Some((model, hypotheses)) = &self.model else { return Ok(Row { round, values: cells }) };
+        let mut values = vec![f64::NAN; *hypotheses];
+        if cells.iter().any(|cell| !cell.is_nan()) {
+            model.evidence(&cells, &mut values);
+        }
+        Ok(Row { round, values })
+    }
+
+    fn round(&self) -> std::result::Result<u64, String> {
+        let (key, value) = self.feed.key().map(|key| (key, moment(key)))?;
+        let (round, wanted) = match self.period {
+            Some(period) => {
+                let seconds = value.filter(|seconds| (0.0..LAST_SECOND).contains(seconds));
+                (
+                    seconds.map(|seconds| ((seconds * 1e6).round() as Micros / period) as u64),
+                    "ISO 8601, or seconds since 1970",
+                )
+            }
+            None => {
+                let whole = value.filter(|round| {
+                    round.fract() == 0.0 && (0.0..1e15).contains(round) && date(key).is_none()
+                });
+                (whole.map(|round| round as u64), "a whole number from 0; times need `deploy --period`")
+            }
+        };
+        round.ok_or_else(|| format!("{} is not {wanted}", quoted([key])))
+    }
+}

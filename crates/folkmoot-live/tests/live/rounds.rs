@@ -1,0 +1,187 @@
+//! Deadlines, periods and absences, one node at a time.
+
+use folkmoot::forecast::Settings;
+use folkmoot_live::protocol::{Body, Line, Micros, Node, Reason, Row};
+
+use crate::support::*;
+
+const SECOND: Micros = 1000 * MILLISECOND;
+
+/// A node under a clock that follows its wishes.
+struct Driven {
+    node: Node,
+    now: Micros,
+    sent: Vec<(usize, Body)>,
+    dropped: Vec<Reason>,
+}
+
+impl Driven {
+    fn new(config: &folkmoot_live::config::Config) -> Self {
+        Self { node: Node::new(config, None, at(0)).unwrap(), now: 0, sent: Vec::new(), dropped: Vec::new() }
+    }
+
+    /// The middle agent of three on a path, with δ = 0.5 and weights of a third.
+    fn detector(deadline: &str, period: &str) -> Self {
+        Self::new(&configs(&plan("path", 3, false, detecting(2, Some(0.5))), deadline, period)[1])
+    }
+
+    fn row(&mut self, round: u64, values: [f64; 2]) {
+        self.node.handle_row(Row { round, values: values.into() }, at(self.now));
+    }
+
+    fn hear(&mut self, peer: usize, body: Body) {
+        self.node.handle_message(peer, &body.encode(DEPLOYMENT), at(self.now));
+    }
+
+    fn until(&mut self, end: Micros) -> Vec<(Micros, Line)> {
+        let mut lines = Vec::new();
+        loop {
+            let out = self.node.poll(at(self.now));
+            lines.extend(out.lines.into_iter().map(|line| (self.now, line)));
+            self.sent.extend(out.send);
+            self.dropped.extend(out.dropped.into_iter().map(|(reason, _)| reason));
+            self.now = out.wake.unwrap_or(end).min(end);
+            if out.done || out.wake.is_none_or(|wake| wake > end) {
+                return lines;
+            }
+        }
+    }
+
+    /// Each round's time, number, log-belief ratio, whether it had a reading, and how many it heard.
+    fn decided(&mut self, end: Micros) -> Vec<(Micros, u64, f64, bool, usize)> {
+        let describe = |(time, line): (Micros, Line)| {
+            let Line::Decided { round, agent, reading, attendance } = line else { panic!("{line:?}") };
+            (
+                time,
+                round,
+                ((agent.message()[1] - agent.message()[0]) * 1e9).round() / 1e9,
+                reading,
+                attendance.heard.len(),
+            )
+        };
+        self.until(end).into_iter().map(describe).collect()
+    }
+}
+
+fn scores(round: u64, ratio: f64) -> Body {
+    Body::Scores { round, scores: vec![0.0, ratio] }
+}
+
+#[test]
+fn a_silent_neighbour_costs_one_deadline_and_its_weight_stays_at_home() {
+    let mut agent = Driven::detector("1s", "none");
+    agent.row(1, [0.0, -6.0]);
+    agent.hear(0, scores(1, -9.0));
+    assert_eq!(agent.decided(2 * SECOND), [(SECOND, 1, -5.0, true, 1)]);
+    agent.row(2, [0.0, -1.0]);
+    agent.hear(0, scores(2, -3.0));
+    assert_eq!(agent.decided(3 * SECOND), [(2 * SECOND, 2, -3.0, true, 1)]);
+    // Once it speaks again, even too late, it is waited for.
+    agent.hear(1, scores(2, 0.0));
+    agent.row(3, [0.0, -3.0]);
+    agent.hear(0, scores(3, -3.0));
+    assert_eq!(agent.decided(3 * SECOND + SECOND / 2), []);
+    agent.hear(1, scores(3, 0.0));
+    assert_eq!(agent.decided(5 * SECOND), [(3 * SECOND + SECOND / 2, 3, -2.0, true, 2)]);
+}
+
+#[test]
+fn an_agent_that_is_behind_does_not_wait_for_what_its_neighbours_no_longer_have() {
+    let mut agent = Driven::detector("none", "none");
+    agent.row(5, [0.0, -2.0]);
+    assert_eq!(agent.decided(100 * MILLISECOND), []);
+    assert_eq!(agent.sent[2..], [(0, Body::Want { round: 5 }), (1, Body::Want { round: 5 })]);
+    (0..2).for_each(|peer| agent.hear(peer, Body::Absent { from: 5, until: 90 }));
+    agent.row(89, [0.0, -2.0]);
+    let lines = agent.decided(SECOND);
+    assert_eq!(
+        (lines.len(), lines[1], lines[84]),
+        (85, (100_000, 6, -0.5, false, 0), (100_000, 89, -1.0, true, 0))
+    );
+    agent.sent.clear();
+    agent.hear(0, Body::Want { round: 3 });
+    agent.until(SECOND);
+    assert_eq!((agent.sent.len(), &agent.sent[0].1), (9, &Body::Absent { from: 3, until: 82 }));
+}
+
+#[test]
+fn old_rows_and_one_absurd_round_change_nothing() {
+    let mut agent = Driven::detector("1ms", "none");
+    for round in [1, 1, 1_800_000_000, 2, 1_800_000_000, 1_800_000_001] {
+        agent.row(round, [0.0, -2.0]);
+        agent.until(agent.now + SECOND);
+    }
+    assert_eq!(agent.dropped, [Reason::OldRow, Reason::FarRow, Reason::FarRow]);
+    let begun = agent.sent.iter().filter_map(|sent| {
+        if let (0, Body::Scores { round, scores }) = sent { Some((*round, scores[1])) } else { None }
+    });
+    assert_eq!(begun.collect::<Vec<_>>(), [(1, -1.0), (2, -1.5), (1_800_000_001, -1.0)]);
+}
+
+#[test]
+fn a_period_takes_its_last_reading_and_runs_without_one() {
+    let (mut agent, first) = (Driven::detector("400ms", "10s"), (EPOCH / (10 * SECOND)) as u64);
+    agent.row(first, [0.0, -100.0]);
+    assert_eq!(agent.decided(10 * SECOND + 50 * MILLISECOND), []);
+    agent.row(first, [0.0, -4.0]);
+    agent.row(first + 2, [0.0, -2.0]);
+    agent.row(first + 5000, [0.0, -2.0]);
+    let lines = agent.decided(45 * SECOND);
+    let flat = |index: u64, ratio: f64| {
+        ((index as Micros + 1) * 10 * SECOND + 100_000, first + index, ratio, false, 0)
+    };
+    assert_eq!(
+        lines,
+        [
+            (10_500_000, first, -2.0, true, 0),
+            flat(1, -1.0),
+            (30_100_000, first + 2, -1.5, true, 0),
+            flat(3, -0.75)
+        ]
+    );
+    agent.row(first + 3, [0.0, -2.0]);
+    agent.until(46 * SECOND);
+    assert_eq!(agent.dropped, [Reason::FarRow, Reason::OldRow]);
+}
+
+#[test]
+fn old_readings_are_replayed_in_their_own_time() {
+    let mut agent = Driven::detector("1ms", "10s");
+    [7, 7, 9].into_iter().for_each(|round| agent.row(round, [0.0, -2.0]));
+    let rounds = |agent: &mut Driven, end: Micros| {
+        agent.decided(end).iter().map(|line| (line.1, line.3)).collect::<Vec<_>>()
+    };
+    assert_eq!(rounds(&mut agent, SECOND / 2), [(7, true), (8, false)]);
+    agent.node.handle_end();
+    assert_eq!(rounds(&mut agent, 60 * SECOND), [(9, true)]);
+}
+
+#[test]
+fn an_expert_that_the_mixer_missed_neither_gains_nor_loses() {
+    let mut agent =
+        Driven::new(&configs(&plan("path", 2, false, forecasting(Settings::default())), "1s", "none")[0]);
+    agent.row(1, [3.0, f64::NAN]);
+    agent.row(1, [f64::NAN, 10.0]);
+    assert_eq!(
+        agent.until(SECOND),
+        [(SECOND, Line::Mixed { round: 1, forecast: Some(3.0), experts: 1, mixer: false })]
+    );
+    assert_eq!(agent.sent.last(), Some(&(0, Body::Scores { round: 1, scores: vec![0.0; 5] })));
+}
+
+#[test]
+fn an_outcome_does_not_wait_for_the_mix_of_a_later_round() {
+    let mut agent =
+        Driven::new(&configs(&plan("path", 2, false, forecasting(Settings::default())), "none", "none")[0]);
+    agent.row(1, [3.0, f64::NAN]);
+    agent.until(1);
+    agent.hear(1, Body::Mix { round: 1, forecast: Some(4.0), experts: 2 });
+    agent.row(2, [3.0, f64::NAN]);
+    agent.row(1, [f64::NAN, 3.0]);
+    agent.until(2);
+    // r = 2 (4 − 3)(4 − 3), and S and V gain N r and N r².
+    assert_eq!(
+        agent.sent.last(),
+        Some(&(0, Body::Scores { round: 1, scores: vec![2.0, 4.0, 8.0, 0.0, 0.0] }))
+    );
+}
