@@ -16,7 +16,7 @@ TRIALS, STEPS, NEEDED = 20_000, 1000, 1_000_000
 
 
 def main() -> None:
-    program = build("-p", "folkmoot-cli")
+    program = build("folkmoot")
     peer = run_json([sys.executable, ROOT / "benches/peers/simulate.py", "numpy", TRIALS, STEPS])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -50,7 +50,7 @@ def compare(title: str, ours: Timed, peers: dict[str, Timed]) -> None:
 
 
 def main() -> None:
-    program = build("-p", "folkmoot", "--bench", "forecast")
+    program = build("forecast", ["-p", "folkmoot", "--bench", "forecast"])
     script = [sys.executable, ROOT / "benches/peers/forecast.py"]
     for mode, agents, rounds in [("networked", 1000, 500), ("networked", 200, 10_000), ("central", 1000, 10_000)]:
         experts, outcome, _ = problem(agents, rounds)

@@ -13,11 +13,16 @@ from peers.simulate import DELTA, EDGES, LOC
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def build(*selection: str) -> str:
-    """Builds one target in release mode, and returns the path of its executable."""
+# Built together, these share one build of Zenoh.
+PROGRAMS = ("-p", "folkmoot-cli", "-p", "folkmoot-live", "--bins", "--bench", "bare")
+
+
+def build(name: str, selection: Sequence[str] = PROGRAMS) -> str:
+    """Builds some targets in release mode, and returns the path of one's executable."""
     command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics", *selection]
     lines = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    return str([path for line in lines if (path := json.loads(line).get("executable"))][-1])
+    built = [artifact for line in lines if (artifact := json.loads(line)).get("executable")]
+    return str(next(artifact["executable"] for artifact in built if artifact["target"]["name"] == name))
 
 
 def run_json(command: Sequence[object], given: bytes = b"", timeout: float | None = None) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def compare(program: str, graph: str, agents: int, folder: Path) -> None:
 
 
 def main() -> None:
-    program = build("-p", "folkmoot-cli")
+    program = build("folkmoot")
     for agents in [int(word) for word in sys.argv[1:]] or [100_000, 1_000_000]:
         for graph in METHODS:
             with tempfile.TemporaryDirectory() as folder:

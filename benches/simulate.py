@@ -48,7 +48,7 @@ def write_study(folder: Path, family: str, hypotheses: int, agents: int, graph: 
 
 
 def main() -> None:
-    program = build("-p", "folkmoot-cli")
+    program = build("folkmoot")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         small_edges = len(EDGES) / 10

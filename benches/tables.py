@@ -34,7 +34,7 @@ def write_wide(target: Path, rows: int, experts: int) -> Path:
 
 
 def main() -> None:
-    program, watch = build("-p", "folkmoot-cli"), ROOT / "examples/smart-watch"
+    program, watch = build("folkmoot"), ROOT / "examples/smart-watch"
     with tempfile.TemporaryDirectory() as name:
         out, table = ["--out", f"{name}/out"], Path(name) / "table.csv"
         for command, source, flags in [

@@ -211,3 +211,43 @@ fn sigterm_stops_an_agent_cleanly_and_its_store_is_its_own() {
         other.assert_refused("agent d/agents/a", message);
     }
 }
+
+#[test]
+fn configurations_and_stores_in_the_first_format_open() {
+    use folkmoot_live::{config::Config, protocol::*, store::Store};
+
+    let sandbox = Sandbox::new();
+    let now = |steady: i64| Now { steady, wall: 0 };
+    let resume = |role: &str| {
+        let (fixture, folder) =
+            (root().join("crates/folkmoot-cli/tests/fixtures/deployed-1").join(role), sandbox.path(role));
+        std::fs::create_dir(&folder).unwrap();
+        [Config::FILE, Store::FILE]
+            .iter()
+            .for_each(|file| _ = std::fs::copy(fixture.join(file), folder.join(file)).unwrap());
+        let config = Config::read(&folder).unwrap();
+        let record = Store::open(&folder, &config).unwrap().1.unwrap();
+        (Node::new(&config, Some(record.saved), now(0)).unwrap(), record.lines, config.deployment)
+    };
+
+    // It had finished round 1 with a ratio of -2, at δ = 0.5.
+    let (mut detector, lines, _) = resume("detect");
+    detector.handle_row(Row { round: 2, values: vec![0.0, -4.0] }, now(0));
+    assert!(matches!(&lines[..], [Line::Decided { round: 1, .. }]));
+    assert_eq!(detector.poll(now(0)).send, [(0, Body::Scores { round: 2, scores: vec![0.0, -3.0] })]);
+
+    // Experts that say 1 and 3 had an outcome of 1 in round 1, and round 2 was mixed as 1.
+    let (mut forecaster, ..) = resume("forecast");
+    forecaster.handle_row(Row { round: 2, values: vec![f64::NAN, 1.0] }, now(0));
+    assert_eq!(
+        forecaster.poll(now(0)).send,
+        [(0, Body::Scores { round: 2, scores: vec![2.0, 2.0, 4.0, -2.0, 4.0] })]
+    );
+    let (mut mixer, _, deployment) = resume("mixer");
+    mixer.handle_message(
+        0,
+        &Body::Offer { round: 2, forecast: None, trust: vec![0.0, 1.0] }.encode(&deployment),
+        now(0),
+    );
+    assert_eq!(mixer.poll(now(0)).send, [(0, Body::Mix { round: 2, forecast: Some(1.0), experts: 2 })]);
+}
