@@ -42,18 +42,22 @@ def deploy(work: Path, job: str, agents: int, rounds: int) -> list[Path]:
     draw = random.Random(1).random
     for folder in folders:
         lines = (f"{index},{draw()},{draw()},{draw()},{index % 7}\n" for index in range(rounds))
-        (folder / "rows.csv").write_text(f"round,a,b,{'c' if job == 'detect' else 'forecast'},outcome\n{''.join(lines)}")
+        (folder / "rows.csv").write_text(
+            f"round,a,b,{'c' if job == 'detect' else 'forecast'},outcome\n{''.join(lines)}"
+        )
     return folders
 
 
 def run(folders: list[Path], rounds: int, command: Callable[[Path], list[str]]) -> Timed:
     """Runs a process per folder, until the first has printed whom it heard in every round."""
-    processes = []
+    processes: list[subprocess.Popen[bytes]] = []
     try:
         for folder in folders:
             with (folder / "rows.csv").open() as rows:
                 output = subprocess.DEVNULL if processes else subprocess.PIPE
-                processes.append(subprocess.Popen(command(folder), stdin=rows, stdout=output, stderr=subprocess.DEVNULL))
+                processes.append(
+                    subprocess.Popen(command(folder), stdin=rows, stdout=output, stderr=subprocess.DEVNULL)
+                )
         times: list[float] = []
         memory = []
         for line in processes[0].stdout or []:
@@ -116,7 +120,9 @@ def main() -> None:
             folders = deploy(Path(work), job, 4, 100_000)
             memory_by_tenth = run(folders, 100_000, agent).memory
             store = (folders[0] / "store.redb").stat().st_size / 1e6
-        print(f"{job}: MB after each 10,000 rounds: {[round(value, 1) for value in memory_by_tenth]}; store {store:.2f} MB")
+        print(
+            f"{job}: MB after each 10,000 rounds: {[round(size, 1) for size in memory_by_tenth]}; store {store:.2f} MB"
+        )
 
 
 if __name__ == "__main__":

@@ -93,8 +93,10 @@ pub fn read(
     agents: Option<&[String]>,
     encoding: Option<&str>,
 ) -> Result<Vec<(String, Address)>> {
-    let mut table =
-        Table::open(path, &TableFormat { encoding: encoding.map(Into::into), ..Default::default() })?;
+    let mut table = Table::open(
+        path,
+        &TableFormat { encoding: encoding.map(Into::into), pad_short_rows: true, ..Default::default() },
+    )?;
     let columns = (table.require("agent", "for the names")?, table.require("address", "for HOST:PORT")?);
     let (mut names, mut addresses) = (Names::default(), Vec::<Address>::new());
     while table.advance()? {

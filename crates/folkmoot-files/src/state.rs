@@ -28,6 +28,42 @@ struct Envelope<'a> {
     state: &'a RawValue,
 }
 
+fn damaged(path: &Path, reason: impl std::fmt::Display) -> Error {
+    Error::in_file(
+        path,
+        format!("this state file is damaged or is not one ({reason}); restore it, or name a new file"),
+    )
+}
+
+/// A state's bytes. `command` says whose it is.
+pub fn encode(command: &str, state: &impl Serialize) -> Result<Vec<u8>> {
+    let unwritable = |error: serde_json::Error| Error::System(format!("cannot write the state: {error}"));
+    let state = serde_json::value::to_raw_value(state).map_err(unwritable)?;
+    let crc32 = crc32fast::hash(state.get().as_bytes());
+    serde_json::to_vec(&Envelope { folkmoot_state: FORMAT, command, crc32, state: &state })
+        .map_err(unwritable)
+}
+
+/// The state in such bytes. `path` names them in messages.
+pub fn decode<T: DeserializeOwned>(path: &Path, wanted: &str, bytes: &[u8]) -> Result<T> {
+    let Version { folkmoot_state: format } =
+        serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
+    if format > FORMAT {
+        return Err(Error::in_file(
+            path,
+            format!("the state has format {format}, from a newer version than this; upgrade Folkmoot"),
+        ));
+    }
+    let Envelope { command, crc32, state, .. } =
+        serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
+    if format == 0 || crc32 != crc32fast::hash(state.get().as_bytes()) {
+        return Err(damaged(path, "its checksum is wrong"));
+    } else if command != wanted {
+        return Err(Error::in_file(path, format!("this state is for `{command}`, not `{wanted}`")));
+    }
+    serde_json::from_str(state.get()).map_err(|error| damaged(path, error))
+}
+
 /// A state file that no other run can use until this is dropped.
 pub struct StateFile {
     path: PathBuf,
@@ -72,10 +108,7 @@ impl StateFile {
 
     /// An error for a state that does not hold together.
     pub fn damaged(&self, reason: impl std::fmt::Display) -> Error {
-        Error::in_file(
-            &self.path,
-            format!("this state file is damaged or is not one ({reason}); restore it, or name a new file"),
-        )
+        damaged(&self.path, reason)
     }
 
     /// The saved state, or `None` if there is no file yet.
@@ -87,38 +120,12 @@ impl StateFile {
             }
             _ => fs::read(&self.path).map_err(|error| Error::io("read", &self.path, error))?,
         };
-        let Version { folkmoot_state: format } =
-            serde_json::from_slice(&bytes).map_err(|error| self.damaged(error))?;
-        if format > FORMAT {
-            return Err(Error::in_file(
-                &self.path,
-                format!("the state has format {format}, from a newer version than this; upgrade Folkmoot"),
-            ));
-        }
-        let Envelope { command, crc32, state, .. } =
-            serde_json::from_slice(&bytes).map_err(|error| self.damaged(error))?;
-        if format == 0 || crc32 != crc32fast::hash(state.get().as_bytes()) {
-            return Err(self.damaged("its checksum is wrong"));
-        } else if command != self.command {
-            return Err(Error::in_file(
-                &self.path,
-                format!("this state is for `{command}`, not `{}`", self.command),
-            ));
-        }
-        serde_json::from_str(state.get()).map(Some).map_err(|error| self.damaged(error))
+        decode(&self.path, self.command, &bytes).map(Some)
     }
 
     /// Puts the new state on the disk, beside the old.
     pub fn stage(self, state: &impl Serialize) -> Result<StagedState> {
-        let unwritable = |error: serde_json::Error| Error::System(format!("cannot write the state: {error}"));
-        let state = serde_json::value::to_raw_value(state).map_err(unwritable)?;
-        let envelope = Envelope {
-            folkmoot_state: FORMAT,
-            command: self.command,
-            crc32: crc32fast::hash(state.get().as_bytes()),
-            state: &state,
-        };
-        let bytes = serde_json::to_vec(&envelope).map_err(unwritable)?;
+        let bytes = encode(self.command, state)?;
         if bytes.len() as u64 > limits::STATE_BYTES {
             return Err(Error::in_file(
                 &self.path,

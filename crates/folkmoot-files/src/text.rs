@@ -20,12 +20,13 @@ pub(crate) fn decoded<R: Read>(bytes: R, encoding: Option<&str>) -> Result<Decod
     };
     let encoding = encoding
         .map(|label| Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| unknown(label)))
-        .transpose()?;
+        .transpose()?
+        .filter(|&encoding| encoding != encoding_rs::UTF_8);
     Ok(DecodeReaderBytesBuilder::new()
-        .encoding(encoding.filter(|&encoding| encoding != encoding_rs::UTF_8))
+        .encoding(encoding)
         .bom_override(true)
         .strip_bom(true)
-        .utf8_passthru(true)
+        .utf8_passthru(encoding.is_none())
         .build(bytes))
 }
 

@@ -26,6 +26,7 @@ mod monitor;
 pub mod network;
 mod resume;
 pub mod simulate;
+pub mod stepwise;
 mod study;
 mod summary;
 mod training;

@@ -57,6 +57,11 @@ impl OpenStudy {
         })
     }
 
+    /// A study that names no file which will be read.
+    pub fn of(study: Study) -> Self {
+        Self { study, path: "study".into(), encoding: None }
+    }
+
     pub fn wiring(&self) -> Wiring<'_> {
         Wiring {
             agents: &self.study.agents,

@@ -1,5 +1,6 @@
 //! `agent`: one node, between standard input and output, its store and its peers.
 
+use std::net::ToSocketAddrs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -97,7 +98,12 @@ impl Agent {
         if options.supervised {
             print(&json!(transport.port()))?;
         } else {
-            note(&format!("`{}` listens on {}", config.name, config.listen));
+            let named =
+                (config.listen.host.as_str(), 0).to_socket_addrs().ok().and_then(|mut found| found.next());
+            let resolved =
+                named.map(|found| found.ip().to_string()).filter(|address| *address != config.listen.host);
+            let resolved = resolved.map(|address| format!(", which here is {address}")).unwrap_or_default();
+            note(&format!("`{}` listens on {}{resolved}", config.name, config.listen));
         }
         if days_left < EXPIRY_WARNING_DAYS {
             note(&format!("the certificate expires in {days_left} days; run `folkmoot deploy renew`"));

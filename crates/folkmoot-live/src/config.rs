@@ -154,6 +154,12 @@ impl Config {
     /// Reads and checks the file in a folder.
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(Self::FILE);
+        if !path.exists() && folder.join("agents").is_dir() {
+            return Err(Error::in_file(
+                folder,
+                "this is a whole deployment; name one agent's folder, agents/NAME",
+            ));
+        }
         let config: Self = toml_file::read(&path, "configuration", FORMAT)?;
         config.check().map_err(|message| Error::in_file(&path, message))?;
         Ok(config)
@@ -196,6 +202,15 @@ impl Config {
     pub fn to_toml(&self) -> Result<String> {
         let failed = |error| Error::System(format!("cannot write the configuration: {error}"));
         Ok(format!("{PREAMBLE}{}", toml::to_string(self).map_err(failed)?))
+    }
+
+    /// The names of what it keeps scores for: the hypotheses, or the experts. The mixer has none.
+    pub fn options(&self) -> &[String] {
+        match &self.job {
+            Job::Detect { hypotheses, .. } => hypotheses,
+            Job::Forecast { experts, .. } => experts,
+            Job::Mix { .. } => &[],
+        }
     }
 
     /// The name on an agent's certificate. No public authority can issue one under `.internal`.

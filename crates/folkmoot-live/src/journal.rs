@@ -10,16 +10,20 @@ pub(crate) fn note(text: &str) {
     let _ = writeln!(std::io::stderr(), "{}", folkmoot::harmless(text));
 }
 
+/// Of many like events, the first ten are noted, and then the 100th, the 1,000th and so on, so a flood fills no disk.
+pub(crate) fn is_noted(count: u64) -> bool {
+    count <= 10 || 10_u64.pow(count.ilog10()) == count
+}
+
 /// Counts what was dropped.
 #[derive(Default)]
 pub(crate) struct Drops(BTreeMap<Reason, u64>);
 
 impl Drops {
-    /// The first ten of each kind are noted, and then the 100th, the 1,000th and so on, so a flood fills no disk.
     pub fn add(&mut self, reason: Reason, detail: &str) {
         let count = self.0.entry(reason).or_default();
         *count += 1;
-        if *count <= 10 || 10_u64.pow(count.ilog10()) == *count {
+        if is_noted(*count) {
             note(&format!("dropped {reason} ({count} so far): {detail}"));
         }
     }

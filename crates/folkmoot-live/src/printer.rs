@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use folkmoot_files::{Error, Result};
 use serde_json::{Map, Value, json};
 
-use crate::config::{Config, Job};
+use crate::config::Config;
 use crate::protocol::{Attendance, Line, micros};
 
 /// Writes one line in one piece.
@@ -17,11 +17,7 @@ pub(crate) fn print(value: &Value) -> Result<()> {
 
 /// A result with its names. `repeated` marks one that may have been printed before a crash.
 pub(crate) fn render(config: &Config, line: &Line, repeated: bool) -> Value {
-    let options: &[String] = match &config.job {
-        Job::Detect { hypotheses, .. } => hypotheses,
-        Job::Forecast { experts, .. } => experts,
-        Job::Mix { .. } => &[],
-    };
+    let options = config.options();
     let by_name = |values: Vec<f64>| {
         options.iter().cloned().zip(values.into_iter().map(Value::from)).collect::<Map<_, _>>()
     };

@@ -1,5 +1,6 @@
 //! From an agent's input to the protocol's rows.
 
+use std::collections::HashSet;
 use std::io::Read;
 
 use folkmoot::detect::AgentModel;
@@ -11,10 +12,16 @@ use folkmoot_files::{Error, Result};
 use crate::agent::Options;
 use crate::config::{Config, Job};
 use crate::deploy::MODEL;
+use crate::journal::{is_noted, note};
 use crate::protocol::{Micros, Row, micros};
 
 /// The end of the year 9999, in seconds since 1970.
 const LAST_SECOND: f64 = 2.534e11;
+
+/// A reading is pointed out if it is further than this from the present, beside a period.
+const MOST_SKEW: Micros = 5_000_000;
+/// The unused columns that are pointed out, in case they are misspelt.
+const MOST_UNUSED: usize = 10;
 
 /// What came.
 pub(crate) enum Input {
@@ -32,6 +39,10 @@ pub(crate) struct Rows {
     /// With the number of hypotheses.
     model: Option<(AgentModel, usize)>,
     log_likelihoods: bool,
+    /// Whether rows are meant to carry the present time, and how many have not.
+    timely: Option<u64>,
+    /// The unused columns that have been pointed out.
+    unused: HashSet<String>,
 }
 
 impl Rows {
@@ -77,7 +88,8 @@ impl Rows {
         };
         let log_likelihoods = matches!(config.job, Job::Detect { model: false, .. });
         let feed = Feed::new(bytes, keys, options.decimal, options.encoding.as_deref())?;
-        Ok(Self { feed, period, wanted, model, log_likelihoods })
+        let timely = matches!(config.job, Job::Detect { .. }).then_some(0);
+        Ok(Self { feed, period, wanted, model, log_likelihoods, timely, unused: HashSet::new() })
     }
 
     fn columns(&self) -> impl Iterator<Item = Option<usize>> + '_ {
@@ -87,7 +99,9 @@ impl Rows {
     /// Waits for the next line. An error means that no later one could be used either.
     pub fn next(&mut self) -> Result<Input> {
         loop {
-            return Ok(match self.feed.advance()? {
+            let fed = self.feed.advance()?;
+            self.feed.notes.drain(..).for_each(|text| note(&text));
+            return Ok(match fed {
                 Fed::Header => {
                     match self.wanted.iter().zip(self.columns()).find(|(_, column)| column.is_none()) {
                         None => continue,
@@ -115,6 +129,13 @@ impl Rows {
         if columns.iter().all(Option::is_none) && self.feed.columns().list().len() > 1 {
             return Err(format!("it has none of {}", quoted(self.wanted.concat())));
         }
+        if self.log_likelihoods
+            && columns.iter().any(Option::is_some)
+            && let Some(absent) = columns.iter().position(Option::is_none)
+        {
+            return Err(format!("it has no {}", quoted(&self.wanted[absent][1..])));
+        }
+        self.point_out(round, &columns);
         let read = |column: Option<usize>| {
             column.map_or(Ok(f64::NAN), |column| self.feed.number(column, self.log_likelihoods))
         };
@@ -127,14 +148,42 @@ impl Rows {
         Ok(Row { round, values })
     }
 
+    /// Notes what is allowed, but more often a mistake.
+    fn point_out(&mut self, round: u64, used: &[Option<usize>]) {
+        let (names, key) = (self.feed.columns().list(), self.feed.key_column());
+        for (column, name) in
+            names.iter().enumerate().filter(|(column, name)| !name.is_empty() && key != Some(*column))
+        {
+            if self.unused.len() < MOST_UNUSED
+                && !used.contains(&Some(column))
+                && self.unused.insert(name.clone())
+            {
+                note(&self.feed.describe(format!("{} is not used", quoted([name]))));
+            }
+        }
+        let (Some((period, count)), now) = (self.period.zip(self.timely.as_mut()), jiff::Timestamp::now())
+        else {
+            return;
+        };
+        let ahead = round as Micros * period + period / 2 - now.as_microsecond();
+        *count += u64::from(ahead.abs() > period + MOST_SKEW);
+        if ahead.abs() > period + MOST_SKEW && is_noted(*count) {
+            let (time, side) = (quoted(self.feed.key()), if ahead > 0 { "ahead of" } else { "behind" });
+            let skew = format!("{time} is {} s {side} this host's clock, {now:.0}", ahead.abs() / 1_000_000);
+            note(&self.feed.describe(format!("{skew}; a time with no offset is taken as UTC")));
+        }
+    }
+
     fn round(&self) -> std::result::Result<u64, String> {
         let (key, value) = self.feed.key().map(|key| (key, moment(key)))?;
         let (round, wanted) = match self.period {
             Some(period) => {
-                let seconds = value.filter(|seconds| (0.0..LAST_SECOND).contains(seconds));
+                // With periods this long, a small number is a date such as 20260301, or a spreadsheet's day.
+                let first = if period >= 3_600_000_000 && date(key).is_none() { 1e8 } else { 0.0 };
+                let seconds = value.filter(|seconds| (first..LAST_SECOND).contains(seconds));
                 (
                     seconds.map(|seconds| ((seconds * 1e6).round() as Micros / period) as u64),
-                    "ISO 8601, or seconds since 1970",
+                    "a time such as 2026-03-01 or 2026-03-01T12:00Z, or seconds since 1970",
                 )
             }
             None => {

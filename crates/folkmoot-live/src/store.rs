@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use folkmoot_files::names::quoted;
 use folkmoot_files::{Error, Result};
 use redb::{Database, DatabaseError, ReadableDatabase, ReadableTable, TableDefinition, TableError};
 use serde::{Deserialize, Serialize};
@@ -16,10 +17,14 @@ const FORMAT: u32 = 1;
 const RECORD: TableDefinition<u32, &[u8]> = TableDefinition::new("record");
 const CACHE_BYTES: usize = 1 << 20;
 
+/// The name on an agent's certificate, and what its scores are for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Owner(String, Vec<String>);
+
 /// What is stored.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
-    owner: String,
+    owner: Owner,
     /// The node.
     pub saved: Saved,
     /// The lines that may not have been printed.
@@ -30,7 +35,7 @@ pub struct Record {
 pub struct Store {
     database: Database,
     path: PathBuf,
-    owner: String,
+    owner: Owner,
 }
 
 impl Store {
@@ -67,8 +72,10 @@ impl Store {
             }
             other => damaged(&other),
         })?;
-        let (record, owner) =
-            (Self::last(&database).map_err(|error| damaged(&error))?, config.common_name(config.number));
+        let (record, owner) = (
+            Self::last(&database).map_err(|error| damaged(&error))?,
+            Owner(config.common_name(config.number), config.options().to_vec()),
+        );
         let record = match record {
             None => None,
             Some((FORMAT, bytes)) => {
@@ -82,9 +89,13 @@ impl Store {
             }
         };
         if let Some(other) = record.as_ref().map(|record| &record.owner).filter(|other| **other != owner) {
+            let [other, owner] =
+                [other, &owner].map(|Owner(name, options)| format!("{name} with [{}]", quoted(options)));
             return Err(Error::in_file(
                 &path,
-                format!("this store is that of {other}, not {owner}; move it away"),
+                format!(
+                    "this store is that of {other}, not {owner}; restore agent.toml, or move the store away"
+                ),
             ));
         }
         Ok((Self { database, path, owner }, record))

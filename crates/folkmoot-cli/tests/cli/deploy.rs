@@ -112,7 +112,7 @@ fn rows_are_read_as_people_send_them() {
     for input in [
         "round,dry,wet\n1,0,-1.5\n2,,\n4,-2.5,0\n",
         "\u{feff}Pump 7\r\n\r\nRound;note;\"a:dry\";a:wet\r\n1;\"x;y\";0;-1,5\r\n2;;NA;\r\nRound;note;\"a:dry\";a:wet\r\n4,0;;-2,5;0",
-        "{\"round\":1,\"dry\":0,\"wet\":-1.5,\"more\":[1]}\n{\"round\":\"2\",\"dry\":null}\n\n {\"wet\":0,\"dry\":\"-2.5\",\"round\":4.0}",
+        "{\"round\":1,\"dry\":0,\"wet\":-1.5,\"more\":[NaN,\"\\\"NaN\"]}\n{\"round\":\"2\",\"dry\":null,\"wet\":-Infinity}\n\n {\"wet\":0,\"dry\":\"-2.5\",\"round\":4.0}",
     ] {
         let sandbox = alone("");
         let mut agent = Running::start(&sandbox, "d/agents/a");
@@ -141,7 +141,7 @@ fn a_bad_line_is_named_and_costs_only_itself() {
         "{\"dry\":1}",
         "{\"round\":2,\"drry\":1}",
         "{\"round\":\"2026-01-01\"}",
-        "{\"round\":2,\"dry\":\"\\u001b\"}",
+        "{\"round\":2,\"dry\":\"\\u001b\",\"wet\":0}",
         "2,1,1",
         &long,
     ];
@@ -167,6 +167,30 @@ fn a_bad_line_is_named_and_costs_only_itself() {
         agent.feed(input);
         assert!(agent.finish().code() == Some(2) && agent.said().contains(message), "{message}");
     }
+}
+
+#[test]
+fn likely_mistakes_are_pointed_out() {
+    let sandbox = alone("--period 1h");
+    let mut agent = Running::start(&sandbox, "d/agents/a");
+    agent.feed("y\":0}\n{\"time\":20260301}\n{\"time\":\"2020-01-01\",\"dry\":0,\"wett\":1}\n");
+    agent.feed("{\"time\":\"2020-01-01 10:30\",\"dry\":0,\"wet\":1,\"damp\":1}\n");
+    assert_eq!((agent.finish().code(), &agent.lines()[0]["time"]), (Some(2), &json!("2020-01-01T10:00:00Z")));
+    for message in [
+        "above the first row",
+        "`20260301` is not a time",
+        "it has no `wet`",
+        "`damp` is not used",
+        "s behind this host's clock",
+    ] {
+        assert!(agent.said().contains(message), "{message}");
+    }
+    sandbox.write(
+        "d/agents/a/agent.toml",
+        sandbox.read("d/agents/a/agent.toml").replace("\"dry\", \"wet\"", "\"wet\", \"dry\""),
+    );
+    sandbox.assert_refused("agent d/agents/a", "restore agent.toml");
+    sandbox.assert_refused("agent d", "name one agent's folder");
 }
 
 #[test]

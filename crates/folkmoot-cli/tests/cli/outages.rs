@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -164,6 +165,42 @@ fn a_partition_heals_by_itself() {
     });
     cut.store(false, Ordering::Relaxed);
     wait_until("both are heard again", || play(&mut agents, round) == json!([["b"], ["a"]]));
+}
+
+/// Here packets really vanish, unacknowledged, which a relay cannot make them do.
+#[test]
+#[ignore = "needs a network namespace of its own, and `ip`"]
+fn in_a_namespace_one_cut_link_spares_the_others() {
+    let run =
+        |line: &str| assert!(Command::new("sh").args(["-ec", line]).status().unwrap().success(), "{line}");
+    if std::env::var_os("FOLKMOOT_IN_NAMESPACE").is_none() {
+        let mut inside = Command::new("unshare");
+        inside
+            .args(["--map-root-user", "--net"])
+            .arg(std::env::current_exe().unwrap())
+            .args(["--ignored", "in_a_namespace"]);
+        return assert!(inside.env("FOLKMOOT_IN_NAMESPACE", "1").status().unwrap().success());
+    }
+    // What `b` sends to `a` comes from its own address, and during the cut is routed to where nobody takes it.
+    let link = "ip route replace local 10.0.0.1 dev lo table local src 10.0.0.2";
+    run("ip link set lo up; ip address add 10.0.0.2 dev lo; ip address add 10.0.0.3 dev lo");
+    run(
+        "ip link add void arp off up type veth peer name end; ip link set end up; ip route add 10.0.0.1 dev void",
+    );
+    run(link);
+    let sandbox = Sandbox::new();
+    sandbox.write("hosts.csv", "agent,address\na,10.0.0.1:7447\nb,10.0.0.2:7447\nc,10.0.0.3:7447\n");
+    sandbox
+        .printed("deploy detect --hypotheses x,y --addresses hosts.csv --graph path --deadline 1s --out d");
+    let (mut agents, round, everyone) = (start::<3>(&sandbox), &mut 0, json!([["b"], ["a", "c"], ["b"]]));
+    wait_until("all are heard", || play(&mut agents, round) == everyone);
+    run("ip route del local 10.0.0.1 table local");
+    let cut = Instant::now();
+    while cut.elapsed() < Duration::from_secs(6) {
+        assert_eq!(play(&mut agents, round), json!([[], ["c"], ["b"]]));
+    }
+    run(link);
+    wait_until("all are heard again", || play(&mut agents, round) == everyone);
 }
 
 #[test]

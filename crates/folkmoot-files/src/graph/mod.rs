@@ -75,13 +75,18 @@ impl GraphFile {
     }
 }
 
-/// The agent that each node is. Every node must be an agent, and every agent a node.
+/// The agent that each node is. Every node must be an agent, and every agent a node. `[0]` is the first
+/// agent, whatever its name.
 pub(crate) fn match_agents(path: &Path, nodes: &[String], agents: &[String]) -> Result<Vec<usize>> {
     if nodes == agents {
         return Ok((0..nodes.len()).collect());
     }
     let known = Names::new(agents.iter().cloned());
-    let found: Vec<Option<usize>> = nodes.iter().map(|node| known.find(node)).collect();
+    let by_place = |node: &str| {
+        node.strip_prefix('[')?.strip_suffix(']')?.parse().ok().filter(|&place| place < agents.len())
+    };
+    let found: Vec<Option<usize>> =
+        nodes.iter().map(|node| known.find(node).or_else(|| by_place(node))).collect();
     let mut present = vec![false; agents.len()];
     found.iter().flatten().for_each(|&agent| present[agent] = true);
     let strangers = nodes.iter().zip(&found).filter(|(_, agent)| agent.is_none()).map(|(node, _)| node);

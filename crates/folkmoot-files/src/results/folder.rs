@@ -119,9 +119,11 @@ impl ResultFolder {
             .map_err(|error| Error::io("write", &self.path.join(name), error))
     }
 
-    /// Writes a result that was not known when the folder was opened: the report, or `figures/NAME.svg`.
+    /// Writes a result that was not known when the folder was opened, such as the report or `figures/NAME.svg`.
     pub fn add(&mut self, name: &str, text: &str) -> Result<()> {
-        debug_assert!(is_result(name));
+        if !is_result(name) {
+            return Err(Error::input(format!("`{name}` is not the name of a result")));
+        }
         check_free(&self.path.join(name), &self.inputs)?;
         self.files.push(name.to_owned());
         self.write(name, text)

@@ -2,6 +2,8 @@
 
 mod csv_writer;
 mod folder;
+mod reader;
 
 pub use csv_writer::{CsvWriter, unescape};
 pub use folder::ResultFolder;
+pub use reader::{Columns, read_columns};

@@ -133,8 +133,17 @@ impl Study {
             policies: vec![policy],
             ..self.stored.clone()
         };
-        toml::to_string(&stored).map_err(|error| Error::System(format!("cannot write the study: {error}")))
+        to_toml(&stored)
     }
+
+    /// The text of this study.
+    pub fn to_toml(&self) -> Result<String> {
+        to_toml(&self.stored)
+    }
+}
+
+fn to_toml(stored: &Stored) -> Result<String> {
+    toml::to_string(stored).map_err(|error| Error::System(format!("cannot write the study: {error}")))
 }
 
 /// Names go into tables and come back from them, so they must survive trimming.

@@ -32,6 +32,8 @@ pub struct Feed {
     cells: Vec<(String, bool)>,
     numbers: NumberReader,
     line: u64,
+    /// What a user should know about how the stream was read.
+    pub notes: Vec<String>,
 }
 
 /// What a line turned out to be.
@@ -65,6 +67,7 @@ impl Feed {
             cells: Vec::new(),
             numbers: NumberReader { decimal, stated: decimal.is_some() },
             line: 0,
+            notes: Vec::new(),
         })
     }
 
@@ -100,7 +103,9 @@ impl Feed {
     }
 
     fn take_json(&mut self, text: &str) -> Fed {
-        let object: Map<String, Value> = match serde_json::from_str(text) {
+        let object: Map<String, Value> = match serde_json::from_str(text)
+            .or_else(|error| serde_json::from_str(&quote_words(text)).map_err(|_| error))
+        {
             Ok(object) => object,
             Err(error) => return self.unreadable(format!("it is not JSON from column {}", error.column())),
         };
@@ -108,7 +113,7 @@ impl Feed {
             Value::String(text) => (text.trim().to_owned(), false),
             other => (other.to_string(), other.is_number()),
         };
-        self.titles.clear();
+        self.skip_titles();
         self.cells = object.values().map(cell).collect();
         self.fields = Some(Names::new(object.into_iter().map(|(name, _)| name)));
         Fed::Row
@@ -124,6 +129,7 @@ impl Feed {
             let header = Names::new(cells);
             if self.keys.iter().any(|key| header.find(key).is_some()) {
                 (self.header, self.separator) = (header, Some(separator));
+                self.skip_titles();
                 return Ok(Some(Fed::Header));
             }
             self.titles.push(text.trim().to_owned());
@@ -135,6 +141,12 @@ impl Feed {
         }
         self.cells = cells.into_iter().map(|cell| (cell, false)).collect();
         Ok(Some(Fed::Row))
+    }
+
+    fn skip_titles(&mut self) {
+        self.notes.extend(
+            self.titles.drain(..).map(|title| format!("skipped {}, above the first row", quoted([title]))),
+        );
     }
 
     fn no_header(&self) -> Error {
@@ -159,10 +171,14 @@ impl Feed {
         self.fields.as_ref().unwrap_or(&self.header)
     }
 
-    /// The current row's cell in the first key column that it has.
+    /// The first key column that the current row has.
+    pub fn key_column(&self) -> Option<usize> {
+        self.keys.iter().find_map(|key| self.columns().find(key))
+    }
+
+    /// Its cell.
     pub fn key(&self) -> std::result::Result<&str, String> {
-        let column = self.keys.iter().find_map(|key| self.columns().find(key));
-        column
+        self.key_column()
             .map(|column| self.cells[column].0.as_str())
             .ok_or_else(|| format!("it has no {}", quoted(&self.keys)))
     }
@@ -177,4 +193,17 @@ impl Feed {
         let plain = |message: String| message.replace(", or leave the column out with --ignore", "");
         read.map_err(|message| format!("{}: {}", quoted([&self.columns().list()[column]]), plain(message)))
     }
+}
+
+/// JSON with quotes around the `NaN` and `Infinity` that Python writes.
+fn quote_words(json: &str) -> String {
+    let (mut inside, mut parts) = (false, Vec::new());
+    for part in json.split('"') {
+        let spelt =
+            || part.replace("NaN", "\"NaN\"").replace("Infinity", "\"inf\"").replace("-\"inf", "\"-inf");
+        parts.push(if inside { part.to_owned() } else { spelt() });
+        // A quote after an odd number of backslashes is part of the text.
+        inside ^= (part.len() - part.trim_end_matches('\\').len()).is_multiple_of(2);
+    }
+    parts.join("\"")
 }

@@ -5,6 +5,7 @@
 
 mod dialect;
 mod feed;
+mod frame;
 mod lines;
 mod number;
 mod options;
@@ -15,6 +16,7 @@ mod series;
 mod time;
 
 pub use feed::{Fed, Feed};
+pub use frame::{Frame, Texts, Values};
 pub use options::{Decimal, TableFormat, TableOptions};
 pub use reader::{KeptRows, Table};
 pub use series::{Series, TIME_NAMES};

@@ -1,7 +1,11 @@
 //! What a user can say about a table.
 
+use std::sync::Arc;
+
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
+
+use super::Frame;
 
 /// The character between a number's whole part and its fraction. The other one groups thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -39,6 +43,10 @@ pub struct TableFormat {
     /// Take the rows in file order even if their times run backwards
     #[arg(long)]
     pub keep_order: bool,
+    /// Tables in memory, each of which is read in place of the file that has its name.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub frames: Vec<Arc<Frame>>,
 }
 
 /// Which columns of a table are not data, and how it is written.

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use folkmoot::limits::MAGNITUDE;
 use rayon::prelude::*;
@@ -13,7 +14,7 @@ use super::dialect::{Dialect, clean};
 use super::lines::Lines;
 use super::number::{NumberReader, is_missing};
 use super::records::{Cells, RecordError, Records};
-use super::{Decimal, TableFormat, parquet};
+use super::{Decimal, Frame, TableFormat, parquet};
 use crate::names::{Names, nearest, quoted};
 use crate::text::{NOT_UTF8, decoded, excerpt};
 use crate::{Error, Result, limits};
@@ -28,11 +29,13 @@ pub struct KeptRows {
     cells: Cells,
 }
 
-/// A CSV, TSV or Parquet table, open at one row. Rows are numbered as the lines of the file are.
+/// A CSV, TSV or Parquet table or a [`Frame`], open at one row. Rows are numbered as the lines of the file are.
 pub struct Table {
     path: PathBuf,
     reader: Records,
     record: Cells,
+    /// What stands in for those two if the table is in memory, with the number of its rows that have been seen.
+    frame: Option<(Arc<Frame>, usize)>,
     numbers: NumberReader,
     skipped_lines: u64,
     columns: Names,
@@ -47,6 +50,17 @@ pub struct Table {
 impl Table {
     /// Opens a file, or standard input for `-`, and reads its header.
     pub fn open(path: &Path, format: &TableFormat) -> Result<Self> {
+        if let Some(frame) = format.frames.iter().find(|frame| path == Path::new(&frame.name)) {
+            let mut table =
+                Self::unread(path, Records::new(Box::new(io::empty()), b','), format.decimal, format);
+            (table.size, table.frame) = (Some(frame.rows as u64), Some((frame.clone(), 0)));
+            return table
+                .name_columns(
+                    frame.names.iter().map(|name| clean(name).to_owned()).collect(),
+                    format.number_duplicates,
+                )
+                .map(|()| table);
+        }
         let piped = path == Path::new("-");
         let path = if piped { Path::new("standard input") } else { path };
         let failed = |error: io::Error| Error::io("read", path, error);
@@ -112,22 +126,14 @@ impl Table {
             .sum::<usize>();
         let mut sample = Cursor::new(sample);
         sample.set_position(title_bytes as u64);
-        let mut table = Self {
-            path: path.to_owned(),
-            reader: Records::new(Box::new(sample.chain(text)), dialect.separator),
-            record: Cells::default(),
-            numbers: NumberReader {
-                decimal: format.decimal.or(dialect.decimal),
-                stated: format.decimal.is_some(),
-            },
-            skipped_lines: skipped_lines + dialect.title_lines,
-            columns: Names::default(),
-            unnamed: Vec::new(),
-            pad_short_rows: format.pad_short_rows,
-            size: None,
-            notes: Vec::new(),
-        };
-        table.read_header(format.number_duplicates)?;
+        let reader = Records::new(Box::new(sample.chain(text)), dialect.separator);
+        let mut table = Self::unread(path, reader, format.decimal.or(dialect.decimal), format);
+        table.skipped_lines = skipped_lines + dialect.title_lines;
+        if !table.read_record()? {
+            return Err(table.error("the file is empty"));
+        }
+        let names = table.record.iter().map(|name| clean(name).to_owned()).collect();
+        table.name_columns(names, format.number_duplicates)?;
         if dialect.title_lines > 0 {
             table.notes.push(format!(
                 "{}: row {} was taken as the header; --skip-rows chooses another.",
@@ -138,17 +144,30 @@ impl Table {
         Ok(table)
     }
 
-    fn read_header(&mut self, number_duplicates: bool) -> Result<()> {
-        if !self.read_record()? {
-            return Err(self.error("the file is empty"));
-        } else if self.record.len() > limits::COLUMNS {
+    fn unread(path: &Path, reader: Records, decimal: Option<Decimal>, format: &TableFormat) -> Self {
+        Self {
+            path: path.to_owned(),
+            reader,
+            record: Cells::default(),
+            frame: None,
+            numbers: NumberReader { decimal, stated: format.decimal.is_some() },
+            skipped_lines: 0,
+            columns: Names::default(),
+            unnamed: Vec::new(),
+            pad_short_rows: format.pad_short_rows,
+            size: None,
+            notes: Vec::new(),
+        }
+    }
+
+    fn name_columns(&mut self, mut names: Vec<String>, number_duplicates: bool) -> Result<()> {
+        if names.len() > limits::COLUMNS {
             return Err(self.error(format!(
                 "there are {} columns, and the limit is {}",
-                self.record.len(),
+                names.len(),
                 limits::COLUMNS
             )));
         }
-        let mut names: Vec<String> = self.record.iter().map(|name| clean(name).to_owned()).collect();
         while names.pop_if(|name| name.is_empty()).is_some() {}
         let mut seen: HashMap<String, usize> = HashMap::new();
         for name in names.iter_mut().filter(|name| !name.is_empty()) {
@@ -189,7 +208,9 @@ impl Table {
 
     /// Moves to the next row, and says whether there is one.
     pub fn advance(&mut self) -> Result<bool> {
-        if !self.read_record()? {
+        if let Some((frame, seen)) = &mut self.frame {
+            return Ok((*seen < frame.rows).then(|| *seen += 1).is_some());
+        } else if !self.read_record()? {
             return Ok(false);
         }
         let (cells, width) = (self.record.len(), self.columns().len());
@@ -239,17 +260,28 @@ impl Table {
 
     /// The current row's number.
     pub fn row(&self) -> u64 {
-        self.skipped_lines + self.reader.lines_read
+        self.frame
+            .as_ref()
+            .map_or(self.skipped_lines + self.reader.lines_read, |(_, seen)| seen.saturating_sub(1) as u64)
     }
 
-    /// About how many bytes have been read, and how many there are if that is known.
+    /// About how many bytes (or a frame's rows) have been read, and how many there are if that is known.
     pub fn progress(&self) -> (u64, Option<u64>) {
-        (self.reader.bytes_read, self.size)
+        (self.frame.as_ref().map_or(self.reader.bytes_read, |(_, seen)| *seen as u64), self.size)
     }
 
     #[inline]
     pub(super) fn cell(&self, column: usize) -> &str {
-        clean(self.record.get(column))
+        cell(&self.frame, &self.record, column)
+    }
+
+    /// A frame's cell, if it is held as a number that passes a test. Otherwise its text says what is wrong.
+    #[inline]
+    fn held(&self, column: usize, refused: impl Fn(f64) -> bool) -> Option<f64> {
+        self.frame
+            .as_ref()
+            .and_then(|(frame, seen)| frame.number(seen - 1, column))
+            .filter(|value| !refused(*value))
     }
 
     /// A cell as a name or a time.
@@ -272,14 +304,18 @@ impl Table {
     /// A cell as a number within ±1e50, or NaN if it is missing.
     #[inline]
     pub fn number(&mut self, column: usize) -> Result<f64> {
-        let read = self.numbers.read_within_limit(clean(self.record.get(column)));
+        let held = self.held(column, |value| value.abs() > MAGNITUDE);
+        let read =
+            held.map_or_else(|| self.numbers.read_within_limit(cell(&self.frame, &self.record, column)), Ok);
         read.map_err(|message| self.cell_error(column, message))
     }
 
     /// Keeps the current row for [`numbers`](Self::numbers).
     pub fn keep_row(&self, kept: &mut KeptRows) {
         kept.rows.push(self.row());
-        kept.cells.extend(&self.record, self.columns().len());
+        if self.frame.is_none() {
+            kept.cells.extend(&self.record, self.columns().len());
+        }
     }
 
     /// Some cells of each row as [`number`](Self::number) gives them, with NaN for a column that is `None`.
@@ -287,11 +323,18 @@ impl Table {
         // Nearly every cell is a bare number, which any thread can read. The others are marked with ∞ for later.
         let (mut values, reader, width) =
             (vec![0.0; kept.rows.len() * columns.len()], self.numbers, self.columns().len());
+        let frame = self.frame.as_ref().map(|(frame, _)| frame);
         let read = |(row, values): (usize, &mut [f64])| {
             for (value, column) in values.iter_mut().zip(columns) {
-                *value = match column.map(|column| kept.cells.bytes(row * width + column)) {
-                    None | Some([]) => f64::NAN,
-                    Some(cell) => reader.read_bare(cell).unwrap_or(f64::INFINITY),
+                *value = match (*column, frame) {
+                    (None, _) => f64::NAN,
+                    (Some(column), Some(frame)) => {
+                        frame.number(kept.rows[row] as usize, column).unwrap_or(f64::INFINITY)
+                    }
+                    (Some(column), None) => match kept.cells.bytes(row * width + column) {
+                        [] => f64::NAN,
+                        cell => reader.read_bare(cell).unwrap_or(f64::INFINITY),
+                    },
                 };
             }
             values.iter().fold(false, |any, value| any | (value.abs() > MAGNITUDE)).then_some(row)
@@ -305,7 +348,10 @@ impl Table {
         {
             for (value, column) in values[row * columns.len()..].iter_mut().zip(columns) {
                 if let Some(column) = column.filter(|_| value.abs() > MAGNITUDE) {
-                    let read = self.numbers.read_within_limit(clean(kept.cells.get(row * width + column)));
+                    let held = frame.map(|frame| frame.text(kept.rows[row] as usize, column));
+                    let read = self.numbers.read_within_limit(clean(
+                        held.unwrap_or_else(|| kept.cells.get(row * width + column)),
+                    ));
                     *value = read.map_err(|message| self.error_at(kept.rows[row], column, message))?;
                 }
             }
@@ -315,7 +361,9 @@ impl Table {
 
     /// A cell as a log-likelihood, which may be −∞, or NaN if it is missing.
     pub fn log_likelihood(&mut self, column: usize) -> Result<f64> {
-        let read = self.numbers.read_log_likelihood(clean(self.record.get(column)));
+        let held = self.held(column, |value| value == f64::INFINITY);
+        let read = held
+            .map_or_else(|| self.numbers.read_log_likelihood(cell(&self.frame, &self.record, column)), Ok);
         read.map_err(|message| self.cell_error(column, message))
     }
 
@@ -338,6 +386,11 @@ impl Table {
     pub fn error_at(&self, row: u64, column: usize, message: impl Display) -> Error {
         self.error(format!("row {row}, column {}: {message}", excerpt(&self.columns()[column])))
     }
+}
+
+#[inline(always)]
+fn cell<'a>(frame: &'a Option<(Arc<Frame>, usize)>, record: &'a Cells, column: usize) -> &'a str {
+    clean(frame.as_ref().map_or_else(|| record.get(column), |(frame, seen)| frame.text(seen - 1, column)))
 }
 
 /// Skips some lines, and returns the next few.

@@ -18,6 +18,7 @@ use self::chunk::{Chunk, Findings};
 pub use self::options::{Learning, Options};
 pub use self::results::{ChangedOutcome, Listed, Results, ResumedForecast, SeriesResult, WildRow};
 pub use self::scores::{AgentResult, Baselines, BestConvex, BestExpert, Scores};
+pub(crate) use self::setup::build;
 use self::setup::{Delay, Saved, Setup};
 use crate::hosts::{self, Hosts, Plan, Task};
 use crate::resume::MOST_REMEMBERED;

@@ -167,7 +167,7 @@ fn expert_columns(series: &Series, named: &[String]) -> Result<Vec<usize>> {
     named.iter().map(column).collect()
 }
 
-fn build(
+pub(crate) fn build(
     method: Method,
     experts: &[String],
     options: &Options,

@@ -3,15 +3,19 @@
 mod plain;
 mod rare;
 mod results;
+mod workers;
 
 use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use folkmoot::simulate::SimulateError;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::results::{PlainDetail, RareDetail, Results, RunResult};
+use self::workers::Order;
+pub use self::workers::{Deliver, Workers, run_trials};
 use crate::figures::study::{Curves, StudyFigures, log10_mean, quick_theory};
 use crate::study::{OpenStudy, StudyRun};
 use crate::summary::Run;
@@ -67,16 +71,28 @@ pub struct Options {
 
 /// Writes `errors.csv`. If the monitor cancels once some trials are done, they are written, and marked as partial.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
-    let Some(threads) = options.threads else { return run_here(options, monitor) };
+    run_on(options, monitor, None)
+}
+
+/// The same, with the trials run by workers if there are any.
+pub fn run_on(
+    options: &Options,
+    monitor: Monitor,
+    workers: Option<&dyn Workers>,
+) -> Result<Summary<Results>> {
+    let run = || run_here(options, monitor, workers);
+    options.threads.map_or_else(run, |threads| on_threads(threads, run))
+}
+
+fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     if !(1..=MOST_THREADS).contains(&threads) {
         return Err(Error::input(format!("--threads must be from 1 to {MOST_THREADS}, not {threads}")));
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|error| Error::System(format!("cannot start {threads} threads: {error}")))?
-        .install(|| run_here(options, monitor))
+    pool.map_err(|error| Error::System(format!("cannot start {threads} threads: {error}")))?.install(work)
 }
 
-fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+fn run_here(options: &Options, monitor: Monitor, workers: Option<&dyn Workers>) -> Result<Summary<Results>> {
     let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
     let (trials, seed) =
         (options.trials.unwrap_or(open.study.trials), options.seed.unwrap_or(open.study.seed));
@@ -91,10 +107,22 @@ fn run_here(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         &["errors.csv"],
         open.files().iter().map(PathBuf::as_path),
     )?;
-    let (job, method) = (
-        Job { open: &open, runs: &runs, chosen: &chosen, trials, seed, monitor },
-        options.method.unwrap_or_default(),
-    );
+    let method = options.method.unwrap_or_default();
+    let order = |workers| {
+        let (study, policies) =
+            (open.study.to_toml()?, policies.iter().map(|named| named.policy.clone()).collect());
+        let order = Order {
+            study,
+            policies,
+            chosen: chosen.clone(),
+            seed,
+            method,
+            threads: options.threads.unwrap_or(1),
+        };
+        Ok((workers, order.encode()?))
+    };
+    let workers = workers.map(order).transpose()?;
+    let job = Job { open: &open, runs: &runs, chosen: &chosen, trials, seed, monitor, workers };
     let mut curves: Vec<Curves> = runs.iter().map(|_| Curves::default()).collect();
     let (done, results) = match method {
         Method::Plain => plain::run(&job, &mut run, &mut curves)?,
@@ -145,6 +173,8 @@ struct Job<'a> {
     trials: u64,
     seed: u64,
     monitor: Monitor<'a>,
+    /// With the order that they get.
+    workers: Option<(&'a dyn Workers, Vec<u8>)>,
 }
 
 impl Job<'_> {
@@ -156,22 +186,43 @@ impl Job<'_> {
         }
     }
 
-    /// Hands `wave` the trials in ranges, until they are done or the monitor cancels, and returns how many were.
-    /// A range is a multiple of `grain`, and one trial of every run takes about `cost` seconds on one core.
-    fn in_waves(
+    /// Gathers each run's tally, until the trials are done or the monitor cancels, and says how many were.
+    /// `tally` runs some trials of one run, in ranges that are multiples of `grain`. One trial of every run takes
+    /// about `cost` seconds on one core.
+    fn gather<Tally: DeserializeOwned>(
         &self,
         grain: u64,
         cost: f64,
-        mut wave: impl FnMut(Range<u64>) -> std::result::Result<(), SimulateError>,
-    ) -> Result<u64> {
+        tally: impl Fn(usize, Range<u64>) -> Tally,
+        merge: fn(&mut Tally, &Tally) -> std::result::Result<(), SimulateError>,
+    ) -> Result<(u64, Vec<Tally>)> {
+        let mut totals: Vec<Tally> = (0..self.runs.len()).map(|run| tally(run, 0..0)).collect();
+        if let Some((workers, order)) = &self.workers {
+            let (ranges, mut delivered) = (workers::ranges(self.trials, grain, cost), 0);
+            workers.spread(order, &ranges, &mut |mut bytes| {
+                for total in totals.iter_mut() {
+                    let Some(rest) = &mut bytes else { break };
+                    let part: Tally;
+                    (part, *rest) = postcard::take_from_bytes(rest).map_err(workers::garbled)?;
+                    merge(total, &part)
+                        .map_err(|error| Error::System(format!("a worker's counts do not fit: {error}")))?;
+                }
+                delivered += usize::from(bytes.is_some());
+                self.monitor.report(delivered as u64, Some(ranges.len() as u64))
+            })?;
+            return if delivered == ranges.len() { Ok((self.trials, totals)) } else { Err(Error::Cancelled) };
+        }
         let size = ((WAVE_SECONDS * rayon::current_num_threads() as f64 / cost) as u64)
             .clamp(1, self.trials)
             .next_multiple_of(grain);
         let mut done = 0;
         while done < self.trials && self.monitor.report(done, Some(self.trials)).is_ok() {
-            wave(done..self.trials.min(done + size)).map_err(|error| self.error(error))?;
-            done = self.trials.min(done + size);
+            let wave = done..self.trials.min(done + size);
+            for (run, total) in totals.iter_mut().enumerate() {
+                merge(total, &tally(run, wave.clone())).map_err(|error| self.error(error))?;
+            }
+            done = wave.end;
         }
-        if done == 0 { Err(Error::Cancelled) } else { Ok(done) }
+        if done == 0 { Err(Error::Cancelled) } else { Ok((done, totals)) }
     }
 }

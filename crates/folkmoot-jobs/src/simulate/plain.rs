@@ -1,7 +1,7 @@
 //! The plain estimator over a study's runs.
 
 use folkmoot::limits;
-use folkmoot::simulate::{Estimate, Plain, SimulateError};
+use folkmoot::simulate::{Counts, Estimate, Plain, SimulateError};
 use folkmoot_report::Trace;
 
 use super::{Job, PlainDetail, RunResult};
@@ -22,15 +22,11 @@ pub(super) fn run(job: &Job, run: &mut Run, curves: &mut [Curves]) -> Result<(u6
         .iter()
         .map(|run| Plain::new(run.experiment, job.chosen, job.seed).map_err(|error| job.error(error)));
     let estimators: Vec<Plain> = build.collect::<Result<_>>()?;
-    let mut counts: Vec<_> = estimators.iter().map(|plain| plain.run(0..0)).collect();
+
     // Several batches a thread in each wave keep the threads evenly busy.
     let grain = 4 * estimators[0].grain() * rayon::current_num_threads() as u64;
-    let done = job.in_waves(grain, estimators.iter().map(Plain::trial_cost).sum(), |trials| {
-        estimators
-            .iter()
-            .zip(&mut counts)
-            .try_for_each(|(plain, counts)| counts.merge(&plain.run(trials.clone())))
-    })?;
+    let cost = estimators.iter().map(Plain::trial_cost).sum();
+    let (done, counts) = job.gather(grain, cost, |run, trials| estimators[run].run(trials), Counts::merge)?;
 
     let (mut table, mut results) = (run.folder.csv("errors.csv")?, Vec::new());
     table.text_row(["policy", "delta", "step", "agent", "error", "standard_error", "upper_limit"])?;

@@ -3,7 +3,7 @@
 use std::f64::consts::LN_10;
 
 use folkmoot::short_list;
-use folkmoot::simulate::{Rare, RareEstimate};
+use folkmoot::simulate::{Rare, RareEstimate, Weights};
 
 use super::{Job, RareDetail, RunResult};
 use crate::summary::Run;
@@ -28,14 +28,11 @@ pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
     if job.trials < least {
         return Err(too_few());
     }
-    let mut weights: Vec<_> = estimators.iter().map(|rare| rare.run(0..0)).collect();
+
     let grain = BATCHES_PER_WAVE * estimators.iter().map(Rare::grain).max().unwrap_or(1);
-    let done = job.in_waves(grain, estimators.iter().map(Rare::trial_cost).sum(), |trials| {
-        estimators
-            .iter()
-            .zip(&mut weights)
-            .try_for_each(|(rare, weights)| weights.merge(&rare.run(trials.clone())))
-    })?;
+    let cost = estimators.iter().map(Rare::trial_cost).sum();
+    let (done, weights) =
+        job.gather(grain, cost, |run, trials| estimators[run].run(trials), Weights::merge)?;
 
     let (mut table, mut results, mut doubtful) = (run.folder.csv("errors.csv")?, Vec::new(), Vec::new());
     table.text_row([

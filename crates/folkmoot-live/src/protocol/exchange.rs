@@ -114,8 +114,11 @@ impl Exchange {
     ) -> Option<(u64, Attendance)> {
         let (wait, (round, own)) = self.wait.as_mut().zip(self.outbox.0.back())?;
         let (round, speakers) = (*round, self.neighbours.iter().filter(|neighbour| neighbour.weight > 0.0));
+        let began = wait.began;
         let awaited = speakers.clone().filter(|speaker| {
-            speaker.inbox.get(round).is_none() && !speaker.absent.contains(&round) && speaker.patience.lasts()
+            speaker.inbox.get(round).is_none()
+                && !speaker.absent.contains(&round)
+                && speaker.patience.lasts(began)
         });
         if !wait.is_over(now) && awaited.clone().next().is_some() {
             if wait.go_on(now, out) {
@@ -137,7 +140,7 @@ impl Exchange {
         heard.sort_by_key(|(number, ..)| *number);
         combine(&mut heard.into_iter().map(|(_, weight, scores)| (weight, scores)));
         for neighbour in &mut self.neighbours {
-            neighbour.patience.end_round(neighbour.inbox.get(round).is_some());
+            neighbour.patience.end_round(neighbour.inbox.get(round).is_some(), now);
             neighbour.inbox.0.retain(|(held, _)| *held != round);
         }
         self.wait = None;

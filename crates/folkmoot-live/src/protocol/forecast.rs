@@ -11,8 +11,10 @@ use folkmoot_jobs::deploy::check_signal;
 use serde::{Deserialize, Serialize};
 
 use super::exchange::{Exchange, Recent};
-use super::waiting::{LeapGuard, Patience, Wait};
-use super::{Attendance, Body, Line, Micros, Now, Output, Reason, Role, Row, SavedRole, micros, other_job};
+use super::waiting::{Patience, Wait};
+use super::{
+    Attendance, Body, LEAP, Line, Micros, Now, Output, Reason, Role, Row, SavedRole, micros, other_job,
+};
 use crate::config::Config;
 
 /// The forecasts that may wait for their outcomes. Beyond that, the oldest is given up.
@@ -23,6 +25,8 @@ pub const MOST_TICKETS: usize = 1000;
 struct Rounds {
     /// The latest that has been offered to the mixer.
     last: Option<u64>,
+    /// The one before it. A row that falls well short of the last, and after this, shows that the last was mistyped.
+    before: Option<u64>,
     /// Until its mix comes: its own expert's forecast, and the weights that were sent.
     offer: Option<(Option<f64>, Vec<f64>)>,
     /// Until their outcomes come: its own expert's forecast, and the mix.
@@ -45,7 +49,7 @@ pub(super) struct Forecast {
     exchange: Exchange,
     /// Each row's round, forecast and outcome.
     rows: VecDeque<(u64, f64, f64)>,
-    guard: LeapGuard,
+
     deadline: Option<Micros>,
     mixer: Mixer,
     mixer_peer: usize,
@@ -80,7 +84,7 @@ impl Forecast {
             exchange: Exchange::new(config, outbox, rounds.lesson.is_some(), now),
             rounds,
             rows: VecDeque::new(),
-            guard: LeapGuard::default(),
+
             deadline,
             mixer: Mixer::new(&method, experts),
             mixer_peer: config.peers.iter().position(|peer| peer.number == experts).ok_or_else(other_job)?,
@@ -97,12 +101,13 @@ impl Forecast {
         if mix.is_none() && self.mixer_wait.go_on(now, out) {
             out.send.push((self.mixer_peer, Body::Offer { round, forecast: own, trust: trust.clone() }));
         }
-        if mix.is_none() && self.mixer_patience.lasts() && !self.mixer_wait.is_over(now) {
+        if mix.is_none() && self.mixer_patience.lasts(self.mixer_wait.began) && !self.mixer_wait.is_over(now)
+        {
             return;
         }
         // Against its own forecast, an expert's signal is 0.
         let (forecast, experts) = mix.unwrap_or((own, usize::from(own.is_some())));
-        self.mixer_patience.end_round(mix.is_some());
+        self.mixer_patience.end_round(mix.is_some(), now);
         self.rounds.offer = None;
         self.rounds.tickets.insert(round, (own, forecast));
         if self.rounds.tickets.len() > MOST_TICKETS {
@@ -123,15 +128,26 @@ impl Forecast {
 
     /// Acts on the first row, unless it must wait.
     fn take_row(&mut self, now: Now, out: &mut Output) -> bool {
-        let (Some(&(round, forecast, outcome)), Rounds { last, offer, lesson, .. }) =
+        let (Some(&(round, forecast, outcome)), Rounds { last, before, offer, tickets, lesson }) =
             (self.rows.front(), &self.rounds)
         else {
             return false;
         };
-        let is_new = *last < Some(round);
-        if lesson.is_some() || (offer.is_some() && *last <= Some(round)) {
+        // Outcomes come late by nature, so only a forecast can show that. A round that has had its outcome was real.
+        let falls_short =
+            |last: &u64| !forecast.is_nan() && *before < Some(round) && last.saturating_sub(round) > LEAP;
+        let mistyped =
+            last.filter(|last| falls_short(last) && (offer.is_some() || tickets.contains_key(last)));
+        let is_new = *last < Some(round) || mistyped.is_some();
+        if lesson.is_some() || (offer.is_some() && (is_new || *last == Some(round))) {
             return false;
-        } else if is_new && self.guard.admits(*last, round, out) {
+        } else if is_new {
+            if let Some(leap) = mistyped {
+                self.rounds.tickets.remove(&leap);
+                out.dropped.push((Reason::FarRow, format!("round {leap} was followed by {round}")));
+            } else {
+                self.rounds.before = *last;
+            }
             self.rounds.last = Some(round);
             self.rounds.offer =
                 Some((Some(forecast).filter(|forecast| !forecast.is_nan()), self.agent.trust()));
@@ -141,9 +157,9 @@ impl Forecast {
                 // The row stays, for its outcome.
                 return true;
             }
-        } else if !is_new && outcome.is_nan() {
+        } else if outcome.is_nan() {
             out.dropped.push((Reason::OldRow, format!("round {round}")));
-        } else if !is_new {
+        } else {
             self.learn(round, outcome, now, out);
         }
         self.rows.pop_front();

@@ -6,7 +6,7 @@ use folkmoot_files::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::waiting::Patience;
-use super::{Body, Micros, Now, Output, Reason, Role, Row, SavedRole, micros, other_job};
+use super::{Body, LEAP, Micros, Now, Output, Reason, Role, Row, SavedRole, micros, other_job};
 use crate::config::Config;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ struct Offer {
     round: u64,
     forecast: Option<f64>,
     stage: Stage,
+    /// The latest round in which this agent got a mix with another's forecast in it.
+    informed: Option<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -68,20 +70,23 @@ impl Mix {
     }
 
     /// Answers a round's offers. Whoever has none in it sleeps.
-    fn close(&mut self, round: u64, out: &mut Output) {
+    fn close(&mut self, round: u64, now: Now, out: &mut Output) {
         let forecast = |offer: &Option<Offer>| offer.as_ref().filter(|offer| offer.round == round)?.forecast;
         let forecasts: Vec<f64> =
             self.offers.iter().map(|offer| forecast(offer).unwrap_or(f64::NAN)).collect();
         let experts = forecasts.iter().filter(|forecast| !forecast.is_nan()).count();
         for agent in 0..self.offers.len() {
             let came = self.round_of(agent) >= Some(round);
-            self.patience[agent].end_round(came);
+            self.patience[agent].end_round(came, now);
             let Some(offer) = self.offers[agent].as_mut().filter(|offer| offer.round == round) else {
                 continue;
             };
             let Stage::Waiting { trust } = &offer.stage else { continue };
             let mix = self.mixer.mix(trust, &forecasts).ok().filter(|mix| !mix.is_nan());
             offer.stage = Stage::Answered { mix, experts };
+            if experts > usize::from(offer.forecast.is_some()) {
+                offer.informed = Some(round);
+            }
             out.send.extend(offer.answer().map(|answer| (agent, answer)));
         }
         out.changed = true;
@@ -107,8 +112,14 @@ impl Role for Mix {
         let Body::Offer { round, forecast, trust } = body else { return Err(Reason::Shape) };
         if !self.mixer.is_trust(&trust) || !forecast.is_none_or(|forecast| self.mixer.is_forecast(forecast)) {
             return Err(Reason::Absurd);
-        } else if self.round_of(peer) < Some(round) {
-            self.offers[peer] = Some(Offer { round, forecast, stage: Stage::Waiting { trust } });
+        }
+        let informed = self.offers[peer].as_ref().and_then(|offer| offer.informed);
+        // An agent that leapt to a mistyped round, where it learnt nothing, may come back.
+        let comes_back = self.offers[peer].as_ref().is_some_and(|offer| {
+            informed < Some(round) && offer.round.saturating_sub(round) > LEAP && offer.answer().is_some()
+        });
+        if self.round_of(peer) < Some(round) || comes_back {
+            self.offers[peer] = Some(Offer { round, forecast, stage: Stage::Waiting { trust }, informed });
             self.arrivals[peer] = now.steady;
             self.patience[peer].spoke();
         } else if self.round_of(peer) == Some(round) {
@@ -126,10 +137,12 @@ impl Role for Mix {
         open.sort_unstable();
         open.dedup_by_key(|(round, _)| *round);
         for (round, first_arrival) in open {
-            let awaited = |agent: usize| self.round_of(agent) < Some(round) && self.patience[agent].lasts();
+            let awaited = |agent: usize| {
+                self.round_of(agent) < Some(round) && self.patience[agent].lasts(first_arrival)
+            };
             match self.wait.map(|wait| first_arrival + wait) {
-                _ if !(0..self.offers.len()).any(awaited) => self.close(round, out),
-                Some(until) if now.steady >= until => self.close(round, out),
+                _ if !(0..self.offers.len()).any(awaited) => self.close(round, now, out),
+                Some(until) if now.steady >= until => self.close(round, now, out),
                 Some(until) => out.wake_by(until),
                 None => {}
             }

@@ -21,6 +21,9 @@ pub use self::output::{Attendance, Line, Output, Reason};
 pub use self::waiting::{Micros, Now, micros};
 use crate::config::{Config, Job};
 
+/// A round that is more than this past the one before may have been mistyped, which would make later rows old.
+const LEAP: u64 = 8;
+
 /// One row of an agent's input.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Row {

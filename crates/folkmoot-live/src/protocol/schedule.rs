@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::waiting::{LeapGuard, SECOND};
-use super::{Micros, Now, Output, Reason, Row, micros};
+use super::waiting::SECOND;
+use super::{LEAP, Micros, Now, Output, Reason, Row, micros};
 use crate::config::Config;
 
 /// Up to this many rounds without a row are run one by one. A longer gap is crossed in one step.
@@ -12,6 +12,9 @@ const MOST_FILLED: u64 = 1000;
 const MOST_WAITING: usize = 1024;
 /// How long the clock ends no period after a start, a freeze or an old reading, since more may be in the pipe.
 const HOLD: Micros = SECOND;
+
+/// How far in the future a reading may lie, unless that is under two periods or over `MOST_FILLED`.
+const MOST_EARLY: Micros = 600 * SECOND;
 
 /// A round to run.
 pub(super) struct Turn {
@@ -46,7 +49,8 @@ pub(super) struct Schedule {
     deadline: Micros,
     /// Each round's evidence, and whether it came after its period had closed.
     waiting: BTreeMap<u64, (Vec<f64>, bool)>,
-    guard: LeapGuard,
+    /// A numbered row that leaps ahead, until the next row shows whether it was mistyped.
+    doubted: Option<Row>,
     started: Now,
     polled: Micros,
     hold_until: Micros,
@@ -59,7 +63,7 @@ impl Schedule {
             periods: micros(config.period).map(|length| Periods { length, grace: length.min(deadline) / 4 }),
             deadline,
             waiting: BTreeMap::new(),
-            guard: LeapGuard::default(),
+            doubted: None,
             started: now,
             polled: now.steady,
             hold_until: now.steady + HOLD,
@@ -75,24 +79,37 @@ impl Schedule {
     }
 
     /// `last` is the round most recently begun.
-    pub fn add(&mut self, Row { round, values }: Row, last: Option<u64>, now: Now, out: &mut Output) {
-        let latest = self.waiting.keys().next_back().copied().or(last);
-        let (late, drop) = match self.periods {
-            None if latest >= Some(round) => (false, Some(Reason::OldRow)),
-            None if !self.guard.admits(latest, round, out) => return,
-            None => (false, None),
-            Some(_) if last >= Some(round) => (true, Some(Reason::OldRow)),
-            Some(periods) => (
-                round < periods.open(now),
-                (round > periods.open(now) + MOST_FILLED).then_some(Reason::FarRow),
-            ),
+    pub fn add(&mut self, row: Row, last: Option<u64>, now: Now, out: &mut Output) {
+        let (round, latest) = (row.round, self.waiting.keys().next_back().copied().or(last));
+        let mut drop = |reason: Reason, round: u64| out.dropped.push((reason, format!("round {round}")));
+        let late = match self.periods {
+            None if latest >= Some(round) => return drop(Reason::OldRow, round),
+            None => match self.doubted.take() {
+                Some(leap) if leap.round < round => {
+                    self.waiting.insert(leap.round, (leap.values, false));
+                    false
+                }
+                leap => {
+                    leap.into_iter().for_each(|leap| drop(Reason::FarRow, leap.round));
+                    if latest.is_some_and(|latest| round - latest > LEAP) {
+                        return self.doubted = Some(row);
+                    }
+                    false
+                }
+            },
+            Some(_) if last >= Some(round) => return drop(Reason::OldRow, round),
+            Some(periods)
+                if round
+                    > periods.open(now) + ((MOST_EARLY / periods.length) as u64).clamp(2, MOST_FILLED) =>
+            {
+                return drop(Reason::FarRow, round);
+            }
+            Some(periods) => round < periods.open(now),
         };
-        if let Some(reason) = drop {
-            return out.dropped.push((reason, format!("round {round}")));
-        } else if late {
+        if late {
             self.hold_until = now.steady + HOLD;
         }
-        self.waiting.insert(round, (values, late));
+        self.waiting.insert(round, (row.values, late));
     }
 
     /// Notices if the process has been frozen. Call it at every poll.
@@ -104,6 +121,7 @@ impl Schedule {
 
     /// The next round, if it is due.
     pub fn next(&mut self, last: Option<u64>, now: Now, ended: bool, out: &mut Output) -> Option<Turn> {
+        self.waiting.extend(self.doubted.take_if(|_| ended).map(|leap| (leap.round, (leap.values, false))));
         let (first, clock) = (self.waiting.keys().next().copied(), self.periods.filter(|_| !ended));
         let by_clock = clock.map(|periods| match last {
             Some(last) => periods.open(now).saturating_sub(1).max(last + 1),
@@ -111,10 +129,15 @@ impl Schedule {
         });
         let target = first.into_iter().chain(by_clock).min()?;
         let round = last.filter(|last| target - last <= MOST_FILLED).map_or(target, |last| last + 1);
-        if let Some(periods) = clock {
-            let overtaken = self.waiting.keys().next_back() > Some(&round);
-            let held = if overtaken { 0 } else { self.hold_until - now.steady };
-            let left = held.max(-periods.since_close(round, now));
+        if let Some(periods) = self.periods {
+            let (overtaken, to_close) =
+                (self.waiting.keys().next_back() > Some(&round), -periods.since_close(round, now));
+            let left = match (overtaken, ended) {
+                (true, _) => to_close,
+                (false, false) => to_close.max(self.hold_until - now.steady),
+                // No more can come, so the last period need only have begun.
+                (false, true) => to_close - periods.grace - periods.length,
+            };
             if left > 0 {
                 out.wake_by(now.steady + left.min(HOLD));
                 return None;

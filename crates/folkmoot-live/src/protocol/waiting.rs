@@ -26,6 +26,7 @@ pub struct Now {
 /// A wait that ends at a deadline if there is one, and in which the other side is asked again and again.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Wait {
+    pub began: Micros,
     until: Option<Micros>,
     ask_at: Micros,
     interval: Micros,
@@ -35,7 +36,12 @@ impl Wait {
     /// A wait for `length`, of a node with this `deadline`.
     pub fn new(now: Now, length: Option<Micros>, deadline: Option<Micros>) -> Self {
         let interval = deadline.map_or(SECOND / 10, |deadline| (deadline / 10).min(SECOND / 10));
-        Self { until: length.map(|length| now.steady + length), ask_at: now.steady + interval, interval }
+        Self {
+            began: now.steady,
+            until: length.map(|length| now.steady + length),
+            ask_at: now.steady + interval,
+            interval,
+        }
     }
 
     /// The same wait, with its first asking due at once.
@@ -58,22 +64,25 @@ impl Wait {
     }
 }
 
-/// Whether a peer is worth waiting for. One that missed a round is not, until it sends something. So a dead
-/// neighbour costs one deadline in all, and not one a round.
+/// Whether a peer is worth waiting for. One that missed a round is not, until it sends something or this node has
+/// been idle for a whole deadline. So waiting for a dead peer never builds a backlog.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Patience {
-    endless: bool,
-    came_last_round: bool,
+    deadline: Option<Micros>,
+    /// When the last round ended, if it ended without the peer.
+    missed_at: Option<Micros>,
     spoke_since: bool,
 }
 
 impl Patience {
     pub fn new(deadline: Option<Micros>) -> Self {
-        Self { endless: deadline.is_none(), came_last_round: true, spoke_since: false }
+        Self { deadline, missed_at: None, spoke_since: false }
     }
 
-    pub fn lasts(self) -> bool {
-        self.endless || self.came_last_round || self.spoke_since
+    /// For a round that began at this time.
+    pub fn lasts(self, began: Micros) -> bool {
+        self.spoke_since
+            || self.missed_at.zip(self.deadline).is_none_or(|(missed, deadline)| began - missed >= deadline)
     }
 
     pub fn spoke(&mut self) {
@@ -81,28 +90,7 @@ impl Patience {
     }
 
     /// Ends a round. A peer that spoke during it but not for it is behind or ahead, and alive.
-    pub fn end_round(&mut self, came: bool) {
-        self.came_last_round = std::mem::take(&mut self.spoke_since) || came;
-    }
-}
-
-/// Refuses a round that is absurdly far past the last, which would make every later row old. A second such row in
-/// succession shows that the count has really moved.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct LeapGuard {
-    tripped: bool,
-}
-
-impl LeapGuard {
-    const MOST: u64 = 1_000_000;
-
-    pub fn admits(&mut self, last: Option<u64>, round: u64, out: &mut Output) -> bool {
-        let leaps = last.is_some_and(|last| round.saturating_sub(last) > Self::MOST);
-        let admitted = std::mem::replace(&mut self.tripped, leaps) || !leaps;
-        if !admitted {
-            out.dropped
-                .push((super::Reason::FarRow, format!("round {round} is over {} past the last", Self::MOST)));
-        }
-        admitted
+    pub fn end_round(&mut self, came: bool, now: Now) {
+        self.missed_at = (!std::mem::take(&mut self.spoke_since) && !came).then_some(now.steady);
     }
 }

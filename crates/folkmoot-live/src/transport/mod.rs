@@ -1,5 +1,6 @@
 //! Messages over Zenoh: one key for each direction of each link, under mutual TLS.
 
+mod mending;
 mod settings;
 mod watch;
 
@@ -32,23 +33,11 @@ fn cause(error: &str) -> &str {
     error.split(" at /").next().unwrap_or(error)
 }
 
-/// Puts all of Zenoh's tasks on one thread. Its TLS link reads and writes one `rustls` stream from two threads with
-/// no common lock (eclipse-zenoh/zenoh#2557), which crashes a busy agent within seconds.
-#[allow(unsafe_code, reason = "Zenoh takes this setting from the environment alone")]
-fn confine_to_one_thread() {
-    const RUNTIME: &str = "(app: (worker_threads: 1), acc: (handover: app), tx: (handover: app), \
-                           rx: (handover: app), net: (handover: app))";
-    static DONE: std::sync::Once = std::sync::Once::new();
-    // SAFETY: only C code that reads the environment at this moment could race with it, and an agent has no
-    // other thread yet.
-    DONE.call_once(|| unsafe { std::env::set_var("ZENOH_RUNTIME", RUNTIME) });
-}
-
 impl Transport {
     /// Listens, and dials in the background for as long as it lives. The first call sets `ZENOH_RUNTIME` in the
     /// environment, so make it before any other use of Zenoh, and before starting threads.
     pub fn open(config: &Config, credentials: &Credentials) -> Result<Self> {
-        confine_to_one_thread();
+        mending::confine_to_one_thread();
         let open = || -> zenoh::Result<Self> {
             let session =
                 zenoh::open(zenoh::Config::from_json5(&settings(config, credentials).to_string())?).wait()?;
@@ -70,7 +59,11 @@ impl Transport {
             Ok(Self { publishers, session, messages, _sender: sender })
         };
         open().map_err(|error| {
-            Error::System(format!("cannot listen on {}: {}", config.listen, cause(&error.to_string())))
+            Error::System(format!(
+                "cannot listen on {} ({}); `listen` in agent.toml must be a free port of this host",
+                config.listen,
+                cause(&error.to_string())
+            ))
         })
     }
 

@@ -56,12 +56,13 @@ impl Watch {
         Self { peers: peers.collect(), strangers: HashSet::new(), looked: Instant::now() }
     }
 
-    /// Notes what has changed, if it is time to look.
+    /// If it is time to look, tends the sockets and notes what has changed.
     pub fn look(&mut self, transport: &Transport) {
         if self.looked.elapsed() < INTERVAL {
             return;
         }
         self.looked = Instant::now();
+        super::mending::stop_lingering();
         let mut connected: HashSet<String> = transport.connected().into_iter().collect();
         for (index, Watched { name, certificate, dial, seen, noted }) in self.peers.iter_mut().enumerate() {
             let link = match connected.remove(certificate) {
@@ -88,7 +89,7 @@ impl Watch {
     }
 }
 
-/// Picks TLS failures out of Zenoh's log, and notes each kind once a minute.
+/// Picks failures of TLS and of names out of Zenoh's log, and notes each kind once a minute.
 #[derive(Default)]
 struct Handshakes(Mutex<(HashSet<String>, Option<Instant>)>);
 
@@ -109,16 +110,23 @@ impl<S: Subscriber> Layer<S> for Handshakes {
 }
 
 fn explain(logged: &str) -> Option<String> {
-    let start = ["invalid peer certificate", "received fatal alert", "peer sent no certificates"]
-        .iter()
-        .find_map(|sign| logged.find(sign))?;
+    let start = [
+        "invalid peer certificate",
+        "received fatal alert",
+        "peer sent no certificates",
+        "failed to lookup address",
+    ]
+    .iter()
+    .find_map(|sign| logged.find(sign))?;
     let detail = cause(&logged[start..]).split(". ").next()?;
     let meaning = match detail.to_lowercase() {
         text if text.contains("expired") => "a certificate has expired, or a clock is wrong",
         text if text.contains("valid for name") => {
             "the certificate there is for another host than the one dialled"
         }
-        _ => "the two sides' certificates are not of the same deployment",
+        text if text.contains("lookup") => "its name does not resolve",
+        text if text.contains("unknown") => "the two sides' certificates are not of the same deployment",
+        _ => "a certificate was refused; the other side's log says why",
     };
     let dialled = logged.split_once("peer tls/").and_then(|(_, rest)| rest.split(['!', '#']).next());
     Some(format!("no TLS link with {}: {meaning} ({detail})", dialled.unwrap_or("a caller")))

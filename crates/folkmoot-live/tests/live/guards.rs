@@ -137,7 +137,7 @@ fn mangled_messages_never_panic_or_spoil_the_state() {
             node.poll(now);
         }
         let (memory, disk) = (format!("{node:?}"), format!("{:?}", node.save()));
-        assert!(memory.len() < 10_000 && !disk.contains("NaN") && !disk.contains("inf"), "{memory}");
+        assert!(memory.len() < 10_000 && is_finite(&disk), "{memory}");
     }
 }
 

@@ -68,21 +68,24 @@ fn scores(round: u64, ratio: f64) -> Body {
 }
 
 #[test]
-fn a_silent_neighbour_costs_one_deadline_and_its_weight_stays_at_home() {
+fn a_silent_neighbour_is_waited_for_only_while_that_builds_no_backlog() {
     let mut agent = Driven::detector("1s", "none");
     agent.row(1, [0.0, -6.0]);
     agent.hear(0, scores(1, -9.0));
-    assert_eq!(agent.decided(2 * SECOND), [(SECOND, 1, -5.0, true, 1)]);
+    assert_eq!(agent.decided(SECOND), [(SECOND, 1, -5.0, true, 1)]);
     agent.row(2, [0.0, -1.0]);
     agent.hear(0, scores(2, -3.0));
-    assert_eq!(agent.decided(3 * SECOND), [(2 * SECOND, 2, -3.0, true, 1)]);
-    // Once it speaks again, even too late, it is waited for.
-    agent.hear(1, scores(2, 0.0));
+    assert_eq!(agent.decided(3 * SECOND), [(SECOND, 2, -3.0, true, 1)]);
+    // After a rest it is waited for again, and so it is once it speaks, even too late.
     agent.row(3, [0.0, -3.0]);
     agent.hear(0, scores(3, -3.0));
-    assert_eq!(agent.decided(3 * SECOND + SECOND / 2), []);
+    assert_eq!(agent.decided(4 * SECOND), [(4 * SECOND, 3, -3.0, true, 1)]);
     agent.hear(1, scores(3, 0.0));
-    assert_eq!(agent.decided(5 * SECOND), [(3 * SECOND + SECOND / 2, 3, -2.0, true, 2)]);
+    agent.row(4, [0.0, -3.0]);
+    agent.hear(0, scores(4, -3.0));
+    assert_eq!(agent.decided(4 * SECOND + SECOND / 2), []);
+    agent.hear(1, scores(4, 0.0));
+    assert_eq!(agent.decided(9 * SECOND), [(4 * SECOND + SECOND / 2, 4, -2.0, true, 2)]);
 }
 
 #[test]
@@ -93,6 +96,7 @@ fn an_agent_that_is_behind_does_not_wait_for_what_its_neighbours_no_longer_have(
     assert_eq!(agent.sent[2..], [(0, Body::Want { round: 5 }), (1, Body::Want { round: 5 })]);
     (0..2).for_each(|peer| agent.hear(peer, Body::Absent { from: 5, until: 90 }));
     agent.row(89, [0.0, -2.0]);
+    agent.node.handle_end();
     let lines = agent.decided(SECOND);
     assert_eq!(
         (lines.len(), lines[1], lines[84]),
@@ -100,22 +104,25 @@ fn an_agent_that_is_behind_does_not_wait_for_what_its_neighbours_no_longer_have(
     );
     agent.sent.clear();
     agent.hear(0, Body::Want { round: 3 });
-    agent.until(SECOND);
+    agent.until(agent.now);
     assert_eq!((agent.sent.len(), &agent.sent[0].1), (9, &Body::Absent { from: 3, until: 82 }));
 }
 
 #[test]
-fn old_rows_and_one_absurd_round_change_nothing() {
+fn old_rows_and_a_mistyped_round_change_nothing() {
     let mut agent = Driven::detector("1ms", "none");
-    for round in [1, 1, 1_800_000_000, 2, 1_800_000_000, 1_800_000_001] {
+    for round in [1, 1, 20, 2, 1_800_000_000, 1_800_000_001] {
         agent.row(round, [0.0, -2.0]);
         agent.until(agent.now + SECOND);
     }
-    assert_eq!(agent.dropped, [Reason::OldRow, Reason::FarRow, Reason::FarRow]);
+    assert_eq!(agent.dropped, [Reason::OldRow, Reason::FarRow]);
     let begun = agent.sent.iter().filter_map(|sent| {
         if let (0, Body::Scores { round, scores }) = sent { Some((*round, scores[1])) } else { None }
     });
-    assert_eq!(begun.collect::<Vec<_>>(), [(1, -1.0), (2, -1.5), (1_800_000_001, -1.0)]);
+    assert_eq!(
+        begun.collect::<Vec<_>>(),
+        [(1, -1.0), (2, -1.5), (1_800_000_000, -1.0), (1_800_000_001, -1.5)]
+    );
 }
 
 #[test]
@@ -125,23 +132,28 @@ fn a_period_takes_its_last_reading_and_runs_without_one() {
     assert_eq!(agent.decided(10 * SECOND + 50 * MILLISECOND), []);
     agent.row(first, [0.0, -4.0]);
     agent.row(first + 2, [0.0, -2.0]);
-    agent.row(first + 5000, [0.0, -2.0]);
+    agent.row(first + 360, [0.0, -2.0]);
     let lines = agent.decided(45 * SECOND);
     let flat = |index: u64, ratio: f64| {
-        ((index as Micros + 1) * 10 * SECOND + 100_000, first + index, ratio, false, 0)
+        ((index as Micros + 1) * 10 * SECOND + 500_000, first + index, ratio, false, 0)
     };
     assert_eq!(
         lines,
         [
             (10_500_000, first, -2.0, true, 0),
             flat(1, -1.0),
-            (30_100_000, first + 2, -1.5, true, 0),
+            (30_500_000, first + 2, -1.5, true, 0),
             flat(3, -0.75)
         ]
     );
     agent.row(first + 3, [0.0, -2.0]);
     agent.until(46 * SECOND);
     assert_eq!(agent.dropped, [Reason::FarRow, Reason::OldRow]);
+    // The end of the input does not hurry a period that has yet to begin.
+    agent.row(first + 5, [0.0, -2.0]);
+    agent.node.handle_end();
+    assert_eq!(agent.decided(50 * SECOND), []);
+    assert_eq!(agent.decided(51 * SECOND).len(), 2);
 }
 
 #[test]
@@ -184,4 +196,34 @@ fn an_outcome_does_not_wait_for_the_mix_of_a_later_round() {
         agent.sent.last(),
         Some(&(0, Body::Scores { round: 1, scores: vec![2.0, 4.0, 8.0, 0.0, 0.0] }))
     );
+}
+
+#[test]
+fn a_forecaster_and_its_mixer_come_back_from_a_mistyped_round() {
+    let configs = configs(&plan("path", 2, false, forecasting(Settings::default())), "1s", "none");
+    let (mut agent, mut mixer) = (Driven::new(&configs[0]), Driven::new(&configs[2]));
+    let mut mix = |round: u64, other: Option<u64>| {
+        agent.row(round, [1.0, f64::NAN]);
+        agent.until(agent.now);
+        agent.sent.drain(..).for_each(|(_, offer)| mixer.hear(0, offer));
+        other
+            .into_iter()
+            .for_each(|round| mixer.hear(1, Body::Offer { round, forecast: Some(3.0), trust: vec![0.0; 2] }));
+        mixer.until(mixer.now + SECOND);
+        mixer.sent.drain(..).filter(|(to, _)| *to == 0).for_each(|(_, answer)| agent.hear(1, answer));
+        let lines = agent.until(agent.now + SECOND);
+        lines
+            .into_iter()
+            .find_map(|(_, line)| if let Line::Mixed { forecast, .. } = line { forecast } else { None })
+    };
+    assert_eq!(
+        [mix(10, Some(10)), mix(110, None), mix(10, None), mix(12, Some(12)), mix(11, None)],
+        [Some(2.0), Some(1.0), None, Some(2.0), None]
+    );
+    // Leaping and coming back gives no second look at a round.
+    for (round, answers) in [(500, 1), (12, 0)] {
+        mixer.hear(0, Body::Offer { round, forecast: None, trust: vec![0.0, 1.0] });
+        mixer.until(mixer.now + SECOND);
+        assert_eq!(mixer.sent.drain(..).count(), answers);
+    }
 }

@@ -39,3 +39,8 @@ pub fn configs(plan: &Plan, deadline: &str, period: &str) -> Vec<Config> {
     let timing = (deadline.parse().unwrap(), period.parse().unwrap());
     (0..count).map(|number| Config::of(plan, DEPLOYMENT, number, &places, timing)).collect()
 }
+
+/// Whether a value's debug text has only finite numbers.
+pub fn is_finite(text: &str) -> bool {
+    !text.split(|letter: char| !letter.is_alphabetic()).any(|word| word == "NaN" || word == "inf")
+}

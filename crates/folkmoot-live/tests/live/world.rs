@@ -135,7 +135,7 @@ impl<'a> World<'a> {
         for host in &self.hosts {
             let (memory, disk) = (format!("{:?}", host.node), format!("{:?}", host.disk));
             assert!(memory.len() < 100_000, "a node has grown to {} characters", memory.len());
-            assert!(!disk.contains("NaN") && !disk.contains("inf"), "{disk}");
+            assert!(is_finite(&disk), "{disk}");
         }
     }
 

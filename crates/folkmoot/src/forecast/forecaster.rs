@@ -175,6 +175,11 @@ impl Forecaster {
         }
     }
 
+    /// Whether it is large enough to use `rayon`'s threads.
+    pub fn uses_threads(&self) -> bool {
+        matches!(&self.agents, Agents::Networked(network) if network.uses_threads())
+    }
+
     /// The method.
     pub fn method(&self) -> &Method {
         &self.method

@@ -33,6 +33,10 @@ impl Networked {
         Self { policy, panels: Panel::covering(&plan), plan, scales, floors, guards, signals: Vec::new() }
     }
 
+    pub fn uses_threads(&self) -> bool {
+        self.panels.len() > 1
+    }
+
     pub fn predict(&mut self, method: &Method, number: u64, round: &Round) -> Vec<f64> {
         let summed = method.settings.rule == Rule::MlPol && !self.signals.is_empty();
         if summed {
@@ -49,7 +53,7 @@ impl Networked {
                     .fold(self.panels[0].sums[agent], |sums, panel| sums.join(panel.sums[agent]))
             };
             agents.map(|agent| round.mix_sums(sums(agent)).unwrap_or_else(|| from_tally(agent))).collect()
-        } else if self.panels.len() > 1 {
+        } else if self.uses_threads() {
             agents.into_par_iter().map(from_tally).collect()
         } else {
             agents.map(from_tally).collect()

@@ -20,6 +20,20 @@ pub struct Policy {
     plain_average: bool,
 }
 
+/// It is stored as the number of agents and each `(from, to, weight)`, and comes back exactly.
+impl serde::Serialize for Policy {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.agents(), self.weights().collect::<Vec<_>>()).serialize(serializer)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Policy {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (agents, weights) = <(usize, Vec<(usize, usize, f64)>)>::deserialize(deserializer)?;
+        Self::new(agents, weights).map_err(serde::de::Error::custom)
+    }
+}
+
 impl Policy {
     /// Builds a policy from `(from, to, weight)`, the weight that `to` gives `from`, self-weights included.
     /// Sums within 1e-6 of 1 are scaled to 1.

@@ -1,0 +1,83 @@
+//! Columns in, and result tables out.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use folkmoot_files::results::{ResultFolder, read_columns};
+use folkmoot_files::table::{Frame, Texts, Values};
+use folkmoot_jobs::Error;
+use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyString;
+use serde_json::value::RawValue;
+
+use crate::raise;
+
+/// A name, a kind and the values.
+pub(crate) type Column<'py> = (String, String, Bound<'py, PyAny>);
+
+/// A copy of an array, whatever its strides.
+pub(crate) fn to_vec<T: Element + Copy>(array: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
+    Ok(array.extract::<PyReadonlyArray1<T>>()?.as_array().to_vec())
+}
+
+fn texts(list: &Bound<'_, PyAny>) -> PyResult<Texts> {
+    let mut texts = Texts::default();
+    for cell in list.try_iter()? {
+        let cell = cell?;
+        match cell.cast::<PyString>() {
+            Ok(text) => texts.push(text.to_str()?),
+            Err(_) if cell.is_none() => texts.push(""),
+            Err(_) => texts.push(cell.str()?.to_str()?),
+        }
+    }
+    Ok(texts)
+}
+
+pub(crate) fn frame(name: String, columns: Vec<Column<'_>>) -> PyResult<Arc<Frame>> {
+    let convert = |(name, kind, values): Column| {
+        let values = match kind.as_str() {
+            "numbers" => Values::Numbers(to_vec(&values)?),
+            "integers" => Values::Integers(to_vec(&values)?),
+            "times" => Values::Times(to_vec(&values)?),
+            _ => Values::Texts(texts(&values)?),
+        };
+        Ok((name, values))
+    };
+    Frame::new(name, columns.into_iter().map(convert).collect::<PyResult<_>>()?).map(Arc::new).map_err(raise)
+}
+
+type Read<'py> = (Vec<String>, Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<u32>>, Vec<String>);
+
+/// A result table's header, some columns as numbers, others as codes, and the texts that the codes stand for.
+#[pyfunction]
+pub(crate) fn read_table<'py>(
+    py: Python<'py>,
+    csv: &[u8],
+    numbers: Vec<usize>,
+    texts: Vec<usize>,
+) -> PyResult<Read<'py>> {
+    let read = py.detach(|| read_columns(csv, &numbers, &texts)).map_err(raise)?;
+    let values = read.numbers.into_pyarray(py).reshape([read.rows, numbers.len()])?;
+    Ok((read.header, values, read.codes.into_pyarray(py).reshape([read.rows, texts.len()])?, read.words))
+}
+
+/// Writes results as a command does.
+#[pyfunction]
+pub(crate) fn save(
+    py: Python<'_>,
+    folder: PathBuf,
+    files: Vec<(String, PyBackedBytes)>,
+    summary: &str,
+    inputs: Vec<String>,
+) -> PyResult<()> {
+    let write = || {
+        let mut results = ResultFolder::open(&folder, &[], inputs.iter().map(Path::new))?;
+        for (name, bytes) in &files {
+            results.add(name, str::from_utf8(bytes).map_err(Error::input)?)?;
+        }
+        results.commit(&serde_json::from_str::<&RawValue>(summary).map_err(Error::input)?)
+    };
+    py.detach(write).map_err(raise)
+}

@@ -1,0 +1,217 @@
+"""The commands as functions. An argument that is None takes the command's default."""
+
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
+
+from . import _native
+from ._errors import FolkmootError
+from ._executors import spread
+from ._frames import TIME_NAMES, library_of
+from ._progress import Show, progress_bar
+from ._results import DetectResult, ForecastResult, NetworkResult, Origin, Result
+from ._staging import Staging
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Name: TypeAlias = str | int
+Names: TypeAlias = Name | Sequence[Name]
+Study: TypeAlias = PathLike | Mapping[str, Any] | NetworkResult
+# A path, a pandas or Polars frame, a dict of columns, or an array.
+Table: TypeAlias = Any
+# A name, a path, a NetworkX graph, or a SciPy or NumPy adjacency matrix.
+Graph: TypeAlias = Any
+# A name, a path, a result of `network` or `design`, or a matrix whose columns sum to 1.
+Weights: TypeAlias = Any
+
+_Result = TypeVar("_Result", bound=Result)
+
+
+class Common(TypedDict, total=False):
+    """What every command takes. `progress` is a switch, or a function of the work done and all the work."""
+
+    out: PathLike | None
+    no_report: bool
+    encoding: str | None
+    progress: bool | Show | None
+
+
+class Reading(Common, total=False):
+    """How to read a table. `columns` names those of a plain array, which are otherwise 0, 1 and so on."""
+
+    columns: Sequence[Name] | None
+    time: Name | None
+    ignore: Names | None
+    separator: str | None
+    decimal: Literal["point", "comma"] | None
+    skip_rows: int | None
+    pad_short_rows: bool
+    number_duplicates: bool
+    keep_order: bool
+
+
+def _labels(table: Any, time: str | None) -> Any:
+    if library_of(table) == "polars":
+        names = [time.lower()] if time else TIME_NAMES
+        return next((series for series in table.get_columns() if series.name.lower() in names), None)
+    return table.index if library_of(table) == "pandas" else None
+
+
+def _run(command: str, kind: type[_Result], arguments: dict[str, Any]) -> _Result:
+    """Runs a command in a private folder, and takes its files into memory."""
+    given = {key: value for key, value in arguments.items() if key != "options"} | arguments["options"]
+    out, wanted, executor = (given.pop(key, None) for key in ("out", "progress", "executor"))
+    if hasattr(executor, "get_executor"):
+        executor = executor.get_executor()
+    with tempfile.TemporaryDirectory(prefix="folkmoot-", ignore_cleanup_errors=True) as folder:
+        results = Path(folder) / "results"
+        staging = Staging(command, Path(folder), {**given, "out": results})
+        options = staging.to_json(None if command == "network" else staging.table_agents())
+        try:
+            with progress_bar(command, wanted) as show:
+                _native.run(command, options, staging.frames, show, executor and partial(spread, executor))
+        except FolkmootError as error:
+            raise type(error)(staging.tidy(str(error))) from None
+        table = given.get("table")
+        origin = Origin(library_of(table), _labels(table, staging.options.get("time")), staging.inputs())
+        result = kind({}, staging.tidy((results / "summary.json").read_text(encoding="utf-8")), origin)
+        for name in result.summary["files"]:
+            content = (results / name).read_bytes()
+            names_paths = name == "tuning.csv" or not name.endswith(".csv")
+            result.files[name] = staging.tidy(content.decode()).encode() if names_paths else content
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def detect(
+    table: Table,
+    *,
+    train: Table = None,
+    model: PathLike | Result | None = None,
+    evidence: bool = False,
+    label: Any = None,
+    group_by_prefix: str | None = None,
+    graph: Graph = None,
+    directed: bool = False,
+    weights: Weights = None,
+    perron: Any = None,
+    seed: int | None = None,
+    delta: float | None = None,
+    classic: bool = False,
+    beliefs: bool = False,
+    state: PathLike | None = None,
+    remember: int | None = None,
+    **options: Unpack[Reading],
+) -> DetectResult:
+    """Decides at every sensor which hypothesis holds, row by row.
+
+    The likelihoods are fitted to `train`, or come from a `model` such as the result of `fit`. With `evidence`, the
+    table holds them: in columns AGENT:HYPOTHESIS, or as an array of rows × agents × hypotheses. Decisions are scored
+    against `label`, a column's name or an array. A smaller `delta` errs less, and follows changes more slowly.
+    """
+    return _run("detect", DetectResult, locals())
+
+
+def fit(table: Table, *, label: Any, group_by_prefix: str | None = None, **options: Unpack[Reading]) -> Result:
+    """Fits a likelihood model to readings and their `label`, a column's name or an array. Use it as `model`."""
+    return _run("fit", Result, locals())
+
+
+def tune(
+    table: Table,
+    *,
+    train: Table = None,
+    model: PathLike | Result | None = None,
+    evidence: bool = False,
+    label: Any = None,
+    group_by_prefix: str | None = None,
+    graph: Graph = None,
+    directed: bool = False,
+    weights: Weights = None,
+    perron: Any = None,
+    seed: int | None = None,
+    delta: float | Sequence[float] | None = None,
+    **options: Unpack[Reading],
+) -> Result:
+    """Finds which of a list of `weights` and step sizes does best on labelled rows. The rest is as for `detect`."""
+    return _run("tune", Result, locals())
+
+
+def forecast(
+    table: Table,
+    *,
+    outcome: Any,
+    experts: Names | None = None,
+    rule: Literal["mlpol", "hedge", "boa", "fixed-share"] | None = None,
+    signal: Literal["gradient", "regret", "loss"] | None = None,
+    loss: str | None = None,
+    eta: float | None = None,
+    alpha: float | None = None,
+    loss_bound: float | None = None,
+    horizon: int | None = None,
+    delay: Name | None = None,
+    by: Names | None = None,
+    graph: Graph = None,
+    directed: bool = False,
+    weights: Weights = None,
+    perron: Any = None,
+    seed: int | None = None,
+    state: PathLike | None = None,
+    remember: int | None = None,
+    **options: Unpack[Reading],
+) -> ForecastResult:
+    """Combines experts' forecasts: centrally, or at each agent if there is a `graph` or `weights`.
+
+    `outcome` is a column's name or an array. A missing forecast is an expert that sleeps, and a row with no outcome is
+    forecast and not learnt from. `loss` is "square", "absolute", "pinball:LEVEL" or "log".
+    """
+    return _run("forecast", ForecastResult, locals())
+
+
+def network(
+    graph: Graph = None,
+    *,
+    agents: int | None = None,
+    directed: bool = False,
+    weights: Weights = None,
+    perron: Any = None,
+    seed: int | None = None,
+    **options: Unpack[Common],
+) -> NetworkResult:
+    """Gives a graph's weights, Perron vector and mixing rate. A named graph, such as "ring", needs `agents`."""
+    return _run("network", NetworkResult, locals())
+
+
+def analyze(study: Study, *, agents: Names | None = None, **options: Unpack[Common]) -> Result:
+    """Predicts each agent's error and the adaptation time of a study, without simulating."""
+    return _run("analyze", Result, locals())
+
+
+def design(
+    study: Study, *, error: float | None = None, adapt_within: float | None = None, **options: Unpack[Common]
+) -> NetworkResult:
+    """Finds the weights and step size that meet a target `error`, or adapt within so many steps."""
+    return _run("design", NetworkResult, locals())
+
+
+def simulate(
+    study: Study,
+    *,
+    method: Literal["plain", "rare"] | None = None,
+    trials: float | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    agents: Names | None = None,
+    executor: Executor | None = None,
+    **options: Unpack[Common],
+) -> Result:
+    """Measures each agent's error in a study by Monte Carlo.
+
+    With an `executor`, such as a Dask client's, ranges of trials run there, each on `threads` threads (1 by default).
+    The result is exactly the same.
+    """
+    return _run("simulate", Result, locals())
