@@ -60,7 +60,7 @@ def batches(folder: Path) -> None:
         "detect, 500,000 × 6": ("detect", "readings", {"model": model, "graph": "ring"}, "decisions"),
         "fit, 500,000 × 6": ("fit", "readings", {"label": "activity"}, "summary"),
         "analyze": ("analyze", study, {}, "runs"),
-        "simulate": ("simulate", study, {}, "runs"),
+        "simulate": ("simulate", study, {"trials": 5000}, "runs"),
     }
 
     def compare(command: str, source: Any, options: dict[str, Any], wanted: str) -> tuple[float, float]:

@@ -35,7 +35,9 @@ def to_array(values: Any) -> NDArray[Any]:
         elif getattr(values.dtype, "tz", None) is not None:
             values = values.to_numpy(dtype="datetime64[us]")
         else:
-            values = values.astype(object).to_numpy(na_value=None)
+            # Labels repeat, and a missing one has the code -1.
+            codes, distinct = values.factorize()
+            values = np.append(distinct.astype(object).to_numpy(), [None])[codes]
     elif library_of(values) == "polars":
         values = values.to_numpy()
     elif np.ma.isMaskedArray(values):
