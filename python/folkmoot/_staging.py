@@ -32,11 +32,9 @@ def is_path(value: object) -> bool:
 def plain(value: Any) -> Any:
     """A value as JSON and TOML can hold it. A whole float becomes an int, so that `trials=1e6` will do."""
     if isinstance(value, os.PathLike):
-        return (
-            os.path.join(os.curdir, value)
-            if os.path.basename(value) == os.fspath(value) and not Path(value).suffix
-            else os.fspath(value)
-        )
+        # Path("ring") is a file, though "ring" is a graph's name.
+        path = os.fspath(value)
+        return os.path.join(os.curdir, path) if path.replace("-", "").isalpha() else path
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, np.ndarray | np.generic):
