@@ -55,6 +55,15 @@ def test_an_executors_failure_is_raised_as_it_is():
         folkmoot.simulate(STUDY, executor=executor)
 
 
+@pytest.fixture
+def ctrl_c():
+    """Python's own handler, which it leaves out when a shell starts it in the background."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("spread", [False, True])
 def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c(spread, capsys):
     # The timer's thread needs the GIL, and these trials would take hours.
