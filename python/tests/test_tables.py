@@ -1,5 +1,6 @@
 """The commands that take tables, against the command line."""
 
+import html
 import pickle
 from pathlib import Path
 
@@ -170,6 +171,8 @@ def test_saving_keeps_inputs_and_the_report_stays_text():
     assert Path("out/report.html").read_text() == result.text("report.html")
     with pytest.raises(folkmoot.InputError, match="this input would be overwritten"):
         result.save(".")
-    assert "&amp;lt;script&amp;gt;" in result._repr_html_() and result._repr_html_().count("<") == 2
+    assert result._repr_html_().count("<") == 2
+    page = html.unescape(result._repr_html_())
+    assert "<script>" not in page and "<script>" in html.unescape(page)
     folkmoot.forecast("forecasts.csv", outcome="y", out="out", no_report=True)
     assert sorted(path.name for path in Path("out").iterdir()) == ["forecasts.csv", "summary.json", "weights.csv"]
