@@ -1,5 +1,6 @@
 //! `agent`: one node, between standard input and output, its store and its peers.
 
+use std::collections::VecDeque;
 use std::net::ToSocketAddrs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use crossbeam_channel::{Receiver, Select};
+use crossbeam_channel::{Receiver, select};
 use folkmoot_files::table::Decimal;
 use folkmoot_files::{Error, Result};
 use serde_json::json;
@@ -75,6 +76,8 @@ struct Agent {
     watch: Option<Watch>,
     transport: Transport,
     inputs: Receiver<Result<Input>>,
+    /// Inputs are taken in batches, so that their reader is not woken for each.
+    taken: VecDeque<Result<Input>>,
     drops: Drops,
     began: Instant,
 }
@@ -112,7 +115,17 @@ impl Agent {
         let reads = options.supervised || !matches!(config.job, Job::Mix { .. });
         let inputs =
             if reads { read_in_background(rows, options.supervised) } else { crossbeam_channel::never() };
-        Ok(Self { config, node, store, watch, transport, inputs, drops: Drops::default(), began })
+        Ok(Self {
+            config,
+            node,
+            store,
+            watch,
+            transport,
+            inputs,
+            taken: VecDeque::new(),
+            drops: Drops::default(),
+            began,
+        })
     }
 
     /// Returns whether it came to the end of its input.
@@ -153,19 +166,25 @@ impl Agent {
 
     /// Sleeps until something comes or it is time to wake, and hands the node what has come.
     fn take_events(&mut self, wake: Option<Micros>) -> Result<()> {
-        let mut select = Select::new();
-        select.recv(&self.transport.messages);
-        if self.node.wants_row() {
-            select.recv(&self.inputs);
-        }
+        let (messages, never) = (&self.transport.messages, crossbeam_channel::never());
+        let inputs = if self.node.wants_row() { &self.inputs } else { &never };
         let sleep = wake.map_or(NAP, |wake| (wake - now(self.began).steady).clamp(0, NAP));
-        let _ = select.ready_timeout(Duration::from_micros(sleep as u64));
-        let (now, messages) = (now(self.began), &self.transport.messages);
-        for (peer, bytes) in messages.try_iter().take(messages.len()) {
+        let mut first = None;
+        if !self.node.wants_row() || self.taken.is_empty() {
+            select! {
+                recv(messages) -> message => first = message.ok(),
+                recv(inputs) -> input => {
+                    self.taken.extend(input.into_iter().chain(inputs.try_iter().take(inputs.len())));
+                }
+                default(Duration::from_micros(sleep as u64)) => {}
+            }
+        }
+        let now = now(self.began);
+        for (peer, bytes) in first.into_iter().chain(messages.try_iter().take(messages.len())) {
             self.node.handle_message(peer, &bytes, now);
         }
-        for _ in 0..self.inputs.len() {
-            match self.node.wants_row().then(|| self.inputs.try_recv().ok()).flatten().transpose()? {
+        loop {
+            match self.node.wants_row().then(|| self.taken.pop_front()).flatten().transpose()? {
                 Some(Input::Row(row)) => self.node.handle_row(row, now),
                 Some(Input::Bad(message)) => self.drop(Reason::BadRow, &message)?,
                 Some(Input::End) => self.node.handle_end(),
