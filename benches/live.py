@@ -119,9 +119,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory(dir=parent) as work:
             folders = deploy(Path(work), job, 4, 100_000)
             memory_by_tenth = run(folders, 100_000, agent).memory
-            store = (folders[0] / "store.redb").stat().st_size / 1e6
+            store = sum(file.stat().st_size for file in (folders[0] / "store").iterdir()) / 1e3
         print(
-            f"{job}: MB after each 10,000 rounds: {[round(size, 1) for size in memory_by_tenth]}; store {store:.2f} MB"
+            f"{job}: MB after each 10,000 rounds: {[round(size, 1) for size in memory_by_tenth]}; store {store:.0f} KB"
         )
 
 

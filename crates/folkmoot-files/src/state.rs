@@ -28,6 +28,12 @@ struct Envelope<'a> {
     state: &'a RawValue,
 }
 
+impl Envelope<'_> {
+    fn is_intact(&self) -> bool {
+        self.folkmoot_state > 0 && self.crc32 == crc32fast::hash(self.state.get().as_bytes())
+    }
+}
+
 fn damaged(path: &Path, reason: impl std::fmt::Display) -> Error {
     Error::in_file(
         path,
@@ -54,14 +60,20 @@ pub fn decode<T: DeserializeOwned>(path: &Path, wanted: &str, bytes: &[u8]) -> R
             format!("the state has format {format}, from a newer version than this; upgrade Folkmoot"),
         ));
     }
-    let Envelope { command, crc32, state, .. } =
+    let envelope @ Envelope { command, state, .. } =
         serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
-    if format == 0 || crc32 != crc32fast::hash(state.get().as_bytes()) {
+    if !envelope.is_intact() {
         return Err(damaged(path, "its checksum is wrong"));
     } else if command != wanted {
         return Err(Error::in_file(path, format!("this state is for `{command}`, not `{wanted}`")));
     }
     serde_json::from_str(state.get()).map_err(|error| damaged(path, error))
+}
+
+/// Whether bytes are not those that were written. A newer version's state is taken to be whole.
+pub fn is_torn(bytes: &[u8]) -> bool {
+    !serde_json::from_slice(bytes).is_ok_and(|Version { folkmoot_state }| folkmoot_state > FORMAT)
+        && !serde_json::from_slice(bytes).is_ok_and(|envelope: Envelope| envelope.is_intact())
 }
 
 /// A state file that no other run can use until this is dropped.

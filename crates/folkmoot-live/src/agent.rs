@@ -140,11 +140,11 @@ impl Agent {
             self.take_events(output.wake)?;
         };
         // Every line is out, so none need be repeated at the next start.
-        self.store.as_ref().map_or(Ok(()), |store| store.save(self.node.save(), &[])).map(|()| ended)
+        self.store.as_mut().map_or(Ok(()), |store| store.save(self.node.save(), &[])).map(|()| ended)
     }
 
     fn act(&mut self, Output { changed, send, lines, dropped, .. }: &Output) -> Result<()> {
-        if let Some(store) = self.store.as_ref().filter(|_| *changed) {
+        if let Some(store) = self.store.as_mut().filter(|_| *changed) {
             store.save(self.node.save(), lines)?;
         }
         send.iter().for_each(|(peer, body)| self.transport.send(*peer, body.encode(&self.config.deployment)));

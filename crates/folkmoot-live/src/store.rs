@@ -1,21 +1,23 @@
-//! `store.redb`: a node's state, its outbox and its last lines, replaced in one durable commit.
+//! `store/`: a node's state, its outbox and its last lines, replaced in one durable commit.
+//!
+//! Commits overwrite two state files in turn, so one that is cut off leaves the commit before it whole.
 
-use std::fmt::Display;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use folkmoot_files::names::quoted;
-use folkmoot_files::{Error, Result};
-use redb::{Database, DatabaseError, ReadableDatabase, ReadableTable, TableDefinition, TableError};
+use folkmoot_files::{Error, Result, limits, state};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
+use crate::journal::note;
 use crate::protocol::{Line, Saved};
 
-/// The version of the record's format. Every earlier one must still be read.
-const FORMAT: u32 = 1;
-/// One record, as JSON, under its format's version.
-const RECORD: TableDefinition<u32, &[u8]> = TableDefinition::new("record");
-const CACHE_BYTES: usize = 1 << 20;
+const COMMAND: &str = "agent";
+const COPIES: [&str; 2] = ["0.json", "1.json"];
+/// Files grow by whole blocks and never shrink, so most commits need not sync a new length.
+const BLOCK: usize = 4096;
 
 /// The name on an agent's certificate, and what its scores are for.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -24,6 +26,7 @@ struct Owner(String, Vec<String>);
 /// What is stored.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
+    commit: u64,
     owner: Owner,
     /// The node.
     pub saved: Saved,
@@ -31,63 +34,97 @@ pub struct Record {
     pub lines: Vec<Line>,
 }
 
+/// One of the two files.
+struct Slot {
+    path: PathBuf,
+    file: File,
+    length: usize,
+}
+
+impl Slot {
+    fn open(path: PathBuf) -> Result<Self> {
+        match File::options().read(true).write(true).open(&path) {
+            Ok(file) => Ok(Self { path, file, length: 0 }),
+            Err(error) => Err(Error::io("open", &path, error)),
+        }
+    }
+
+    fn read(&mut self) -> io::Result<Vec<u8>> {
+        // A process that was killed may have written it without syncing.
+        self.file.sync_data()?;
+        let mut bytes = Vec::new();
+        self.length = (&self.file).take(limits::STATE_BYTES).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn overwrite(&mut self, mut json: Vec<u8>) -> io::Result<()> {
+        self.length = self.length.max(json.len().next_multiple_of(BLOCK));
+        json.resize(self.length, b' ');
+        self.file.rewind()?;
+        self.file.write_all(&json)?;
+        self.file.sync_data()
+    }
+}
+
 /// A store that no other process can open until this is dropped.
 pub struct Store {
-    database: Database,
-    path: PathBuf,
+    /// The one to overwrite next comes first.
+    slots: [Slot; 2],
+    commit: u64,
     owner: Owner,
 }
 
+/// Makes a whole store or none, whose files both hold `empty`.
+fn create(folder: &Path, empty: &[u8]) -> io::Result<()> {
+    let partial = tempfile::tempdir_in(folder)?;
+    for name in COPIES {
+        // As a temporary file, it is readable by its owner alone.
+        let mut file = tempfile::NamedTempFile::new_in(&partial)?.persist(partial.path().join(name))?;
+        file.write_all(empty)?;
+        file.sync_all()?;
+    }
+    // Not every system can sync a folder.
+    let sync = |folder: &Path| _ = File::open(folder).and_then(|folder| folder.sync_all());
+    sync(partial.path());
+    fs::rename(&partial, folder.join(Store::FOLDER)).map(|()| sync(folder))
+}
+
 impl Store {
-    /// The file's name in an agent's folder.
-    pub const FILE: &str = "store.redb";
+    /// Its name in an agent's folder.
+    pub const FOLDER: &str = "store";
 
     /// Opens or creates a folder's store, and gives what it holds.
     pub fn open(folder: &Path, config: &Config) -> Result<(Self, Option<Record>)> {
-        let path = folder.join(Self::FILE);
-        let damaged = |error: &dyn Display| {
-            Error::in_file(
-                &path,
-                format!("the store is damaged ({error}); restore it, or remove it to start afresh"),
-            )
-        };
-        let builder = |path: &Path| {
-            Database::builder().set_cache_size(CACHE_BYTES).set_check_integrity_on_open(true).create(path)
-        };
+        let path = folder.join(Self::FOLDER);
         if !path.exists() {
-            // A store that was cut off as it was being made could not be opened again.
-            let failed = |error| Error::io("write to", folder, error);
-            let partial = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
-            builder(partial.path())
-                .map_err(|error| Error::System(format!("cannot write {}: {error}", path.display())))?;
-            partial.persist_noclobber(&path).map_err(|error| failed(error.error))?;
-            let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
+            create(folder, &state::encode(COMMAND, &None::<Record>)?)
+                .map_err(|error| Error::io("write to", folder, error))?;
         }
-        let database = builder(&path).map_err(|error| match error {
-            DatabaseError::DatabaseAlreadyOpen => {
+        let [first, second] = COPIES.map(|name| Slot::open(path.join(name)));
+        let mut slots = [first?, second?];
+        slots[0].file.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => {
                 Error::System(format!("another agent is running on {}", folder.display()))
             }
-            DatabaseError::Storage(redb::StorageError::Io(error)) if error.raw_os_error().is_some() => {
-                Error::io("open", &path, error)
-            }
-            other => damaged(&other),
+            TryLockError::Error(error) => Error::io("lock", &path, error),
         })?;
-        let (record, owner) = (
-            Self::last(&database).map_err(|error| damaged(&error))?,
-            Owner(config.common_name(config.number), config.options().to_vec()),
-        );
-        let record = match record {
-            None => None,
-            Some((FORMAT, bytes)) => {
-                Some(serde_json::from_slice::<Record>(&bytes).map_err(|error| damaged(&error))?)
+        let mut whole: Vec<(usize, Option<Record>)> = Vec::new();
+        for (index, slot) in slots.iter_mut().enumerate() {
+            let bytes = slot.read().map_err(|error| Error::io("read", &slot.path, error))?;
+            if !state::is_torn(&bytes) {
+                whole.push((index, state::decode(&slot.path, COMMAND, &bytes)?));
             }
-            Some((format, _)) => {
-                return Err(Error::in_file(
-                    &path,
-                    format!("the store has format {format}; upgrade Folkmoot"),
-                ));
-            }
+        }
+        let (has_torn, commit) =
+            (whole.len() < 2, |record: &Option<Record>| record.as_ref().map_or(0, |record| record.commit));
+        let Some((latest, record)) = whole.into_iter().max_by_key(|(_, record)| commit(record)) else {
+            return Err(Error::in_file(
+                &path,
+                "the store is damaged; restore it, or remove it to start afresh",
+            ));
         };
+        slots.swap(latest, 1);
+        let owner = Owner(config.common_name(config.number), config.options().to_vec());
         if let Some(other) = record.as_ref().map(|record| &record.owner).filter(|other| **other != owner) {
             let [other, owner] =
                 [other, &owner].map(|Owner(name, options)| format!("{name} with [{}]", quoted(options)));
@@ -98,24 +135,21 @@ impl Store {
                 ),
             ));
         }
-        Ok((Self { database, path, owner }, record))
-    }
-
-    fn last(database: &Database) -> std::result::Result<Option<(u32, Vec<u8>)>, redb::Error> {
-        match database.begin_read()?.open_table(RECORD) {
-            Err(TableError::TableDoesNotExist(_)) => Ok(None),
-            table => Ok(table?.last()?.map(|(format, bytes)| (format.value(), bytes.value().to_vec()))),
+        if has_torn {
+            let [torn, other] = [0, 1].map(|index| slots[index].path.display());
+            note(&format!("{torn} was cut off or is damaged, so the agent goes on from {other}"));
         }
+        Ok((Self { slots, commit: commit(&record), owner }, record))
     }
 
     /// Returns once the record is on the disk.
-    pub fn save(&self, saved: Saved, lines: &[Line]) -> Result<()> {
-        let record = Record { owner: self.owner.clone(), saved, lines: lines.to_vec() };
-        let commit = || -> std::result::Result<(), Box<dyn std::error::Error>> {
-            let transaction = self.database.begin_write()?;
-            transaction.open_table(RECORD)?.insert(FORMAT, &serde_json::to_vec(&record)?[..])?;
-            Ok(transaction.commit()?)
-        };
-        commit().map_err(|error| Error::System(format!("cannot write {}: {error}", self.path.display())))
+    pub fn save(&mut self, saved: Saved, lines: &[Line]) -> Result<()> {
+        self.commit += 1;
+        let record = Record { commit: self.commit, owner: self.owner.clone(), saved, lines: lines.to_vec() };
+        let slot = &mut self.slots[0];
+        slot.overwrite(state::encode(COMMAND, &record)?)
+            .map_err(|error| Error::System(format!("cannot write {}: {error}", slot.path.display())))?;
+        self.slots.swap(0, 1);
+        Ok(())
     }
 }

@@ -10,7 +10,7 @@ use crate::support::*;
 const SENSORS: [&str; 6] = ["gyro_z", "gyro_y", "gyro_x", "accel_z", "accel_y", "accel_x"];
 
 /// A deployment of one agent that is given log-likelihoods, with δ = 1.
-fn alone(flags: &str) -> Sandbox {
+pub fn alone(flags: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     hosts(&sandbox, &["a"]);
     sandbox.printed(&format!(
@@ -211,67 +211,4 @@ fn with_a_period_agents_line_up_and_a_silent_sensor_still_takes_part() {
     let line = silent.lines().into_iter().find(|line| line["decision"] == "wet").unwrap();
     assert_eq!((&line["reading"], &line["heard"]), (&json!(false), &json!(["b"])));
     assert_eq!(reading.line(line["round"].as_u64().unwrap())["time"], line["time"]);
-}
-
-#[test]
-fn sigterm_stops_an_agent_cleanly_and_its_store_is_its_own() {
-    let sandbox = alone("");
-    let mut agent = Running::start(&sandbox, "d/agents/a");
-    agent.feed("{\"round\":1}\n");
-    agent.line(1);
-    let second = sandbox.command("agent d/agents/a").output().unwrap();
-    assert!(String::from_utf8_lossy(&second.stderr).contains("another agent is running"));
-    signal(agent.child.id(), "TERM");
-    wait_until("it stopped", || agent.child.try_wait().unwrap().is_some());
-    assert!(agent.finish().success());
-    assert!(Running::start(&sandbox, "d/agents/a").finish().success());
-    assert_eq!(agent.lines().len(), 1);
-
-    let (other, store) = (alone(""), std::fs::read(sandbox.path("d/agents/a/store.redb")).unwrap());
-    for (bytes, message) in
-        [(&store[..], "this store is that of"), (&store[..store.len() / 2], "damaged"), (b"text", "damaged")]
-    {
-        other.write("d/agents/a/store.redb", bytes);
-        other.assert_refused("agent d/agents/a", message);
-    }
-}
-
-#[test]
-fn configurations_and_stores_in_the_first_format_open() {
-    use folkmoot_live::{config::Config, protocol::*, store::Store};
-
-    let sandbox = Sandbox::new();
-    let now = |steady: i64| Now { steady, wall: 0 };
-    let resume = |role: &str| {
-        let (fixture, folder) =
-            (root().join("crates/folkmoot-cli/tests/fixtures/deployed-1").join(role), sandbox.path(role));
-        std::fs::create_dir(&folder).unwrap();
-        [Config::FILE, Store::FILE]
-            .iter()
-            .for_each(|file| _ = std::fs::copy(fixture.join(file), folder.join(file)).unwrap());
-        let config = Config::read(&folder).unwrap();
-        let record = Store::open(&folder, &config).unwrap().1.unwrap();
-        (Node::new(&config, Some(record.saved), now(0)).unwrap(), record.lines, config.deployment)
-    };
-
-    // It had finished round 1 with a ratio of -2, at δ = 0.5.
-    let (mut detector, lines, _) = resume("detect");
-    detector.handle_row(Row { round: 2, values: vec![0.0, -4.0] }, now(0));
-    assert!(matches!(&lines[..], [Line::Decided { round: 1, .. }]));
-    assert_eq!(detector.poll(now(0)).send, [(0, Body::Scores { round: 2, scores: vec![0.0, -3.0] })]);
-
-    // Experts that say 1 and 3 had an outcome of 1 in round 1, and round 2 was mixed as 1.
-    let (mut forecaster, ..) = resume("forecast");
-    forecaster.handle_row(Row { round: 2, values: vec![f64::NAN, 1.0] }, now(0));
-    assert_eq!(
-        forecaster.poll(now(0)).send,
-        [(0, Body::Scores { round: 2, scores: vec![2.0, 2.0, 4.0, -2.0, 4.0] })]
-    );
-    let (mut mixer, _, deployment) = resume("mixer");
-    mixer.handle_message(
-        0,
-        &Body::Offer { round: 2, forecast: None, trust: vec![0.0, 1.0] }.encode(&deployment),
-        now(0),
-    );
-    assert_eq!(mixer.poll(now(0)).send, [(0, Body::Mix { round: 2, forecast: Some(1.0), experts: 2 })]);
 }

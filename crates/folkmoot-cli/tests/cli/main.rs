@@ -17,5 +17,7 @@ mod reports;
 mod resume;
 mod series;
 mod simulate;
+#[cfg(target_os = "linux")]
+mod store;
 mod support;
 mod theory;
