@@ -20,6 +20,9 @@ use crate::config::Config;
 /// The forecasts that may wait for their outcomes. Beyond that, the oldest is given up.
 pub const MOST_TICKETS: usize = 1000;
 
+/// Its own expert's forecast, and the mix.
+type Ticket = (Option<f64>, Option<f64>);
+
 /// The rounds that are under way.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Rounds {
@@ -29,10 +32,37 @@ struct Rounds {
     before: Option<u64>,
     /// Until its mix comes: its own expert's forecast, and the weights that were sent.
     offer: Option<(Option<f64>, Vec<f64>)>,
-    /// Until their outcomes come: its own expert's forecast, and the mix.
-    tickets: BTreeMap<u64, (Option<f64>, Option<f64>)>,
+    /// Until their outcomes come.
+    tickets: BTreeMap<u64, Ticket>,
+    /// Those that seemed mistyped. A replay that fills in a gap looks the same, until their rows come again.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    set_aside: BTreeMap<u64, Ticket>,
     /// Until the exchange ends: an outcome, and whether its signal was wild.
     lesson: Option<(f64, bool)>,
+}
+
+impl Rounds {
+    fn keep(&mut self, round: u64, ticket: Ticket, out: &mut Output) {
+        self.tickets.insert(round, ticket);
+        if self.tickets.len() > MOST_TICKETS {
+            let oldest = self.tickets.pop_first();
+            out.dropped.extend(oldest.map(|(round, _)| (Reason::NoOutcome, format!("round {round}"))));
+        }
+    }
+
+    /// Makes a round the last, in place of a mistyped one or after it. Gives its ticket if this row was issued before.
+    fn advance(&mut self, round: u64, own: Option<f64>, mistyped: Option<u64>) -> Option<Ticket> {
+        match mistyped {
+            Some(leap) => self.set_aside.extend(self.tickets.remove_entry(&leap)),
+            None => self.before = self.last,
+        }
+        self.last = Some(round);
+        self.set_aside.retain(|held, _| Some(*held) > self.before);
+        if self.set_aside.len() > MOST_TICKETS {
+            self.set_aside.pop_last();
+        }
+        self.set_aside.remove(&round).filter(|(earlier, _)| earlier.is_none() || *earlier == own)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -109,11 +139,7 @@ impl Forecast {
         let (forecast, experts) = mix.unwrap_or((own, usize::from(own.is_some())));
         self.mixer_patience.end_round(mix.is_some(), now);
         self.rounds.offer = None;
-        self.rounds.tickets.insert(round, (own, forecast));
-        if self.rounds.tickets.len() > MOST_TICKETS {
-            let oldest = self.rounds.tickets.pop_first();
-            out.dropped.extend(oldest.map(|(round, _)| (Reason::NoOutcome, format!("round {round}"))));
-        }
+        self.rounds.keep(round, (own, forecast), out);
         out.print(Line::Mixed { round, forecast, experts, mixer: mix.is_some() });
     }
 
@@ -128,7 +154,7 @@ impl Forecast {
 
     /// Acts on the first row, unless it must wait.
     fn take_row(&mut self, now: Now, out: &mut Output) -> bool {
-        let (Some(&(round, forecast, outcome)), Rounds { last, before, offer, tickets, lesson }) =
+        let (Some(&(round, forecast, outcome)), Rounds { last, before, offer, tickets, lesson, .. }) =
             (self.rows.front(), &self.rounds)
         else {
             return false;
@@ -142,16 +168,16 @@ impl Forecast {
         if lesson.is_some() || (offer.is_some() && (is_new || *last == Some(round))) {
             return false;
         } else if is_new {
-            if let Some(leap) = mistyped {
-                self.rounds.tickets.remove(&leap);
-                out.dropped.push((Reason::FarRow, format!("round {leap} was followed by {round}")));
+            out.dropped.extend(
+                mistyped.map(|leap| (Reason::FarRow, format!("round {leap} was followed by {round}"))),
+            );
+            let own = Some(forecast).filter(|forecast| !forecast.is_nan());
+            if let Some(issued) = self.rounds.advance(round, own, mistyped) {
+                self.rounds.keep(round, issued, out);
             } else {
-                self.rounds.before = *last;
+                self.rounds.offer = Some((own, self.agent.trust()));
+                self.mixer_wait = Wait::new(now, self.deadline, self.deadline).asking_now();
             }
-            self.rounds.last = Some(round);
-            self.rounds.offer =
-                Some((Some(forecast).filter(|forecast| !forecast.is_nan()), self.agent.trust()));
-            self.mixer_wait = Wait::new(now, self.deadline, self.deadline).asking_now();
             out.changed = true;
             if !outcome.is_nan() {
                 // The row stays, for its outcome.

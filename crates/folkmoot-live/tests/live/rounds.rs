@@ -227,3 +227,22 @@ fn a_forecaster_and_its_mixer_come_back_from_a_mistyped_round() {
         assert_eq!(mixer.sent.drain(..).count(), answers);
     }
 }
+
+#[test]
+fn a_round_that_seemed_mistyped_is_issued_again_only_for_another_forecast() {
+    let configs = configs(&plan("path", 2, false, forecasting(Settings::default())), "1s", "none");
+    for (again, expected) in [(3.0, &[1, 20, 2][..]), (4.0, &[1, 20, 2, 20])] {
+        let (mut agent, mut lines) = (Driven::new(&configs[0]), Vec::new());
+        let forecasts = [(1, 1.0), (20, 3.0), (1, 1.0), (2, 2.0), (20, again)];
+        let rows = forecasts.map(|(round, forecast)| (round, [forecast, f64::NAN]));
+        for (round, values) in rows.into_iter().chain([(20, [f64::NAN, 5.0])]) {
+            agent.row(round, values);
+            lines.extend(agent.until(agent.now + 2 * SECOND).into_iter().map(|(_, line)| line));
+        }
+        let issued = lines
+            .iter()
+            .filter_map(|line| if let Line::Mixed { round, .. } = line { Some(*round) } else { None });
+        assert_eq!(issued.collect::<Vec<_>>(), expected);
+        assert!(matches!(lines.last(), Some(Line::Learnt { round: 20, .. })));
+    }
+}
