@@ -34,6 +34,8 @@ def to_array(values: Any) -> NDArray[Any]:
             values = values.to_numpy()
         elif getattr(values.dtype, "tz", None) is not None:
             values = values.to_numpy(dtype="datetime64[us]")
+        elif getattr(values.dtype, "storage", None) == "python":
+            values = values.to_numpy(dtype=object, na_value=None)
         else:
             # Labels repeat, and a missing one has the code -1.
             codes, distinct = values.factorize()
