@@ -57,10 +57,6 @@ fn rows(sample: &[u8], separator: u8) -> Vec<Row> {
 
 /// The cells of one line.
 pub(super) fn split(line: &str, separator: u8) -> Vec<String> {
-    // Building a reader costs far more than reading a line, and only quotes need one.
-    if !line.contains('"') {
-        return line.split(char::from(separator)).map(|cell| clean(cell).to_owned()).collect();
-    }
     let mut reader = csv_builder(separator).buffer_capacity(line.len()).from_reader(line.as_bytes());
     let record = reader.records().flatten().next().unwrap_or_default();
     record.iter().map(|cell| clean(cell).to_owned()).collect()
