@@ -11,7 +11,8 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 use folkmoot_jobs::hosts::Hosts;
 use folkmoot_jobs::{
-    Error, Monitor, Progress, Result, analyze, deploy, design, detect, fit, forecast, network, simulate, tune,
+    Error, Monitor, Progress, Result, analyze, deploy, design, detect, fit, forecast, network,
+    simulate, tune,
 };
 use folkmoot_live::deploy::{Renewal, renew};
 use folkmoot_live::{Loopback, agent};
@@ -82,7 +83,11 @@ impl<Options: Args> Hosted<Options> {
         let hosts = program
             .map_err(|error| Error::System(format!("cannot find this program: {error}")))?
             .map(|program| Loopback { program });
-        job(&self.options, monitor, hosts.as_ref().map(|hosts| hosts as &dyn Hosts))
+        job(
+            &self.options,
+            monitor,
+            hosts.as_ref().map(|hosts| hosts as &dyn Hosts),
+        )
     }
 }
 
@@ -90,7 +95,8 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     // The bar draws only on a terminal, and only once a job has taken a moment.
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left");
-    let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let bar =
+        ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let began = std::time::Instant::now();
     let show = |Progress { done, total }: Progress| {
         if let Some(total) =
@@ -101,7 +107,11 @@ fn main() -> ExitCode {
             }
             bar.set_position(done);
         }
-        if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if INTERRUPTED.load(Ordering::Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     let output = run(&arguments, Monitor(&show));
     bar.finish_and_clear();
@@ -109,19 +119,31 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::from(u8::from(INTERRUPTED.load(Ordering::Relaxed))),
         Err(error) => {
             print::error(&error);
-            ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+            ExitCode::from(if matches!(error, Error::Input(_)) {
+                2
+            } else {
+                1
+            })
         }
     }
 }
 
 fn run(Arguments { command, json }: &Arguments, monitor: Monitor) -> Result<String> {
     match command {
-        Command::Detect(job) => print::render(&job.run(monitor, detect::run_on)?, *json, tables::detect),
+        Command::Detect(job) => {
+            print::render(&job.run(monitor, detect::run_on)?, *json, tables::detect)
+        }
         Command::Fit(options) => print::render(&fit::run(options, monitor)?, *json, tables::fit),
         Command::Tune(options) => print::render(&tune::run(options, monitor)?, *json, tables::tune),
-        Command::Network(options) => print::render(&network::run(options, monitor)?, *json, tables::network),
-        Command::Analyze(options) => print::render(&analyze::run(options, monitor)?, *json, tables::analyze),
-        Command::Design(options) => print::render(&design::run(options, monitor)?, *json, tables::design),
+        Command::Network(options) => {
+            print::render(&network::run(options, monitor)?, *json, tables::network)
+        }
+        Command::Analyze(options) => {
+            print::render(&analyze::run(options, monitor)?, *json, tables::analyze)
+        }
+        Command::Design(options) => {
+            print::render(&design::run(options, monitor)?, *json, tables::design)
+        }
         Command::Simulate(options) => {
             // The first Ctrl-C keeps the trials done so far. Without a handler, it ends the program as usual.
             let _ = ctrlc::set_handler(|| {
@@ -131,9 +153,11 @@ fn run(Arguments { command, json }: &Arguments, monitor: Monitor) -> Result<Stri
             });
             print::render(&simulate::run(options, monitor)?, *json, tables::simulate)
         }
-        Command::Forecast(job) => {
-            print::render(&job.run(monitor, forecast::run_on)?, *json, tables::forecast)
-        }
+        Command::Forecast(job) => print::render(
+            &job.run(monitor, forecast::run_on)?,
+            *json,
+            tables::forecast,
+        ),
         Command::Deploy(Deploy::New(options)) => {
             print::render(&folkmoot_live::deploy::run(options)?, *json, tables::deploy)
         }

@@ -21,7 +21,11 @@ impl Page {
     }
 
     fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
-        self.0 += &cells.into_iter().map(|cell| harmless(cell.as_ref())).collect::<Vec<_>>().join("\t");
+        self.0 += &cells
+            .into_iter()
+            .map(|cell| harmless(cell.as_ref()))
+            .collect::<Vec<_>>()
+            .join("\t");
         self.0.push('\n');
     }
 
@@ -48,31 +52,52 @@ pub fn render<Results: Serialize>(
     json: bool,
     tables: fn(&Results, &mut Page),
 ) -> Result<String> {
-    let failed = |error: &dyn std::error::Error| Error::System(format!("cannot show the summary: {error}"));
+    let failed =
+        |error: &dyn std::error::Error| Error::System(format!("cannot show the summary: {error}"));
     if json {
-        return serde_json::to_string_pretty(summary).map(|json| json + "\n").map_err(|error| failed(&error));
+        return serde_json::to_string_pretty(summary)
+            .map(|json| json + "\n")
+            .map_err(|error| failed(&error));
     }
     let mut page = Page::default();
     page.line(&summary.headline);
     page.line("");
     tables(&summary.results, &mut page);
-    summary.notes.iter().for_each(|note| page.line(&format!("Note: {note}")));
+    summary
+        .notes
+        .iter()
+        .for_each(|note| page.line(&format!("Note: {note}")));
     page.line(&format!(
         "Wrote {} and summary.json to {}",
-        summary.files.iter().filter(|name| !name.contains('/')).cloned().collect::<Vec<_>>().join(", "),
+        summary
+            .files
+            .iter()
+            .filter(|name| !name.contains('/'))
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(", "),
         summary.folder.display()
     ));
     let mut aligned = Vec::new();
     let mut writer = TabWriter::new(&mut aligned);
-    writer.write_all(page.0.as_bytes()).and_then(|()| writer.flush()).map_err(|error| failed(&error))?;
-    Ok(String::from_utf8_lossy(&aligned).lines().map(|line| format!("{}\n", line.trim_end())).collect())
+    writer
+        .write_all(page.0.as_bytes())
+        .and_then(|()| writer.flush())
+        .map_err(|error| failed(&error))?;
+    Ok(String::from_utf8_lossy(&aligned)
+        .lines()
+        .map(|line| format!("{}\n", line.trim_end()))
+        .collect())
 }
 
 /// The certificates that were renewed.
 pub fn renewed(paths: &[PathBuf], json: bool) -> String {
     let paths = paths.iter().map(|path| path.display().to_string());
     if json {
-        return format!("{:#}\n", serde_json::json!({ "renewed": paths.collect::<Vec<_>>() }));
+        return format!(
+            "{:#}\n",
+            serde_json::json!({ "renewed": paths.collect::<Vec<_>>() })
+        );
     }
     let mut page = Page::default();
     page.line("Copy each of these to its host, and restart the agent there:");

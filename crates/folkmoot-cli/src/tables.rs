@@ -3,8 +3,8 @@
 use folkmoot::detect::Score;
 use folkmoot::{list_of_at_most, short_list};
 use folkmoot_jobs::{
-    NetworkUsed, analyze, deploy, design, detect, fit, forecast, network, percent, probability, significant,
-    simulate, span, tune,
+    NetworkUsed, analyze, deploy, design, detect, fit, forecast, network, percent, probability,
+    significant, simulate, span, tune,
 };
 
 use crate::print::Page;
@@ -16,8 +16,16 @@ fn figure(value: Option<f64>) -> String {
 }
 
 fn wiring(used: &NetworkUsed) -> String {
-    let graph = used.graph.iter().map(|graph| format!("graph {graph}, ")).collect::<String>();
-    format!("{graph}weights {}{}", used.weights, if used.directed { ", directed" } else { "" })
+    let graph = used
+        .graph
+        .iter()
+        .map(|graph| format!("graph {graph}, "))
+        .collect::<String>();
+    format!(
+        "{graph}weights {}{}",
+        used.weights,
+        if used.directed { ", directed" } else { "" }
+    )
 }
 
 pub fn detect(results: &detect::Results, page: &mut Page) {
@@ -33,40 +41,92 @@ pub fn detect(results: &detect::Results, page: &mut Page) {
                 [&agent.score, &agent.alone]
                     .map(|score| score.as_ref().map(share).map(percent).unwrap_or_default())
             };
-            let ([balanced, balanced_alone], [plain, plain_alone]) =
-                (both(|score| score.balanced_accuracy), both(|score| score.accuracy));
-            [agent.name.clone(), balanced, balanced_alone, plain, plain_alone]
+            let ([balanced, balanced_alone], [plain, plain_alone]) = (
+                both(|score| score.balanced_accuracy),
+                both(|score| score.accuracy),
+            );
+            [
+                agent.name.clone(),
+                balanced,
+                balanced_alone,
+                plain,
+                plain_alone,
+            ]
         };
-        page.table(["agent", "balanced accuracy", "alone", "accuracy", "alone"], agents.map(row));
+        page.table(
+            ["agent", "balanced accuracy", "alone", "accuracy", "alone"],
+            agents.map(row),
+        );
     }
-    let step = results.delta.map_or("classic".to_owned(), |delta| format!("delta {delta}"));
-    page.line(&format!("Columns: {}", list_of_at_most(COLUMNS_SHOWN, &results.columns)));
-    page.line(&format!("Rows: {}; {step}, {}", results.rows, wiring(&results.network)));
+    let step = results
+        .delta
+        .map_or("classic".to_owned(), |delta| format!("delta {delta}"));
+    page.line(&format!(
+        "Columns: {}",
+        list_of_at_most(COLUMNS_SHOWN, &results.columns)
+    ));
+    page.line(&format!(
+        "Rows: {}; {step}, {}",
+        results.rows,
+        wiring(&results.network)
+    ));
 }
 
 pub fn fit(results: &fit::Results, page: &mut Page) {
-    let agent =
-        |agent: &fit::Agent| [agent.name.clone(), format!("{:.3}", agent.factor), short_list(&agent.columns)];
-    page.table(["agent", "factor", "columns"], results.agents.iter().map(agent));
+    let agent = |agent: &fit::Agent| {
+        [
+            agent.name.clone(),
+            format!("{:.3}", agent.factor),
+            short_list(&agent.columns),
+        ]
+    };
+    page.table(
+        ["agent", "factor", "columns"],
+        results.agents.iter().map(agent),
+    );
     let hypotheses = results.hypotheses.iter().zip(&results.hypothesis_rows);
-    page.table(["hypothesis", "rows"], hypotheses.map(|(name, rows)| [name.clone(), rows.to_string()]));
+    page.table(
+        ["hypothesis", "rows"],
+        hypotheses.map(|(name, rows)| [name.clone(), rows.to_string()]),
+    );
 }
 
 pub fn forecast(results: &forecast::Results, page: &mut Page) {
-    let forecast::Baselines { mean, median, best_expert, best_convex, central } = &results.overall.baselines;
+    let forecast::Baselines {
+        mean,
+        median,
+        best_expert,
+        best_convex,
+        central,
+    } = &results.overall.baselines;
     if results.overall.scored_rows > 0 {
         let agent = |agent: &forecast::AgentResult| {
-            [agent.name.clone(), figure(agent.loss), figure(agent.rmse), figure(agent.regret)]
+            [
+                agent.name.clone(),
+                figure(agent.loss),
+                figure(agent.rmse),
+                figure(agent.regret),
+            ]
         };
-        page.table(["agent", "loss", "RMSE", "regret"], results.overall.agents.iter().map(agent));
+        page.table(
+            ["agent", "loss", "RMSE", "regret"],
+            results.overall.agents.iter().map(agent),
+        );
         let baselines = [
-            central.filter(|_| results.network.is_some()).map(|central| ("central".to_owned(), central)),
+            central
+                .filter(|_| results.network.is_some())
+                .map(|central| ("central".to_owned(), central)),
             mean.map(|mean| ("plain mean".to_owned(), mean)),
             median.map(|median| ("median".to_owned(), median)),
-            best_expert
+            best_expert.as_ref().map(|best| {
+                (
+                    format!("best expert in hindsight ({})", best.name),
+                    best.performance,
+                )
+            }),
+            best_convex
                 .as_ref()
-                .map(|best| (format!("best expert in hindsight ({})", best.name), best.performance)),
-            best_convex.as_ref().map(|best| ("best fixed mix in hindsight".to_owned(), best.performance)),
+                .map(|best| ("best fixed mix in hindsight".to_owned(), best.performance)),
         ];
         let rows = baselines
             .into_iter()
@@ -76,8 +136,17 @@ pub fn forecast(results: &forecast::Results, page: &mut Page) {
     }
     if !results.series.is_empty() {
         let row = |forecast::SeriesResult { key, scores }: &forecast::SeriesResult| {
-            let worst = scores.agents.iter().filter_map(|agent| agent.loss).reduce(f64::max);
-            let name = key.0.iter().map(|(_, cell)| cell.as_str()).collect::<Vec<_>>().join(", ");
+            let worst = scores
+                .agents
+                .iter()
+                .filter_map(|agent| agent.loss)
+                .reduce(f64::max);
+            let name = key
+                .0
+                .iter()
+                .map(|(_, cell)| cell.as_str())
+                .collect::<Vec<_>>()
+                .join(", ");
             [
                 name,
                 scores.rows.to_string(),
@@ -85,22 +154,45 @@ pub fn forecast(results: &forecast::Results, page: &mut Page) {
                 figure(scores.baselines.mean.map(|mean| mean.loss)),
             ]
         };
-        page.table(["series", "rows", "loss", "plain mean's"], results.series.iter().map(row));
+        page.table(
+            ["series", "rows", "loss", "plain mean's"],
+            results.series.iter().map(row),
+        );
     }
     if !results.overall.bounds.is_empty() {
-        let regret = figure(results.overall.agents.iter().filter_map(|agent| agent.regret).reduce(f64::max));
+        let regret = figure(
+            results
+                .overall
+                .agents
+                .iter()
+                .filter_map(|agent| agent.regret)
+                .reduce(f64::max),
+        );
         let rows = results.overall.bounds.iter().map(|bound| {
             let value = bound.value.map_or("overflows".to_owned(), significant);
             [
                 bound.name.replace('_', " "),
-                if bound.vacuous { format!("{value} (vacuous)") } else { value },
+                if bound.vacuous {
+                    format!("{value} (vacuous)")
+                } else {
+                    value
+                },
                 regret.clone(),
             ]
         });
         page.table(["regret bound", "value", "worst regret"], rows);
     }
-    let (method, place) = (results.method, results.network.as_ref().map_or("central".to_owned(), wiring));
-    page.line(&format!("Experts: {}", list_of_at_most(COLUMNS_SHOWN, &results.experts)));
+    let (method, place) = (
+        results.method,
+        results
+            .network
+            .as_ref()
+            .map_or("central".to_owned(), wiring),
+    );
+    page.line(&format!(
+        "Experts: {}",
+        list_of_at_most(COLUMNS_SHOWN, &results.experts)
+    ));
     page.line(&format!(
         "Rows: {}; rule {}, {} loss, {place}",
         results.overall.rows, method.rule, method.loss
@@ -109,9 +201,14 @@ pub fn forecast(results: &forecast::Results, page: &mut Page) {
 
 pub fn tune(results: &tune::Results, page: &mut Page) {
     let mut runs: Vec<_> = results.runs.iter().collect();
-    runs.sort_by(|a, b| b.worst_balanced_accuracy.total_cmp(&a.worst_balanced_accuracy));
+    runs.sort_by(|a, b| {
+        b.worst_balanced_accuracy
+            .total_cmp(&a.worst_balanced_accuracy)
+    });
     let row = |run: &tune::RunResult| {
-        let delay = run.mean_delay.map_or("-".to_owned(), |delay| format!("{delay:.1}"));
+        let delay = run
+            .mean_delay
+            .map_or("-".to_owned(), |delay| format!("{delay:.1}"));
         [
             run.policy.clone(),
             run.delta.to_string(),
@@ -124,33 +221,62 @@ pub fn tune(results: &tune::Results, page: &mut Page) {
         "Balanced accuracy, and rows of delay after a change, in the best of {} runs:",
         runs.len()
     ));
-    page.table(["policy", "delta", "worst agent", "mean agent", "delay"], runs.into_iter().take(8).map(row));
-    page.line(&format!("Columns: {}", list_of_at_most(COLUMNS_SHOWN, &results.columns)));
+    page.table(
+        ["policy", "delta", "worst agent", "mean agent", "delay"],
+        runs.into_iter().take(8).map(row),
+    );
+    page.line(&format!(
+        "Columns: {}",
+        list_of_at_most(COLUMNS_SHOWN, &results.columns)
+    ));
     page.line(&format!("To repeat the best: {}", results.best.command));
 }
 
 pub fn network(results: &network::Results, page: &mut Page) {
     let shares = results.perron.iter().copied();
-    let extremes = [shares.clone().fold(1.0, f64::min), shares.fold(0.0, f64::max)];
+    let extremes = [
+        shares.clone().fold(1.0, f64::min),
+        shares.fold(0.0, f64::max),
+    ];
     let rows = [
         (
             "mixing rate",
-            format!("{} (residual {:.0e})", significant(results.mixing_rate), results.mixing_rate_residual),
+            format!(
+                "{} (residual {:.0e})",
+                significant(results.mixing_rate),
+                results.mixing_rate_residual
+            ),
         ),
         ("spectral gap", significant(1.0 - results.mixing_rate)),
-        ("doubly stochastic", if results.doubly_stochastic { "yes" } else { "no" }.to_owned()),
+        (
+            "doubly stochastic",
+            if results.doubly_stochastic {
+                "yes"
+            } else {
+                "no"
+            }
+            .to_owned(),
+        ),
         ("Perron shares", span(extremes.map(significant))),
     ];
-    let bound = results.gap_bound.map(|bound| ("no symmetric gap exceeds", significant(bound)));
+    let bound = results
+        .gap_bound
+        .map(|bound| ("no symmetric gap exceeds", significant(bound)));
     page.table(
         ["property", "value"],
-        rows.into_iter().chain(bound).map(|(name, value)| [name.to_owned(), value]),
+        rows.into_iter()
+            .chain(bound)
+            .map(|(name, value)| [name.to_owned(), value]),
     );
 }
 
 pub fn analyze(results: &analyze::Results, page: &mut Page) {
     let row = |run: &analyze::RunResult| {
-        let doubt = if run.reliable.contains(&false) { "?" } else { "" };
+        let doubt = if run.reliable.contains(&false) {
+            "?"
+        } else {
+            ""
+        };
         [
             run.policy.clone(),
             run.delta.map_or("classic".to_owned(), significant),
@@ -177,7 +303,12 @@ pub fn analyze(results: &analyze::Results, page: &mut Page) {
         "estimate",
     ];
     page.table(header, results.runs.iter().map(row));
-    let shares = short_list(results.optimal_perron.iter().map(|&share| probability(share.log10())));
+    let shares = short_list(
+        results
+            .optimal_perron
+            .iter()
+            .map(|&share| probability(share.log10())),
+    );
     page.line(&format!(
         "Exponent ceiling when `{}` holds: {}",
         results.truth,
@@ -188,11 +319,27 @@ pub fn analyze(results: &analyze::Results, page: &mut Page) {
 
 pub fn design(results: &design::Results, page: &mut Page) {
     let row = |candidate: &design::Candidate| {
-        let design::Candidate { policy, log10_error_upper, worst_agent, worst_truth, .. } = candidate.clone();
-        [policy, probability(log10_error_upper), worst_agent, worst_truth]
+        let design::Candidate {
+            policy,
+            log10_error_upper,
+            worst_agent,
+            worst_truth,
+            ..
+        } = candidate.clone();
+        [
+            policy,
+            probability(log10_error_upper),
+            worst_agent,
+            worst_truth,
+        ]
     };
     page.table(
-        ["policy", &format!("error at delta {}", results.delta), "worst agent", "worst truth"],
+        [
+            "policy",
+            &format!("error at delta {}", results.delta),
+            "worst agent",
+            "worst truth",
+        ],
         results.candidates.iter().map(row),
     );
 }
@@ -204,17 +351,31 @@ pub fn simulate(results: &simulate::Results, page: &mut Page) {
             run.policy.clone(),
             run.delta.map_or("classic".to_owned(), significant),
             results.agents[worst].clone(),
-            format!("{}{}", run.describe(worst), if run.steady { "" } else { " (not steady)" }),
+            format!(
+                "{}{}",
+                run.describe(worst),
+                if run.steady { "" } else { " (not steady)" }
+            ),
             figure(run.measured_adaptation_time.map(|steps| steps as f64)),
         ]
     };
-    page.table(["policy", "delta", "worst agent", "its error", "adapts in"], results.runs.iter().map(row));
+    page.table(
+        ["policy", "delta", "worst agent", "its error", "adapts in"],
+        results.runs.iter().map(row),
+    );
     page.line(&format!("Seed: {}", results.seed));
 }
 
 pub fn deploy(results: &deploy::Results, page: &mut Page) {
     let row = |agent: &deploy::Placed| {
-        [agent.name.clone(), agent.address.to_string(), agent.folder.display().to_string()]
+        [
+            agent.name.clone(),
+            agent.address.to_string(),
+            agent.folder.display().to_string(),
+        ]
     };
-    page.table(["agent", "address", "folder"], results.agents.iter().map(row));
+    page.table(
+        ["agent", "address", "folder"],
+        results.agents.iter().map(row),
+    );
 }

@@ -34,12 +34,13 @@ impl Error {
 
     /// A failure to `act` on a path. It is the user's to mend if the path itself is wrong.
     pub fn io(act: &str, path: &Path, error: io::Error) -> Self {
-        use ErrorKind::{AlreadyExists, InvalidData, InvalidFilename, IsADirectory, NotADirectory, NotFound};
+        use ErrorKind::{
+            AlreadyExists, InvalidData, InvalidFilename, IsADirectory, NotADirectory, NotFound,
+        };
         let message = format!("cannot {act} {}: {error}", path.display());
         match error.kind() {
-            NotFound | IsADirectory | NotADirectory | AlreadyExists | InvalidData | InvalidFilename => {
-                Self::Input(message)
-            }
+            NotFound | IsADirectory | NotADirectory | AlreadyExists | InvalidData
+            | InvalidFilename => Self::Input(message),
             _ => Self::System(message),
         }
     }

@@ -62,9 +62,18 @@ impl ModelFile {
 
     /// The same for text that has been read. `path` names it in messages.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let Stored { label, group_by_prefix, hypotheses, agents, .. } =
-            toml_file::parse_versioned(path, text, "model", FORMAT)?;
-        let column = |StoredColumn { name, mean, deviation }: StoredColumn| {
+        let Stored {
+            label,
+            group_by_prefix,
+            hypotheses,
+            agents,
+            ..
+        } = toml_file::parse_versioned(path, text, "model", FORMAT)?;
+        let column = |StoredColumn {
+                          name,
+                          mean,
+                          deviation,
+                      }: StoredColumn| {
             if mean.len() != deviation.len() {
                 return Err(Error::in_file(
                     path,
@@ -80,11 +89,26 @@ impl ModelFile {
                     .collect(),
             })
         };
-        let agent = |StoredAgent { name, factor, columns }: StoredAgent| {
-            Ok(AgentModel { name, factor, columns: columns.into_iter().map(column).collect::<Result<_>>()? })
+        let agent = |StoredAgent {
+                         name,
+                         factor,
+                         columns,
+                     }: StoredAgent| {
+            Ok(AgentModel {
+                name,
+                factor,
+                columns: columns.into_iter().map(column).collect::<Result<_>>()?,
+            })
         };
-        let model = Model::new(hypotheses, agents.into_iter().map(agent).collect::<Result<_>>()?);
-        Ok(Self { model: model.map_err(|error| Error::in_file(path, error))?, label, group_by_prefix })
+        let model = Model::new(
+            hypotheses,
+            agents.into_iter().map(agent).collect::<Result<_>>()?,
+        );
+        Ok(Self {
+            model: model.map_err(|error| Error::in_file(path, error))?,
+            label,
+            group_by_prefix,
+        })
     }
 
     /// The file's text, which reads back exactly.
@@ -94,7 +118,11 @@ impl ModelFile {
             mean: laws.iter().map(Gaussian::mean).collect(),
             deviation: laws.iter().map(Gaussian::deviation).collect(),
         };
-        let agent = |AgentModel { name, factor, columns }: &AgentModel| StoredAgent {
+        let agent = |AgentModel {
+                         name,
+                         factor,
+                         columns,
+                     }: &AgentModel| StoredAgent {
             name: name.clone(),
             factor: *factor,
             columns: columns.iter().map(column).collect(),

@@ -14,7 +14,11 @@ fn folded(name: &str) -> String {
         .split_once(['.', ','])
         .filter(|(whole, zeros)| whole.parse::<i64>().is_ok() && matches!(*zeros, "0" | "00"));
     let name = whole.map_or(name, |(whole, _)| whole);
-    if name.is_ascii() { name.to_ascii_lowercase() } else { name.nfkc().collect::<String>().to_lowercase() }
+    if name.is_ascii() {
+        name.to_ascii_lowercase()
+    } else {
+        name.nfkc().collect::<String>().to_lowercase()
+    }
 }
 
 /// A list of names that can be searched: exactly, or else in any letter case if only one name fits.
@@ -36,13 +40,19 @@ impl Names {
     fn push(&mut self, name: String) {
         let index = self.list.len();
         self.exact.entry(name.clone()).or_insert(index);
-        self.folded.entry(folded(&name)).and_modify(|only| *only = None).or_insert(Some(index));
+        self.folded
+            .entry(folded(&name))
+            .and_modify(|only| *only = None)
+            .or_insert(Some(index));
         self.list.push(name);
     }
 
     /// The index of a name.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.exact.get(name).copied().or_else(|| *self.folded.get(&folded(name.trim()))?)
+        self.exact
+            .get(name)
+            .copied()
+            .or_else(|| *self.folded.get(&folded(name.trim()))?)
     }
 
     /// The index of a name exactly as written, which is added if it is new.
@@ -67,9 +77,13 @@ pub fn quoted(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 /// The choice most like a mistyped name, if any is close.
 pub fn nearest<'a>(name: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let scored =
-        choices.into_iter().map(|choice| (strsim::jaro_winkler(&name, &choice.to_lowercase()), choice));
-    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, choice)| choice)
+    let scored = choices
+        .into_iter()
+        .map(|choice| (strsim::jaro_winkler(&name, &choice.to_lowercase()), choice));
+    scored
+        .filter(|(score, _)| *score > 0.75)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, choice)| choice)
 }
 
 /// Class labels in order of first appearance. Letter case does not matter, and `1.0` is `1`.
@@ -84,7 +98,10 @@ pub struct Labels {
 impl Labels {
     /// Labels that are known to be distinct.
     pub fn new(known: &[String]) -> Self {
-        let mut labels = Self { list: known.to_vec(), ..Self::default() };
+        let mut labels = Self {
+            list: known.to_vec(),
+            ..Self::default()
+        };
         for (index, label) in known.iter().enumerate() {
             labels.by_spelling.insert(label.clone(), index);
             labels.by_meaning.entry(folded(label)).or_insert(index);
@@ -97,7 +114,10 @@ impl Labels {
         if let Some(&index) = self.by_spelling.get(label) {
             return index;
         }
-        let index = *self.by_meaning.entry(folded(label)).or_insert(self.list.len());
+        let index = *self
+            .by_meaning
+            .entry(folded(label))
+            .or_insert(self.list.len());
         if index == self.list.len() {
             self.list.push(label.to_owned());
         } else {
@@ -118,6 +138,7 @@ impl Labels {
             .respelt
             .iter()
             .map(|(label, index)| format!("{} as {}", excerpt(label), excerpt(&self.list[*index])));
-        (!self.respelt.is_empty()).then(|| format!("Labels were read as others: {}.", short_list(pairs)))
+        (!self.respelt.is_empty())
+            .then(|| format!("Labels were read as others: {}.", short_list(pairs)))
     }
 }

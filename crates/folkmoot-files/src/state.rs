@@ -37,27 +37,38 @@ impl Envelope<'_> {
 fn damaged(path: &Path, reason: impl std::fmt::Display) -> Error {
     Error::in_file(
         path,
-        format!("this state file is damaged or is not one ({reason}); restore it, or name a new file"),
+        format!(
+            "this state file is damaged or is not one ({reason}); restore it, or name a new file"
+        ),
     )
 }
 
 /// A state's bytes. `command` says whose it is.
 pub fn encode(command: &str, state: &impl Serialize) -> Result<Vec<u8>> {
-    let unwritable = |error: serde_json::Error| Error::System(format!("cannot write the state: {error}"));
+    let unwritable =
+        |error: serde_json::Error| Error::System(format!("cannot write the state: {error}"));
     let state = serde_json::value::to_raw_value(state).map_err(unwritable)?;
     let crc32 = crc32fast::hash(state.get().as_bytes());
-    serde_json::to_vec(&Envelope { folkmoot_state: FORMAT, command, crc32, state: &state })
-        .map_err(unwritable)
+    serde_json::to_vec(&Envelope {
+        folkmoot_state: FORMAT,
+        command,
+        crc32,
+        state: &state,
+    })
+    .map_err(unwritable)
 }
 
 /// The state in such bytes. `path` names them in messages.
 pub fn decode<T: DeserializeOwned>(path: &Path, wanted: &str, bytes: &[u8]) -> Result<T> {
-    let Version { folkmoot_state: format } =
-        serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
+    let Version {
+        folkmoot_state: format,
+    } = serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
     if format > FORMAT {
         return Err(Error::in_file(
             path,
-            format!("the state has format {format}, from a newer version than this; upgrade Folkmoot"),
+            format!(
+                "the state has format {format}, from a newer version than this; upgrade Folkmoot"
+            ),
         ));
     }
     let envelope @ Envelope { command, state, .. } =
@@ -65,7 +76,10 @@ pub fn decode<T: DeserializeOwned>(path: &Path, wanted: &str, bytes: &[u8]) -> R
     if !envelope.is_intact() {
         return Err(damaged(path, "its checksum is wrong"));
     } else if command != wanted {
-        return Err(Error::in_file(path, format!("this state is for `{command}`, not `{wanted}`")));
+        return Err(Error::in_file(
+            path,
+            format!("this state is for `{command}`, not `{wanted}`"),
+        ));
     }
     serde_json::from_str(state.get()).map_err(|error| damaged(path, error))
 }
@@ -103,12 +117,21 @@ impl StateFile {
         }
         let failed = |error: std::io::Error| Error::io("lock", &path, error);
         fs::create_dir_all(path.parent().unwrap_or(Path::new(""))).map_err(failed)?;
-        let lock = File::options().create(true).append(true).open(beside(&path, ".lock")).map_err(failed)?;
+        let lock = File::options()
+            .create(true)
+            .append(true)
+            .open(beside(&path, ".lock"))
+            .map_err(failed)?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { path, command, _lock: lock }),
-            Err(TryLockError::WouldBlock) => {
-                Err(Error::System(format!("another run is using {}; wait for it to end", path.display())))
-            }
+            Ok(()) => Ok(Self {
+                path,
+                command,
+                _lock: lock,
+            }),
+            Err(TryLockError::WouldBlock) => Err(Error::System(format!(
+                "another run is using {}; wait for it to end",
+                path.display()
+            ))),
             Err(TryLockError::Error(error)) => Err(failed(error)),
         }
     }
@@ -144,9 +167,13 @@ impl StateFile {
                 "the state would be over the limit of 2 GiB; lower --remember",
             ));
         }
-        let staged = StagedState { partial: beside(&self.path, ".partial"), file: self };
+        let staged = StagedState {
+            partial: beside(&self.path, ".partial"),
+            file: self,
+        };
         let write = |mut file: File| {
-            fs::metadata(&staged.file.path).map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+            fs::metadata(&staged.file.path)
+                .map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
             file.write_all(&bytes)?;
             file.sync_all()
         };

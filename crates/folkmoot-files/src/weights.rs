@@ -23,7 +23,10 @@ impl WeightFile {
     pub fn read(path: &Path, encoding: Option<&str>) -> Result<Self> {
         Self::from_table(Table::open(
             path,
-            &TableFormat { encoding: encoding.map(Into::into), ..TableFormat::default() },
+            &TableFormat {
+                encoding: encoding.map(Into::into),
+                ..TableFormat::default()
+            },
         )?)
     }
 
@@ -43,7 +46,11 @@ impl WeightFile {
             };
             weights.push((node(from)?, node(to)?, value));
         }
-        Ok(Self { path: table.path().to_owned(), nodes, weights })
+        Ok(Self {
+            path: table.path().to_owned(),
+            nodes,
+            weights,
+        })
     }
 
     /// The agents' names, in order of first appearance.
@@ -54,7 +61,10 @@ impl WeightFile {
     /// The policy over the agents given, who must be the file's in some order.
     pub fn policy(&self, agents: &[String]) -> Result<Policy> {
         let agent_of = match_agents(&self.path, self.nodes(), agents)?;
-        let weights = self.weights.iter().map(|&(from, to, weight)| (agent_of[from], agent_of[to], weight));
+        let weights = self
+            .weights
+            .iter()
+            .map(|&(from, to, weight)| (agent_of[from], agent_of[to], weight));
         Policy::new(agents.len(), weights)
             .map_err(|error| Error::in_file(&self.path, error.with_names(agents)))
     }

@@ -88,12 +88,20 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
     let study = &open.study;
     match (options.error, options.adapt_within) {
-        (None, None) => return Err(Error::input("give --error P, --adapt-within STEPS, or both")),
+        (None, None) => {
+            return Err(Error::input(
+                "give --error P, --adapt-within STEPS, or both",
+            ));
+        }
         (Some(error), _) if !(error > 0.0 && error < 1.0) => {
-            return Err(Error::input(format!("--error must be between 0 and 1, not {error}")));
+            return Err(Error::input(format!(
+                "--error must be between 0 and 1, not {error}"
+            )));
         }
         (_, Some(steps)) if !(1.0..=1e9).contains(&steps) => {
-            return Err(Error::input(format!("--adapt-within must be from 1 to 1e9, not {steps}")));
+            return Err(Error::input(format!(
+                "--adapt-within must be from 1 to 1e9, not {steps}"
+            )));
         }
         _ if study.classic => {
             return Err(open.error("a classic network has no step size to design; drop `classic`"));
@@ -106,14 +114,20 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         &["weights.csv", "study.toml"],
         open.files().iter().map(PathBuf::as_path),
     )?;
-    let search = Search { study, policies: candidates(&open)?, proceed: &monitor.counter(None) };
+    let search = Search {
+        study,
+        policies: candidates(&open)?,
+        proceed: &monitor.counter(None),
+    };
     let failed = |error: TheoryError| match error {
-        TheoryError::TooMuchWork => {
-            open.error("the network is too large to design for; try `analyze --agents` at a few step sizes")
-        }
+        TheoryError::TooMuchWork => open.error(
+            "the network is too large to design for; try `analyze --agents` at a few step sizes",
+        ),
         other => open.theory_error(other),
     };
-    let slowest = options.adapt_within.map(|steps| round_up(step_size_for_adaptation(steps, study.epsilon)));
+    let slowest = options
+        .adapt_within
+        .map(|steps| round_up(step_size_for_adaptation(steps, study.epsilon)));
     let delta = match options.error {
         Some(target) => search.quickest(target.ln()).map_err(failed)?,
         None => slowest.unwrap_or(1.0).max(search.smallest_step_size()),
@@ -121,28 +135,39 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let too_slow = slowest.filter(|&slowest| slowest > delta);
     let (chosen, errors) = search.best_at(too_slow.unwrap_or(delta)).map_err(failed)?;
     let (NamedPolicy { name, policy }, worst) = (&search.policies[chosen], errors[chosen]);
-    let (time, error) = (adaptation_time(worst.delta, study.epsilon), probability(worst.log_upper / LN_10));
+    let (time, error) = (
+        adaptation_time(worst.delta, study.epsilon),
+        probability(worst.log_upper / LN_10),
+    );
     let offer = format!(
         "`{name}` at delta {}, which errs at most {error} and adapts in about {time:.0} steps",
         worst.delta
     );
-    if let Some(reason) =
-        search.obstacle().filter(|_| options.error.is_none_or(|target| worst.log_upper > target.ln()))
+    if let Some(reason) = search.obstacle().filter(|_| {
+        options
+            .error
+            .is_none_or(|target| worst.log_upper > target.ln())
+    }) {
+        return Err(open.error(format!(
+            "no design can work, because {reason}. The best that can be had is {offer}"
+        )));
+    } else if options
+        .error
+        .is_some_and(|target| worst.log_upper > target.ln())
     {
-        return Err(
-            open.error(format!("no design can work, because {reason}. The best that can be had is {offer}"))
-        );
-    } else if options.error.is_some_and(|target| worst.log_upper > target.ln()) {
         let reason = match too_slow {
             Some(_) => format!(
                 "the error needs about {:.0} steps or more to adapt",
                 adaptation_time(delta, study.epsilon)
             ),
-            None => format!("the error would need a delta below {}", search.smallest_step_size()),
+            None => format!(
+                "the error would need a delta below {}",
+                search.smallest_step_size()
+            ),
         };
-        return Err(
-            open.error(format!("no design meets the request: {reason}. The best that can be had is {offer}"))
-        );
+        return Err(open.error(format!(
+            "no design meets the request: {reason}. The best that can be had is {offer}"
+        )));
     }
 
     if worst.log_upper >= 0.0 {
@@ -159,7 +184,10 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         weights: Some("weights.csv".into()),
         ..PolicyEntry::default()
     };
-    run.folder.write("study.toml", &study.to_toml_with(worst.delta, entry, worst.truth)?)?;
+    run.folder.write(
+        "study.toml",
+        &study.to_toml_with(worst.delta, entry, worst.truth)?,
+    )?;
     run.notes.push("The theory assumes independent readings, which real sensors do not give. With labelled rows, use `folkmoot tune`.".into());
     run.notes.extend((!worst.reliable).then(|| {
         "Few observations carry each decision, so the error is a safe bound; a larger delta may do.".into()
@@ -183,7 +211,9 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         settings: options.clone(),
         candidates,
     };
-    run.report(options, serde_json::json!({ "seed": study.seed }), || figures(&search, worst, options.error));
+    run.report(options, serde_json::json!({ "seed": study.seed }), || {
+        figures(&search, worst, options.error)
+    });
     run.finish(format!("Use {offer}."), results)
 }
 
@@ -193,19 +223,38 @@ fn figures(search: &Search, worst: SteadyError, target: Option<f64>) -> Vec<Opti
     let (agents, mut runs, mut curves): (Vec<usize>, _, _) =
         ((0..population.agents()).collect(), Vec::new(), Vec::new());
     for NamedPolicy { name, policy } in &search.policies {
-        for (index, delta) in
-            [1.0, 0.8, 1.4, 2.0, 4.0].map(|factor| (factor * worst.delta).min(1.0)).into_iter().enumerate()
+        for (index, delta) in [1.0, 0.8, 1.4, 2.0, 4.0]
+            .map(|factor| (factor * worst.delta).min(1.0))
+            .into_iter()
+            .enumerate()
         {
             let experiment = Step::adaptive(delta).ok().map(|step| {
-                Experiment::new(population, policy, step, &timeline, Experiment::default_steps(delta))
+                Experiment::new(
+                    population,
+                    policy,
+                    step,
+                    &timeline,
+                    Experiment::default_steps(delta),
+                )
             });
-            let Some(Ok(experiment)) = experiment else { return Vec::new() };
-            let steps = if index == 0 { experiment.landmarks() } else { vec![experiment.steps()] };
+            let Some(Ok(experiment)) = experiment else {
+                return Vec::new();
+            };
+            let steps = if index == 0 {
+                experiment.landmarks()
+            } else {
+                vec![experiment.steps()]
+            };
             curves.push(Curves {
                 theory: quick_theory(&experiment, &agents, &steps, search.policies.len()),
                 ..Curves::default()
             });
-            runs.push(StudyRun { name, policy, delta: Some(delta), experiment });
+            runs.push(StudyRun {
+                name,
+                policy,
+                delta: Some(delta),
+                experiment,
+            });
         }
     }
     StudyFigures {
@@ -227,21 +276,37 @@ fn round_up(delta: f64) -> f64 {
 /// The study's own policies, then the usual ones and the optimal one on its graph, without repeats. If there is no
 /// graph, the first policy's links are it.
 fn candidates(open: &OpenStudy) -> Result<Vec<NamedPolicy>> {
-    let Study { population, agents, seed, .. } = &open.study;
+    let Study {
+        population,
+        agents,
+        seed,
+        ..
+    } = &open.study;
     let truths: Vec<usize> = (0..population.hypotheses()).collect();
     let mut policies = open.policies(&truths)?;
     let links = policies[0].policy.weights().map(|(from, to, _)| (from, to));
-    let graph = open
-        .graph(&PolicyEntry::default())?
-        .map_or_else(|| Graph::new(agents.len(), links, true).map_err(Error::input), Ok)?;
+    let graph = open.graph(&PolicyEntry::default())?.map_or_else(
+        || Graph::new(agents.len(), links, true).map_err(Error::input),
+        Ok,
+    )?;
     let usual = |weighting: Weighting| {
-        weighting.policy(&graph, *seed).map(|policy| (weighting.to_string(), policy)).map_err(Error::input)
+        weighting
+            .policy(&graph, *seed)
+            .map(|policy| (weighting.to_string(), policy))
+            .map_err(Error::input)
     };
     let optimal = hastings(&graph, &optimal_perron(population, &truths), agents)
         .map(|policy| ("optimal".to_owned(), policy));
-    for built in default_candidates(&graph).into_iter().map(usual).chain([optimal]) {
+    for built in default_candidates(&graph)
+        .into_iter()
+        .map(usual)
+        .chain([optimal])
+    {
         let (name, policy) = built?;
-        if !policies.iter().any(|earlier| earlier.policy.is_close_to(&policy)) {
+        if !policies
+            .iter()
+            .any(|earlier| earlier.policy.is_close_to(&policy))
+        {
             let name = if policies.iter().any(|earlier| earlier.name == name) {
                 format!("{name} (built in)")
             } else {
@@ -262,16 +327,23 @@ struct Search<'a> {
 impl Search<'_> {
     /// Without a positive exponent, a smaller δ does not help, so the search stops early.
     fn smallest_step_size(&self) -> f64 {
-        let each =
-            self.policies.iter().map(|named| smallest_step_size(&self.study.population, &named.policy));
+        let each = self
+            .policies
+            .iter()
+            .map(|named| smallest_step_size(&self.study.population, &named.policy));
         each.fold(if self.obstacle().is_some() { 1e-3 } else { 0.0 }, f64::max)
     }
 
     /// Why no candidate can learn every truth, if none can.
     fn obstacle(&self) -> Option<String> {
-        let Study { population, hypotheses, .. } = self.study;
-        let all: Vec<Exponents> =
-            (0..hypotheses.len()).map(|truth| Exponents::new(population, truth)).collect();
+        let Study {
+            population,
+            hypotheses,
+            ..
+        } = self.study;
+        let all: Vec<Exponents> = (0..hypotheses.len())
+            .map(|truth| Exponents::new(population, truth))
+            .collect();
         let failure = |named: &NamedPolicy| {
             let perron = named.policy.perron().shares;
             let (truth, (other, exponent)) = all
@@ -279,10 +351,21 @@ impl Search<'_> {
                 .map(|exponents| exponents.limiting(&perron))
                 .enumerate()
                 .find(|(_, (_, exponent))| exponent.value == 0.0)?;
-            let verb = if exponent.drift < 0.0 { "wins" } else { "ties with it" };
-            Some(format!("when `{}` is true, `{}` {verb}", hypotheses[truth], hypotheses[other]))
+            let verb = if exponent.drift < 0.0 {
+                "wins"
+            } else {
+                "ties with it"
+            };
+            Some(format!(
+                "when `{}` is true, `{}` {verb}",
+                hypotheses[truth], hypotheses[other]
+            ))
         };
-        self.policies.iter().map(failure).collect::<Option<Vec<_>>>()?.pop()
+        self.policies
+            .iter()
+            .map(failure)
+            .collect::<Option<Vec<_>>>()?
+            .pop()
     }
 
     /// The largest δ at which some candidate meets the target, or else the one with the least error.
@@ -324,18 +407,35 @@ impl Search<'_> {
         policy: &Policy,
         worst: SteadyError,
     ) -> std::result::Result<Option<u64>, TheoryError> {
-        let (Study { population, epsilon, .. }, settled) =
-            (self.study, Experiment::default_steps(worst.delta));
-        let (Ok(step), agents) = (Step::adaptive(worst.delta), (0..population.agents()).collect::<Vec<_>>())
-        else {
+        let (
+            Study {
+                population,
+                epsilon,
+                ..
+            },
+            settled,
+        ) = (self.study, Experiment::default_steps(worst.delta));
+        let (Ok(step), agents) = (
+            Step::adaptive(worst.delta),
+            (0..population.agents()).collect::<Vec<_>>(),
+        ) else {
             return Ok(None);
         };
         let mut longest = None;
         for before in population.others(worst.truth) {
             let timeline = Timeline::new(vec![(1, before), (settled + 1, worst.truth)])?;
-            let experiment =
-                Experiment::new(population, policy, step, &timeline, 4 * settled + 4 * agents.len() as u64)?;
-            let steps: Vec<u64> = experiment.landmarks().into_iter().filter(|&step| step > settled).collect();
+            let experiment = Experiment::new(
+                population,
+                policy,
+                step,
+                &timeline,
+                4 * settled + 4 * agents.len() as u64,
+            )?;
+            let steps: Vec<u64> = experiment
+                .landmarks()
+                .into_iter()
+                .filter(|&step| step > settled)
+                .collect();
             match experiment.errors(&agents, &steps, self.proceed) {
                 Err(TheoryError::TooMuchWork) => return Ok(None),
                 errors => longest = longest.max(experiment.adaptation_time_of(&errors?, *epsilon)),

@@ -62,27 +62,50 @@ pub struct Agent {
 /// Writes `model.toml`.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let series = Series::open(&options.table, &options.reading, &[&options.label], None)?;
-    let mut run = Run::start("fit", options.out.as_deref(), &["model.toml"], [options.table.as_path()])?;
-    let Trained { file, class_rows } =
-        train(series, &options.label, options.group_by_prefix.as_deref(), monitor, &mut run.notes)?;
+    let mut run = Run::start(
+        "fit",
+        options.out.as_deref(),
+        &["model.toml"],
+        [options.table.as_path()],
+    )?;
+    let Trained { file, class_rows } = train(
+        series,
+        &options.label,
+        options.group_by_prefix.as_deref(),
+        monitor,
+        &mut run.notes,
+    )?;
     run.folder.write("model.toml", &file.to_toml()?)?;
 
-    let describe = |AgentModel { name, factor, columns }: &AgentModel| Agent {
+    let describe = |AgentModel {
+                        name,
+                        factor,
+                        columns,
+                    }: &AgentModel| Agent {
         name: name.clone(),
         columns: columns.iter().map(|column| column.name.clone()).collect(),
         factor: *factor,
     };
-    let (hypotheses, agents) =
-        (file.model.hypotheses().to_vec(), file.model.agents().iter().map(describe).collect::<Vec<_>>());
+    let (hypotheses, agents) = (
+        file.model.hypotheses().to_vec(),
+        file.model.agents().iter().map(describe).collect::<Vec<_>>(),
+    );
     let rows: usize = class_rows.iter().sum();
     let headline = format!(
         "Fitted {} and {} hypotheses to {rows} labelled rows.",
         counted(agents.len(), "agent"),
         hypotheses.len()
     );
-    run.report(options, serde_json::json!({}), || crate::figures::fit::figures(&file.model));
+    run.report(options, serde_json::json!({}), || {
+        crate::figures::fit::figures(&file.model)
+    });
     run.finish(
         headline,
-        Results { hypotheses, hypothesis_rows: class_rows, agents, settings: options.clone() },
+        Results {
+            hypotheses,
+            hypothesis_rows: class_rows,
+            agents,
+            settings: options.clone(),
+        },
     )
 }

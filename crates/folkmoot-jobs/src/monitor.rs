@@ -25,13 +25,18 @@ impl<'a> Monitor<'a> {
     pub const SILENT: Monitor<'static> = Monitor(&|_| ControlFlow::Continue(()));
 
     pub(crate) fn report(self, done: u64, total: Option<u64>) -> Result<()> {
-        self.0(Progress { done, total }).continue_value().ok_or(Error::Cancelled)
+        self.0(Progress { done, total })
+            .continue_value()
+            .ok_or(Error::Cancelled)
     }
 
     /// A function that reports one more unit of work on each call, and says whether to go on.
     pub(crate) fn counter(self, total: Option<u64>) -> impl Fn() -> bool + Sync + 'a {
         let done = AtomicU64::new(0);
-        move || self.report(done.fetch_add(1, Ordering::Relaxed), total).is_ok()
+        move || {
+            self.report(done.fetch_add(1, Ordering::Relaxed), total)
+                .is_ok()
+        }
     }
 
     /// Moves to a table's next row, and reports every few rows.

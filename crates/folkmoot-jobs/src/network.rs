@@ -82,9 +82,27 @@ pub struct Results {
 
 /// Writes `weights.csv`.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
-    let Options { graph, directed, weights, perron, seed, .. } = options.clone();
-    let given = NetworkOptions { graph, directed, weights, perron, seed };
-    let mut run = Run::start("network", options.out.as_deref(), &["weights.csv"], given.files())?;
+    let Options {
+        graph,
+        directed,
+        weights,
+        perron,
+        seed,
+        ..
+    } = options.clone();
+    let given = NetworkOptions {
+        graph,
+        directed,
+        weights,
+        perron,
+        seed,
+    };
+    let mut run = Run::start(
+        "network",
+        options.out.as_deref(),
+        &["weights.csv"],
+        given.files(),
+    )?;
     let encoding = options.encoding.as_deref();
     let names = agent_names(options)?;
     let wiring = Wiring::for_flags(&names, encoding);
@@ -97,15 +115,19 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         given.perron.is_none()
             && given.weights.as_ref().and_then(|name| name.parse().ok()) == Some(Weighting::Fastest)
     });
-    let ((policy, network), gap_bound) = match fastest.map(Fastest::on).transpose().map_err(Error::input)? {
-        Some(Fastest { policy, gap_bound }) => {
-            ((policy, given.used(Weighting::Fastest.to_string(), false)), Some(gap_bound))
-        }
-        None => (given.policy_on(wiring, graph.as_ref())?, None),
-    };
+    let ((policy, network), gap_bound) =
+        match fastest.map(Fastest::on).transpose().map_err(Error::input)? {
+            Some(Fastest { policy, gap_bound }) => (
+                (policy, given.used(Weighting::Fastest.to_string(), false)),
+                Some(gap_bound),
+            ),
+            None => (given.policy_on(wiring, graph.as_ref())?, None),
+        };
     let links = policy.weights().filter(|(from, to, _)| from != to);
-    let edges =
-        graph.map_or_else(|| links.count() / if network.directed { 1 } else { 2 }, |graph| graph.edges());
+    let edges = graph.map_or_else(
+        || links.count() / if network.directed { 1 } else { 2 },
+        |graph| graph.edges(),
+    );
     monitor.report(0, None)?;
     let (written, (perron, rate)) = rayon::join(
         || write_weights(&run.folder, &policy, &names),
@@ -116,17 +138,20 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let (agents, gap) = (names.len(), 1.0 - rate.value);
     let converged = rate.converged && perron.residual <= 1e-9;
     run.notes.extend((!converged).then(|| {
-        "A solver ran out of work before it converged; the residuals say how far off it may be.".into()
+        "A solver ran out of work before it converged; the residuals say how far off it may be."
+            .into()
     }));
-    let proven = gap_bound.map(|bound| gap / bound).filter(|&share| share < 0.95);
+    let proven = gap_bound
+        .map(|bound| gap / bound)
+        .filter(|&share| share < 0.95);
     run.notes.extend(proven.map(|share| {
         format!(
             "Faster weights may exist: these are proven to reach only {} of the best spectral gap.",
             percent(share)
         )
     }));
-    let rounds_per_decade =
-        Some(-(10_f64.ln() / rate.value.ln())).filter(|rounds| (0.0..f64::INFINITY).contains(rounds));
+    let rounds_per_decade = Some(-(10_f64.ln() / rate.value.ln()))
+        .filter(|rounds| (0.0..f64::INFINITY).contains(rounds));
     let pace = match rounds_per_decade {
         _ if !converged => "the mixing rate could not be found reliably".to_owned(),
         _ if rate.value < 1e-12 => "they agree after one round".to_owned(),
@@ -166,7 +191,12 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
 /// A file's own names, or else 1 to N.
 fn agent_names(options: &Options) -> Result<Vec<String>> {
     let (encoding, wiring) = (options.encoding.as_deref(), Wiring::for_flags(&[], None));
-    let graph_file = options.graph.as_deref().map(|given| wiring.graph_file(given)).transpose()?.flatten();
+    let graph_file = options
+        .graph
+        .as_deref()
+        .map(|given| wiring.graph_file(given))
+        .transpose()?
+        .flatten();
     let names = match (
         graph_file,
         wiring.weight_file(options.weights.as_deref(), options.perron.is_some())?,
@@ -174,7 +204,9 @@ fn agent_names(options: &Options) -> Result<Vec<String>> {
     ) {
         (Some(path), _, _) => GraphFile::read(&path, encoding)?.nodes().to_vec(),
         (None, None, _) if options.graph.is_none() => {
-            return Err(Error::input("give a graph, or a file of weights with --weights"));
+            return Err(Error::input(
+                "give a graph, or a file of weights with --weights",
+            ));
         }
         (None, _, Some(agents @ 1..=limits::AGENTS)) if options.graph.is_some() => {
             (1..=agents).map(|agent| agent.to_string()).collect()
@@ -188,15 +220,20 @@ fn agent_names(options: &Options) -> Result<Vec<String>> {
         }
     };
     match options.agents {
-        Some(agents) if agents != names.len() => {
-            Err(Error::input(format!("--agents is {agents}, but the file has {}; drop it", names.len())))
-        }
+        Some(agents) if agents != names.len() => Err(Error::input(format!(
+            "--agents is {agents}, but the file has {}; drop it",
+            names.len()
+        ))),
         _ => Ok(names),
     }
 }
 
 /// Writes `weights.csv` as `from,to,weight`. Self-weights come first, which keeps the agents' order.
-pub(crate) fn write_weights(folder: &ResultFolder, policy: &Policy, names: &[String]) -> Result<()> {
+pub(crate) fn write_weights(
+    folder: &ResultFolder,
+    policy: &Policy,
+    names: &[String],
+) -> Result<()> {
     let mut table = folder.csv("weights.csv")?;
     table.text_row(["from", "to", "weight"])?;
     let own = (0..names.len()).map(|agent| (agent, agent, policy.weight(agent, agent)));

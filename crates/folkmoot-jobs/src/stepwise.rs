@@ -26,7 +26,11 @@ struct SavedDetector {
 
 impl Detector {
     /// Of the options, it takes the network and the step size.
-    pub fn new(agents: &[String], hypotheses: usize, options: &crate::detect::Options) -> Result<Self> {
+    pub fn new(
+        agents: &[String],
+        hypotheses: usize,
+        options: &crate::detect::Options,
+    ) -> Result<Self> {
         let (delta, _) = crate::detect::step(options.delta, options.classic)?;
         Self::on(options.network.policy(agents, None)?.0, hypotheses, delta)
     }
@@ -34,7 +38,8 @@ impl Detector {
     fn on(policy: Policy, hypotheses: usize, delta: Option<f64>) -> Result<Self> {
         let (_, step) = crate::detect::step(delta, delta.is_none())?;
         Ok(Self {
-            network: detect::Detector::new(policy.clone(), hypotheses, step).map_err(Error::input)?,
+            network: detect::Detector::new(policy.clone(), hypotheses, step)
+                .map_err(Error::input)?,
             policy,
             delta,
         })
@@ -43,14 +48,33 @@ impl Detector {
     /// Its whole state.
     pub fn save(&self) -> Result<Vec<u8>> {
         let agents = self.network.agents().to_vec();
-        state::encode("Detector", &SavedDetector { policy: self.policy.clone(), delta: self.delta, agents })
+        state::encode(
+            "Detector",
+            &SavedDetector {
+                policy: self.policy.clone(),
+                delta: self.delta,
+                agents,
+            },
+        )
     }
 
     /// Goes on from what [`save`](Self::save) gave.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let SavedDetector { policy, delta, agents } = state::decode("pickle".as_ref(), "Detector", bytes)?;
-        let mut loaded = Self::on(policy, agents.first().map_or(0, |agent| agent.message().len()), delta)?;
-        loaded.network.restore(agents).map_err(Error::input).map(|()| loaded)
+        let SavedDetector {
+            policy,
+            delta,
+            agents,
+        } = state::decode("pickle".as_ref(), "Detector", bytes)?;
+        let mut loaded = Self::on(
+            policy,
+            agents.first().map_or(0, |agent| agent.message().len()),
+            delta,
+        )?;
+        loaded
+            .network
+            .restore(agents)
+            .map_err(Error::input)
+            .map(|()| loaded)
     }
 }
 
@@ -74,12 +98,19 @@ impl Forecaster {
     /// Of the options, it takes the network and how to learn.
     pub fn new(experts: Vec<String>, options: &crate::forecast::Options) -> Result<Self> {
         let method = options.learning.settings().method().map_err(Error::input)?;
-        Ok(Self { network: crate::forecast::build(method, &experts, options)?.0.swap_remove(0), experts })
+        Ok(Self {
+            network: crate::forecast::build(method, &experts, options)?
+                .0
+                .swap_remove(0),
+            experts,
+        })
     }
 
     /// An error, with the name of the expert at fault if one is.
     pub fn error(&self, error: forecast::ForecastError) -> Error {
-        let whose = error.expert().map(|expert| format!("expert `{}`: ", self.experts[expert]));
+        let whose = error
+            .expert()
+            .map(|expert| format!("expert `{}`: ", self.experts[expert]));
         Error::input(format!("{}{error}", whose.unwrap_or_default()))
     }
 
@@ -96,8 +127,12 @@ impl Forecaster {
 
     /// Goes on from what [`save`](Self::save) gave.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let SavedForecaster { experts, settings, policy, states } =
-            state::decode("pickle".as_ref(), "Forecaster", bytes)?;
+        let SavedForecaster {
+            experts,
+            settings,
+            policy,
+            states,
+        } = state::decode("pickle".as_ref(), "Forecaster", bytes)?;
         let restored = settings.method().and_then(|method| {
             let mut network = match policy {
                 Some(policy) => forecast::Forecaster::networked(method, policy)?,
@@ -105,6 +140,9 @@ impl Forecaster {
             };
             network.restore(&experts, &states).map(|()| network)
         });
-        Ok(Self { network: restored.map_err(Error::input)?, experts })
+        Ok(Self {
+            network: restored.map_err(Error::input)?,
+            experts,
+        })
     }
 }

@@ -38,7 +38,13 @@ impl StudyRun<'_> {
 
     /// The run, as a note refers to it.
     pub fn label(&self) -> String {
-        format!("`{}`{}", self.name, self.delta.map(|delta| format!(" at delta {delta}")).unwrap_or_default())
+        format!(
+            "`{}`{}",
+            self.name,
+            self.delta
+                .map(|delta| format!(" at delta {delta}"))
+                .unwrap_or_default()
+        )
     }
 }
 
@@ -59,7 +65,11 @@ impl OpenStudy {
 
     /// A study that names no file which will be read.
     pub fn of(study: Study) -> Self {
-        Self { study, path: "study".into(), encoding: None }
+        Self {
+            study,
+            path: "study".into(),
+            encoding: None,
+        }
     }
 
     pub fn wiring(&self) -> Wiring<'_> {
@@ -76,35 +86,61 @@ impl OpenStudy {
     }
 
     pub fn theory_error(&self, error: TheoryError) -> Error {
-        if error == TheoryError::Cancelled { Error::Cancelled } else { self.error(error) }
+        if error == TheoryError::Cancelled {
+            Error::Cancelled
+        } else {
+            self.error(error)
+        }
     }
 
     /// The study and every path that it may read.
     pub fn files(&self) -> Vec<PathBuf> {
         let own = |entry: &PolicyEntry| {
-            let perron = if let Some(Shares::File(file)) = &entry.perron { Some(file.clone()) } else { None };
+            let perron = if let Some(Shares::File(file)) = &entry.perron {
+                Some(file.clone())
+            } else {
+                None
+            };
             [entry.weights.clone(), entry.graph.clone(), perron]
         };
-        let named =
-            self.study.policies.iter().flat_map(own).chain([self.study.network.graph.clone()]).flatten();
-        named.map(|name| self.wiring().folder.join(name)).chain([self.path.clone()]).collect()
+        let named = self
+            .study
+            .policies
+            .iter()
+            .flat_map(own)
+            .chain([self.study.network.graph.clone()])
+            .flatten();
+        named
+            .map(|name| self.wiring().folder.join(name))
+            .chain([self.path.clone()])
+            .collect()
     }
 
     /// A policy's own graph, or else the network's, if there is either.
     pub fn graph(&self, entry: &PolicyEntry) -> Result<Option<Graph>> {
         let network = &self.study.network;
-        let seed = entry.seed.filter(|_| entry.graph.is_some()).or(network.seed).unwrap_or(self.study.seed);
+        let seed = entry
+            .seed
+            .filter(|_| entry.graph.is_some())
+            .or(network.seed)
+            .unwrap_or(self.study.seed);
         let directed = entry.directed.or(network.directed).unwrap_or(false);
         let graph = entry
             .graph
             .as_ref()
             .or(network.graph.as_ref())
             .map(|given| self.wiring().graph(given, directed, seed));
-        graph.transpose().map_err(|error| self.within(error, "graph"))
+        graph
+            .transpose()
+            .map_err(|error| self.within(error, "graph"))
     }
 
     fn within(&self, error: Error, place: &str) -> Error {
-        if let Error::Input(message) = error { self.error(format!("{place}: {message}")) } else { error }
+        if let Error::Input(message) = error {
+            self.error(format!("{place}: {message}"))
+        } else {
+            error
+        }
     }
 
     /// The study's policies. `optimal` is the best for the least exponent over `truths`.
@@ -117,7 +153,11 @@ impl OpenStudy {
                 .map_err(|error| self.within(error, &format!("policy {}", index + 1)))?;
             let taken = |name: &String| built.iter().any(|earlier| earlier.name == *name);
             let name = entry.name.clone().unwrap_or_else(|| {
-                if taken(&weights) { format!("{weights}-{}", index + 1) } else { weights }
+                if taken(&weights) {
+                    format!("{weights}-{}", index + 1)
+                } else {
+                    weights
+                }
             });
             if taken(&name) {
                 return Err(self.error(format!("two policies are named `{name}`")));
@@ -135,13 +175,22 @@ impl OpenStudy {
     ) -> Result<(Policy, String)> {
         let wiring = self.wiring();
         let needed = || {
-            graph.ok_or_else(|| Error::input("there is no graph; add one, as in [network] graph = \"ring\""))
+            graph.ok_or_else(|| {
+                Error::input("there is no graph; add one, as in [network] graph = \"ring\"")
+            })
         };
-        if entry.weights.as_ref().is_some_and(|weights| weights.eq_ignore_ascii_case("optimal"))
+        if entry
+            .weights
+            .as_ref()
+            .is_some_and(|weights| weights.eq_ignore_ascii_case("optimal"))
             && entry.perron.is_none()
         {
             return Ok((
-                hastings(needed()?, &optimal_perron(&self.study.population, truths), wiring.agents)?,
+                hastings(
+                    needed()?,
+                    &optimal_perron(&self.study.population, truths),
+                    wiring.agents,
+                )?,
                 "optimal".into(),
             ));
         }
@@ -167,9 +216,17 @@ impl OpenStudy {
 
     /// Each run's δ and length.
     pub fn schedule(&self) -> Result<Vec<(Option<f64>, u64)>> {
-        let Study { deltas, steps, classic, .. } = &self.study;
+        let Study {
+            deltas,
+            steps,
+            classic,
+            ..
+        } = &self.study;
         let each = |&delta: &f64| {
-            ((!classic).then_some(delta), steps.unwrap_or_else(|| Experiment::default_steps(delta)))
+            (
+                (!classic).then_some(delta),
+                steps.unwrap_or_else(|| Experiment::default_steps(delta)),
+            )
         };
         match steps {
             Some(steps) if *classic => Ok(vec![(None, *steps)]),
@@ -184,7 +241,16 @@ impl OpenStudy {
 
     /// The truth at the end of the longest run.
     pub fn last_truth(&self) -> Result<usize> {
-        Ok(self.study.timeline.at(self.schedule()?.iter().map(|&(_, steps)| steps).max().unwrap_or(1)).1)
+        Ok(self
+            .study
+            .timeline
+            .at(self
+                .schedule()?
+                .iter()
+                .map(|&(_, steps)| steps)
+                .max()
+                .unwrap_or(1))
+            .1)
     }
 
     /// Every policy at every step size, policies outermost.
@@ -192,9 +258,16 @@ impl OpenStudy {
         let (schedule, mut runs) = (self.schedule()?, Vec::new());
         for NamedPolicy { name, policy } in policies {
             for &(delta, steps) in &schedule {
-                let step = delta.map_or(Ok(Step::CLASSIC), Step::adaptive).map_err(Error::input)?;
-                let experiment =
-                    Experiment::new(&self.study.population, policy, step, &self.study.timeline, steps);
+                let step = delta
+                    .map_or(Ok(Step::CLASSIC), Step::adaptive)
+                    .map_err(Error::input)?;
+                let experiment = Experiment::new(
+                    &self.study.population,
+                    policy,
+                    step,
+                    &self.study.timeline,
+                    steps,
+                );
                 runs.push(StudyRun {
                     name,
                     policy,
@@ -208,9 +281,16 @@ impl OpenStudy {
 
     /// What to say about runs that end before the error is steady, or before the truth's last change.
     pub fn schedule_notes(&self, runs: &[StudyRun]) -> Vec<String> {
-        let last_change = self.study.timeline.changes().last().map_or(1, |&(from, _)| from);
+        let last_change = self
+            .study
+            .timeline
+            .changes()
+            .last()
+            .map_or(1, |&(from, _)| from);
         let early = runs.iter().any(|run| run.experiment.steps() < last_change);
-        let unsteady = runs.iter().any(|run| run.delta.is_some() && run.experiment.steady_from().is_none());
+        let unsteady = runs
+            .iter()
+            .any(|run| run.delta.is_some() && run.experiment.steady_from().is_none());
         let notes = [
             early.then(|| format!("Some runs end before the truth changes at step {last_change}; give more `steps`.")),
             unsteady.then(|| "In some runs the last truth holds for under 7/delta steps, so their errors are not steady; give more `steps`.".into()),
@@ -226,7 +306,10 @@ impl OpenStudy {
         let known = Names::new(self.study.agents.iter().cloned());
         let find = |name: &String| {
             known.find(name).ok_or_else(|| {
-                self.error(format!("--agents names `{name}`, but the agents are {}", quoted(known.list())))
+                self.error(format!(
+                    "--agents names `{name}`, but the agents are {}",
+                    quoted(known.list())
+                ))
             })
         };
         let mut chosen: Vec<usize> = named.iter().map(find).collect::<Result<_>>()?;

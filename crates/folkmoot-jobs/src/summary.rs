@@ -36,7 +36,10 @@ pub struct Summary<Results> {
 pub struct ByName<T>(pub Vec<(String, T)>);
 
 impl<T: Serialize> Serialize for ByName<T> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
     }
 }
@@ -81,26 +84,48 @@ impl Run {
         used: Value,
         figures: impl FnOnce() -> Vec<Option<Figure>>,
     ) {
-        let Ok(Value::Object(mut settings)) = serde_json::to_value(options) else { return };
+        let Ok(Value::Object(mut settings)) = serde_json::to_value(options) else {
+            return;
+        };
         if settings["no_report"] == true {
             return;
         }
         settings.extend(
-            used.as_object().cloned().unwrap_or_default().into_iter().filter(|(_, value)| !value.is_null()),
+            used.as_object()
+                .cloned()
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|(_, value)| !value.is_null()),
         );
         let given = settings.iter().filter_map(|(key, value)| {
-            Some((key.replace('_', "-"), flags::word(value)?.unwrap_or("yes".into())))
+            Some((
+                key.replace('_', "-"),
+                flags::word(value)?.unwrap_or("yes".into()),
+            ))
         });
-        let program = [("command", self.command), ("version", env!("CARGO_PKG_VERSION"))]
-            .map(|(key, value)| (key.to_owned(), value.to_owned()));
+        let program = [
+            ("command", self.command),
+            ("version", env!("CARGO_PKG_VERSION")),
+        ]
+        .map(|(key, value)| (key.to_owned(), value.to_owned()));
         self.report = Some((
             figures().into_iter().flatten().collect(),
             ByName(program.into_iter().chain(given).collect()),
         ));
     }
 
-    pub fn finish<Results: Serialize>(self, headline: String, results: Results) -> Result<Summary<Results>> {
-        let Self { command, mut folder, notes, state, report } = self;
+    pub fn finish<Results: Serialize>(
+        self,
+        headline: String,
+        results: Results,
+    ) -> Result<Summary<Results>> {
+        let Self {
+            command,
+            mut folder,
+            notes,
+            state,
+            report,
+        } = self;
         if let Some((figures, ByName(settings))) = report {
             let page = Page {
                 title: &format!("Folkmoot {command}"),
@@ -110,13 +135,20 @@ impl Run {
                 settings: &settings,
             };
             folder.add("report.html", &page.html())?;
-            figures
-                .iter()
-                .try_for_each(|figure| folder.add(&format!("figures/{}.svg", figure.name), &figure.svg))?;
+            figures.iter().try_for_each(|figure| {
+                folder.add(&format!("figures/{}.svg", figure.name), &figure.svg)
+            })?;
         }
         let (version, files) = (env!("CARGO_PKG_VERSION"), folder.files().to_vec());
-        let summary =
-            Summary { command, version, headline, notes, results, files, folder: folder.path().to_owned() };
+        let summary = Summary {
+            command,
+            version,
+            headline,
+            notes,
+            results,
+            files,
+            folder: folder.path().to_owned(),
+        };
         folder.commit(&summary)?;
         state.map_or(Ok(()), StagedState::commit).map(|()| summary)
     }
@@ -141,7 +173,9 @@ pub fn significant(value: f64) -> String {
 pub fn probability(log10: f64) -> String {
     if log10 >= -3.0 || log10 == f64::NEG_INFINITY {
         let rounded = format!("{:.2e}", 10_f64.powf(log10));
-        return rounded.parse::<f64>().map_or(rounded, |value| value.to_string());
+        return rounded
+            .parse::<f64>()
+            .map_or(rounded, |value| value.to_string());
     }
     // The shift carries a mantissa that would round up to 10.
     let exponent = (log10 + 2.2e-4).floor();
@@ -150,7 +184,11 @@ pub fn probability(log10: f64) -> String {
 
 /// "low to high", or one of them if they read the same.
 pub fn span([low, high]: [String; 2]) -> String {
-    if low == high { low } else { format!("{low} to {high}") }
+    if low == high {
+        low
+    } else {
+        format!("{low} to {high}")
+    }
 }
 
 /// A count with its noun, as in "1 row" and "2 rows".

@@ -12,7 +12,9 @@ use crate::summary::Run;
 use crate::wiring::{DEFAULT_SEED, Wiring, default_candidates};
 use crate::{Error, Monitor, NetworkOptions, Result, Summary, TableOptions, flags, percent};
 
-const DELTAS: [f64; 13] = [1.0, 0.7, 0.5, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01, 0.005];
+const DELTAS: [f64; 13] = [
+    1.0, 0.7, 0.5, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01, 0.005,
+];
 
 /// The options of `tune`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -98,19 +100,42 @@ pub struct RunResult {
 
 /// Writes `tuning.csv`.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
-    let deltas = if options.delta.is_empty() { &DELTAS[..] } else { &options.delta };
-    let steps: Vec<Step> =
-        deltas.iter().map(|&delta| Step::adaptive(delta).map_err(Error::input)).collect::<Result<_>>()?;
-    let named = options.weights.iter().chain(&options.graph).map(Path::new).chain(options.perron.as_deref());
+    let deltas = if options.delta.is_empty() {
+        &DELTAS[..]
+    } else {
+        &options.delta
+    };
+    let steps: Vec<Step> = deltas
+        .iter()
+        .map(|&delta| Step::adaptive(delta).map_err(Error::input))
+        .collect::<Result<_>>()?;
+    let named = options
+        .weights
+        .iter()
+        .chain(&options.graph)
+        .map(Path::new)
+        .chain(options.perron.as_deref());
     let mut run = Run::start(
         "tune",
         options.out.as_deref(),
         &["tuning.csv"],
-        options.likelihoods.files().chain(named).chain([options.table.as_path()]),
+        options
+            .likelihoods
+            .files()
+            .chain(named)
+            .chain([options.table.as_path()]),
     )?;
-    let mut evidence =
-        Evidence::open(&options.table, &options.likelihoods, &options.reading, monitor, &mut run.notes)?;
-    let no_labels = evidence.series.table.error("tuning needs labelled rows; name their column with --label");
+    let mut evidence = Evidence::open(
+        &options.table,
+        &options.likelihoods,
+        &options.reading,
+        monitor,
+        &mut run.notes,
+    )?;
+    let no_labels = evidence
+        .series
+        .table
+        .error("tuning needs labelled rows; name their column with --label");
     if !evidence.has_labels() {
         return Err(no_labels);
     }
@@ -129,7 +154,10 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     while evidence.advance(monitor)? {
         for (_, _, detector, scorer) in &mut replays {
             detector.step(evidence.values()).map_err(Error::input)?;
-            evidence.label().into_iter().for_each(|label| scorer.add(label, detector.decisions()));
+            evidence
+                .label()
+                .into_iter()
+                .for_each(|label| scorer.add(label, detector.decisions()));
         }
     }
     let runs: Option<Vec<_>> = replays
@@ -138,7 +166,13 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         .collect();
     let runs = runs.ok_or(no_labels)?;
     let mut table = run.folder.csv("tuning.csv")?;
-    table.text_row(["policy", "delta", "worst_balanced_accuracy", "mean_balanced_accuracy", "mean_delay"])?;
+    table.text_row([
+        "policy",
+        "delta",
+        "worst_balanced_accuracy",
+        "mean_balanced_accuracy",
+        "mean_delay",
+    ])?;
     for run in &runs {
         table.text(&run.policy)?;
         table.number_row([
@@ -151,8 +185,15 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     table.finish()?;
 
     let rank = |index: usize| (-runs[index].worst_balanced_accuracy, runs[index].mean_delay);
-    let winner = (0..runs.len()).fold(0, |best, next| if rank(next) < rank(best) { next } else { best });
-    let flags = format!("{} --delta {}", flags::of(replays[winner].0), runs[winner].delta);
+    let winner = (0..runs.len()).fold(
+        0,
+        |best, next| if rank(next) < rank(best) { next } else { best },
+    );
+    let flags = format!(
+        "{} --delta {}",
+        flags::of(replays[winner].0),
+        runs[winner].delta
+    );
     let parts = [
         "folkmoot detect".to_owned(),
         flags::path(&options.table),
@@ -160,17 +201,24 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         flags::of(&options.reading),
         flags.clone(),
     ];
-    let command = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
-    let best = Best { run: runs[winner].clone(), flags, command };
+    let command = parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
+    let best = Best {
+        run: runs[winner].clone(),
+        flags,
+        command,
+    };
     run.notes.extend(evidence.closing_notes());
-    run.notes.extend(
-        best.run
-            .mean_delay
-            .is_none()
-            .then(|| "The label never changes in these rows, which favours the smallest delta.".into()),
+    run.notes.extend(best.run.mean_delay.is_none().then(|| {
+        "The label never changes in these rows, which favours the smallest delta.".into()
+    }));
+    run.notes.push(
+        "The best of many runs looks a little better on these rows than it will on new ones."
+            .into(),
     );
-    run.notes
-        .push("The best of many runs looks a little better on these rows than it will on new ones.".into());
     let headline = format!(
         "The worst agent does best, at {} balanced accuracy, with: {}",
         percent(best.run.worst_balanced_accuracy),
@@ -183,16 +231,27 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         columns: evidence.columns,
         settings: options.clone(),
     };
-    run.report(options, serde_json::json!({ "seed": options.seed.unwrap_or(DEFAULT_SEED) }), || {
-        crate::figures::tune::figures(&results)
-    });
+    run.report(
+        options,
+        serde_json::json!({ "seed": options.seed.unwrap_or(DEFAULT_SEED) }),
+        || crate::figures::tune::figures(&results),
+    );
     run.finish(headline, results)
 }
 
 /// Each policy to try, with the options that give it. Of the default ones, repeats are left out.
 fn policies(options: &Options, agents: &[String]) -> Result<Vec<(NetworkOptions, Policy)>> {
-    let Options { graph, directed, perron, seed, .. } = options;
-    let (encoding, mut names) = (options.reading.format.encoding.as_deref(), options.weights.clone());
+    let Options {
+        graph,
+        directed,
+        perron,
+        seed,
+        ..
+    } = options;
+    let (encoding, mut names) = (
+        options.reading.format.encoding.as_deref(),
+        options.weights.clone(),
+    );
     if names.is_empty() {
         let graph = Wiring::for_flags(agents, encoding).graph(
             graph.as_deref().unwrap_or("complete"),
@@ -208,7 +267,9 @@ fn policies(options: &Options, agents: &[String]) -> Result<Vec<(NetworkOptions,
     }
     let mut policies: Vec<(NetworkOptions, Policy)> = Vec::new();
     for name in names {
-        let perron = perron.clone().filter(|_| name.eq_ignore_ascii_case("hastings"));
+        let perron = perron
+            .clone()
+            .filter(|_| name.eq_ignore_ascii_case("hastings"));
         let network = NetworkOptions {
             graph: graph.clone(),
             directed: *directed,
@@ -217,15 +278,26 @@ fn policies(options: &Options, agents: &[String]) -> Result<Vec<(NetworkOptions,
             seed: *seed,
         };
         let (policy, _) = network.policy(agents, encoding)?;
-        if !options.weights.is_empty() || !policies.iter().any(|(_, earlier)| earlier.is_close_to(&policy)) {
+        if !options.weights.is_empty()
+            || !policies
+                .iter()
+                .any(|(_, earlier)| earlier.is_close_to(&policy))
+        {
             policies.push((network, policy));
         }
     }
     Ok(policies)
 }
 
-fn run_result(network: &NetworkOptions, delta: f64, scorer: &Scorer, agents: usize) -> Option<RunResult> {
-    let scores: Vec<_> = (0..agents).map(|agent| scorer.score(agent)).collect::<Option<_>>()?;
+fn run_result(
+    network: &NetworkOptions,
+    delta: f64,
+    scorer: &Scorer,
+    agents: usize,
+) -> Option<RunResult> {
+    let scores: Vec<_> = (0..agents)
+        .map(|agent| scorer.score(agent))
+        .collect::<Option<_>>()?;
     let accuracies = scores.iter().map(|score| score.balanced_accuracy);
     Some(RunResult {
         policy: network.weights.clone()?,

@@ -60,19 +60,39 @@ impl NetworkOptions {
 
     /// The paths that may be read.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.graph.iter().chain(&self.weights).map(Path::new).chain(self.perron.as_deref())
+        self.graph
+            .iter()
+            .chain(&self.weights)
+            .map(Path::new)
+            .chain(self.perron.as_deref())
     }
 
     pub(crate) fn used(&self, weights: String, directed: bool) -> NetworkUsed {
-        NetworkUsed { graph: self.graph.clone(), directed, weights, seed: self.seed.unwrap_or(DEFAULT_SEED) }
+        NetworkUsed {
+            graph: self.graph.clone(),
+            directed,
+            weights,
+            seed: self.seed.unwrap_or(DEFAULT_SEED),
+        }
     }
 
     /// The policy over the agents. With no graph and no weight file, the graph is complete.
-    pub(crate) fn policy(&self, agents: &[String], encoding: Option<&str>) -> Result<(Policy, NetworkUsed)> {
+    pub(crate) fn policy(
+        &self,
+        agents: &[String],
+        encoding: Option<&str>,
+    ) -> Result<(Policy, NetworkUsed)> {
         let wiring = Wiring::for_flags(agents, encoding);
-        let from_file = wiring.weight_file(self.weights.as_deref(), self.perron.is_some())?.is_some();
-        let options =
-            Self { graph: self.graph.clone().or((!from_file).then(|| "complete".into())), ..self.clone() };
+        let from_file = wiring
+            .weight_file(self.weights.as_deref(), self.perron.is_some())?
+            .is_some();
+        let options = Self {
+            graph: self
+                .graph
+                .clone()
+                .or((!from_file).then(|| "complete".into())),
+            ..self.clone()
+        };
         let graph = options
             .graph
             .as_ref()
@@ -81,14 +101,24 @@ impl NetworkOptions {
     }
 
     /// The same once the graph has been built.
-    pub(crate) fn policy_on(&self, wiring: Wiring, graph: Option<&Graph>) -> Result<(Policy, NetworkUsed)> {
+    pub(crate) fn policy_on(
+        &self,
+        wiring: Wiring,
+        graph: Option<&Graph>,
+    ) -> Result<(Policy, NetworkUsed)> {
         if let Some(path) = wiring.weight_file(self.weights.as_deref(), self.perron.is_some())? {
             let policy = wiring.policy_from_file(&path, graph)?;
-            let directed = policy.weights().any(|(from, to, _)| policy.weight(to, from) == 0.0);
+            let directed = policy
+                .weights()
+                .any(|(from, to, _)| policy.weight(to, from) == 0.0);
             return Ok((policy, self.used(path.display().to_string(), directed)));
         }
         let graph = graph.ok_or_else(|| Error::input("named weights need a graph"))?;
-        let shares = self.perron.as_deref().map(|path| wiring.perron(path)).transpose()?;
+        let shares = self
+            .perron
+            .as_deref()
+            .map(|path| wiring.perron(path))
+            .transpose()?;
         let (policy, name) = wiring.named_policy(
             self.weights.as_deref(),
             graph,
@@ -112,16 +142,26 @@ pub(crate) struct Wiring<'a> {
 
 impl<'a> Wiring<'a> {
     pub fn for_flags(agents: &'a [String], encoding: Option<&'a str>) -> Self {
-        Self { agents, folder: Path::new(""), encoding, flag: "--" }
+        Self {
+            agents,
+            folder: Path::new(""),
+            encoding,
+            flag: "--",
+        }
     }
 
-    fn file<Named: FromStr<Err = ParseError>>(&self, setting: &str, given: &str) -> Result<Option<PathBuf>> {
+    fn file<Named: FromStr<Err = ParseError>>(
+        &self,
+        setting: &str,
+        given: &str,
+    ) -> Result<Option<PathBuf>> {
         match (given.parse::<Named>(), self.folder.join(given)) {
             (Ok(_), _) => Ok(None),
             (Err(_), path) if path.exists() => Ok(Some(path)),
-            (Err(error), _) => {
-                Err(Error::input(format!("{}{setting} {error}, and there is no such file", self.flag)))
-            }
+            (Err(error), _) => Err(Error::input(format!(
+                "{}{setting} {error}, and there is no such file",
+                self.flag
+            ))),
         }
     }
 
@@ -134,12 +174,18 @@ impl<'a> Wiring<'a> {
     /// the default if there is a Perron vector, comes with one.
     pub fn weight_file(&self, given: Option<&str>, has_perron: bool) -> Result<Option<PathBuf>> {
         let flag = self.flag;
-        match (given, given.is_some_and(|given| given.eq_ignore_ascii_case("hastings")), has_perron) {
+        match (
+            given,
+            given.is_some_and(|given| given.eq_ignore_ascii_case("hastings")),
+            has_perron,
+        ) {
             (None, _, _) | (_, true, true) => Ok(None),
-            (_, true, false) => {
-                Err(Error::input(format!("`hastings` weights need {flag}perron, the share of each agent")))
-            }
-            (_, false, true) => Err(Error::input(format!("{flag}perron is only for `hastings` weights"))),
+            (_, true, false) => Err(Error::input(format!(
+                "`hastings` weights need {flag}perron, the share of each agent"
+            ))),
+            (_, false, true) => Err(Error::input(format!(
+                "{flag}perron is only for `hastings` weights"
+            ))),
             (Some(given), false, false) => self.file::<Weighting>("weights", given),
         }
     }
@@ -162,13 +208,17 @@ impl<'a> Wiring<'a> {
     /// A file's weights, which must lie on the graph if there is one.
     pub fn policy_from_file(&self, path: &Path, graph: Option<&Graph>) -> Result<Policy> {
         let policy = WeightFile::read(path, self.encoding)?.policy(self.agents)?;
-        if let Some((from, to, _)) =
-            graph.and_then(|graph| policy.weights().find(|&(from, to, _)| !graph.hears(to, from)))
-        {
+        if let Some((from, to, _)) = graph.and_then(|graph| {
+            policy
+                .weights()
+                .find(|&(from, to, _)| !graph.hears(to, from))
+        }) {
             let (from, to) = (&self.agents[from], &self.agents[to]);
             return Err(Error::in_file(
                 path,
-                format!("`{to}` gives weight to `{from}`, but the graph has no such link; drop one of them"),
+                format!(
+                    "`{to}` gives weight to `{from}`, but the graph has no such link; drop one of them"
+                ),
             ));
         }
         Ok(policy)
@@ -185,9 +235,13 @@ impl<'a> Wiring<'a> {
         if let Some(shares) = perron {
             return Ok((hastings(graph, shares, self.agents)?, "hastings".into()));
         }
-        let weighting = given.map_or(Ok(Weighting::default_for(graph)), str::parse).map_err(Error::input)?;
+        let weighting = given
+            .map_or(Ok(Weighting::default_for(graph)), str::parse)
+            .map_err(Error::input)?;
         Ok((
-            weighting.policy(graph, seed).map_err(|error| Error::input(error.with_names(self.agents)))?,
+            weighting
+                .policy(graph, seed)
+                .map_err(|error| Error::input(error.with_names(self.agents)))?,
             weighting.to_string(),
         ))
     }
@@ -202,5 +256,8 @@ pub(crate) fn default_candidates(graph: &Graph) -> Vec<Weighting> {
     let symmetric = [Weighting::Metropolis, Weighting::Laplacian]
         .into_iter()
         .chain((graph.agents() <= 60).then_some(Weighting::Fastest));
-    symmetric.filter(|_| !graph.is_directed()).chain([Weighting::Sinkhorn, Weighting::Uniform]).collect()
+    symmetric
+        .filter(|_| !graph.is_directed())
+        .chain([Weighting::Sinkhorn, Weighting::Uniform])
+        .collect()
 }

@@ -30,9 +30,15 @@ pub fn stationary(matrix: &SparseMatrix) -> Stationary {
     let mut steps_left = (WORK / 10 / matrix.stored()).min(100_000);
     loop {
         let total: f64 = shares.iter().sum();
-        shares.iter_mut().for_each(|share| *share = (*share / total).max(f64::MIN_POSITIVE));
+        shares
+            .iter_mut()
+            .for_each(|share| *share = (*share / total).max(f64::MIN_POSITIVE));
         matrix.multiply_transposed(&shares, &mut moved);
-        let residual: f64 = shares.iter().zip(&moved).map(|(share, moved)| (share - moved).abs()).sum();
+        let residual: f64 = shares
+            .iter()
+            .zip(&moved)
+            .map(|(share, moved)| (share - moved).abs())
+            .sum();
         if residual <= 1e-14 || steps_left == 0 {
             return Stationary { shares, residual };
         }
@@ -44,11 +50,19 @@ pub fn stationary(matrix: &SparseMatrix) -> Stationary {
 
 /// The factors of I − P + e eᵀ, or of its transpose, where e is the first unit vector.
 fn grounded(matrix: &SparseMatrix, transposed: bool) -> Option<Lu<usize, f64>> {
-    let negated = matrix
-        .entries()
-        .map(|(row, column, value)| if transposed { (column, row, -value) } else { (row, column, -value) });
-    let diagonal = (0..matrix.order()).chain([0]).map(|index| (index, index, 1.0));
-    for_factoring(matrix.order(), negated.chain(diagonal))?.sp_lu().ok()
+    let negated = matrix.entries().map(|(row, column, value)| {
+        if transposed {
+            (column, row, -value)
+        } else {
+            (row, column, -value)
+        }
+    });
+    let diagonal = (0..matrix.order())
+        .chain([0])
+        .map(|index| (index, index, 1.0));
+    for_factoring(matrix.order(), negated.chain(diagonal))?
+        .sp_lu()
+        .ok()
 }
 
 /// (I − Pᵀ + e eᵀ) x = e forces x·e = 1, so it solves Pᵀx = x.
@@ -70,9 +84,13 @@ fn solve_balance(matrix: &SparseMatrix) -> Option<Vec<f64>> {
 pub fn second_modulus(matrix: &SparseMatrix, stationary: &[f64]) -> Eigenvalue {
     let order = matrix.order();
     if order <= DENSE_ORDER {
-        let deflated = matrix.to_dense() - Mat::from_fn(order, order, |_, column| stationary[column]);
+        let deflated =
+            matrix.to_dense() - Mat::from_fn(order, order, |_, column| stationary[column]);
         if let Ok(values) = deflated.eigenvalues() {
-            let modulus = values.iter().map(|value| value.re.hypot(value.im)).fold(0.0, f64::max);
+            let modulus = values
+                .iter()
+                .map(|value| value.re.hypot(value.im))
+                .fold(0.0, f64::max);
             return Eigenvalue::direct(modulus, order, 1.0);
         }
     }
@@ -90,8 +108,11 @@ pub fn second_modulus(matrix: &SparseMatrix, stationary: &[f64]) -> Eigenvalue {
         converged: residual <= 1e-8,
     };
     // A slowly mixing P has eigenvalues crowded near 1, which only the inverse of I − P pulls apart.
-    let slowest =
-        matrix.factorises_sparsely().then(|| grounded(matrix, false)).flatten().and_then(|factor| {
+    let slowest = matrix
+        .factorises_sparsely()
+        .then(|| grounded(matrix, false))
+        .flatten()
+        .and_then(|factor| {
             let inverse = |vector: &[f64], product: &mut [f64]| {
                 product.copy_from_slice(vector);
                 deflate(product);
@@ -102,14 +123,24 @@ pub fn second_modulus(matrix: &SparseMatrix, stationary: &[f64]) -> Eigenvalue {
                 let square = re * re + im * im;
                 modulus((1.0 - re / square, im / square, residual / square))
             };
-            let found = arnoldi_cycle(&inverse, &mut start_vector(order))?.into_iter().map(original);
-            found.filter(|found| found.converged).max_by(|a, b| a.value.total_cmp(&b.value))
+            let found = arnoldi_cycle(&inverse, &mut start_vector(order))?
+                .into_iter()
+                .map(original);
+            found
+                .filter(|found| found.converged)
+                .max_by(|a, b| a.value.total_cmp(&b.value))
         });
     let work_per_cycle = KRYLOV_ORDER * (matrix.stored() + 2 * KRYLOV_ORDER * order);
     let mut start = start_vector(order);
-    let mut best = Eigenvalue { value: 1.0, residual: 1.0, converged: false };
+    let mut best = Eigenvalue {
+        value: 1.0,
+        residual: 1.0,
+        converged: false,
+    };
     for _ in 0..(WORK / work_per_cycle).clamp(3, if slowest.is_some() { 10 } else { 200 }) {
-        let Some(found) = arnoldi_cycle(&plain, &mut start).map(|all| modulus(all[0])) else { break };
+        let Some(found) = arnoldi_cycle(&plain, &mut start).map(|all| modulus(all[0])) else {
+            break;
+        };
         if found.residual < best.residual {
             best = found;
         }
@@ -117,7 +148,9 @@ pub fn second_modulus(matrix: &SparseMatrix, stationary: &[f64]) -> Eigenvalue {
             break;
         }
     }
-    slowest.filter(|slowest| slowest.value >= best.value - best.residual).unwrap_or(best)
+    slowest
+        .filter(|slowest| slowest.value >= best.value - best.residual)
+        .unwrap_or(best)
 }
 
 /// An approximate eigenvalue's real and imaginary parts, and its residual.
@@ -142,7 +175,11 @@ fn arnoldi_cycle(apply: &dyn Fn(&[f64], &mut [f64]), start: &mut [f64]) -> Optio
         basis.push(next);
         size += 1;
     }
-    let eigen = hessenberg.as_ref().submatrix(0, 0, size, size).eigen().ok()?;
+    let eigen = hessenberg
+        .as_ref()
+        .submatrix(0, 0, size, size)
+        .eigen()
+        .ok()?;
     let modulus = |index: usize| eigen.S()[index].re.hypot(eigen.S()[index].im);
     let top = (0..size).max_by(|&a, &b| modulus(a).total_cmp(&modulus(b)))?;
     let ritz = eigen.U().col(top);

@@ -20,12 +20,17 @@ pub struct Gram {
 impl Gram {
     /// An empty sum, for rows of the given length.
     pub fn new(order: usize) -> Self {
-        Self { order, lower: Mat::new(), waiting: Vec::new() }
+        Self {
+            order,
+            lower: Mat::new(),
+            waiting: Vec::new(),
+        }
     }
 
     /// Adds the row `values − offset`.
     pub fn add(&mut self, values: &[f64], offset: f64) {
-        self.waiting.extend(values.iter().map(|value| value - offset));
+        self.waiting
+            .extend(values.iter().map(|value| value - offset));
         if self.waiting.len() >= BATCH * values.len() {
             self.flush();
         }
@@ -34,9 +39,20 @@ impl Gram {
     fn flush(&mut self) {
         let order = self.order;
         self.lower.resize_with(order, order, |_, _| 0.0);
-        let rows = MatRef::from_column_major_slice(&self.waiting, order, self.waiting.len() / order);
+        let rows =
+            MatRef::from_column_major_slice(&self.waiting, order, self.waiting.len() / order);
         let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-        matmul(self.lower.as_mut(), lower, Accum::Add, rows, full, rows.transpose(), full, 1.0, Par::Seq);
+        matmul(
+            self.lower.as_mut(),
+            lower,
+            Accum::Add,
+            rows,
+            full,
+            rows.transpose(),
+            full,
+            1.0,
+            Par::Seq,
+        );
         self.waiting.clear();
     }
 
@@ -44,7 +60,11 @@ impl Gram {
     pub fn least_convex_combination(mut self) -> (Vec<f64>, f64) {
         self.flush();
         let order = self.order;
-        let row = |i: usize| (0..order).map(|j| self.lower[(i.max(j), i.min(j))]).collect();
+        let row = |i: usize| {
+            (0..order)
+                .map(|j| self.lower[(i.max(j), i.min(j))])
+                .collect()
+        };
         simplex::minimise(&(0..order).map(row).collect::<Vec<Vec<f64>>>())
     }
 }

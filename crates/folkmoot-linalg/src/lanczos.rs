@@ -32,7 +32,11 @@ pub(crate) fn largest(
             let residual = beta * last_component.abs();
             let converged = residual <= tolerance(value) || exhausted;
             if converged || steps >= most_steps {
-                return Eigenvalue { value, residual, converged };
+                return Eigenvalue {
+                    value,
+                    residual,
+                    converged,
+                };
             }
             next_check = steps + 1 + steps / 50;
         }
@@ -44,7 +48,11 @@ pub(crate) fn largest(
 
 /// The largest eigenvalue of a symmetric tridiagonal T, and the last component of its unit eigenvector.
 fn top_of_tridiagonal(diagonal: &[f64], beside: &[f64]) -> (f64, f64) {
-    let largest = |values: &[f64]| values.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
+    let largest = |values: &[f64]| {
+        values
+            .iter()
+            .fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()))
+    };
     let norm = largest(diagonal) + 2.0 * largest(beside);
     // σI − T has positive pivots exactly when σ is above every eigenvalue.
     let pivots = |shift: f64| -> Option<Vec<f64>> {
@@ -57,9 +65,15 @@ fn top_of_tridiagonal(diagonal: &[f64], beside: &[f64]) -> (f64, f64) {
     let (mut low, mut high) = (-norm, 1.01 * norm);
     for _ in 0..60 {
         let middle = 0.5 * (low + high);
-        if pivots(middle).is_some() { high = middle } else { low = middle }
+        if pivots(middle).is_some() {
+            high = middle
+        } else {
+            low = middle
+        }
     }
-    let Some(pivots) = pivots(high + 1e-14 * norm) else { return (high, 1.0) };
+    let Some(pivots) = pivots(high + 1e-14 * norm) else {
+        return (high, 1.0);
+    };
     let mut vector = vec![1.0; diagonal.len()];
     for _ in 0..3 {
         for index in 0..beside.len() {

@@ -33,7 +33,11 @@ pub struct Eigenvalue {
 impl Eigenvalue {
     /// The result of a backward-stable dense solver on a matrix of the given order and norm.
     fn direct(value: f64, order: usize, norm: f64) -> Self {
-        Self { value, residual: f64::EPSILON * order as f64 * norm, converged: true }
+        Self {
+            value,
+            residual: f64::EPSILON * order as f64 * norm,
+            converged: true,
+        }
     }
 }
 

@@ -32,8 +32,10 @@ impl ModeTracker {
             let values = start_vector(order * BLOCK);
             Mat::from_fn(order, BLOCK, |row, column| values[column * order + row])
         };
-        (order <= FACTOR_ORDER || pattern.factorises_sparsely())
-            .then(|| Self { block: (order > DENSE_ORDER).then(block), sweeps: 20 })
+        (order <= FACTOR_ORDER || pattern.factorises_sparsely()).then(|| Self {
+            block: (order > DENSE_ORDER).then(block),
+            sweeps: 20,
+        })
     }
 
     /// Whether [`modes`](Self::modes) gives them all.
@@ -49,12 +51,22 @@ impl ModeTracker {
             let eigen = laplacian.to_dense().self_adjoint_eigen(Side::Lower).ok()?;
             return Some(
                 (1..order)
-                    .map(|index| (eigen.S()[index], eigen.U().col(index).iter().copied().collect()))
+                    .map(|index| {
+                        (
+                            eigen.S()[index],
+                            eigen.U().col(index).iter().copied().collect(),
+                        )
+                    })
                     .collect(),
             );
         };
-        let grounded = laplacian.entries().filter(|(row, column, _)| row >= column).chain([(0, 0, 1.0)]);
-        let factor = for_factoring(order, grounded)?.sp_cholesky(Side::Lower).ok()?;
+        let grounded = laplacian
+            .entries()
+            .filter(|(row, column, _)| row >= column)
+            .chain([(0, 0, 1.0)]);
+        let factor = for_factoring(order, grounded)?
+            .sp_cholesky(Side::Lower)
+            .ok()?;
         let centre = |block: &mut Mat<f64>| {
             for column in 0..BLOCK {
                 let column = block.col_as_slice_mut(column);
@@ -73,8 +85,14 @@ impl ModeTracker {
         (0..BLOCK).for_each(|column| {
             laplacian.multiply(block.col_as_slice(column), product.col_as_slice_mut(column))
         });
-        let eigen = (block.transpose() * product).self_adjoint_eigen(Side::Lower).ok()?;
+        let eigen = (block.transpose() * product)
+            .self_adjoint_eigen(Side::Lower)
+            .ok()?;
         *block = &*block * eigen.U();
-        Some((0..BLOCK).map(|index| (eigen.S()[index], block.col_as_slice(index).to_vec())).collect())
+        Some(
+            (0..BLOCK)
+                .map(|index| (eigen.S()[index], block.col_as_slice(index).to_vec()))
+                .collect(),
+        )
     }
 }

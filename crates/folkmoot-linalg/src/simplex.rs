@@ -8,26 +8,43 @@ use crate::{add_scaled, dot};
 /// The weights on the simplex that minimise wᵀGw, and that minimum.
 pub(crate) fn minimise(gram: &[Vec<f64>]) -> (Vec<f64>, f64) {
     let order = gram.len();
-    let best_vertex = (0..order).min_by(|&a, &b| gram[a][a].total_cmp(&gram[b][b])).unwrap_or(0);
+    let best_vertex = (0..order)
+        .min_by(|&a, &b| gram[a][a].total_cmp(&gram[b][b]))
+        .unwrap_or(0);
     let scale = gram[best_vertex][best_vertex];
     let mut weights = vec![0.0; order];
     weights[best_vertex] = 1.0;
     if scale > 0.0 {
-        let mut active = ActiveSet { gram, scale, members: Vec::new(), factor: Vec::new() };
+        let mut active = ActiveSet {
+            gram,
+            scale,
+            members: Vec::new(),
+            factor: Vec::new(),
+        };
         active.admit(best_vertex);
         active.settle(&mut weights);
         let mut dependent = vec![false; order];
         for _ in 0..5 * order {
-            let Some(entering) = active.steepest(&weights, &dependent) else { break };
+            let Some(entering) = active.steepest(&weights, &dependent) else {
+                break;
+            };
             if active.admit(entering) {
                 active.settle(&mut weights);
             }
-            if weights[entering] > 0.0 { dependent.fill(false) } else { dependent[entering] = true }
+            if weights[entering] > 0.0 {
+                dependent.fill(false)
+            } else {
+                dependent[entering] = true
+            }
         }
         let total: f64 = weights.iter().sum();
         weights.iter_mut().for_each(|weight| *weight /= total);
     }
-    let minimum: f64 = gram.iter().zip(&weights).map(|(row, weight)| weight * dot(row, &weights)).sum();
+    let minimum: f64 = gram
+        .iter()
+        .zip(&weights)
+        .map(|(row, weight)| weight * dot(row, &weights))
+        .sum();
     (weights, minimum.max(0.0))
 }
 
@@ -44,9 +61,14 @@ impl ActiveSet<'_> {
     fn steepest(&self, weights: &[f64], barred: &[bool]) -> Option<usize> {
         let total: f64 = weights.iter().sum();
         let descent = |index: usize| 1.0 - total - dot(&self.gram[index], weights) / self.scale;
-        let candidates = (0..weights.len()).filter(|&index| weights[index] == 0.0 && !barred[index]);
-        let steepest = candidates.map(|index| (index, descent(index))).max_by(|a, b| a.1.total_cmp(&b.1));
-        steepest.filter(|&(_, descent)| descent > 1e-13).map(|(index, _)| index)
+        let candidates =
+            (0..weights.len()).filter(|&index| weights[index] == 0.0 && !barred[index]);
+        let steepest = candidates
+            .map(|index| (index, descent(index)))
+            .max_by(|a, b| a.1.total_cmp(&b.1));
+        steepest
+            .filter(|&(_, descent)| descent > 1e-13)
+            .map(|(index, _)| index)
     }
 
     fn substitute_forwards(&self, vector: &mut [f64]) {
@@ -78,8 +100,10 @@ impl ActiveSet<'_> {
             let (a, b) = (self.factor[pivot][pivot], self.factor[pivot][pivot + 1]);
             let (cos, sin) = (a / a.hypot(b), b / a.hypot(b));
             for row in &mut self.factor[pivot..] {
-                (row[pivot], row[pivot + 1]) =
-                    (cos * row[pivot] + sin * row[pivot + 1], cos * row[pivot + 1] - sin * row[pivot]);
+                (row[pivot], row[pivot + 1]) = (
+                    cos * row[pivot] + sin * row[pivot + 1],
+                    cos * row[pivot + 1] - sin * row[pivot],
+                );
             }
             self.factor[pivot].pop();
         }
@@ -98,14 +122,20 @@ impl ActiveSet<'_> {
             let blocking = (self.members.iter().zip(&target).enumerate())
                 .filter(|(_, (_, target))| **target <= 0.0)
                 .map(|(position, (&member, target))| {
-                    (position, weights[member] / (weights[member] - target).max(f64::MIN_POSITIVE))
+                    (
+                        position,
+                        weights[member] / (weights[member] - target).max(f64::MIN_POSITIVE),
+                    )
                 })
                 .min_by(|a, b| a.1.total_cmp(&b.1));
             let step = blocking.map_or(1.0, |(_, step)| step);
             for (&member, target) in self.members.iter().zip(&target) {
-                weights[member] = ((1.0 - step) * weights[member] + step * target).max(f64::MIN_POSITIVE);
+                weights[member] =
+                    ((1.0 - step) * weights[member] + step * target).max(f64::MIN_POSITIVE);
             }
-            let Some((position, _)) = blocking else { return };
+            let Some((position, _)) = blocking else {
+                return;
+            };
             weights[self.members[position]] = 0.0;
             self.dismiss(position);
         }

@@ -14,7 +14,8 @@ pub struct SparseMatrix {
 impl SparseMatrix {
     /// Builds a matrix from `(row, column, value)`. Of repeated positions, one is kept.
     pub fn from_entries(order: usize, mut entries: Vec<(u32, u32, f64)>) -> Self {
-        entries.sort_unstable_by_key(|&(row, column, _)| (u64::from(row) << 32) | u64::from(column));
+        entries
+            .sort_unstable_by_key(|&(row, column, _)| (u64::from(row) << 32) | u64::from(column));
         entries.dedup_by_key(|&mut (row, column, _)| (row, column));
         let mut starts = vec![0; order + 1];
         for &(row, _, _) in &entries {
@@ -23,8 +24,15 @@ impl SparseMatrix {
         for row in 0..order {
             starts[row + 1] += starts[row];
         }
-        let (columns, values) = entries.into_iter().map(|(_, column, value)| (column, value)).unzip();
-        Self { starts, columns, values }
+        let (columns, values) = entries
+            .into_iter()
+            .map(|(_, column, value)| (column, value))
+            .unzip();
+        Self {
+            starts,
+            columns,
+            values,
+        }
     }
 
     /// The number of rows.
@@ -50,7 +58,10 @@ impl SparseMatrix {
 
     /// Every `(row, column, value)`, by rows.
     pub fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + '_ {
-        (0..self.order()).flat_map(|row| self.row(row).map(move |(column, value)| (row, column, value)))
+        (0..self.order()).flat_map(|row| {
+            self.row(row)
+                .map(move |(column, value)| (row, column, value))
+        })
     }
 
     /// One entry, which is zero if it is not stored.
@@ -63,8 +74,15 @@ impl SparseMatrix {
 
     /// The same pattern, each value replaced by `new_value(row, column, value)`, called by rows.
     pub fn map(&self, new_value: &mut dyn FnMut(usize, usize, f64) -> f64) -> Self {
-        let values = self.entries().map(|(row, column, value)| new_value(row, column, value)).collect();
-        Self { starts: self.starts.clone(), columns: self.columns.clone(), values }
+        let values = self
+            .entries()
+            .map(|(row, column, value)| new_value(row, column, value))
+            .collect();
+        Self {
+            starts: self.starts.clone(),
+            columns: self.columns.clone(),
+            values,
+        }
     }
 
     /// Stops storing the entries that are zero.
@@ -73,21 +91,27 @@ impl SparseMatrix {
             let kept = self.entries().filter(|entry| entry.2 != 0.0);
             *self = Self::from_entries(
                 self.order(),
-                kept.map(|(row, column, value)| (row as u32, column as u32, value)).collect(),
+                kept.map(|(row, column, value)| (row as u32, column as u32, value))
+                    .collect(),
             );
         }
     }
 
     /// The transpose.
     pub fn transpose(&self) -> Self {
-        let entries = self.entries().map(|(row, column, value)| (column as u32, row as u32, value));
+        let entries = self
+            .entries()
+            .map(|(row, column, value)| (column as u32, row as u32, value));
         Self::from_entries(self.order(), entries.collect())
     }
 
     /// product = M · vector.
     pub fn multiply(&self, vector: &[f64], product: &mut [f64]) {
         for (row, product) in product.iter_mut().enumerate() {
-            *product = self.row(row).map(|(column, value)| value * vector[column]).sum();
+            *product = self
+                .row(row)
+                .map(|(column, value)| value * vector[column])
+                .sum();
         }
     }
 
@@ -95,7 +119,8 @@ impl SparseMatrix {
     pub fn multiply_transposed(&self, vector: &[f64], product: &mut [f64]) {
         product.fill(0.0);
         for (row, &factor) in vector.iter().enumerate() {
-            self.row(row).for_each(|(column, value)| product[column] += value * factor);
+            self.row(row)
+                .for_each(|(column, value)| product[column] += value * factor);
         }
     }
 
@@ -120,14 +145,18 @@ impl SparseMatrix {
     /// Graphs that fail this test mix quickly, so iterative solvers suit them.
     pub(crate) fn factorises_sparsely(&self) -> bool {
         let mut widths = vec![0_usize; self.order()];
-        self.distances(0).into_iter().flatten().for_each(|distance| widths[distance as usize] += 1);
+        self.distances(0)
+            .into_iter()
+            .flatten()
+            .for_each(|distance| widths[distance as usize] += 1);
         let widest = widths.into_iter().max().unwrap_or(0);
         widest * widest <= 50 * self.order()
     }
 
     pub(crate) fn to_dense(&self) -> Mat<f64> {
         let mut dense = Mat::zeros(self.order(), self.order());
-        self.entries().for_each(|(row, column, value)| dense[(row, column)] = value);
+        self.entries()
+            .for_each(|(row, column, value)| dense[(row, column)] = value);
         dense
     }
 }
@@ -137,6 +166,8 @@ pub(crate) fn for_factoring(
     order: usize,
     entries: impl Iterator<Item = (usize, usize, f64)>,
 ) -> Option<SparseColMat<usize, f64>> {
-    let triplets: Vec<_> = entries.map(|(row, column, value)| Triplet::new(row, column, value)).collect();
+    let triplets: Vec<_> = entries
+        .map(|(row, column, value)| Triplet::new(row, column, value))
+        .collect();
     SparseColMat::try_new_from_triplets(order, order, &triplets).ok()
 }

@@ -25,30 +25,46 @@ impl Laplacian {
     /// `null_vector` must be positive, and `ceiling` no less than the largest eigenvalue.
     pub fn new(matrix: SparseMatrix, mut null_vector: Vec<f64>, ceiling: f64) -> Self {
         normalise(&mut null_vector);
-        Self { matrix, null_vector, ceiling }
+        Self {
+            matrix,
+            null_vector,
+            ceiling,
+        }
     }
 
     /// λ₂, the smallest eigenvalue above zero.
     pub fn second_smallest(&self) -> Eigenvalue {
-        self.dense(1).or_else(|| self.second_smallest_by_inversion()).unwrap_or_else(|| {
-            // The top of ceiling · I − L, with the null vector moved to the bottom.
-            let mut apply = |vector: &[f64], product: &mut [f64]| {
-                self.matrix.multiply(vector, product);
-                let along_null = dot(vector, &self.null_vector);
-                for ((product, entry), null) in product.iter_mut().zip(vector).zip(&self.null_vector) {
-                    *product = self.ceiling * (entry - along_null * null) - *product;
+        self.dense(1)
+            .or_else(|| self.second_smallest_by_inversion())
+            .unwrap_or_else(|| {
+                // The top of ceiling · I − L, with the null vector moved to the bottom.
+                let mut apply = |vector: &[f64], product: &mut [f64]| {
+                    self.matrix.multiply(vector, product);
+                    let along_null = dot(vector, &self.null_vector);
+                    for ((product, entry), null) in
+                        product.iter_mut().zip(vector).zip(&self.null_vector)
+                    {
+                        *product = self.ceiling * (entry - along_null * null) - *product;
+                    }
+                };
+                let top = self.iterate(&mut apply, &|value| TOLERANCE * (self.ceiling - value));
+                Eigenvalue {
+                    value: self.ceiling - top.value,
+                    ..top
                 }
-            };
-            let top = self.iterate(&mut apply, &|value| TOLERANCE * (self.ceiling - value));
-            Eigenvalue { value: self.ceiling - top.value, ..top }
-        })
+            })
     }
 
     /// λ_N, the largest eigenvalue.
     pub fn largest(&self) -> Eigenvalue {
-        self.dense(self.matrix.order() - 1).or_else(|| self.largest_by_inversion()).unwrap_or_else(|| {
-            self.iterate(&mut |vector, product| self.matrix.multiply(vector, product), &|top| TOLERANCE * top)
-        })
+        self.dense(self.matrix.order() - 1)
+            .or_else(|| self.largest_by_inversion())
+            .unwrap_or_else(|| {
+                self.iterate(
+                    &mut |vector, product| self.matrix.multiply(vector, product),
+                    &|top| TOLERANCE * top,
+                )
+            })
     }
 
     fn dense(&self, rank: usize) -> Option<Eigenvalue> {
@@ -56,7 +72,11 @@ impl Laplacian {
         if order > DENSE_ORDER {
             return None;
         }
-        let values = self.matrix.to_dense().self_adjoint_eigenvalues(Side::Lower).ok()?;
+        let values = self
+            .matrix
+            .to_dense()
+            .self_adjoint_eigenvalues(Side::Lower)
+            .ok()?;
         Some(Eigenvalue::direct(values[rank], order, self.ceiling))
     }
 
@@ -71,19 +91,32 @@ impl Laplacian {
 
     /// For b ⟂ the null vector, (L + e eᵀ) x = b forces x·e = 0, so it solves L x = b.
     fn second_smallest_by_inversion(&self) -> Option<Eigenvalue> {
-        let anchor =
-            (0..self.matrix.order()).max_by(|&a, &b| self.null_vector[a].total_cmp(&self.null_vector[b]))?;
-        let project =
-            |vector: &mut [f64]| add_scaled(vector, -dot(vector, &self.null_vector), &self.null_vector);
-        self.smallest_of(&mut self.matrix.entries().chain([(anchor, anchor, self.ceiling)]), &project)
+        let anchor = (0..self.matrix.order())
+            .max_by(|&a, &b| self.null_vector[a].total_cmp(&self.null_vector[b]))?;
+        let project = |vector: &mut [f64]| {
+            add_scaled(vector, -dot(vector, &self.null_vector), &self.null_vector)
+        };
+        self.smallest_of(
+            &mut self
+                .matrix
+                .entries()
+                .chain([(anchor, anchor, self.ceiling)]),
+            &project,
+        )
     }
 
     fn largest_by_inversion(&self) -> Option<Eigenvalue> {
         let shift = self.ceiling * (1.0 + 1e-13);
-        let negated = self.matrix.entries().map(|(row, column, value)| (row, column, -value));
+        let negated = self
+            .matrix
+            .entries()
+            .map(|(row, column, value)| (row, column, -value));
         let diagonal = (0..self.matrix.order()).map(|index| (index, index, shift));
         let smallest = self.smallest_of(&mut negated.chain(diagonal), &|_| ())?;
-        Some(Eigenvalue { value: shift - smallest.value, ..smallest })
+        Some(Eigenvalue {
+            value: shift - smallest.value,
+            ..smallest
+        })
     }
 
     /// The smallest eigenvalue of a positive definite matrix within a subspace, by Lanczos on its inverse.
@@ -107,6 +140,10 @@ impl Laplacian {
         let top = lanczos::largest(order, 1000, &mut apply, &|top| TOLERANCE * top);
         // A Ritz pair (θ, y) of the inverse with residual ρ gives the vector M⁻¹y/θ the residual ρ/θ².
         let residual = top.residual / top.value.powi(2) + 4.0 * f64::EPSILON * self.ceiling;
-        Some(Eigenvalue { value: 1.0 / top.value, residual, converged: top.converged })
+        Some(Eigenvalue {
+            value: 1.0 / top.value,
+            residual,
+            converged: top.converged,
+        })
     }
 }

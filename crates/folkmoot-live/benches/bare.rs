@@ -15,17 +15,21 @@ const HEADER: usize = 24;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().collect();
     // `cargo bench` runs it with no folder.
-    let [_, folder, rounds] = &arguments[..] else { return Ok(()) };
+    let [_, folder, rounds] = &arguments[..] else {
+        return Ok(());
+    };
     let config = Config::read(Path::new(folder))?;
     let transport = Transport::open(&config, &Credentials::read(Path::new(folder), &config)?.0)?;
     let peers = 0..config.peers.len();
     while !peers.clone().all(|peer| transport.is_heard_by(peer)) {
         std::thread::sleep(Duration::from_millis(10));
     }
-    let (neighbours, others): (Vec<usize>, Vec<usize>) = peers.partition(|&peer| config.peers[peer].listens);
+    let (neighbours, others): (Vec<usize>, Vec<usize>) =
+        peers.partition(|&peer| config.peers[peer].listens);
     let mut waiting = vec![0_u32; config.peers.len()];
     let send = |to: &[usize], numbers: usize| {
-        to.iter().for_each(|&peer| transport.send(peer, vec![0; HEADER + 8 * numbers]))
+        to.iter()
+            .for_each(|&peer| transport.send(peer, vec![0; HEADER + 8 * numbers]))
     };
     let mut receive = |from: &[usize]| {
         while from.iter().any(|&peer| waiting[peer] == 0) {

@@ -62,7 +62,9 @@ pub fn run(options: &Options) -> Result<()> {
     agent.drops.note_totals();
     let unused = agent.drops.count(Reason::BadRow);
     if result? && unused > 0 {
-        Err(Error::input(format!("{unused} of the rows could not be used")))
+        Err(Error::input(format!(
+            "{unused} of the rows could not be used"
+        )))
     } else {
         Ok(())
     }
@@ -83,7 +85,10 @@ struct Agent {
 }
 
 fn now(began: Instant) -> Now {
-    Now { steady: began.elapsed().as_micros() as Micros, wall: jiff::Timestamp::now().as_microsecond() }
+    Now {
+        steady: began.elapsed().as_micros() as Micros,
+        wall: jiff::Timestamp::now().as_microsecond(),
+    }
 }
 
 impl Agent {
@@ -91,30 +96,52 @@ impl Agent {
         let (folder, config) = (&options.folder, Config::read(&options.folder)?);
         let (credentials, days_left) = Credentials::read(folder, &config)?;
         let rows = Rows::new(std::io::stdin(), &config, options)?;
-        let (store, record) =
-            (!options.supervised).then(|| Store::open(folder, &config)).transpose()?.unzip();
-        let (saved, unprinted) = record.flatten().map(|record| (record.saved, record.lines)).unzip();
+        let (store, record) = (!options.supervised)
+            .then(|| Store::open(folder, &config))
+            .transpose()?
+            .unzip();
+        let (saved, unprinted) = record
+            .flatten()
+            .map(|record| (record.saved, record.lines))
+            .unzip();
         let began = Instant::now();
-        let node = Node::new(&config, saved, now(began)).map_err(|error| Error::in_file(folder, error))?;
+        let node =
+            Node::new(&config, saved, now(began)).map_err(|error| Error::in_file(folder, error))?;
         let watch = (!options.supervised).then(|| Watch::start(&config));
         let transport = Transport::open(&config, &credentials)?;
         if options.supervised {
             print(&json!(transport.port()))?;
         } else {
-            let named =
-                (config.listen.host.as_str(), 0).to_socket_addrs().ok().and_then(|mut found| found.next());
-            let resolved =
-                named.map(|found| found.ip().to_string()).filter(|address| *address != config.listen.host);
-            let resolved = resolved.map(|address| format!(", which here is {address}")).unwrap_or_default();
-            note(&format!("`{}` listens on {}{resolved}", config.name, config.listen));
+            let named = (config.listen.host.as_str(), 0)
+                .to_socket_addrs()
+                .ok()
+                .and_then(|mut found| found.next());
+            let resolved = named
+                .map(|found| found.ip().to_string())
+                .filter(|address| *address != config.listen.host);
+            let resolved = resolved
+                .map(|address| format!(", which here is {address}"))
+                .unwrap_or_default();
+            note(&format!(
+                "`{}` listens on {}{resolved}",
+                config.name, config.listen
+            ));
         }
         if days_left < EXPIRY_WARNING_DAYS {
-            note(&format!("the certificate expires in {days_left} days; run `folkmoot deploy renew`"));
+            note(&format!(
+                "the certificate expires in {days_left} days; run `folkmoot deploy renew`"
+            ));
         }
-        unprinted.iter().flatten().try_for_each(|line| print(&render(&config, line, true)))?;
+        unprinted
+            .iter()
+            .flatten()
+            .try_for_each(|line| print(&render(&config, line, true)))?;
         let reads = options.supervised || !matches!(config.job, Job::Mix { .. });
-        let inputs =
-            if reads { read_in_background(rows, options.supervised) } else { crossbeam_channel::never() };
+        let inputs = if reads {
+            read_in_background(rows, options.supervised)
+        } else {
+            crossbeam_channel::never()
+        };
         Ok(Self {
             config,
             node,
@@ -136,22 +163,45 @@ impl Agent {
             if output.done || stop.load(Ordering::Relaxed) {
                 break output.done;
             }
-            self.watch.iter_mut().for_each(|watch| watch.look(&self.transport));
+            self.watch
+                .iter_mut()
+                .for_each(|watch| watch.look(&self.transport));
             self.take_events(output.wake)?;
         };
         // Every line is out, so none need be repeated at the next start.
-        self.store.as_mut().map_or(Ok(()), |store| store.save(self.node.save(), &[])).map(|()| ended)
+        self.store
+            .as_mut()
+            .map_or(Ok(()), |store| store.save(self.node.save(), &[]))
+            .map(|()| ended)
     }
 
-    fn act(&mut self, Output { changed, send, lines, dropped, .. }: &Output) -> Result<()> {
+    fn act(
+        &mut self,
+        Output {
+            changed,
+            send,
+            lines,
+            dropped,
+            ..
+        }: &Output,
+    ) -> Result<()> {
         if let Some(store) = self.store.as_mut().filter(|_| *changed) {
             store.save(self.node.save(), lines)?;
         }
-        send.iter().for_each(|(peer, body)| self.transport.send(*peer, body.encode(&self.config.deployment)));
+        send.iter().for_each(|(peer, body)| {
+            self.transport
+                .send(*peer, body.encode(&self.config.deployment))
+        });
         for line in lines {
-            print(&if self.store.is_some() { render(&self.config, line, false) } else { json!(line) })?;
+            print(&if self.store.is_some() {
+                render(&self.config, line, false)
+            } else {
+                json!(line)
+            })?;
         }
-        dropped.iter().try_for_each(|(reason, detail)| self.drop(*reason, detail))
+        dropped
+            .iter()
+            .try_for_each(|(reason, detail)| self.drop(*reason, detail))
     }
 
     /// A supervisor would wait for ever for the result of something that was dropped.
@@ -167,7 +217,11 @@ impl Agent {
     /// Sleeps until something comes or it is time to wake, and hands the node what has come.
     fn take_events(&mut self, wake: Option<Micros>) -> Result<()> {
         let (messages, never) = (&self.transport.messages, crossbeam_channel::never());
-        let inputs = if self.node.wants_row() { &self.inputs } else { &never };
+        let inputs = if self.node.wants_row() {
+            &self.inputs
+        } else {
+            &never
+        };
         let sleep = wake.map_or(NAP, |wake| (wake - now(self.began).steady).clamp(0, NAP));
         let mut first = None;
         if !self.node.wants_row() || self.taken.is_empty() {
@@ -180,11 +234,20 @@ impl Agent {
             }
         }
         let now = now(self.began);
-        for (peer, bytes) in first.into_iter().chain(messages.try_iter().take(messages.len())) {
+        for (peer, bytes) in first
+            .into_iter()
+            .chain(messages.try_iter().take(messages.len()))
+        {
             self.node.handle_message(peer, &bytes, now);
         }
         loop {
-            match self.node.wants_row().then(|| self.taken.pop_front()).flatten().transpose()? {
+            match self
+                .node
+                .wants_row()
+                .then(|| self.taken.pop_front())
+                .flatten()
+                .transpose()?
+            {
                 Some(Input::Row(row)) => self.node.handle_row(row, now),
                 Some(Input::Bad(message)) => self.drop(Reason::BadRow, &message)?,
                 Some(Input::End) => self.node.handle_end(),

@@ -107,16 +107,29 @@ impl Config {
         places: &[Address],
         timing: (Span, Span),
     ) -> Self {
-        let (Plan { agents, policy, task }, mixer) = (plan, plan.agents.len());
+        let (
+            Plan {
+                agents,
+                policy,
+                task,
+            },
+            mixer,
+        ) = (plan, plan.agents.len());
         let name = |number: usize| agents.get(number).cloned().unwrap_or("mixer".into());
-        let weight =
-            |from: usize, to: usize| if from.max(to) < mixer { policy.weight(from, to) } else { 0.0 };
+        let weight = |from: usize, to: usize| {
+            if from.max(to) < mixer {
+                policy.weight(from, to)
+            } else {
+                0.0
+            }
+        };
         let peer = |other: usize| Peer {
             name: name(other),
             number: other,
             weight: weight(other, number),
             listens: weight(number, other) > 0.0,
-            dial: (number != mixer && (other < number || other == mixer)).then(|| places[other].clone()),
+            dial: (number != mixer && (other < number || other == mixer))
+                .then(|| places[other].clone()),
         };
         let peers = (0..places.len()).filter(|&other| other != number).map(peer);
         let peers: Vec<Peer> = peers
@@ -125,10 +138,18 @@ impl Config {
         // Where a link is one-way, the speaker can be as many rounds ahead as the way back is long.
         let one_way = peers.iter().any(|peer| peer.listens != (peer.weight > 0.0));
         let job = match task {
-            Task::Detect { hypotheses, delta, model } => {
-                Job::Detect { hypotheses: hypotheses.clone(), delta: *delta, model: model.is_some() }
-            }
-            Task::Forecast { settings, .. } if number == mixer => Job::Mix { learning: *settings },
+            Task::Detect {
+                hypotheses,
+                delta,
+                model,
+            } => Job::Detect {
+                hypotheses: hypotheses.clone(),
+                delta: *delta,
+                model: model.is_some(),
+            },
+            Task::Forecast { settings, .. } if number == mixer => Job::Mix {
+                learning: *settings,
+            },
             Task::Forecast { settings, outcome } => Job::Forecast {
                 experts: agents.clone(),
                 outcome: outcome.clone(),
@@ -145,7 +166,11 @@ impl Config {
             deadline: timing.0,
             period: timing.1,
             window: WINDOW + if one_way { agents.len() } else { 0 },
-            own_weight: if number == mixer { 1.0 } else { weight(number, number) },
+            own_weight: if number == mixer {
+                1.0
+            } else {
+                weight(number, number)
+            },
             job,
             peers,
         }
@@ -161,14 +186,24 @@ impl Config {
             ));
         }
         let config: Self = toml_file::read(&path, "configuration", FORMAT)?;
-        config.check().map_err(|message| Error::in_file(&path, message))?;
+        config
+            .check()
+            .map_err(|message| Error::in_file(&path, message))?;
         Ok(config)
     }
 
     fn check(&self) -> std::result::Result<(), &'static str> {
-        let weights = self.peers.iter().map(|peer| peer.weight).chain([self.own_weight]);
+        let weights = self
+            .peers
+            .iter()
+            .map(|peer| peer.weight)
+            .chain([self.own_weight]);
         let mut numbers = HashSet::from([self.number]);
-        let in_order = self.peers.iter().enumerate().all(|(index, peer)| peer.number == index);
+        let in_order = self
+            .peers
+            .iter()
+            .enumerate()
+            .all(|(index, peer)| peer.number == index);
         let problem = match &self.job {
             _ if self.deployment.is_empty()
                 || !self.deployment.bytes().all(|byte| byte.is_ascii_hexdigit()) =>
@@ -201,7 +236,10 @@ impl Config {
     /// The file's text.
     pub fn to_toml(&self) -> Result<String> {
         let failed = |error| Error::System(format!("cannot write the configuration: {error}"));
-        Ok(format!("{PREAMBLE}{}", toml::to_string(self).map_err(failed)?))
+        Ok(format!(
+            "{PREAMBLE}{}",
+            toml::to_string(self).map_err(failed)?
+        ))
     }
 
     /// The names of what it keeps scores for: the hypotheses, or the experts. The mixer has none.

@@ -33,6 +33,8 @@ impl Drops {
     }
 
     pub fn note_totals(&self) {
-        self.0.iter().for_each(|(reason, count)| note(&format!("dropped in all: {count} × {reason}")));
+        self.0
+            .iter()
+            .for_each(|(reason, count)| note(&format!("dropped in all: {count} × {reason}")));
     }
 }

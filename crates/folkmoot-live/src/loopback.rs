@@ -31,21 +31,35 @@ pub struct Loopback {
 impl Hosts for Loopback {
     fn detector(&self, plan: &Plan) -> Result<Box<dyn HostedDetector>> {
         let columns = |(number, name): (usize, &String)| match &plan.task {
-            Task::Detect { model: Some(model), .. } => {
-                model.agents()[number].columns.iter().map(|column| column.name.clone()).collect()
-            }
-            Task::Detect { hypotheses, .. } => {
-                hypotheses.iter().map(|hypothesis| format!("{name}:{hypothesis}")).collect()
-            }
+            Task::Detect {
+                model: Some(model), ..
+            } => model.agents()[number]
+                .columns
+                .iter()
+                .map(|column| column.name.clone())
+                .collect(),
+            Task::Detect { hypotheses, .. } => hypotheses
+                .iter()
+                .map(|hypothesis| format!("{name}:{hypothesis}"))
+                .collect(),
             Task::Forecast { .. } => Vec::new(),
         };
         let columns = plan.agents.iter().enumerate().map(columns).collect();
-        Ok(Box::new(Detecting { processes: Processes::start(&self.program, plan)?, columns, round: 0 }))
+        Ok(Box::new(Detecting {
+            processes: Processes::start(&self.program, plan)?,
+            columns,
+            round: 0,
+        }))
     }
 
     fn forecaster(&self, plan: &Plan) -> Result<Box<dyn HostedForecaster>> {
-        let weights = vec![vec![1.0 / plan.agents.len() as f64; plan.agents.len()]; plan.agents.len()];
-        Ok(Box::new(Forecasting { processes: Processes::start(&self.program, plan)?, weights, latest: 0 }))
+        let weights =
+            vec![vec![1.0 / plan.agents.len() as f64; plan.agents.len()]; plan.agents.len()];
+        Ok(Box::new(Forecasting {
+            processes: Processes::start(&self.program, plan)?,
+            weights,
+            latest: 0,
+        }))
     }
 }
 
@@ -61,20 +75,39 @@ struct Processes {
 impl Processes {
     /// Each starts after those that it dials, so that it can take any free port and tell the later ones.
     fn start(program: &Path, plan: &Plan) -> Result<Self> {
-        let (agents, mixers) = (plan.agents.len(), usize::from(matches!(plan.task, Task::Forecast { .. })));
+        let (agents, mixers) = (
+            plan.agents.len(),
+            usize::from(matches!(plan.task, Task::Forecast { .. })),
+        );
         if agents > MOST_AGENTS {
             return Err(Error::input(format!(
                 "--live would start {agents} agents, and the limit is {MOST_AGENTS}"
             )));
         }
-        let folders =
-            tempfile::tempdir().map_err(|error| Error::io("write to", &std::env::temp_dir(), error))?;
-        let (authority, (sender, printed)) = (Authority::generate()?, crossbeam_channel::unbounded());
-        let mut places = vec![Address { host: "127.0.0.1".into(), port: 0 }; agents + mixers];
-        let mut all =
-            Self { children: places.iter().map(|_| None).collect(), names: plan.agents.clone(), printed };
+        let folders = tempfile::tempdir()
+            .map_err(|error| Error::io("write to", &std::env::temp_dir(), error))?;
+        let (authority, (sender, printed)) =
+            (Authority::generate()?, crossbeam_channel::unbounded());
+        let mut places = vec![
+            Address {
+                host: "127.0.0.1".into(),
+                port: 0
+            };
+            agents + mixers
+        ];
+        let mut all = Self {
+            children: places.iter().map(|_| None).collect(),
+            names: plan.agents.clone(),
+            printed,
+        };
         for number in (agents..agents + mixers).chain(0..agents) {
-            let config = Config::of(plan, &authority.deployment, number, &places, (Span(None), Span(None)));
+            let config = Config::of(
+                plan,
+                &authority.deployment,
+                number,
+                &places,
+                (Span(None), Span(None)),
+            );
             let folder = folders.path().join(number.to_string());
             write_agent(&folder, plan, &config, &authority, Site::DAYS)?;
             all.children[number] = Some(spawn(program, &folder, number, sender.clone())?);
@@ -93,11 +126,20 @@ impl Processes {
         let mut said = String::new();
         if let Some(child) = &mut self.children[number] {
             let _ = child.kill();
-            let _ = child.stderr.as_mut().map(|stderr| stderr.read_to_string(&mut said));
+            let _ = child
+                .stderr
+                .as_mut()
+                .map(|stderr| stderr.read_to_string(&mut said));
         }
-        let name = self.names.get(number).map_or("the mixer".to_owned(), |name| format!("agent `{name}`"));
-        let reason =
-            said.trim().lines().next().map_or("it was killed", |line| line.trim_start_matches("error: "));
+        let name = self
+            .names
+            .get(number)
+            .map_or("the mixer".to_owned(), |name| format!("agent `{name}`"));
+        let reason = said
+            .trim()
+            .lines()
+            .next()
+            .map_or("it was killed", |line| line.trim_start_matches("error: "));
         Error::System(format!("{name} stopped: {reason}"))
     }
 
@@ -112,15 +154,24 @@ impl Processes {
             let cells = fields(number)
                 .into_iter()
                 .map(|(name, value)| (name.to_owned(), json!(format!("{value:?}"))));
-            let row =
-                format!("{}\n", json!(cells.chain([(KEY.to_owned(), json!(round))]).collect::<Map<_, _>>()));
-            let input = self.children[number].as_mut().and_then(|child| child.stdin.as_mut());
+            let row = format!(
+                "{}\n",
+                json!(
+                    cells
+                        .chain([(KEY.to_owned(), json!(round))])
+                        .collect::<Map<_, _>>()
+                )
+            );
+            let input = self.children[number]
+                .as_mut()
+                .and_then(|child| child.stdin.as_mut());
             if input.is_none_or(|input| input.write_all(row.as_bytes()).is_err()) {
                 return Err(self.failure(number));
             }
         }
-        let mut lines: Vec<(usize, Line)> =
-            (0..self.names.len()).map(|_| self.next()).collect::<Result<_>>()?;
+        let mut lines: Vec<(usize, Line)> = (0..self.names.len())
+            .map(|_| self.next())
+            .collect::<Result<_>>()?;
         lines.sort_by_key(|(number, _)| *number);
         Ok(lines.into_iter().map(|(_, line)| line).collect())
     }
@@ -128,8 +179,14 @@ impl Processes {
 
 impl Drop for Processes {
     fn drop(&mut self) {
-        self.children.iter_mut().flatten().for_each(|child| drop(child.kill()));
-        self.children.iter_mut().flatten().for_each(|child| drop(child.wait()));
+        self.children
+            .iter_mut()
+            .flatten()
+            .for_each(|child| drop(child.kill()));
+        self.children
+            .iter_mut()
+            .flatten()
+            .for_each(|child| drop(child.wait()));
     }
 }
 
@@ -140,17 +197,26 @@ fn spawn(
     printed: Sender<(usize, Option<String>)>,
 ) -> Result<Child> {
     let mut command = Command::new(program);
-    command.args(["agent", "--supervised", "--time", KEY]).arg(folder);
-    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child =
-        started.map_err(|error| Error::System(format!("cannot start {}: {error}", program.display())))?;
+    command
+        .args(["agent", "--supervised", "--time", KEY])
+        .arg(folder);
+    let started = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
+    let mut child = started
+        .map_err(|error| Error::System(format!("cannot start {}: {error}", program.display())))?;
     let lines = child
         .stdout
         .take()
         .into_iter()
         .flat_map(|stdout| BufReader::new(stdout).lines().map_while(|line| line.ok()));
     std::thread::spawn(move || {
-        lines.map(Some).chain([None]).try_for_each(|line| printed.send((number, line)))
+        lines
+            .map(Some)
+            .chain([None])
+            .try_for_each(|line| printed.send((number, line)))
     });
     Ok(child)
 }
@@ -169,11 +235,27 @@ impl HostedDetector for Detecting {
     fn step(&mut self, mut cells: &[f64]) -> Result<Vec<Agent>> {
         self.round += 1;
         let fields = |number: usize| {
-            let (names, own) = (&self.columns[number], cells.split_off(..self.columns[number].len()));
-            names.iter().map(String::as_str).zip(own.unwrap_or_default().iter().copied())
+            let (names, own) = (
+                &self.columns[number],
+                cells.split_off(..self.columns[number].len()),
+            );
+            names
+                .iter()
+                .map(String::as_str)
+                .zip(own.unwrap_or_default().iter().copied())
         };
-        let agent = |line| if let Line::Decided { agent, .. } = line { Ok(agent) } else { Err(unexpected()) };
-        self.processes.ask(self.round, fields)?.into_iter().map(agent).collect()
+        let agent = |line| {
+            if let Line::Decided { agent, .. } = line {
+                Ok(agent)
+            } else {
+                Err(unexpected())
+            }
+        };
+        self.processes
+            .ask(self.round, fields)?
+            .into_iter()
+            .map(agent)
+            .collect()
     }
 }
 
@@ -193,7 +275,11 @@ impl HostedForecaster for Forecasting {
                 Err(unexpected())
             }
         };
-        self.processes.ask(round, |number| [("forecast", forecasts[number])])?.into_iter().map(mix).collect()
+        self.processes
+            .ask(round, |number| [("forecast", forecasts[number])])?
+            .into_iter()
+            .map(mix)
+            .collect()
     }
 
     fn observe(&mut self, round: u64, outcome: f64) -> Result<Vec<usize>> {
@@ -201,10 +287,19 @@ impl HostedForecaster for Forecasting {
         if outcome.is_nan() {
             return Ok(found_wild);
         } else if self.latest - round >= MOST_TICKETS as u64 {
-            return Err(Error::input(format!("with --live, a --delay must be under {MOST_TICKETS} rounds")));
+            return Err(Error::input(format!(
+                "with --live, a --delay must be under {MOST_TICKETS} rounds"
+            )));
         }
-        for (number, line) in self.processes.ask(round, |_| [("outcome", outcome)])?.into_iter().enumerate() {
-            let Line::Learnt { wild, weights, .. } = line else { return Err(unexpected()) };
+        for (number, line) in self
+            .processes
+            .ask(round, |_| [("outcome", outcome)])?
+            .into_iter()
+            .enumerate()
+        {
+            let Line::Learnt { wild, weights, .. } = line else {
+                return Err(unexpected());
+            };
             self.weights[number] = weights;
             found_wild.extend(wild.then_some(number));
         }

@@ -46,15 +46,27 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    pub fn new(bytes: impl Read + Send + 'static, config: &Config, options: &Options) -> Result<Self> {
+    pub fn new(
+        bytes: impl Read + Send + 'static,
+        config: &Config,
+        options: &Options,
+    ) -> Result<Self> {
         let (period, mut model) = (micros(config.period), None);
-        let usual = if period.is_some() { &TIME_NAMES[..4] } else { &["round", "step"] };
-        let keys = options
-            .time
-            .clone()
-            .map_or_else(|| usual.iter().map(|&key| key.into()).collect(), |key| vec![key]);
+        let usual = if period.is_some() {
+            &TIME_NAMES[..4]
+        } else {
+            &["round", "step"]
+        };
+        let keys = options.time.clone().map_or_else(
+            || usual.iter().map(|&key| key.into()).collect(),
+            |key| vec![key],
+        );
         let wanted = match &config.job {
-            Job::Detect { hypotheses, model: true, .. } => {
+            Job::Detect {
+                hypotheses,
+                model: true,
+                ..
+            } => {
                 let path = options.folder.join(MODEL);
                 let whole = ModelFile::read(&path, None)?.model;
                 let own = whole
@@ -71,16 +83,27 @@ impl Rows {
                     )
                 };
                 let (own, _) = model.insert((own.ok_or_else(unfit)?.clone(), hypotheses.len()));
-                own.columns.iter().map(|column| vec![column.name.clone()]).collect()
+                own.columns
+                    .iter()
+                    .map(|column| vec![column.name.clone()])
+                    .collect()
             }
-            Job::Detect { hypotheses, .. } => {
-                hypotheses.iter().map(|name| vec![format!("{}:{name}", config.name), name.clone()]).collect()
-            }
+            Job::Detect { hypotheses, .. } => hypotheses
+                .iter()
+                .map(|name| vec![format!("{}:{name}", config.name), name.clone()])
+                .collect(),
             Job::Forecast { outcome, .. } => {
-                let is_free =
-                    |name: &String| !keys.iter().chain([outcome]).any(|used| used.eq_ignore_ascii_case(name));
+                let is_free = |name: &String| {
+                    !keys
+                        .iter()
+                        .chain([outcome])
+                        .any(|used| used.eq_ignore_ascii_case(name))
+                };
                 vec![
-                    ["forecast".to_owned(), config.name.clone()].into_iter().filter(is_free).collect(),
+                    ["forecast".to_owned(), config.name.clone()]
+                        .into_iter()
+                        .filter(is_free)
+                        .collect(),
                     vec![outcome.clone()],
                 ]
             }
@@ -89,11 +112,21 @@ impl Rows {
         let log_likelihoods = matches!(config.job, Job::Detect { model: false, .. });
         let feed = Feed::new(bytes, keys, options.decimal, options.encoding.as_deref())?;
         let timely = matches!(config.job, Job::Detect { .. }).then_some(0);
-        Ok(Self { feed, period, wanted, model, log_likelihoods, timely, unused: HashSet::new() })
+        Ok(Self {
+            feed,
+            period,
+            wanted,
+            model,
+            log_likelihoods,
+            timely,
+            unused: HashSet::new(),
+        })
     }
 
     fn columns(&self) -> impl Iterator<Item = Option<usize>> + '_ {
-        self.wanted.iter().map(|names| names.iter().find_map(|name| self.feed.columns().find(name)))
+        self.wanted
+            .iter()
+            .map(|names| names.iter().find_map(|name| self.feed.columns().find(name)))
     }
 
     /// Waits for the next line. An error means that no later one could be used either.
@@ -103,20 +136,28 @@ impl Rows {
             self.feed.notes.drain(..).for_each(|text| note(&text));
             return Ok(match fed {
                 Fed::Header => {
-                    match self.wanted.iter().zip(self.columns()).find(|(_, column)| column.is_none()) {
+                    match self
+                        .wanted
+                        .iter()
+                        .zip(self.columns())
+                        .find(|(_, column)| column.is_none())
+                    {
                         None => continue,
                         Some((names, _)) => {
-                            let (names, found) =
-                                (quoted(names).replace(", ", " or "), quoted(self.feed.columns().list()));
+                            let (names, found) = (
+                                quoted(names).replace(", ", " or "),
+                                quoted(self.feed.columns().list()),
+                            );
                             return Err(Error::input(format!(
                                 "standard input has no column {names}; it has {found}"
                             )));
                         }
                     }
                 }
-                Fed::Row => {
-                    self.row().map_or_else(|message| Input::Bad(self.feed.describe(message)), Input::Row)
-                }
+                Fed::Row => self.row().map_or_else(
+                    |message| Input::Bad(self.feed.describe(message)),
+                    Input::Row,
+                ),
                 Fed::Unreadable(message) => Input::Bad(message),
                 Fed::End => Input::End,
             });
@@ -137,10 +178,20 @@ impl Rows {
         }
         self.point_out(round, &columns);
         let read = |column: Option<usize>| {
-            column.map_or(Ok(f64::NAN), |column| self.feed.number(column, self.log_likelihoods))
+            column.map_or(Ok(f64::NAN), |column| {
+                self.feed.number(column, self.log_likelihoods)
+            })
         };
-        let cells: Vec<f64> = columns.into_iter().map(read).collect::<std::result::Result<_, _>>()?;
-        let Some((model, hypotheses)) = &self.model else { return Ok(Row { round, values: cells }) };
+        let cells: Vec<f64> = columns
+            .into_iter()
+            .map(read)
+            .collect::<std::result::Result<_, _>>()?;
+        let Some((model, hypotheses)) = &self.model else {
+            return Ok(Row {
+                round,
+                values: cells,
+            });
+        };
         let mut values = vec![f64::NAN; *hypotheses];
         if cells.iter().any(|cell| !cell.is_nan()) {
             model.evidence(&cells, &mut values);
@@ -151,26 +202,44 @@ impl Rows {
     /// Notes what is allowed, but more often a mistake.
     fn point_out(&mut self, round: u64, used: &[Option<usize>]) {
         let (names, key) = (self.feed.columns().list(), self.feed.key_column());
-        for (column, name) in
-            names.iter().enumerate().filter(|(column, name)| !name.is_empty() && key != Some(*column))
+        for (column, name) in names
+            .iter()
+            .enumerate()
+            .filter(|(column, name)| !name.is_empty() && key != Some(*column))
         {
             if self.unused.len() < MOST_UNUSED
                 && !used.contains(&Some(column))
                 && self.unused.insert(name.clone())
             {
-                note(&self.feed.describe(format!("{} is not used", quoted([name]))));
+                note(
+                    &self
+                        .feed
+                        .describe(format!("{} is not used", quoted([name]))),
+                );
             }
         }
-        let (Some((period, count)), now) = (self.period.zip(self.timely.as_mut()), jiff::Timestamp::now())
-        else {
+        let (Some((period, count)), now) = (
+            self.period.zip(self.timely.as_mut()),
+            jiff::Timestamp::now(),
+        ) else {
             return;
         };
         let ahead = round as Micros * period + period / 2 - now.as_microsecond();
         *count += u64::from(ahead.abs() > period + MOST_SKEW);
         if ahead.abs() > period + MOST_SKEW && is_noted(*count) {
-            let (time, side) = (quoted(self.feed.key()), if ahead > 0 { "ahead of" } else { "behind" });
-            let skew = format!("{time} is {} s {side} this host's clock, {now:.0}", ahead.abs() / 1_000_000);
-            note(&self.feed.describe(format!("{skew}; a time with no offset is taken as UTC")));
+            let (time, side) = (
+                quoted(self.feed.key()),
+                if ahead > 0 { "ahead of" } else { "behind" },
+            );
+            let skew = format!(
+                "{time} is {} s {side} this host's clock, {now:.0}",
+                ahead.abs() / 1_000_000
+            );
+            note(
+                &self
+                    .feed
+                    .describe(format!("{skew}; a time with no offset is taken as UTC")),
+            );
         }
     }
 
@@ -179,7 +248,11 @@ impl Rows {
         let (round, wanted) = match self.period {
             Some(period) => {
                 // With periods this long, a small number is a date such as 20260301, or a spreadsheet's day.
-                let first = if period >= 3_600_000_000 && date(key).is_none() { 1e8 } else { 0.0 };
+                let first = if period >= 3_600_000_000 && date(key).is_none() {
+                    1e8
+                } else {
+                    0.0
+                };
                 let seconds = value.filter(|seconds| (first..LAST_SECOND).contains(seconds));
                 (
                     seconds.map(|seconds| ((seconds * 1e6).round() as Micros / period) as u64),
@@ -190,7 +263,10 @@ impl Rows {
                 let whole = value.filter(|round| {
                     round.fract() == 0.0 && (0.0..1e15).contains(round) && date(key).is_none()
                 });
-                (whole.map(|round| round as u64), "a whole number from 0; times need `deploy --period`")
+                (
+                    whole.map(|round| round as u64),
+                    "a whole number from 0; times need `deploy --period`",
+                )
             }
         };
         round.ok_or_else(|| format!("{} is not {wanted}", quoted([key])))

@@ -44,7 +44,11 @@ struct Slot {
 impl Slot {
     fn open(path: PathBuf) -> Result<Self> {
         match File::options().read(true).write(true).open(&path) {
-            Ok(file) => Ok(Self { path, file, length: 0 }),
+            Ok(file) => Ok(Self {
+                path,
+                file,
+                length: 0,
+            }),
             Err(error) => Err(Error::io("open", &path, error)),
         }
     }
@@ -53,7 +57,9 @@ impl Slot {
         // A process that was killed may have written it without syncing.
         self.file.sync_data()?;
         let mut bytes = Vec::new();
-        self.length = (&self.file).take(limits::STATE_BYTES).read_to_end(&mut bytes)?;
+        self.length = (&self.file)
+            .take(limits::STATE_BYTES)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -79,7 +85,8 @@ fn create(folder: &Path, empty: &[u8]) -> io::Result<()> {
     let partial = tempfile::tempdir_in(folder)?;
     for name in COPIES {
         // As a temporary file, it is readable by its owner alone.
-        let mut file = tempfile::NamedTempFile::new_in(&partial)?.persist(partial.path().join(name))?;
+        let mut file =
+            tempfile::NamedTempFile::new_in(&partial)?.persist(partial.path().join(name))?;
         file.write_all(empty)?;
         file.sync_all()?;
     }
@@ -110,14 +117,18 @@ impl Store {
         })?;
         let mut whole: Vec<(usize, Option<Record>)> = Vec::new();
         for (index, slot) in slots.iter_mut().enumerate() {
-            let bytes = slot.read().map_err(|error| Error::io("read", &slot.path, error))?;
+            let bytes = slot
+                .read()
+                .map_err(|error| Error::io("read", &slot.path, error))?;
             if !state::is_torn(&bytes) {
                 whole.push((index, state::decode(&slot.path, COMMAND, &bytes)?));
             }
         }
-        let (has_torn, commit) =
-            (whole.len() < 2, |record: &Option<Record>| record.as_ref().map_or(0, |record| record.commit));
-        let Some((latest, record)) = whole.into_iter().max_by_key(|(_, record)| commit(record)) else {
+        let (has_torn, commit) = (whole.len() < 2, |record: &Option<Record>| {
+            record.as_ref().map_or(0, |record| record.commit)
+        });
+        let Some((latest, record)) = whole.into_iter().max_by_key(|(_, record)| commit(record))
+        else {
             return Err(Error::in_file(
                 &path,
                 "the store is damaged; restore it, or remove it to start afresh",
@@ -125,9 +136,13 @@ impl Store {
         };
         slots.swap(latest, 1);
         let owner = Owner(config.common_name(config.number), config.options().to_vec());
-        if let Some(other) = record.as_ref().map(|record| &record.owner).filter(|other| **other != owner) {
-            let [other, owner] =
-                [other, &owner].map(|Owner(name, options)| format!("{name} with [{}]", quoted(options)));
+        if let Some(other) = record
+            .as_ref()
+            .map(|record| &record.owner)
+            .filter(|other| **other != owner)
+        {
+            let [other, owner] = [other, &owner]
+                .map(|Owner(name, options)| format!("{name} with [{}]", quoted(options)));
             return Err(Error::in_file(
                 &path,
                 format!(
@@ -137,18 +152,34 @@ impl Store {
         }
         if has_torn {
             let [torn, other] = [0, 1].map(|index| slots[index].path.display());
-            note(&format!("{torn} was cut off or is damaged, so the agent goes on from {other}"));
+            note(&format!(
+                "{torn} was cut off or is damaged, so the agent goes on from {other}"
+            ));
         }
-        Ok((Self { slots, commit: commit(&record), owner }, record))
+        Ok((
+            Self {
+                slots,
+                commit: commit(&record),
+                owner,
+            },
+            record,
+        ))
     }
 
     /// Returns once the record is on the disk.
     pub fn save(&mut self, saved: Saved, lines: &[Line]) -> Result<()> {
         self.commit += 1;
-        let record = Record { commit: self.commit, owner: self.owner.clone(), saved, lines: lines.to_vec() };
+        let record = Record {
+            commit: self.commit,
+            owner: self.owner.clone(),
+            saved,
+            lines: lines.to_vec(),
+        };
         let slot = &mut self.slots[0];
         slot.overwrite(state::encode(COMMAND, &record)?)
-            .map_err(|error| Error::System(format!("cannot write {}: {error}", slot.path.display())))?;
+            .map_err(|error| {
+                Error::System(format!("cannot write {}: {error}", slot.path.display()))
+            })?;
         self.slots.swap(0, 1);
         Ok(())
     }

@@ -85,11 +85,25 @@ pub(crate) fn run(
     show: Option<Bound<'_, PyAny>>,
     spread: Option<Py<PyAny>>,
 ) -> PyResult<()> {
-    let frames = frames.into_iter().map(|(name, columns)| frame(name, columns)).collect::<PyResult<_>>()?;
-    let executor = spread.map(|spread| Arc::new(Executor { spread, failure: OnceLock::new() }));
+    let frames = frames
+        .into_iter()
+        .map(|(name, columns)| frame(name, columns))
+        .collect::<PyResult<_>>()?;
+    let executor = spread.map(|spread| {
+        Arc::new(Executor {
+            spread,
+            failure: OnceLock::new(),
+        })
+    });
     let own = executor.clone();
     let result = in_background(py, show.as_ref(), move |monitor| {
-        dispatch(&command, &options, frames, own.as_deref().map(|own| own as &dyn Workers), monitor)
+        dispatch(
+            &command,
+            &options,
+            frames,
+            own.as_deref().map(|own| own as &dyn Workers),
+            monitor,
+        )
     });
     executor
         .as_ref()
@@ -106,8 +120,14 @@ struct Executor {
 impl Workers for Executor {
     fn spread(&self, order: &[u8], ranges: &[Range<u64>], deliver: Deliver) -> Result<()> {
         let gather = |py: Python<'_>| {
-            let ranges: Vec<_> = ranges.iter().map(|range| (range.start, range.end)).collect();
-            let generator = self.spread.bind(py).call1((PyBytes::new(py, order), ranges))?;
+            let ranges: Vec<_> = ranges
+                .iter()
+                .map(|range| (range.start, range.end))
+                .collect();
+            let generator = self
+                .spread
+                .bind(py)
+                .call1((PyBytes::new(py, order), ranges))?;
             for counts in generator.try_iter()? {
                 if let Err(error) = deliver(counts?.extract()?) {
                     return generator.call_method0("close").map(|_| Err(error));
@@ -130,5 +150,9 @@ pub(crate) fn run_trials<'py>(
     start: u64,
     end: u64,
 ) -> PyResult<Bound<'py, PyBytes>> {
-    Ok(PyBytes::new(py, &py.detach(|| simulate::run_trials(order, start..end)).map_err(raise)?))
+    Ok(PyBytes::new(
+        py,
+        &py.detach(|| simulate::run_trials(order, start..end))
+            .map_err(raise)?,
+    ))
 }

@@ -28,18 +28,36 @@ impl Detector {
     }
 
     #[staticmethod]
-    fn start(py: Python<'_>, agents: Vec<String>, hypotheses: usize, options: String) -> PyResult<Self> {
-        in_background(py, None, move |_| stepwise::Detector::new(&agents, hypotheses, &parse(&options)?))
-            .map(Self)
+    fn start(
+        py: Python<'_>,
+        agents: Vec<String>,
+        hypotheses: usize,
+        options: String,
+    ) -> PyResult<Self> {
+        in_background(py, None, move |_| {
+            stepwise::Detector::new(&agents, hypotheses, &parse(&options)?)
+        })
+        .map(Self)
     }
 
     fn step(&mut self, evidence: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
-        self.0.network.step(&to_vec(evidence)?).map_err(|error| raise(Error::input(error)))?;
+        self.0
+            .network
+            .step(&to_vec(evidence)?)
+            .map_err(|error| raise(Error::input(error)))?;
         Ok(self.0.network.decisions().collect())
     }
 
     fn log_beliefs<'py>(&self, py: Python<'py>) -> Numbers<'py> {
-        PyArray1::from_vec(py, self.0.network.agents().iter().flat_map(|agent| agent.log_beliefs()).collect())
+        PyArray1::from_vec(
+            py,
+            self.0
+                .network
+                .agents()
+                .iter()
+                .flat_map(|agent| agent.log_beliefs())
+                .collect(),
+        )
     }
 }
 
@@ -55,7 +73,11 @@ pub(crate) struct Ticket {
 impl Ticket {
     #[new]
     fn new(experts: Vec<f64>, forecasts: Vec<f64>, observed: bool) -> Self {
-        Self { experts, forecasts, observed }
+        Self {
+            experts,
+            forecasts,
+            observed,
+        }
     }
 
     fn __getnewargs__(&self) -> (Vec<f64>, Vec<f64>, bool) {
@@ -70,7 +92,9 @@ impl Ticket {
     #[getter]
     fn forecast(&self) -> PyResult<f64> {
         let [only] = self.forecasts[..] else {
-            return Err(raise(Error::input("on a graph each agent has its own forecast; use `forecasts`")));
+            return Err(raise(Error::input(
+                "on a graph each agent has its own forecast; use `forecasts`",
+            )));
         };
         Ok(only)
     }
@@ -114,32 +138,57 @@ impl Forecaster {
 impl Forecaster {
     #[new]
     fn new(py: Python<'_>, state: Vec<u8>) -> PyResult<Self> {
-        Ok(Self { inner: in_background(py, None, move |_| stepwise::Forecaster::load(&state))?, pool: None })
+        Ok(Self {
+            inner: in_background(py, None, move |_| stepwise::Forecaster::load(&state))?,
+            pool: None,
+        })
     }
 
     fn __getnewargs__<'py>(&mut self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
-        Ok((PyBytes::new(py, &self.with(py, stepwise::Forecaster::save)?),))
+        Ok((PyBytes::new(
+            py,
+            &self.with(py, stepwise::Forecaster::save)?,
+        ),))
     }
 
     #[staticmethod]
     fn start(py: Python<'_>, experts: Vec<String>, options: String) -> PyResult<Self> {
-        let inner = in_background(py, None, move |_| stepwise::Forecaster::new(experts, &parse(&options)?))?;
+        let inner = in_background(py, None, move |_| {
+            stepwise::Forecaster::new(experts, &parse(&options)?)
+        })?;
         Ok(Self { inner, pool: None })
     }
 
     fn predict(&mut self, py: Python<'_>, forecasts: &Bound<'_, PyAny>) -> PyResult<Ticket> {
         let experts = to_vec(forecasts)?;
-        let ticket =
-            self.with(py, |inner| inner.network.predict(&experts).map_err(|error| inner.error(error)))?;
-        Ok(Ticket { experts, forecasts: ticket.forecasts().to_vec(), observed: false })
+        let ticket = self.with(py, |inner| {
+            inner
+                .network
+                .predict(&experts)
+                .map_err(|error| inner.error(error))
+        })?;
+        Ok(Ticket {
+            experts,
+            forecasts: ticket.forecasts().to_vec(),
+            observed: false,
+        })
     }
 
-    fn observe(&mut self, py: Python<'_>, ticket: &mut Ticket, outcome: f64) -> PyResult<Vec<usize>> {
+    fn observe(
+        &mut self,
+        py: Python<'_>,
+        ticket: &mut Ticket,
+        outcome: f64,
+    ) -> PyResult<Vec<usize>> {
         if ticket.observed {
-            return Err(raise(Error::input("this ticket's outcome has been learnt already")));
+            return Err(raise(Error::input(
+                "this ticket's outcome has been learnt already",
+            )));
         }
         let wild = self.with(py, |inner| {
-            let issued = inner.network.reissue(&ticket.experts, ticket.forecasts.clone());
+            let issued = inner
+                .network
+                .reissue(&ticket.experts, ticket.forecasts.clone());
             issued
                 .and_then(|issued| inner.network.observe(&issued, outcome))
                 .map_err(|error| inner.error(error))
@@ -149,7 +198,9 @@ impl Forecaster {
     }
 
     fn weights<'py>(&mut self, py: Python<'py>) -> PyResult<Numbers<'py>> {
-        Ok(self.with(py, |inner| Ok(inner.network.weights().concat()))?.into_pyarray(py))
+        Ok(self
+            .with(py, |inner| Ok(inner.network.weights().concat()))?
+            .into_pyarray(py))
     }
 
     fn rounds(&self) -> u64 {

@@ -45,10 +45,20 @@ pub(crate) fn frame(name: String, columns: Vec<Column<'_>>) -> PyResult<Arc<Fram
         };
         Ok((name, values))
     };
-    Frame::new(name, columns.into_iter().map(convert).collect::<PyResult<_>>()?).map(Arc::new).map_err(raise)
+    Frame::new(
+        name,
+        columns.into_iter().map(convert).collect::<PyResult<_>>()?,
+    )
+    .map(Arc::new)
+    .map_err(raise)
 }
 
-type Read<'py> = (Vec<String>, Bound<'py, PyArray2<f64>>, Bound<'py, PyArray2<u32>>, Vec<String>);
+type Read<'py> = (
+    Vec<String>,
+    Bound<'py, PyArray2<f64>>,
+    Bound<'py, PyArray2<u32>>,
+    Vec<String>,
+);
 
 /// A result table's header, some columns as numbers, others as codes, and the texts that the codes stand for.
 #[pyfunction]
@@ -58,9 +68,21 @@ pub(crate) fn read_table<'py>(
     numbers: Vec<usize>,
     texts: Vec<usize>,
 ) -> PyResult<Read<'py>> {
-    let read = py.detach(|| read_columns(csv, &numbers, &texts)).map_err(raise)?;
-    let values = read.numbers.into_pyarray(py).reshape([read.rows, numbers.len()])?;
-    Ok((read.header, values, read.codes.into_pyarray(py).reshape([read.rows, texts.len()])?, read.words))
+    let read = py
+        .detach(|| read_columns(csv, &numbers, &texts))
+        .map_err(raise)?;
+    let values = read
+        .numbers
+        .into_pyarray(py)
+        .reshape([read.rows, numbers.len()])?;
+    Ok((
+        read.header,
+        values,
+        read.codes
+            .into_pyarray(py)
+            .reshape([read.rows, texts.len()])?,
+        read.words,
+    ))
 }
 
 /// Writes results as a command does.

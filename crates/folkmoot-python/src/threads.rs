@@ -19,7 +19,9 @@ const GRACE: Duration = Duration::from_secs(1);
 /// Rayon's global pool is never used: a process that was forked after its first use would wait for ever on it.
 pub(crate) fn pool() -> Result<ThreadPool> {
     let builder = ThreadPoolBuilder::new().stack_size(8 << 20);
-    builder.build().map_err(|error| Error::System(format!("cannot start threads: {error}")))
+    builder
+        .build()
+        .map_err(|error| Error::System(format!("cannot start threads: {error}")))
 }
 
 #[derive(Default)]
@@ -42,7 +44,11 @@ pub(crate) fn in_background<T: Send + 'static>(
         let report = |Progress { done, total }: Progress| {
             own.done.store(done, Relaxed);
             own.total.store(total.unwrap_or(0), Relaxed);
-            if own.cancelled.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if own.cancelled.load(Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         };
         let _ = sender.send(pool.install(|| job(Monitor(&report))));
     });
@@ -51,7 +57,9 @@ pub(crate) fn in_background<T: Send + 'static>(
         py.detach(|| {
             receiver
                 .lock()
-                .map_or(Err(RecvTimeoutError::Disconnected), |receiver| receiver.recv_timeout(time))
+                .map_or(Err(RecvTimeoutError::Disconnected), |receiver| {
+                    receiver.recv_timeout(time)
+                })
         })
     };
     loop {
@@ -62,10 +70,13 @@ pub(crate) fn in_background<T: Send + 'static>(
             }
             Err(RecvTimeoutError::Timeout) => {}
         }
-        let progress =
-            (shared.done.load(Relaxed), Some(shared.total.load(Relaxed)).filter(|&total| total > 0));
-        if let Err(error) =
-            py.check_signals().and_then(|()| show.map(|show| show.call1(progress)).transpose())
+        let progress = (
+            shared.done.load(Relaxed),
+            Some(shared.total.load(Relaxed)).filter(|&total| total > 0),
+        );
+        if let Err(error) = py
+            .check_signals()
+            .and_then(|()| show.map(|show| show.call1(progress)).transpose())
         {
             shared.cancelled.store(true, Relaxed);
             let _ = wait(GRACE);

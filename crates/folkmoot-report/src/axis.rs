@@ -12,19 +12,27 @@ pub struct Axis {
 impl Axis {
     /// An ordinary axis.
     pub fn linear(label: impl Into<String>) -> Self {
-        Self { label: label.into(), logarithmic: false }
+        Self {
+            label: label.into(),
+            logarithmic: false,
+        }
     }
 
     /// An axis whose values are given as logs to base 10, so that it has no floor. A zero is −∞, and is left out.
     pub fn log10(label: impl Into<String>) -> Self {
-        Self { label: label.into(), logarithmic: true }
+        Self {
+            label: label.into(),
+            logarithmic: true,
+        }
     }
 
     /// A range that holds the finite values, with round ticks.
     pub(crate) fn fitted(&self, values: impl Iterator<Item = f64>) -> Scale {
         let (low, high) = values
             .filter(|value| value.is_finite())
-            .fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+            .fold((f64::MAX, f64::MIN), |(low, high), value| {
+                (low.min(value), high.max(value))
+            });
         let (low, high) = if low > high { (0.0, 1.0) } else { (low, high) };
         let least = if self.logarithmic {
             0.8
@@ -42,12 +50,17 @@ impl Axis {
             .find(|step| (high - low) / step <= 6.5)
             .unwrap_or(decade);
         let multiples = |step: f64| {
-            ((low / step).ceil() as i64..=(high / step).floor() as i64).map(move |index| index as f64 * step)
+            ((low / step).ceil() as i64..=(high / step).floor() as i64)
+                .map(move |index| index as f64 * step)
         };
         let ticks = if !self.logarithmic {
-            multiples(step).map(|value| (value, number(value))).collect()
+            multiples(step)
+                .map(|value| (value, number(value)))
+                .collect()
         } else if high - low > 2.5 {
-            multiples(step.max(1.0)).map(|power| (power, power_of_ten(1.0, power))).collect()
+            multiples(step.max(1.0))
+                .map(|power| (power, power_of_ten(1.0, power)))
+                .collect()
         } else {
             let all = (low.floor() as i64..=high as i64)
                 .flat_map(|power| [1.0_f64, 2.0, 5.0].map(|digit| (digit, power as f64)));
@@ -90,7 +103,13 @@ impl Scale {
     }
 
     /// Draws it below a panel, leaving out any label that would touch the one before.
-    pub fn draw_across(&self, canvas: &mut Canvas, label: &str, across: [f64; 2], [bottom, top]: [f64; 2]) {
+    pub fn draw_across(
+        &self,
+        canvas: &mut Canvas,
+        label: &str,
+        across: [f64; 2],
+        [bottom, top]: [f64; 2],
+    ) {
         let mut free = 0.0;
         for (value, text) in &self.ticks {
             let (x, half) = (self.place(*value, across), 0.5 * text_width(text));

@@ -2,8 +2,8 @@
 
 /// Paul Tol's muted scheme, which people with any common colour blindness can tell apart, and black.
 pub const PALETTE: [&str; 10] = [
-    "#332288", "#cc6677", "#117733", "#88ccee", "#882255", "#ddcc77", "#44aa99", "#aa4499", "#999933",
-    "#000000",
+    "#332288", "#cc6677", "#117733", "#88ccee", "#882255", "#ddcc77", "#44aa99", "#aa4499",
+    "#999933", "#000000",
 ];
 /// Text, and what really happened.
 pub const INK: &str = "#222222";
@@ -22,7 +22,9 @@ pub fn colour(index: usize) -> &'static str {
 pub(crate) fn escape(text: &str) -> String {
     let letter = |letter: char| match letter {
         '&' | '<' | '>' | '"' | '\'' => format!("&#{};", letter as u32),
-        _ if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') => "\u{fffd}".to_owned(),
+        _ if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') => {
+            "\u{fffd}".to_owned()
+        }
         _ => letter.to_string(),
     };
     text.chars().map(letter).collect()
@@ -53,7 +55,11 @@ pub(crate) fn shortened(text: &str, room: f64) -> String {
             .chain(&letters[letters.len() - kept / 2..])
             .collect::<String>()
     };
-    (0..letters.len().min(120)).rev().map(cut).find(|text| text_width(text) <= room).unwrap_or_default()
+    (0..letters.len().min(120))
+        .rev()
+        .map(cut)
+        .find(|text| text_width(text) <= room)
+        .unwrap_or_default()
 }
 
 /// An SVG image being drawn.
@@ -74,7 +80,12 @@ impl Canvas {
 
     /// Text that reads upwards.
     pub fn upright_text(&mut self, (x, y): (f64, f64), anchor: &str, text: &str) {
-        self.text((x, y), anchor, text, &format!(r#" transform="rotate(-90 {x:.1} {y:.1})""#));
+        self.text(
+            (x, y),
+            anchor,
+            text,
+            &format!(r#" transform="rotate(-90 {x:.1} {y:.1})""#),
+        );
     }
 
     pub fn rectangle(&mut self, (x, y): (f64, f64), (width, height): (f64, f64), fill: &str) {
@@ -90,7 +101,11 @@ impl Canvas {
     }
 
     pub fn line(&mut self, points: &[(f64, f64)], colour: &str, width: f64, dashed: bool) {
-        let dashes = if dashed { r#" stroke-dasharray="5 3""# } else { "" };
+        let dashes = if dashed {
+            r#" stroke-dasharray="5 3""#
+        } else {
+            ""
+        };
         self.raw(format!(
             r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="{width:.1}"{dashes}/>"#,
             coordinates(points)
@@ -116,7 +131,12 @@ impl Canvas {
             if x + 24.0 + text_width(&name) > WIDTH - 4.0 {
                 (x, y) = (12.0, y + 19.0);
             }
-            self.line(&[(x, y - 4.0), (x + 19.0, y - 4.0)], colour, if dashed { 2.5 } else { 5.0 }, dashed);
+            self.line(
+                &[(x, y - 4.0), (x + 19.0, y - 4.0)],
+                colour,
+                if dashed { 2.5 } else { 5.0 },
+                dashed,
+            );
             self.text((x + 24.0, y), "start", &name, "");
             x += 36.0 + text_width(&name);
         }
@@ -132,5 +152,8 @@ impl Canvas {
 }
 
 fn coordinates(points: &[(f64, f64)]) -> String {
-    points.iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect()
+    points
+        .iter()
+        .map(|(x, y)| format!("{x:.1},{y:.1} "))
+        .collect()
 }

@@ -39,7 +39,13 @@ impl Series {
         mark: Mark,
         points: impl IntoIterator<Item = (f64, f64)>,
     ) -> Self {
-        Self { name: name.into(), colour, mark, points: points.into_iter().collect(), spread: Vec::new() }
+        Self {
+            name: name.into(),
+            colour,
+            mark,
+            points: points.into_iter().collect(),
+            spread: Vec::new(),
+        }
     }
 }
 
@@ -63,23 +69,43 @@ fn is_finite(&(x, y): &(f64, f64)) -> bool {
 impl Chart {
     /// A chart with no events.
     pub fn new(x: Axis, y: Axis, series: impl IntoIterator<Item = Series>) -> Self {
-        Self { x, y, series: series.into_iter().collect(), events: Vec::new() }
+        Self {
+            x,
+            y,
+            series: series.into_iter().collect(),
+            events: Vec::new(),
+        }
     }
 
     /// The image, or `None` if it would be empty.
     pub fn svg(&self) -> Option<String> {
-        let points = self.series.iter().flat_map(|series| &series.points).filter(|point| is_finite(point));
+        let points = self
+            .series
+            .iter()
+            .flat_map(|series| &series.points)
+            .filter(|point| is_finite(point));
         points.clone().next()?;
-        let ends = self.series.iter().flat_map(|series| &series.spread).flat_map(|&(low, high)| [low, high]);
+        let ends = self
+            .series
+            .iter()
+            .flat_map(|series| &series.spread)
+            .flat_map(|&(low, high)| [low, high]);
         let (x, y) = (
             self.x.fitted(points.clone().map(|point| point.0)),
             self.y.fitted(points.map(|point| point.1).chain(ends)),
         );
-        let left = 32.0 + y.ticks.iter().map(|(_, text)| text_width(text)).fold(0.0, f64::max);
+        let left = 32.0
+            + y.ticks
+                .iter()
+                .map(|(_, text)| text_width(text))
+                .fold(0.0, f64::max);
         let (across, up, mut canvas) = ([left, WIDTH - 20.0], [262.0, 12.0], Canvas::default());
         for (value, text) in &y.ticks {
             canvas.line(
-                &[(left - 4.0, y.place(*value, up)), (across[1], y.place(*value, up))],
+                &[
+                    (left - 4.0, y.place(*value, up)),
+                    (across[1], y.place(*value, up)),
+                ],
                 RULE,
                 1.0,
                 false,
@@ -88,18 +114,35 @@ impl Chart {
         }
         x.draw_across(&mut canvas, &self.x.label, across, up);
         canvas.upright_text((15.0, 137.0), "middle", &shortened(&self.y.label, 260.0));
-        canvas.line(&[(left, up[1]), (left, up[0]), (across[1], up[0])], MUTED, 1.0, false);
-        self.events
-            .iter()
-            .for_each(|&at| canvas.line(&up.map(|end| (x.place(at, across), end)), MUTED, 1.2, true));
+        canvas.line(
+            &[(left, up[1]), (left, up[0]), (across[1], up[0])],
+            MUTED,
+            1.0,
+            false,
+        );
+        self.events.iter().for_each(|&at| {
+            canvas.line(&up.map(|end| (x.place(at, across), end)), MUTED, 1.2, true)
+        });
 
         let place = |(at, value): (f64, f64)| (x.place(at, across), y.place(value, up));
-        for Series { colour, mark, points, spread, .. } in &self.series {
+        for Series {
+            colour,
+            mark,
+            points,
+            spread,
+            ..
+        } in &self.series
+        {
             // A bar that reaches zero on a log axis runs to the edge.
-            let spans = points.iter().zip(spread).filter(|(point, _)| is_finite(point));
+            let spans = points
+                .iter()
+                .zip(spread)
+                .filter(|(point, _)| is_finite(point));
             let spans: Vec<_> = spans
                 .map(|(&(at, _), &(low, high))| {
-                    [low, high].map(|end| place((at, end))).map(|(x, y)| (x, y.min(up[0])))
+                    [low, high]
+                        .map(|end| place((at, end)))
+                        .map(|(x, y)| (x, y.min(up[0])))
                 })
                 .collect();
             match mark {
@@ -112,7 +155,9 @@ impl Chart {
                     colour,
                 ),
                 Mark::Dots => {
-                    spans.iter().for_each(|span| canvas.line(span, colour, 1.2, false));
+                    spans
+                        .iter()
+                        .for_each(|span| canvas.line(span, colour, 1.2, false));
                     points
                         .iter()
                         .filter(|point| is_finite(point))
@@ -131,9 +176,13 @@ impl Chart {
         }
         let height = canvas.legend(
             301.0,
-            self.series
-                .iter()
-                .map(|series| (series.name.as_str(), series.colour, series.mark == Mark::Dashed)),
+            self.series.iter().map(|series| {
+                (
+                    series.name.as_str(),
+                    series.colour,
+                    series.mark == Mark::Dashed,
+                )
+            }),
         );
         Some(canvas.finish(height))
     }

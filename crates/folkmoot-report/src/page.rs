@@ -27,9 +27,21 @@ pub struct Figure {
 
 impl Figure {
     /// A figure, if there is an image. An empty panel is worse than none.
-    pub fn new(name: &str, title: &str, caption: &str, svg: impl Into<Option<String>>) -> Option<Self> {
-        let svg = svg.into()?.replacen('>', &format!("><title>{}</title>", escape(title)), 1);
-        Some(Self { name: name.into(), title: title.into(), caption: caption.into(), svg })
+    pub fn new(
+        name: &str,
+        title: &str,
+        caption: &str,
+        svg: impl Into<Option<String>>,
+    ) -> Option<Self> {
+        let svg = svg
+            .into()?
+            .replacen('>', &format!("><title>{}</title>", escape(title)), 1);
+        Some(Self {
+            name: name.into(),
+            title: title.into(),
+            caption: caption.into(),
+            svg,
+        })
     }
 }
 
@@ -51,8 +63,17 @@ pub struct Page<'a> {
 impl Page<'_> {
     /// The page, with no script and nothing to fetch.
     pub fn html(&self) -> String {
-        let notes: String = self.notes.iter().map(|note| format!("<li>{}</li>", sentence(note))).collect();
-        let figure = |Figure { name, title, caption, svg }: &Figure| {
+        let notes: String = self
+            .notes
+            .iter()
+            .map(|note| format!("<li>{}</li>", sentence(note)))
+            .collect();
+        let figure = |Figure {
+                          name,
+                          title,
+                          caption,
+                          svg,
+                      }: &Figure| {
             format!(
                 "<figure id=\"{}\"><h2>{}</h2>{svg}<figcaption>{}</figcaption></figure>\n",
                 escape(name),
@@ -86,7 +107,11 @@ fn sentence(text: &str) -> String {
         return escape(text);
     }
     let part = |(index, part): (usize, &str)| {
-        if index % 2 == 1 { format!("<code>{}</code>", escape(part)) } else { escape(part) }
+        if index % 2 == 1 {
+            format!("<code>{}</code>", escape(part))
+        } else {
+            escape(part)
+        }
     };
     text.split('`').enumerate().map(part).collect()
 }

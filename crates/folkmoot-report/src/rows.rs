@@ -4,11 +4,25 @@ use crate::canvas::{Canvas, INK, PALETTE, WIDTH, colour, shortened, text_width};
 use crate::{Axis, Ribbon};
 
 /// Writes each name at the middle of its row, and returns where the rows start.
-fn row_names<'a>(canvas: &mut Canvas, names: impl Iterator<Item = &'a str>, top: f64, pitch: f64) -> f64 {
+fn row_names<'a>(
+    canvas: &mut Canvas,
+    names: impl Iterator<Item = &'a str>,
+    top: f64,
+    pitch: f64,
+) -> f64 {
     let names: Vec<String> = names.map(|name| shortened(name, 175.0)).collect();
-    let left = 14.0 + names.iter().map(|name| text_width(name)).fold(0.0, f64::max);
+    let left = 14.0
+        + names
+            .iter()
+            .map(|name| text_width(name))
+            .fold(0.0, f64::max);
     for (row, name) in names.iter().enumerate() {
-        canvas.text((left - 8.0, top + pitch * (row as f64 + 0.5) + 4.0), "end", name, "");
+        canvas.text(
+            (left - 8.0, top + pitch * (row as f64 + 0.5) + 4.0),
+            "end",
+            name,
+            "",
+        );
     }
     left
 }
@@ -21,7 +35,11 @@ pub fn bars(
     legend: &[(&str, &str)],
     level: Option<(&str, f64)>,
 ) -> Option<String> {
-    let values = rows.iter().flat_map(|(_, bars)| bars).map(|bar| bar.0).filter(|value| value.is_finite());
+    let values = rows
+        .iter()
+        .flat_map(|(_, bars)| bars)
+        .map(|bar| bar.0)
+        .filter(|value| value.is_finite());
     values.clone().next()?;
     let level = level.filter(|(_, value)| value.is_finite());
     let (scale, mut canvas) = (
@@ -29,22 +47,38 @@ pub fn bars(
         Canvas::default(),
     );
     let pitch = 10.0 + 11.0 * rows[0].1.len() as f64;
-    let across =
-        [row_names(&mut canvas, rows.iter().map(|(name, _)| name.as_str()), 8.0, pitch), WIDTH - 20.0];
+    let across = [
+        row_names(
+            &mut canvas,
+            rows.iter().map(|(name, _)| name.as_str()),
+            8.0,
+            pitch,
+        ),
+        WIDTH - 20.0,
+    ];
     let bottom = 8.0 + pitch * rows.len() as f64;
     scale.draw_across(&mut canvas, label, across, [bottom, 8.0]);
     for (row, (_, bars)) in rows.iter().enumerate() {
-        for (index, &(value, fill)) in bars.iter().enumerate().filter(|(_, bar)| bar.0.is_finite()) {
+        for (index, &(value, fill)) in bars.iter().enumerate().filter(|(_, bar)| bar.0.is_finite())
+        {
             let [zero, end] = [0.0, value].map(|value| scale.place(value, across));
             canvas.rectangle(
-                (zero.min(end), 13.0 + pitch * row as f64 + 11.0 * index as f64),
+                (
+                    zero.min(end),
+                    13.0 + pitch * row as f64 + 11.0 * index as f64,
+                ),
                 ((end - zero).abs().max(1.0), 10.0),
                 fill,
             );
         }
     }
     level.into_iter().for_each(|(_, value)| {
-        canvas.line(&[4.0, bottom].map(|y| (scale.place(value, across), y)), INK, 1.4, true)
+        canvas.line(
+            &[4.0, bottom].map(|y| (scale.place(value, across), y)),
+            INK,
+            1.4,
+            true,
+        )
     });
     let entries = legend
         .iter()
@@ -56,18 +90,32 @@ pub fn bars(
 
 /// Each row's classes over time. Where a stretch has several, the commonest has the top and a rarer one the foot.
 pub fn ribbons(label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> Option<String> {
-    let length = rows.iter().map(|(_, ribbon)| ribbon.length()).max().filter(|&length| length > 0)?;
-    let (scale, mut canvas) =
-        (Axis::linear(label).fitted([0.0, length as f64].into_iter()), Canvas::default());
-    let across =
-        [row_names(&mut canvas, rows.iter().map(|(name, _)| name.as_str()), 8.0, 22.0), WIDTH - 20.0];
+    let length = rows
+        .iter()
+        .map(|(_, ribbon)| ribbon.length())
+        .max()
+        .filter(|&length| length > 0)?;
+    let (scale, mut canvas) = (
+        Axis::linear(label).fitted([0.0, length as f64].into_iter()),
+        Canvas::default(),
+    );
+    let across = [
+        row_names(
+            &mut canvas,
+            rows.iter().map(|(name, _)| name.as_str()),
+            8.0,
+            22.0,
+        ),
+        WIDTH - 20.0,
+    ];
     let bottom = 8.0 + 22.0 * rows.len() as f64;
     scale.draw_across(&mut canvas, label, across, [bottom, 8.0]);
     canvas.raw(r#"<g shape-rendering="crispEdges">"#.into());
     for (row, (_, ribbon)) in rows.iter().enumerate() {
         for (rare, offset, height) in [(false, 10.0, 18.0), (true, 22.0, 6.0)] {
             for (rows, class) in ribbon.runs(rare) {
-                let [start, end] = [rows.start, rows.end].map(|row| scale.place(row as f64, across));
+                let [start, end] =
+                    [rows.start, rows.end].map(|row| scale.place(row as f64, across));
                 canvas.rectangle(
                     (start, offset + 22.0 * row as f64),
                     (end - start + 0.1, height),
@@ -82,8 +130,12 @@ pub fn ribbons(label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> O
         .map(String::as_str)
         .take(PALETTE.len())
         .chain((classes.len() > PALETTE.len()).then_some("others"));
-    let height =
-        canvas.legend(bottom + 39.0, named.enumerate().map(|(class, name)| (name, colour(class), false)));
+    let height = canvas.legend(
+        bottom + 39.0,
+        named
+            .enumerate()
+            .map(|(class, name)| (name, colour(class), false)),
+    );
     Some(canvas.finish(height))
 }
 
@@ -95,10 +147,21 @@ pub fn grid(
     cell: impl Fn(usize, usize) -> (f64, String),
 ) -> String {
     let mut canvas = Canvas::default();
-    let left = row_names(&mut canvas, rows.iter().map(String::as_str).chain([titles[0]]), 4.0, 25.0);
-    let (pitch, bottom) = ((WIDTH - 8.0 - left) / columns.len() as f64, 4.0 + 25.0 * rows.len() as f64);
+    let left = row_names(
+        &mut canvas,
+        rows.iter().map(String::as_str).chain([titles[0]]),
+        4.0,
+        25.0,
+    );
+    let (pitch, bottom) = (
+        (WIDTH - 8.0 - left) / columns.len() as f64,
+        4.0 + 25.0 * rows.len() as f64,
+    );
     let names: Vec<String> = columns.iter().map(|name| shortened(name, 150.0)).collect();
-    let widest = names.iter().map(|name| text_width(name)).fold(0.0, f64::max);
+    let widest = names
+        .iter()
+        .map(|name| text_width(name))
+        .fold(0.0, f64::max);
     for (column, name) in names.iter().enumerate() {
         let middle = left + pitch * (column as f64 + 0.5);
         if widest < pitch {

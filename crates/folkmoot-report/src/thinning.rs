@@ -18,7 +18,11 @@ impl<T: Copy> Buckets<T> {
     #[inline]
     fn add(&mut self, item: T, merge: impl Fn(T, T) -> T) {
         if self.length >> self.shift == BUCKETS as u64 {
-            self.all = self.all.chunks(2).map(|pair| merge(pair[0], pair[1])).collect();
+            self.all = self
+                .all
+                .chunks(2)
+                .map(|pair| merge(pair[0], pair[1]))
+                .collect();
             self.shift += 1;
         }
         match self.all.get_mut((self.length >> self.shift) as usize) {
@@ -39,16 +43,28 @@ impl Trace {
     pub fn add(&mut self, x: f64, y: f64) {
         self.0.add([(x, y); 2], |[low, high], [lower, higher]| {
             [
-                if lower.1 < low.1 || low.1.is_nan() { lower } else { low },
-                if higher.1 > high.1 || high.1.is_nan() { higher } else { high },
+                if lower.1 < low.1 || low.1.is_nan() {
+                    lower
+                } else {
+                    low
+                },
+                if higher.1 > high.1 || high.1.is_nan() {
+                    higher
+                } else {
+                    high
+                },
             ]
         });
     }
 
     /// The points kept, in order.
     pub fn points(&self) -> Vec<(f64, f64)> {
-        let mut points: Vec<_> =
-            self.0.all.iter().flat_map(|&[a, b]| if a.0 <= b.0 { [a, b] } else { [b, a] }).collect();
+        let mut points: Vec<_> = self
+            .0
+            .all
+            .iter()
+            .flat_map(|&[a, b]| if a.0 <= b.0 { [a, b] } else { [b, a] })
+            .collect();
         points.dedup();
         points
     }
@@ -73,7 +89,9 @@ impl Ribbon {
         let counts = std::array::from_fn(|index| {
             u32::from(class.map(|class| class.min(PALETTE.len())) == Some(index))
         });
-        self.0.add(counts, |a, b| std::array::from_fn(|index| a[index].saturating_add(b[index])));
+        self.0.add(counts, |a, b| {
+            std::array::from_fn(|index| a[index].saturating_add(b[index]))
+        });
     }
 
     pub(crate) fn length(&self) -> u64 {
@@ -84,7 +102,9 @@ impl Ribbon {
     pub fn runs(&self, rare: bool) -> Vec<(Range<u64>, usize)> {
         let mut runs: Vec<(Range<u64>, usize)> = Vec::new();
         for (bucket, counts) in (0..).zip(&self.0.all) {
-            let mut present: Vec<usize> = (0..counts.len()).filter(|&class| counts[class] > 0).collect();
+            let mut present: Vec<usize> = (0..counts.len())
+                .filter(|&class| counts[class] > 0)
+                .collect();
             present.sort_by_key(|&class| std::cmp::Reverse(counts[class]));
             let rows = bucket << self.0.shift..self.0.length.min((bucket + 1) << self.0.shift);
             match (present.get(usize::from(rare)), runs.last_mut()) {

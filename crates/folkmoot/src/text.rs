@@ -12,7 +12,10 @@ pub struct ParseError {
 
 impl ParseError {
     pub(crate) fn new(given: &str, expected: impl Into<String>) -> Self {
-        Self { given: given.to_owned(), expected: expected.into() }
+        Self {
+            given: given.to_owned(),
+            expected: expected.into(),
+        }
     }
 }
 
@@ -22,9 +25,16 @@ pub fn short_list<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> S
 }
 
 /// Joins up to `most` items with commas, and counts the rest.
-pub fn list_of_at_most<T: std::fmt::Display>(most: usize, items: impl IntoIterator<Item = T>) -> String {
+pub fn list_of_at_most<T: std::fmt::Display>(
+    most: usize,
+    items: impl IntoIterator<Item = T>,
+) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         0 => shown.join(", "),
         rest => format!("{} and {rest} more", shown.join(", ")),
@@ -42,7 +52,9 @@ macro_rules! serde_as_text {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+                String::deserialize(deserializer)?
+                    .parse()
+                    .map_err(serde::de::Error::custom)
             }
         }
     };
@@ -81,7 +93,12 @@ pub(crate) use {keywords, serde_as_text};
 
 /// Users' text with its control characters spelt out, so that it cannot drive a terminal.
 pub fn harmless(text: &str) -> String {
-    let spelt =
-        |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
+    let spelt = |letter: char| {
+        if letter.is_control() {
+            letter.escape_default().to_string()
+        } else {
+            letter.into()
+        }
+    };
     text.chars().map(spelt).collect()
 }

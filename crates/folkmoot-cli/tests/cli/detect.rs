@@ -15,14 +15,26 @@ fn on_the_smart_watch_the_worst_agent_of_a_ring_beats_the_best_alone() {
     );
     assert_eq!(
         summary,
-        serde_json::from_str::<serde_json::Value>(&sandbox.read("results/detect/summary.json")).unwrap()
+        serde_json::from_str::<serde_json::Value>(&sandbox.read("results/detect/summary.json"))
+            .unwrap()
     );
 
-    let (decisions, table) =
-        (sandbox.rows("results/detect/decisions.csv"), sandbox.rows("examples/smart-watch/test.csv"));
+    let (decisions, table) = (
+        sandbox.rows("results/detect/decisions.csv"),
+        sandbox.rows("examples/smart-watch/test.csv"),
+    );
     assert_eq!(decisions[0], table[0][..7]);
-    assert!(decisions.iter().zip(&table).all(|(decided, row)| decided[0] == row[0]));
-    let right = decisions.iter().zip(&table).filter(|(decided, row)| decided[1] == row[7]).count();
+    assert!(
+        decisions
+            .iter()
+            .zip(&table)
+            .all(|(decided, row)| decided[0] == row[0])
+    );
+    let right = decisions
+        .iter()
+        .zip(&table)
+        .filter(|(decided, row)| decided[1] == row[7])
+        .count();
     assert_eq!(per_agent(&summary, "/accuracy")[0], right as f64 / 4000.0);
 
     let classic = sandbox.summary(&format!("{TRAINED} --graph ring --classic"));
@@ -32,33 +44,59 @@ fn on_the_smart_watch_the_worst_agent_of_a_ring_beats_the_best_alone() {
 #[test]
 fn a_saved_model_gives_the_same_beliefs_with_columns_in_any_order() {
     let sandbox = Sandbox::new();
-    let trained = sandbox.summary(&format!("{TRAINED} --group-by-prefix _ --beliefs --out trained"));
-    let fitted = sandbox.summary("fit examples/smart-watch/train.csv --label activity --group-by-prefix _");
-    assert_eq!(fitted["agents"][1]["columns"], json!(["gyro_x", "gyro_y", "gyro_z"]));
+    let trained = sandbox.summary(&format!(
+        "{TRAINED} --group-by-prefix _ --beliefs --out trained"
+    ));
+    let fitted =
+        sandbox.summary("fit examples/smart-watch/train.csv --label activity --group-by-prefix _");
+    assert_eq!(
+        fitted["agents"][1]["columns"],
+        json!(["gyro_x", "gyro_y", "gyro_z"])
+    );
     let mut rows = sandbox.rows("examples/smart-watch/test.csv");
     rows.iter_mut().for_each(|row| row.reverse());
     sandbox.write_rows("reversed.csv", &rows);
-    let saved = sandbox.summary("detect reversed.csv --model results/fit/model.toml --beliefs --out saved");
+    let saved =
+        sandbox.summary("detect reversed.csv --model results/fit/model.toml --beliefs --out saved");
     assert_eq!(saved["agents"], trained["agents"]);
-    assert_eq!(sandbox.read("saved/beliefs.csv"), sandbox.read("trained/beliefs.csv"));
+    assert_eq!(
+        sandbox.read("saved/beliefs.csv"),
+        sandbox.read("trained/beliefs.csv")
+    );
 
     // Without a label there are decisions and no scores, and the beliefs of the run before are gone.
     rows.iter_mut().for_each(|row| drop(row.remove(0)));
     sandbox.write_rows("unlabelled.csv", &rows);
-    let unlabelled = sandbox.summary("detect unlabelled.csv --model results/fit/model.toml --out saved");
-    assert!(unlabelled["agents"][0].get("accuracy").is_none() && !sandbox.path("saved/beliefs.csv").exists());
-    assert_eq!(sandbox.read("saved/decisions.csv"), sandbox.read("trained/decisions.csv"));
+    let unlabelled =
+        sandbox.summary("detect unlabelled.csv --model results/fit/model.toml --out saved");
+    assert!(
+        unlabelled["agents"][0].get("accuracy").is_none()
+            && !sandbox.path("saved/beliefs.csv").exists()
+    );
+    assert_eq!(
+        sandbox.read("saved/decisions.csv"),
+        sandbox.read("trained/decisions.csv")
+    );
 }
 
 #[test]
 fn evidence_and_a_weight_file_give_beliefs_worked_by_hand() {
     let sandbox = Sandbox::new();
-    sandbox.write("e.csv", "a:1:off,a:1:on,b:on,b:off,truth\n0,-4,-inf,0,OFF\n,3,-inf,-inf,new\n");
-    sandbox.write("w.csv", "from,to,weight\na:1,a:1,0.75\nb,a:1,0.25\na:1,b,1\n");
-    let summary =
-        sandbox.summary("detect e.csv --evidence --label truth --weights w.csv --delta 0.5 --beliefs");
+    sandbox.write(
+        "e.csv",
+        "a:1:off,a:1:on,b:on,b:off,truth\n0,-4,-inf,0,OFF\n,3,-inf,-inf,new\n",
+    );
+    sandbox.write(
+        "w.csv",
+        "from,to,weight\na:1,a:1,0.75\nb,a:1,0.25\na:1,b,1\n",
+    );
+    let summary = sandbox
+        .summary("detect e.csv --evidence --label truth --weights w.csv --delta 0.5 --beliefs");
     // The log-ratios of `on` start at δ(−4) and δ(−700), and the second row is flat.
-    assert_eq!(sandbox.rows("results/detect/beliefs.csv")[0], ["step", "a:1:off", "a:1:on", "b:off", "b:on"]);
+    assert_eq!(
+        sandbox.rows("results/detect/beliefs.csv")[0],
+        ["step", "a:1:off", "a:1:on", "b:off", "b:on"]
+    );
     let beliefs = |name: &str| sandbox.column("results/detect/beliefs.csv", name);
     assert_eq!(beliefs("a:1:on")[0], -89.0);
     assert_relative(beliefs("b:on")[0] - beliefs("b:off")[0], -2.0, 1e-14);
@@ -75,7 +113,10 @@ fn standard_input_is_a_table() {
         .command("detect - --train examples/smart-watch/train.csv --label activity")
         .stdin(table)
         .output();
-    assert_eq!(String::from_utf8(piped.unwrap().stdout).unwrap(), sandbox.printed(TRAINED));
+    assert_eq!(
+        String::from_utf8(piped.unwrap().stdout).unwrap(),
+        sandbox.printed(TRAINED)
+    );
 }
 
 #[test]
@@ -92,12 +133,24 @@ fn bad_requests_say_what_would_mend_them_and_write_nothing() {
         ("detect inf.csv --evidence", "row 3, column `a:y`"),
         ("detect e.csv --train rare.csv", "needs --label"),
         ("fit rare.csv --label y", "`b` has 1 training rows"),
-        ("fit examples/smart-watch/train.csv --label activty", "did you mean `activity`?"),
+        (
+            "fit examples/smart-watch/train.csv --label activty",
+            "did you mean `activity`?",
+        ),
         (&format!("{TRAINED} --delta 0"), "--delta must be above 0"),
         (&format!("{TRAINED} --graph rng"), "no such file"),
-        (&format!("{TRAINED} --graph g.txt"), "agents that are not nodes: `accel_z`"),
-        (&format!("{TRAINED} --graph ring --directed --weights metropolis"), "undirected"),
-        (&format!("{TRAINED} --ignore nothing"), "no column `nothing` for --ignore"),
+        (
+            &format!("{TRAINED} --graph g.txt"),
+            "agents that are not nodes: `accel_z`",
+        ),
+        (
+            &format!("{TRAINED} --graph ring --directed --weights metropolis"),
+            "undirected",
+        ),
+        (
+            &format!("{TRAINED} --ignore nothing"),
+            "no column `nothing` for --ignore",
+        ),
     ] {
         sandbox.assert_refused(arguments, message);
     }

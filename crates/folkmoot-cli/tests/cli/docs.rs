@@ -5,7 +5,9 @@ use crate::support::{Sandbox, root};
 /// Runs each page's `folkmoot` commands in order. A `text` block right after them must appear in their output.
 #[test]
 fn every_command_in_the_docs_runs_and_prints_what_they_show() {
-    let pages = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir(root().join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = pages.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     let mut commands = 0;
     for page in pages.chain([root().join("README.md"), root().join("examples/README.md")]) {
@@ -23,7 +25,10 @@ fn every_command_in_the_docs_runs_and_prints_what_they_show() {
                     }
                 }
                 Some(("text", shown)) if !printed.is_empty() => {
-                    assert!(printed.contains(shown), "{page:?} is not what is printed:\n{printed}")
+                    assert!(
+                        printed.contains(shown),
+                        "{page:?} is not what is printed:\n{printed}"
+                    )
                 }
                 _ if !part.trim().is_empty() => printed.clear(),
                 _ => {}

@@ -18,23 +18,42 @@ pub const FIRST_PORT: usize = 7401;
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(60), "waited in vain until {what}");
+        assert!(
+            began.elapsed() < Duration::from_secs(60),
+            "waited in vain until {what}"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
 pub fn signal(id: u32, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {id}")]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {id}")])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 /// Writes `hosts.csv` for some agents, and returns their host.
 pub fn hosts(sandbox: &Sandbox, names: &[&str]) -> String {
     static NEXT: AtomicU8 = AtomicU8::new(1);
     let [_, _, high, low] = std::process::id().to_be_bytes();
-    let host = format!("127.{}.{low}.{}", high | 1, NEXT.fetch_add(1, Ordering::Relaxed));
+    let host = format!(
+        "127.{}.{low}.{}",
+        high | 1,
+        NEXT.fetch_add(1, Ordering::Relaxed)
+    );
     TcpListener::bind(format!("{host}:{FIRST_PORT}")).expect("the address is taken");
-    let rows = names.iter().zip(FIRST_PORT..).map(|(name, port)| format!("{name},{host}:{port}\n"));
-    sandbox.write("hosts.csv", format!("agent,address\n{}", rows.collect::<String>()));
+    let rows = names
+        .iter()
+        .zip(FIRST_PORT..)
+        .map(|(name, port)| format!("{name},{host}:{port}\n"));
+    sandbox.write(
+        "hosts.csv",
+        format!("agent,address\n{}", rows.collect::<String>()),
+    );
     host
 }
 
@@ -48,7 +67,11 @@ pub struct Running<'a> {
 impl<'a> Running<'a> {
     pub fn start(sandbox: &'a Sandbox, folder: &str) -> Self {
         let log = |kind: &str| {
-            File::options().create(true).append(true).open(sandbox.path(&format!("{folder}.{kind}"))).unwrap()
+            File::options()
+                .create(true)
+                .append(true)
+                .open(sandbox.path(&format!("{folder}.{kind}")))
+                .unwrap()
         };
         let child = sandbox
             .command(&format!("agent {folder}"))
@@ -56,11 +79,20 @@ impl<'a> Running<'a> {
             .stdout(log("out"))
             .stderr(log("err"))
             .spawn();
-        Self { sandbox, folder: folder.into(), child: child.unwrap() }
+        Self {
+            sandbox,
+            folder: folder.into(),
+            child: child.unwrap(),
+        }
     }
 
     pub fn feed(&mut self, text: &str) {
-        self.child.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+        self.child
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(text.as_bytes())
+            .unwrap();
     }
 
     /// The whole lines so far.
@@ -75,7 +107,9 @@ impl<'a> Running<'a> {
     #[track_caller]
     pub fn line(&self, round: u64) -> Value {
         let find = || self.lines().into_iter().find(|line| line["round"] == round);
-        wait_until(&format!("{} ran round {round}", self.folder), || find().is_some());
+        wait_until(&format!("{} ran round {round}", self.folder), || {
+            find().is_some()
+        });
         find().unwrap()
     }
 
@@ -85,14 +119,18 @@ impl<'a> Running<'a> {
 
     #[track_caller]
     pub fn wait_to_say(&self, text: &str) {
-        wait_until(&format!("{} said: {text}", self.folder), || self.said().contains(text));
+        wait_until(&format!("{} said: {text}", self.folder), || {
+            self.said().contains(text)
+        });
     }
 
     /// Closes its input, and waits for it to end.
     #[track_caller]
     pub fn finish(&mut self) -> ExitStatus {
         drop(self.child.stdin.take());
-        wait_until(&format!("{} ended", self.folder), || self.child.try_wait().unwrap().is_some());
+        wait_until(&format!("{} ended", self.folder), || {
+            self.child.try_wait().unwrap().is_some()
+        });
         self.child.wait().unwrap()
     }
 }

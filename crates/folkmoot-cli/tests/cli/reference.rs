@@ -11,7 +11,9 @@ const FORECASTS: [(&str, &str); 4] = [
 
 fn worst_on_a_ring(sandbox: &Sandbox, test: &str, train: &str, flags: &str) -> f64 {
     least(&per_agent(
-        &sandbox.summary(&format!("detect {test} --train {train} --label label --graph ring {flags}")),
+        &sandbox.summary(&format!(
+            "detect {test} --train {train} --label label --graph ring {flags}"
+        )),
         "/balanced_accuracy",
     ))
 }
@@ -21,7 +23,12 @@ fn worst_on_a_ring(sandbox: &Sandbox, test: &str, train: &str, flags: &str) -> f
 fn the_defaults_work_on_real_sensors() {
     let sandbox = Sandbox::with_reference();
     assert!(
-        worst_on_a_ring(&sandbox, "data/room_test.csv", "data/room_train.csv", "--group-by-prefix _") >= 0.79
+        worst_on_a_ring(
+            &sandbox,
+            "data/room_test.csv",
+            "data/room_train.csv",
+            "--group-by-prefix _"
+        ) >= 0.79
     );
     assert!(worst_on_a_ring(&sandbox, "data/arem_test.csv", "data/arem_train.csv", "") >= 0.52);
 }
@@ -30,17 +37,25 @@ fn the_defaults_work_on_real_sensors() {
 #[ignore = "needs FOLKMOOT_REFERENCE"]
 fn a_glitching_column_costs_under_two_points() {
     let sandbox = Sandbox::with_reference();
-    let worst = |[test, train]: [&str; 2]| worst_on_a_ring(&sandbox, test, train, "--group-by-prefix _");
+    let worst =
+        |[test, train]: [&str; 2]| worst_on_a_ring(&sandbox, test, train, "--group-by-prefix _");
     let files = ["data/room_test.csv", "data/room_train.csv"];
     let clean = worst(files);
     for part in 0..2 {
         let table = sandbox.rows(files[part]);
         for column in 1..table[0].len() - 1 {
             let (mut rows, mut files) = (table.clone(), files);
-            rows.iter_mut().skip(37).step_by(100).for_each(|row| row[column] = "9999".into());
+            rows.iter_mut()
+                .skip(37)
+                .step_by(100)
+                .for_each(|row| row[column] = "9999".into());
             sandbox.write_rows("glitched.csv", &rows);
             files[part] = "glitched.csv";
-            assert!(worst(files) > clean - 0.02, "{} in {files:?}", table[0][column]);
+            assert!(
+                worst(files) > clean - 0.02,
+                "{} in {files:?}",
+                table[0][column]
+            );
         }
     }
 }
@@ -50,8 +65,14 @@ fn a_glitching_column_costs_under_two_points() {
 fn every_column_of_opera_is_reproduced() {
     let sandbox = Sandbox::with_reference();
     for (name, eta) in FORECASTS {
-        let (data, reference) = (format!("data/{name}.csv"), format!("reference/opera_{name}.csv"));
-        for column in sandbox.rows(&reference)[0].iter().filter(|column| *column != "date") {
+        let (data, reference) = (
+            format!("data/{name}.csv"),
+            format!("reference/opera_{name}.csv"),
+        );
+        for column in sandbox.rows(&reference)[0]
+            .iter()
+            .filter(|column| *column != "date")
+        {
             let flags = match column.as_str() {
                 "hedge_loss" => format!("--rule hedge --eta {eta}"),
                 "hedge_gradient" => format!("--rule hedge --signal gradient --eta {eta}"),
@@ -81,14 +102,24 @@ fn every_column_of_opera_is_reproduced() {
                     "{name}"
                 );
             } else {
-                let gaps: Vec<f64> =
-                    ours.iter().zip(&theirs).map(|(ours, theirs)| (ours / theirs - 1.0).abs()).collect();
-                assert!(gaps.iter().all(|&gap| gap <= 1e-9), "{name} {column}: {}", most(&gaps));
+                let gaps: Vec<f64> = ours
+                    .iter()
+                    .zip(&theirs)
+                    .map(|(ours, theirs)| (ours / theirs - 1.0).abs())
+                    .collect();
+                assert!(
+                    gaps.iter().all(|&gap| gap <= 1e-9),
+                    "{name} {column}: {}",
+                    most(&gaps)
+                );
             }
         }
     }
     assert_relative(
-        per_agent(&sandbox.summary("forecast data/flusight_us.csv --outcome y --rule boa"), "/rmse")[0],
+        per_agent(
+            &sandbox.summary("forecast data/flusight_us.csv --outcome y --rule boa"),
+            "/rmse",
+        )[0],
         3598.58,
         2e-6,
     );
@@ -106,22 +137,35 @@ fn rings_match_the_prototype_and_complete_graphs_the_central_result() {
         "4354.41 3916.8 4352.81 4496.37 4226.07 5015.69",
     ];
     for ((name, _), expected) in FORECASTS.iter().zip(figures) {
-        let run = |flags: &str| sandbox.summary(&format!("forecast data/{name}.csv --outcome y {flags}"));
+        let run =
+            |flags: &str| sandbox.summary(&format!("forecast data/{name}.csv --outcome y {flags}"));
         let baselines = &run("")["baselines"];
-        let mut found = vec![number(&baselines["mean"]["rmse"]), number(&baselines["central"]["rmse"])];
+        let mut found = vec![
+            number(&baselines["mean"]["rmse"]),
+            number(&baselines["central"]["rmse"]),
+        ];
         for rule in ["hedge", "mlpol"] {
             let (ring, complete) = (
                 run(&format!("--rule {rule} --graph ring")),
                 run(&format!("--rule {rule} --graph complete")),
             );
             let errors = per_agent(&ring, "/rmse");
-            found.extend([errors.iter().sum::<f64>() / errors.len() as f64, most(&errors)]);
+            found.extend([
+                errors.iter().sum::<f64>() / errors.len() as f64,
+                most(&errors),
+            ]);
             assert_eq!(ring["wild"]["rows"], 0);
             let central = number(&complete["baselines"]["central"]["rmse"]);
-            per_agent(&complete, "/rmse").into_iter().for_each(|error| assert_relative(error, central, 1e-9));
+            per_agent(&complete, "/rmse")
+                .into_iter()
+                .for_each(|error| assert_relative(error, central, 1e-9));
         }
         for (found, expected) in found.into_iter().zip(expected.split(' ')) {
-            assert_eq!(format!("{found:.*}", expected.split_once('.').unwrap().1.len()), expected, "{name}");
+            assert_eq!(
+                format!("{found:.*}", expected.split_once('.').unwrap().1.len()),
+                expected,
+                "{name}"
+            );
         }
     }
 }

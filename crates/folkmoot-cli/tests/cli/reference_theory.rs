@@ -11,8 +11,9 @@ fn authors_policies(sandbox: &Sandbox) -> Vec<Value> {
         serde_json::from_str(&sandbox.read("reference/optimal_policies_laplace.json")).unwrap();
     let policies = reference["policies"].as_array().unwrap().clone();
     for policy in &policies {
-        let rows = (0..10)
-            .flat_map(|l| (0..10).map(move |k| format!("{},{},{}\n", l + 1, k + 1, policy["matrix"][l][k])));
+        let rows = (0..10).flat_map(|l| {
+            (0..10).map(move |k| format!("{},{},{}\n", l + 1, k + 1, policy["matrix"][l][k]))
+        });
         sandbox.write(
             &format!("{}.csv", policy["name"].as_str().unwrap()),
             format!("from,to,weight\n{}", rows.collect::<String>()),
@@ -27,7 +28,12 @@ fn authors_study(sandbox: &Sandbox, example: &str, settings: &str, policies: &[&
     let agents = &example[example.find("[[").unwrap()..example.find("[network]").unwrap()];
     let entries: String = policies
         .iter()
-        .map(|policy| format!("[[policies]]\nweights = '{}.csv'\n", policy["name"].as_str().unwrap()))
+        .map(|policy| {
+            format!(
+                "[[policies]]\nweights = '{}.csv'\n",
+                policy["name"].as_str().unwrap()
+            )
+        })
         .collect();
     sandbox.write(
         "study.toml",
@@ -47,10 +53,20 @@ fn the_authors_exponents_and_errors_are_matched() {
         &policies.iter().collect::<Vec<_>>(),
     );
     let summary = sandbox.summary("analyze study.toml");
-    for (policy, runs) in policies.iter().zip(summary["runs"].as_array().unwrap().chunks(3)) {
+    for (policy, runs) in policies
+        .iter()
+        .zip(summary["runs"].as_array().unwrap().chunks(3))
+    {
         for (index, wrong) in ["second", "third"].into_iter().enumerate() {
-            assert_relative(number(&runs[0]["exponents"][wrong]), number(&policy["exponents"][index]), 1e-7);
-            for run in runs.iter().filter(|_| policy.get("pairwise_error").is_some()) {
+            assert_relative(
+                number(&runs[0]["exponents"][wrong]),
+                number(&policy["exponents"][index]),
+                1e-7,
+            );
+            for run in runs
+                .iter()
+                .filter(|_| policy.get("pairwise_error").is_some())
+            {
                 let expected = &policy["pairwise_error"][run["delta"].to_string()];
                 assert_eq!(run["steps"], expected["steps"]);
                 assert_relative(
@@ -70,7 +86,10 @@ fn the_authors_exponents_and_errors_are_matched() {
         }
         times.push(number(&runs[0]["measured_adaptation_time"]));
     }
-    assert!(compared >= 12 && most(&times) <= 1.1 * least(&times), "{times:?}");
+    assert!(
+        compared >= 12 && most(&times) <= 1.1 * least(&times),
+        "{times:?}"
+    );
 }
 
 #[test]
@@ -80,18 +99,33 @@ fn real_graphs_have_their_mixing_rates() {
     // The last figure is the optimum from a semidefinite solver.
     for (file, size, metropolis, laplacian, fastest) in [
         ("karate.mtx", [34, 78], 0.968764, 0.972440, Some(0.953552)),
-        ("Geant2012.graphml", [40, 61], 0.978834, 0.986049, Some(0.955832)),
+        (
+            "Geant2012.graphml",
+            [40, 61],
+            0.978834,
+            0.986049,
+            Some(0.955832),
+        ),
         ("ieee118.edges", [118, 179], 0.995750, 0.996985, None),
         ("bcspwr09.mtx", [1723, 2394], 0.999693, 0.999867, None),
     ] {
-        let [plain, constant, best] = ["metropolis", "laplacian", "fastest"]
-            .map(|weights| sandbox.summary(&format!("network data/graphs/{file} --weights {weights}")));
-        assert_eq!([&plain["agents"], &plain["edges"]], size.map(Value::from).each_ref());
+        let [plain, constant, best] = ["metropolis", "laplacian", "fastest"].map(|weights| {
+            sandbox.summary(&format!("network data/graphs/{file} --weights {weights}"))
+        });
+        assert_eq!(
+            [&plain["agents"], &plain["edges"]],
+            size.map(Value::from).each_ref()
+        );
         assert_relative(number(&plain["mixing_rate"]), metropolis, 6e-7);
         assert_relative(number(&constant["mixing_rate"]), laplacian, 6e-7);
         let gap = 1.0 - number(&best["mixing_rate"]);
-        assert!(gap > 1.2 * (1.0 - metropolis) && gap <= number(&best["gap_bound"]), "{file}");
-        fastest.into_iter().for_each(|rate| assert_relative(gap, 1.0 - rate, 0.01));
+        assert!(
+            gap > 1.2 * (1.0 - metropolis) && gap <= number(&best["gap_bound"]),
+            "{file}"
+        );
+        fastest
+            .into_iter()
+            .for_each(|rate| assert_relative(gap, 1.0 - rate, 0.01));
     }
 }
 
@@ -99,20 +133,33 @@ fn real_graphs_have_their_mixing_rates() {
 /// The agents' errors are correlated, so that is the mean of theirs, which is its upper limit.
 fn mean_curves(sandbox: &Sandbox, steps: usize) -> (Value, Vec<Vec<(f64, f64)>>) {
     let summary = sandbox.summary("simulate study.toml");
-    let [errors, spreads] =
-        ["error", "standard_error"].map(|column| sandbox.column("results/simulate/errors.csv", column));
+    let [errors, spreads] = ["error", "standard_error"]
+        .map(|column| sandbox.column("results/simulate/errors.csv", column));
     let means = errors
         .chunks(10)
         .zip(spreads.chunks(10))
-        .map(|(errors, spreads)| (errors.iter().sum::<f64>() / 10.0, spreads.iter().sum::<f64>() / 10.0));
-    (summary, means.collect::<Vec<_>>().chunks(steps).map(<[_]>::to_vec).collect())
+        .map(|(errors, spreads)| {
+            (
+                errors.iter().sum::<f64>() / 10.0,
+                spreads.iter().sum::<f64>() / 10.0,
+            )
+        });
+    (
+        summary,
+        means
+            .collect::<Vec<_>>()
+            .chunks(steps)
+            .map(<[_]>::to_vec)
+            .collect(),
+    )
 }
 
 /// Within 4.5 standard errors of both runs together: over 200 comparisons, 1 seed in 700 would fail by chance.
 #[track_caller]
 fn assert_agrees((ours, spread): (f64, f64), theirs: f64, their_trials: f64) {
     assert!(
-        (ours - theirs).abs() <= 4.5 * (spread * spread + theirs * (1.0 - theirs) / their_trials).sqrt(),
+        (ours - theirs).abs()
+            <= 4.5 * (spread * spread + theirs * (1.0 - theirs) / their_trials).sqrt(),
         "{ours} ± {spread} against {theirs}"
     );
 }
@@ -129,13 +176,28 @@ fn simulation_agrees_with_the_authors() {
         &policies.iter().collect::<Vec<_>>(),
     );
     let (summary, curves) = mean_curves(&sandbox, 1000);
-    for ((policy, run), curve) in policies.iter().zip(summary["runs"].as_array().unwrap()).zip(curves) {
+    for ((policy, run), curve) in policies
+        .iter()
+        .zip(summary["runs"].as_array().unwrap())
+        .zip(curves)
+    {
         for (agent, theirs) in numbers(&policy["steady_error"]).into_iter().enumerate() {
-            assert_agrees((number(&run["error"][agent]), number(&run["standard_error"][agent])), theirs, 5e6);
+            assert_agrees(
+                (
+                    number(&run["error"][agent]),
+                    number(&run["standard_error"][agent]),
+                ),
+                theirs,
+                5e6,
+            );
         }
         // Rounding decided the authors' ties, which matter in the first few steps.
         for step in [10, 20, 50, 100, 200, 300, 500, 1000] {
-            assert_agrees(curve[step - 1], number(&policy["mean_error_by_step"][step.to_string()]), 5e6);
+            assert_agrees(
+                curve[step - 1],
+                number(&policy["mean_error_by_step"][step.to_string()]),
+                5e6,
+            );
         }
     }
 
@@ -146,8 +208,12 @@ fn simulation_agrees_with_the_authors() {
         &[&policies[0], &policies[5]],
     );
     let figures = [
-        [0.003114, 0.795733, 0.257063, 0.029797, 0.006255, 0.254442, 0.008935],
-        [0.001849, 0.807103, 0.242045, 0.023550, 0.004823, 0.244112, 0.006381],
+        [
+            0.003114, 0.795733, 0.257063, 0.029797, 0.006255, 0.254442, 0.008935,
+        ],
+        [
+            0.001849, 0.807103, 0.242045, 0.023550, 0.004823, 0.244112, 0.006381,
+        ],
     ];
     for (curve, figures) in mean_curves(&sandbox, 3000).1.iter().zip(figures) {
         [1000, 1050, 1100, 1200, 2000, 2100, 3000]
@@ -162,10 +228,16 @@ fn simulation_agrees_with_the_authors() {
 fn the_rare_estimator_is_precise_on_the_authors_policies() {
     let sandbox = Sandbox::with_reference();
     let policies = authors_policies(&sandbox);
-    for (delta, policies) in
-        [(0.01, policies.iter().collect::<Vec<_>>()), (0.001, vec![&policies[0], &policies[5]])]
-    {
-        authors_study(&sandbox, "optimal-policies", &format!("delta = {delta}\ntrials = 20_000"), &policies);
+    for (delta, policies) in [
+        (0.01, policies.iter().collect::<Vec<_>>()),
+        (0.001, vec![&policies[0], &policies[5]]),
+    ] {
+        authors_study(
+            &sandbox,
+            "optimal-policies",
+            &format!("delta = {delta}\ntrials = 20_000"),
+            &policies,
+        );
         let rare = assert_rare_agrees_with_theory(&sandbox, "study.toml");
         for run in rare["runs"].as_array().unwrap() {
             assert!(

@@ -19,7 +19,10 @@ fn every_report(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
     ] {
         sandbox.write(to, hostile(sandbox.read(&format!("examples/{from}"))));
     }
-    sandbox.write("g.csv", "<script>,a & b\na & b,温度\n温度,<script>\n温度,x\nx,a & b\n");
+    sandbox.write(
+        "g.csv",
+        "<script>,a & b\na & b,温度\n温度,<script>\n温度,x\nx,a & b\n",
+    );
     let study = "steady-error error-over-time exponents";
     let reports = [
         (
@@ -27,22 +30,50 @@ fn every_report(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
             "detect test.csv --train train.csv --label activity --graph ring",
             "decisions accuracy beliefs confusion delays",
         ),
-        ("fit", "fit train.csv --label activity", "separation laws-1 laws-2 laws-3 laws-4 laws-5 laws-6"),
-        ("tune", "tune test.csv --train train.csv --label activity --graph path", "accuracy delay"),
+        (
+            "fit",
+            "fit train.csv --label activity",
+            "separation laws-1 laws-2 laws-3 laws-4 laws-5 laws-6",
+        ),
+        (
+            "tune",
+            "tune test.csv --train train.csv --label activity --graph path",
+            "accuracy delay",
+        ),
         (
             "forecast",
             "forecast polls.csv --outcome average --graph ring",
             "forecast losses weights regret spread",
         ),
-        ("network", "network g.csv --directed --weights uniform", "graph disagreement"),
-        ("analyze", "analyze examples/changing-truth.toml", "error-over-time exponents"),
-        ("design", "design examples/pipeline.toml --error 1e-3", study),
-        ("simulate", "simulate examples/pipeline.toml --trials 5000", study),
+        (
+            "network",
+            "network g.csv --directed --weights uniform",
+            "graph disagreement",
+        ),
+        (
+            "analyze",
+            "analyze examples/changing-truth.toml",
+            "error-over-time exponents",
+        ),
+        (
+            "design",
+            "design examples/pipeline.toml --error 1e-3",
+            study,
+        ),
+        (
+            "simulate",
+            "simulate examples/pipeline.toml --trials 5000",
+            study,
+        ),
     ];
     reports
         .into_iter()
         .map(|(folder, arguments, figures)| {
-            (sandbox.printed(&format!("{arguments} --out {folder}")), (folder, figures)).1
+            (
+                sandbox.printed(&format!("{arguments} --out {folder}")),
+                (folder, figures),
+            )
+                .1
         })
         .collect()
 }
@@ -55,7 +86,10 @@ fn every_figure_is_well_formed_and_names_stay_text() {
         assert!(!page.contains("<script") && page.contains(env!("CARGO_PKG_VERSION")));
         for figure in figures.split(' ') {
             let svg = sandbox.read(&format!("{folder}/figures/{figure}.svg"));
-            assert!(page.contains(&svg) && !svg.contains("NaN") && !svg.contains("inf"), "{folder} {figure}");
+            assert!(
+                page.contains(&svg) && !svg.contains("NaN") && !svg.contains("inf"),
+                "{folder} {figure}"
+            );
             texts.extend(
                 roxmltree::Document::parse(&svg)
                     .unwrap()
@@ -65,7 +99,9 @@ fn every_figure_is_well_formed_and_names_stay_text() {
         }
         if ["detect", "fit", "network"].contains(&folder) {
             assert!(
-                ["<script>", "a & b", "温度"].iter().all(|name| texts.iter().any(|text| text == name)),
+                ["<script>", "a & b", "温度"]
+                    .iter()
+                    .all(|name| texts.iter().any(|text| text == name)),
                 "{folder}"
             );
         }
@@ -87,14 +123,24 @@ fn a_million_rows_or_a_thousand_agents_give_a_small_page() {
         (0..rows).fold(format!("y{names}"), |text, row| {
             text + "\n"
                 + &(0..=columns)
-                    .map(|column| (cell(row, column) % if column == 0 { 2 } else { 10 }).to_string())
+                    .map(|column| {
+                        (cell(row, column) % if column == 0 { 2 } else { 10 }).to_string()
+                    })
                     .collect::<Vec<_>>()
                     .join(",")
         })
     };
     sandbox.write("long.csv", table(",a:0,a:1".into(), 1_000_000, 2));
-    sandbox
-        .write("wide.csv", table((0..1000).map(|agent| format!(",{agent}:0,{agent}:1")).collect(), 60, 2000));
+    sandbox.write(
+        "wide.csv",
+        table(
+            (0..1000)
+                .map(|agent| format!(",{agent}:0,{agent}:1"))
+                .collect(),
+            60,
+            2000,
+        ),
+    );
     for arguments in [
         "detect long.csv --evidence --label y",
         "forecast long.csv --outcome y",
@@ -104,7 +150,10 @@ fn a_million_rows_or_a_thousand_agents_give_a_small_page() {
         "network complete --agents 1000",
     ] {
         sandbox.printed(&format!("{arguments} --out out"));
-        assert!(sandbox.read("out/report.html").len() < 1_000_000, "{arguments}");
+        assert!(
+            sandbox.read("out/report.html").len() < 1_000_000,
+            "{arguments}"
+        );
     }
 }
 
@@ -143,7 +192,13 @@ fn chromium_shows_every_report_without_a_fault() {
     };
     sandbox.write(
         "inspect.html",
-        format!("{INSPECTOR}{}", every_report(&sandbox).into_iter().flat_map(frames).collect::<String>()),
+        format!(
+            "{INSPECTOR}{}",
+            every_report(&sandbox)
+                .into_iter()
+                .flat_map(frames)
+                .collect::<String>()
+        ),
     );
     let flags = "--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --allow-file-access-from-files --enable-logging=stderr \
         --disable-background-networking --disable-component-update --disable-features=MediaRouter --no-proxy-server --dump-dom";
@@ -151,8 +206,20 @@ fn chromium_shows_every_report_without_a_fault() {
     browser
         .args(flags.split_whitespace())
         .arg("--host-resolver-rules=MAP * ~NOTFOUND")
-        .arg(format!("--user-data-dir={}", sandbox.path("profile").display()));
-    let output = browser.arg(format!("file://{}", sandbox.path("inspect.html").display())).output().unwrap();
-    let (page, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(page.contains("16 frames, faults: []") && !log.contains("CONSOLE"), "{page}\n{log}");
+        .arg(format!(
+            "--user-data-dir={}",
+            sandbox.path("profile").display()
+        ));
+    let output = browser
+        .arg(format!("file://{}", sandbox.path("inspect.html").display()))
+        .output()
+        .unwrap();
+    let (page, log) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
+    assert!(
+        page.contains("16 frames, faults: []") && !log.contains("CONSOLE"),
+        "{page}\n{log}"
+    );
 }

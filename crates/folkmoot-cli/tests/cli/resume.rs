@@ -10,7 +10,11 @@ fn polls(sandbox: &Sandbox) -> Vec<Vec<String>> {
     let mut rows = sandbox.rows("examples/polls/approval.csv")[..25].to_vec();
     for (index, row) in rows[1..].iter_mut().enumerate() {
         let half_hours = if index < 12 { index } else { index - 2 };
-        row[0] = format!("2024-10-27 {:02}:{:02}", half_hours / 2, half_hours % 2 * 30);
+        row[0] = format!(
+            "2024-10-27 {:02}:{:02}",
+            half_hours / 2,
+            half_hours % 2 * 30
+        );
         row[3] = (row[3].parse::<f64>().unwrap() + 0.01 * index as f64).to_string();
     }
     (rows[5][2], rows[7][1]) = (String::new(), String::new());
@@ -18,7 +22,12 @@ fn polls(sandbox: &Sandbox) -> Vec<Vec<String>> {
 }
 
 /// Writes the header and some rows, with the columns rotated.
-fn write_part(sandbox: &Sandbox, rows: &[Vec<String>], range: std::ops::Range<usize>, rotation: usize) {
+fn write_part(
+    sandbox: &Sandbox,
+    rows: &[Vec<String>],
+    range: std::ops::Range<usize>,
+    rotation: usize,
+) {
     let mut part = [&rows[..1], &rows[range]].concat();
     part.iter_mut().for_each(|row| row.rotate_left(rotation));
     sandbox.write_rows("part.csv", &part);
@@ -35,12 +44,21 @@ fn assert_resumes(
     let run = |range: std::ops::Range<usize>, rotation: usize, state: &str| {
         write_part(sandbox, rows, range, rotation);
         sandbox.printed(&format!("{command} --out out {state}"));
-        files.iter().map(|file| sandbox.rows(&format!("out/{file}"))).collect::<Vec<_>>()
+        files
+            .iter()
+            .map(|file| sandbox.rows(&format!("out/{file}")))
+            .collect::<Vec<_>>()
     };
-    let (whole, restart) = (run(1..rows.len(), 0, ""), cut.saturating_sub(overlap).max(1));
+    let (whole, restart) = (
+        run(1..rows.len(), 0, ""),
+        cut.saturating_sub(overlap).max(1),
+    );
     run(1..cut, 0, "--state s");
     for _ in 0..2 {
-        for (resumed, whole) in run(restart..rows.len(), rotation, "--state s").iter().zip(&whole) {
+        for (resumed, whole) in run(restart..rows.len(), rotation, "--state s")
+            .iter()
+            .zip(&whole)
+        {
             let skipped = if whole[0][0] == "agent" { 1 } else { restart };
             assert_eq!(*resumed, [&whole[..1], &whole[skipped..]].concat());
         }
@@ -79,7 +97,13 @@ fn late_outcomes_are_learnt_once_against_the_forecast_issued_and_changes_are_rep
     run("2024-01-01,,0,2\n2024-01-02,,0,4\n");
     let late = run("2024-01-01 00:00:00,0,,\n2024-01-02,0,7,7\n2024-01-03,,5,9\n");
     assert_eq!(sandbox.column(FORECASTS, "forecast"), [1.0, 2.0, 5.0]);
-    assert_eq!([&late["state"]["late_outcomes"], &late["state"]["revised_rows"]], [&json!(2), &json!(1)]);
+    assert_eq!(
+        [
+            &late["state"]["late_outcomes"],
+            &late["state"]["revised_rows"]
+        ],
+        [&json!(2), &json!(1)]
+    );
     let saved = sandbox.read("s");
     let changed = run("2024-01-02,3,0,4\n");
     assert_eq!(
@@ -91,7 +115,10 @@ fn late_outcomes_are_learnt_once_against_the_forecast_issued_and_changes_are_rep
 
 #[test]
 fn the_state_is_bounded_and_older_rows_are_skipped() {
-    for time in [|day: usize| format!("2024-01-{day:02}"), |day| format!("day {day}")] {
+    for time in [
+        |day: usize| format!("2024-01-{day:02}"),
+        |day| format!("day {day}"),
+    ] {
         let sandbox = Sandbox::new();
         let write = |days: std::ops::Range<usize>| {
             sandbox.write(
@@ -119,10 +146,15 @@ fn the_state_is_bounded_and_older_rows_are_skipped() {
         write(10..26);
         match time(1).contains('-') {
             true => {
-                assert_eq!(sandbox.summary("forecast t.csv --outcome y --state s")["state"]["new_rows"], 0)
+                assert_eq!(
+                    sandbox.summary("forecast t.csv --outcome y --state s")["state"]["new_rows"],
+                    0
+                )
             }
-            false => sandbox
-                .assert_refused("forecast t.csv --outcome y --state s", "may have been seen and forgotten"),
+            false => sandbox.assert_refused(
+                "forecast t.csv --outcome y --state s",
+                "may have been seen and forgotten",
+            ),
         }
     }
 }
@@ -131,8 +163,9 @@ fn the_state_is_bounded_and_older_rows_are_skipped() {
 fn without_a_time_column_every_row_is_new() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "y,a,b\n0,0,2\n");
-    let forecasts =
-        [0; 2].map(|_| sandbox.summary("forecast t.csv --outcome y --state s")["agents"][0]["rmse"].clone());
+    let forecasts = [0; 2].map(|_| {
+        sandbox.summary("forecast t.csv --outcome y --state s")["agents"][0]["rmse"].clone()
+    });
     assert_eq!(forecasts, [1.0, 0.0]);
 }
 
@@ -148,8 +181,9 @@ fn an_expert_that_joins_or_leaves_is_one_that_sleeps() {
         let whole = sandbox.column(FORECASTS, "forecast");
         for (range, absent) in [(1..10, "you_gov"), (10..25, "morning_consult")] {
             write_part(&sandbox, &rows, range, 0);
-            sandbox
-                .printed(&format!("forecast part.csv --outcome average {flags} --ignore {absent} --state s"));
+            sandbox.printed(&format!(
+                "forecast part.csv --outcome average {flags} --ignore {absent} --state s"
+            ));
         }
         sandbox
             .column(FORECASTS, "forecast")
@@ -162,7 +196,11 @@ fn an_expert_that_joins_or_leaves_is_one_that_sleeps() {
         sandbox.write("t.csv", table);
         sandbox.printed("forecast t.csv --outcome y --rule fixed-share --eta 1 --state s");
     }
-    assert_relative(sandbox.column("results/forecast/weights.csv", "weight")[2], 1.0 / 3.0, 1e-12);
+    assert_relative(
+        sandbox.column("results/forecast/weights.csv", "weight")[2],
+        1.0 / 3.0,
+        1e-12,
+    );
 }
 
 #[test]
@@ -171,7 +209,10 @@ fn other_settings_bad_rows_and_bad_states_are_refused_and_change_nothing() {
     let run = "forecast examples/polls/monday.csv --outcome average --state s";
     sandbox.printed(&format!("{run} --graph ring"));
     let saved = sandbox.read("s");
-    sandbox.write("inf.csv", sandbox.read("examples/polls/approval.csv") + "2030-01-01,1e999,1,1,1,1,1\n");
+    sandbox.write(
+        "inf.csv",
+        sandbox.read("examples/polls/approval.csv") + "2030-01-01,1e999,1,1,1,1,1\n",
+    );
     for (arguments, message) in [
         (
             format!("{run} --graph ring --loss absolute --delay 2"),
@@ -179,10 +220,22 @@ fn other_settings_bad_rows_and_bad_states_are_refused_and_change_nothing() {
         ),
         (format!("{run} --graph star"), "it was --graph ring"),
         (run.to_owned(), "is now central"),
-        (format!("{run} --graph ring --ignore ipsos"), "[`ipsos`] are missing"),
-        ("forecast inf.csv --outcome average --state s --graph ring".into(), "row 1003, column `average`"),
-        ("detect inf.csv --evidence --state s".into(), "is for `forecast`"),
-        ("forecast inf.csv --outcome average --state out/weights.csv --out out".into(), "a result's name"),
+        (
+            format!("{run} --graph ring --ignore ipsos"),
+            "[`ipsos`] are missing",
+        ),
+        (
+            "forecast inf.csv --outcome average --state s --graph ring".into(),
+            "row 1003, column `average`",
+        ),
+        (
+            "detect inf.csv --evidence --state s".into(),
+            "is for `forecast`",
+        ),
+        (
+            "forecast inf.csv --outcome average --state out/weights.csv --out out".into(),
+            "a result's name",
+        ),
     ] {
         sandbox.assert_refused(&arguments, message);
         assert_eq!(sandbox.read("s"), saved);
@@ -218,7 +271,11 @@ fn a_kill_or_a_failed_write_leaves_the_old_state_or_the_new() {
     let (new, duration) = (sandbox.read("s"), began.elapsed());
     for moment in 0..60 {
         sandbox.write("s", &old);
-        let mut child = sandbox.command(run).stdout(std::process::Stdio::null()).spawn().unwrap();
+        let mut child = sandbox
+            .command(run)
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(duration * moment / 50);
         child.kill().and_then(|()| child.wait()).unwrap();
         assert!([&old, &new].contains(&&sandbox.read("s")));
@@ -231,7 +288,8 @@ fn a_kill_or_a_failed_write_leaves_the_old_state_or_the_new() {
         sandbox.write("s", &old);
         let output = sandbox.limited(&format!("trap '' XFSZ; ulimit -f {blocks}"), run);
         assert!(
-            output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains(file),
+            output.status.code() == Some(1)
+                && String::from_utf8_lossy(&output.stderr).contains(file),
             "{output:?}"
         );
         assert!(sandbox.read("s") == old && !sandbox.path("s.partial").exists());
@@ -242,7 +300,10 @@ fn a_kill_or_a_failed_write_leaves_the_old_state_or_the_new() {
 fn states_in_the_first_format_open() {
     let sandbox = Sandbox::new();
     sandbox.write("f", include_str!("../fixtures/forecast-1.state"));
-    sandbox.write("t.csv", "date,site,y,a,b\n2024-01-03,x,0,,\n2024-01-04,x,,5,9\n");
+    sandbox.write(
+        "t.csv",
+        "date,site,y,a,b\n2024-01-03,x,0,,\n2024-01-04,x,,5,9\n",
+    );
     sandbox.printed("forecast t.csv --outcome y --by site --delay 1 --graph path --state f");
     assert_eq!(sandbox.column(FORECASTS, "b"), [1.0, 5.0]);
 
@@ -250,8 +311,7 @@ fn states_in_the_first_format_open() {
     sandbox.write("e.csv", "time,b:y,b:x,a:y,a:x\n1,0,-4,0,-8\n2,,,,\n");
     sandbox.printed("detect e.csv --evidence --delta 0.5 --beliefs --state d");
     let beliefs = |name: &str| sandbox.column("results/detect/beliefs.csv", name);
-    [3.0, 1.5]
-        .iter()
-        .enumerate()
-        .for_each(|(row, &ratio)| assert_relative(beliefs("a:y")[row] - beliefs("a:x")[row], ratio, 1e-14));
+    [3.0, 1.5].iter().enumerate().for_each(|(row, &ratio)| {
+        assert_relative(beliefs("a:y")[row] - beliefs("a:x")[row], ratio, 1e-14)
+    });
 }

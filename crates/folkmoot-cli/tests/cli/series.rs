@@ -14,31 +14,56 @@ fn assert_delays_hold(sandbox: &Sandbox, table: &str, outcome: &str) {
     };
     assert!(run(table, "--delay 0") == run(table, ""));
     let mut rows = sandbox.rows(table);
-    rows[100..].iter_mut().for_each(|row| row[1] = (row[1].parse::<f64>().unwrap() * 1.01).to_string());
+    rows[100..]
+        .iter_mut()
+        .for_each(|row| row[1] = (row[1].parse::<f64>().unwrap() * 1.01).to_string());
     sandbox.write_rows("changed.csv", &rows);
     for (delay, flags) in [(1, ""), (7, ""), (3, "--graph ring")] {
         let [before, after] =
             [table, "changed.csv"].map(|table| run(table, &format!("--delay {delay} {flags}")));
-        assert_eq!(before.iter().zip(&after).position(|(before, after)| before != after), Some(101 + delay));
+        assert_eq!(
+            before
+                .iter()
+                .zip(&after)
+                .position(|(before, after)| before != after),
+            Some(101 + delay)
+        );
     }
 }
 
 /// Runs a table by series, and then each series alone.
-fn assert_series_are_independent(sandbox: &Sandbox, table: &str, by: &[&str], flags: &str) -> Value {
+fn assert_series_are_independent(
+    sandbox: &Sandbox,
+    table: &str,
+    by: &[&str],
+    flags: &str,
+) -> Value {
     let summary = sandbox.summary(&format!("forecast {table} {flags} --by {}", by.join(",")));
     let (rows, together) = (sandbox.rows(table), sandbox.rows(FORECASTS));
-    let places: Vec<usize> =
-        by.iter().map(|name| rows[0].iter().position(|column| column == name).unwrap()).collect();
+    let places: Vec<usize> = by
+        .iter()
+        .map(|name| rows[0].iter().position(|column| column == name).unwrap())
+        .collect();
     for series in summary["series"].as_array().unwrap() {
         let own: Vec<usize> = (1..rows.len())
             .filter(|&row| {
-                by.iter().zip(&places).all(|(name, &place)| series["key"][name] == rows[row][place])
+                by.iter()
+                    .zip(&places)
+                    .all(|(name, &place)| series["key"][name] == rows[row][place])
             })
             .collect();
-        sandbox
-            .write_rows("one.csv", &[0].iter().chain(&own).map(|&row| rows[row].clone()).collect::<Vec<_>>());
+        sandbox.write_rows(
+            "one.csv",
+            &[0].iter()
+                .chain(&own)
+                .map(|&row| rows[row].clone())
+                .collect::<Vec<_>>(),
+        );
         let alone = sandbox.summary(&format!("forecast one.csv {flags} --ignore {}", by[0]));
-        assert_eq!([&alone["agents"], &alone["baselines"]], [&series["agents"], &series["baselines"]]);
+        assert_eq!(
+            [&alone["agents"], &alone["baselines"]],
+            [&series["agents"], &series["baselines"]]
+        );
         assert!(
             sandbox.rows(FORECASTS)[1..]
                 .iter()
@@ -60,14 +85,22 @@ fn each_series_equals_its_run_alone_and_the_whole_pools_them() {
     let mut rows = sandbox.rows("examples/polls/approval.csv");
     rows[0].extend(["site".into(), "lag".into()]);
     (1..rows.len()).for_each(|row| {
-        rows[row].extend([["n", "s", "w"][row * row % 5 % 3].into(), (row % 2 * 2).to_string()])
+        rows[row].extend([
+            ["n", "s", "w"][row * row % 5 % 3].into(),
+            (row % 2 * 2).to_string(),
+        ])
     });
     sandbox.write_rows("t.csv", &rows);
-    for flags in ["--outcome average --delay lag", "--outcome average --delay lag --graph ring"] {
+    for flags in [
+        "--outcome average --delay lag",
+        "--outcome average --delay lag --graph ring",
+    ] {
         let summary = assert_series_are_independent(&sandbox, "t.csv", &["site", "lag"], flags);
         let series = summary["series"].as_array().unwrap();
-        let total: f64 =
-            series.iter().map(|one| number(&one["rows"]) * number(&one["agents"][0]["loss"])).sum();
+        let total: f64 = series
+            .iter()
+            .map(|one| number(&one["rows"]) * number(&one["agents"][0]["loss"]))
+            .sum();
         assert!(series.len() == 4 && summary["rows"] == 1001);
         assert_relative(number(&summary["agents"][0]["loss"]), total / 1001.0, 1e-12);
     }
@@ -82,7 +115,18 @@ fn each_series_equals_its_run_alone_and_the_whole_pools_them() {
 fn the_flu_panel_and_the_regional_load_run_with_delays() {
     let sandbox = Sandbox::with_reference();
     let flags = "--outcome y --delay horizon --time issued --ignore date";
-    assert_eq!(assert_series_are_independent(&sandbox, "data/flusight_panel.csv", &["location", "horizon"], flags)["series"].as_array().unwrap().len(), 208);
+    assert_eq!(
+        assert_series_are_independent(
+            &sandbox,
+            "data/flusight_panel.csv",
+            &["location", "horizon"],
+            flags
+        )["series"]
+            .as_array()
+            .unwrap()
+            .len(),
+        208
+    );
     assert_delays_hold(&sandbox, "data/regional_load.csv", "y");
 }
 
@@ -97,8 +141,10 @@ fn parquet_gives_the_result_of_the_same_table_as_csv() {
         )
     };
     // pandas wrote these: a float32 with a null, an int64, nanosecond times, and an index with or without a name.
-    let files =
-        [&include_bytes!("../fixtures/snappy.parquet")[..], include_bytes!("../fixtures/zstd.parquet")];
+    let files = [
+        &include_bytes!("../fixtures/snappy.parquet")[..],
+        include_bytes!("../fixtures/zstd.parquet"),
+    ];
     for bytes in files {
         sandbox.write("t.parquet", bytes);
         assert_eq!(run("t.parquet"), run("t.csv"));

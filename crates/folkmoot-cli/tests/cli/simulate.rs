@@ -9,10 +9,17 @@ pub fn assert_rare_agrees_with_theory(sandbox: &Sandbox, study: &str) -> Value {
         sandbox.summary(&format!("analyze {study}")),
         sandbox.summary(&format!("simulate {study} --method rare")),
     );
-    for (theory, rare) in theory["runs"].as_array().unwrap().iter().zip(rare["runs"].as_array().unwrap()) {
+    for (theory, rare) in theory["runs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .zip(rare["runs"].as_array().unwrap())
+    {
         for (agent, error) in numbers(&rare["error"]).into_iter().enumerate() {
-            let (lower, upper) =
-                (number(&theory["error_lower"][agent]), number(&theory["error_upper"][agent]));
+            let (lower, upper) = (
+                number(&theory["error_lower"][agent]),
+                number(&theory["error_upper"][agent]),
+            );
             let margin = 4.0 * number(&rare["standard_error"][agent]);
             assert!(
                 (lower - margin..=upper + margin).contains(&error),
@@ -28,7 +35,9 @@ pub fn assert_rare_agrees_with_theory(sandbox: &Sandbox, study: &str) -> Value {
 fn the_rare_estimator_agrees_with_theory_on_a_gaussian_ring_and_near_1e_minus_21() {
     let sandbox = Sandbox::new();
     let agents = |count: usize, gap: f64| {
-        format!("[[agents]]\ncount = {count}\nfamily = 'gaussian'\nlocation = [0, {gap}]\nscale = 1\n")
+        format!(
+            "[[agents]]\ncount = {count}\nfamily = 'gaussian'\nlocation = [0, {gap}]\nscale = 1\n"
+        )
     };
     let ring = format!(
         "hypotheses = ['a', 'b']\ndelta = 0.03\ntrials = 30000\nnetwork.graph = 'ring'\n{}{}",
@@ -37,7 +46,9 @@ fn the_rare_estimator_agrees_with_theory_on_a_gaussian_ring_and_near_1e_minus_21
     );
     sandbox.write("ring.toml", ring);
     assert!(
-        most(&numbers(&assert_rare_agrees_with_theory(&sandbox, "ring.toml")["runs"][0]["error"])) < 1e-5
+        most(&numbers(
+            &assert_rare_agrees_with_theory(&sandbox, "ring.toml")["runs"][0]["error"]
+        )) < 1e-5
     );
 
     let paper = sandbox
@@ -55,12 +66,18 @@ fn the_rare_estimator_agrees_with_theory_on_a_gaussian_ring_and_near_1e_minus_21
 fn plain_simulation_follows_the_theory_and_ignores_the_threads() {
     let sandbox = Sandbox::new();
     let theory = sandbox.summary("analyze examples/pipeline.toml");
-    let plain = sandbox.summary("simulate examples/pipeline.toml --trials 40000 --seed 3 --threads 3");
+    let plain =
+        sandbox.summary("simulate examples/pipeline.toml --trials 40000 --seed 3 --threads 3");
     assert_eq!(
         [&plain["trials"], &plain["seed"], &plain["partial"]],
         [&Value::from(40_000), &3.into(), &false.into()]
     );
-    for (theory, plain) in theory["runs"].as_array().unwrap().iter().zip(plain["runs"].as_array().unwrap()) {
+    for (theory, plain) in theory["runs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .zip(plain["runs"].as_array().unwrap())
+    {
         for (agent, error) in numbers(&plain["error"]).into_iter().enumerate() {
             let margin = 4.0 * number(&plain["standard_error"][agent]);
             assert!(
@@ -78,7 +95,10 @@ fn plain_simulation_follows_the_theory_and_ignores_the_threads() {
     let rows = sandbox.rows("results/simulate/errors.csv");
     assert_eq!(
         (rows[0][..6].join(","), rows.len()),
-        ("policy,delta,step,agent,error,standard_error".into(), 1 + 2 * 1200 * 7)
+        (
+            "policy,delta,step,agent,error,standard_error".into(),
+            1 + 2 * 1200 * 7
+        )
     );
     sandbox.printed("simulate examples/pipeline.toml --trials 40000 --seed 3 --threads 1");
     assert!(sandbox.rows("results/simulate/errors.csv") == rows);
@@ -87,14 +107,16 @@ fn plain_simulation_follows_the_theory_and_ignores_the_threads() {
 #[test]
 fn simulating_a_design_finds_its_target_met() {
     let sandbox = Sandbox::new();
-    for (study, target, method) in
-        [("pipeline", 0.01, "plain"), ("optimal-policies", 0.3, "plain"), ("pipeline", 1e-9, "rare")]
-    {
+    for (study, target, method) in [
+        ("pipeline", 0.01, "plain"),
+        ("optimal-policies", 0.3, "plain"),
+        ("pipeline", 1e-9, "rare"),
+    ] {
         sandbox.printed(&format!("design examples/{study}.toml --error {target}"));
         let trials = if method == "rare" { 10_000 } else { 100_000 };
-        let run = &sandbox
-            .summary(&format!("simulate results/design/study.toml --method {method} --trials {trials}"))["runs"]
-            [0];
+        let run = &sandbox.summary(&format!(
+            "simulate results/design/study.toml --method {method} --trials {trials}"
+        ))["runs"][0];
         assert!(
             numbers(&run["error"])
                 .iter()
@@ -118,9 +140,18 @@ fn too_few_trials_are_pointed_out_and_bad_requests_refused() {
             .printed("simulate examples/pipeline.toml --trials 100 --method rare")
             .contains("Do not trust")
     );
-    sandbox.assert_refused("simulate examples/pipeline.toml --trials 10 --method rare", "at least 28 trials");
-    sandbox.assert_refused("simulate examples/pipeline.toml --trials 0", "1 to 1000000000000 trials");
-    sandbox.assert_refused("simulate examples/pipeline.toml --agents pump", "the agents are `flow-1`");
+    sandbox.assert_refused(
+        "simulate examples/pipeline.toml --trials 10 --method rare",
+        "at least 28 trials",
+    );
+    sandbox.assert_refused(
+        "simulate examples/pipeline.toml --trials 0",
+        "1 to 1000000000000 trials",
+    );
+    sandbox.assert_refused(
+        "simulate examples/pipeline.toml --agents pump",
+        "the agents are `flow-1`",
+    );
 }
 
 #[cfg(unix)]
@@ -132,8 +163,11 @@ fn ctrl_c_writes_the_trials_finished_so_far() {
     // The handler is in place once the folder is there. A signal before the first wave cancels the run outright,
     // so it comes later each time until there is a result.
     let output = (1..=6).find_map(|attempt| {
-        let child =
-            command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::null()).spawn().unwrap();
+        let child = command
+            .stdout(std::process::Stdio::piped())
+            .stderr(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
         while !sandbox.path("stopped").exists() {
             std::thread::sleep(std::time::Duration::from_millis(5));
         }
@@ -150,7 +184,13 @@ fn ctrl_c_writes_the_trials_finished_so_far() {
     });
     let output = output.unwrap();
     let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!((output.status.code(), &summary["partial"]), (Some(1), &Value::from(true)));
-    sandbox.printed(&format!("simulate examples/pipeline.toml --trials {}", summary["trials"]));
+    assert_eq!(
+        (output.status.code(), &summary["partial"]),
+        (Some(1), &Value::from(true))
+    );
+    sandbox.printed(&format!(
+        "simulate examples/pipeline.toml --trials {}",
+        summary["trials"]
+    ));
     assert!(sandbox.read("stopped/errors.csv") == sandbox.read("results/simulate/errors.csv"));
 }

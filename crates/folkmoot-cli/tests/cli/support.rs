@@ -19,10 +19,13 @@ impl Sandbox {
 
     /// The same with `data` and `reference`, from the folder that `FOLKMOOT_REFERENCE` names.
     pub fn with_reference() -> Self {
-        let folder =
-            PathBuf::from(std::env::var_os("FOLKMOOT_REFERENCE").expect("FOLKMOOT_REFERENCE is not set"));
+        let folder = PathBuf::from(
+            std::env::var_os("FOLKMOOT_REFERENCE").expect("FOLKMOOT_REFERENCE is not set"),
+        );
         let sandbox = Self::new();
-        ["data", "reference"].iter().for_each(|name| sandbox.link(&root().join(&folder).join(name), name));
+        ["data", "reference"]
+            .iter()
+            .for_each(|name| sandbox.link(&root().join(&folder).join(name), name));
         sandbox
     }
 
@@ -48,7 +51,10 @@ impl Sandbox {
     /// The program with arguments that are separated by spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_folkmoot"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.0.path())
+            .stdin(Stdio::null());
         command
     }
 
@@ -93,18 +99,29 @@ impl Sandbox {
 
     /// A table's rows, the header first.
     pub fn rows(&self, name: &str) -> Vec<Vec<String>> {
-        let reader = csv::ReaderBuilder::new().has_headers(false).from_path(self.path(name)).unwrap();
+        let reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .from_path(self.path(name))
+            .unwrap();
         reader.into_deserialize().map(Result::unwrap).collect()
     }
 
     pub fn write_rows(&self, name: &str, rows: &[Vec<String>]) {
-        self.write(name, rows.iter().map(|row| row.join(",") + "\n").collect::<String>());
+        self.write(
+            name,
+            rows.iter()
+                .map(|row| row.join(",") + "\n")
+                .collect::<String>(),
+        );
     }
 
     pub fn column(&self, name: &str, column: &str) -> Vec<f64> {
         let rows = self.rows(name);
         let index = rows[0].iter().position(|name| name == column).unwrap();
-        rows[1..].iter().map(|row| row[index].parse().unwrap_or(f64::NAN)).collect()
+        rows[1..]
+            .iter()
+            .map(|row| row[index].parse().unwrap_or(f64::NAN))
+            .collect()
     }
 }
 
@@ -119,7 +136,9 @@ pub fn per_agent(summary: &Value, pointer: &str) -> Vec<f64> {
 }
 
 pub fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+    value
+        .as_f64()
+        .unwrap_or_else(|| panic!("{value} is not a number"))
 }
 
 pub fn least(values: &[f64]) -> f64 {
@@ -139,7 +158,11 @@ pub fn assert_relative(found: f64, expected: f64, tolerance: f64) {
 }
 
 pub fn numbers(list: &Value) -> Vec<f64> {
-    list.as_array().unwrap_or_else(|| panic!("{list} is not a list")).iter().map(number).collect()
+    list.as_array()
+        .unwrap_or_else(|| panic!("{list} is not a list"))
+        .iter()
+        .map(number)
+        .collect()
 }
 
 /// A few seeded cases, since each runs the program several times.

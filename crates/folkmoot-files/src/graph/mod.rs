@@ -44,9 +44,15 @@ impl GraphFile {
     /// The same for text that has been read. `path` names it in messages.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         let start = text.trim_start();
-        let parsed = if ["<?", "<!", "<graphml"].iter().any(|opening| start.starts_with(opening)) {
+        let parsed = if ["<?", "<!", "<graphml"]
+            .iter()
+            .any(|opening| start.starts_with(opening))
+        {
             graphml::parse(start)
-        } else if start.get(..14).is_some_and(|banner| banner.eq_ignore_ascii_case("%%MatrixMarket")) {
+        } else if start
+            .get(..14)
+            .is_some_and(|banner| banner.eq_ignore_ascii_case("%%MatrixMarket"))
+        {
             matrix_market::parse(text)
         } else {
             edge_list::parse(text)
@@ -55,7 +61,10 @@ impl GraphFile {
             Ok(parsed) if parsed.nodes.list().is_empty() => {
                 Err(Error::in_file(path, "the graph has no nodes"))
             }
-            Ok(parsed) => Ok(Self { path: path.to_owned(), parsed }),
+            Ok(parsed) => Ok(Self {
+                path: path.to_owned(),
+                parsed,
+            }),
             Err(message) => Err(Error::in_file(path, message)),
         }
     }
@@ -69,7 +78,11 @@ impl GraphFile {
     /// GraphML file says so, `to` hears `from` and not the reverse.
     pub fn graph(&self, agents: &[String], directed: bool) -> Result<Graph> {
         let agent_of = match_agents(&self.path, self.nodes(), agents)?;
-        let edges = self.parsed.edges.iter().map(|&(from, to)| (agent_of[from], agent_of[to]));
+        let edges = self
+            .parsed
+            .edges
+            .iter()
+            .map(|&(from, to)| (agent_of[from], agent_of[to]));
         Graph::new(agents.len(), edges, directed || self.parsed.directed)
             .map_err(|error| Error::in_file(&self.path, error.with_names(agents)))
     }
@@ -83,16 +96,35 @@ pub(crate) fn match_agents(path: &Path, nodes: &[String], agents: &[String]) -> 
     }
     let known = Names::new(agents.iter().cloned());
     let by_place = |node: &str| {
-        node.strip_prefix('[')?.strip_suffix(']')?.parse().ok().filter(|&place| place < agents.len())
+        node.strip_prefix('[')?
+            .strip_suffix(']')?
+            .parse()
+            .ok()
+            .filter(|&place| place < agents.len())
     };
-    let found: Vec<Option<usize>> =
-        nodes.iter().map(|node| known.find(node).or_else(|| by_place(node))).collect();
+    let found: Vec<Option<usize>> = nodes
+        .iter()
+        .map(|node| known.find(node).or_else(|| by_place(node)))
+        .collect();
     let mut present = vec![false; agents.len()];
-    found.iter().flatten().for_each(|&agent| present[agent] = true);
-    let strangers = nodes.iter().zip(&found).filter(|(_, agent)| agent.is_none()).map(|(node, _)| node);
-    let absent = agents.iter().zip(&present).filter(|(_, present)| !**present).map(|(agent, _)| agent);
-    let lists =
-        [("nodes that are not agents", quoted(strangers)), ("agents that are not nodes", quoted(absent))];
+    found
+        .iter()
+        .flatten()
+        .for_each(|&agent| present[agent] = true);
+    let strangers = nodes
+        .iter()
+        .zip(&found)
+        .filter(|(_, agent)| agent.is_none())
+        .map(|(node, _)| node);
+    let absent = agents
+        .iter()
+        .zip(&present)
+        .filter(|(_, present)| !**present)
+        .map(|(agent, _)| agent);
+    let lists = [
+        ("nodes that are not agents", quoted(strangers)),
+        ("agents that are not nodes", quoted(absent)),
+    ];
     let problems: Vec<String> = lists
         .iter()
         .filter(|(_, list)| !list.is_empty())
@@ -101,6 +133,9 @@ pub(crate) fn match_agents(path: &Path, nodes: &[String], agents: &[String]) -> 
     if problems.is_empty() {
         Ok(found.into_iter().flatten().collect())
     } else {
-        Err(Error::in_file(path, format!("the names must match the agents'; {}", problems.join("; "))))
+        Err(Error::in_file(
+            path,
+            format!("the names must match the agents'; {}", problems.join("; ")),
+        ))
     }
 }

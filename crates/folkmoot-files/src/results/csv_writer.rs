@@ -10,12 +10,15 @@ use crate::{Error, Result};
 fn is_formula(text: &str) -> bool {
     let bare = text.trim_start_matches('\'');
     let number = || fast_float2::parse::<f64, _>(bare).is_ok_and(f64::is_finite);
-    (bare.trim_start().starts_with(['=', '+', '-', '@']) || bare.starts_with(['\t', '\r'])) && !number()
+    (bare.trim_start().starts_with(['=', '+', '-', '@']) || bare.starts_with(['\t', '\r']))
+        && !number()
 }
 
 /// A name as it was before [`CsvWriter::text`] wrote it.
 pub fn unescape(text: &str) -> &str {
-    text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
+    text.strip_prefix('\'')
+        .filter(|rest| is_formula(rest))
+        .unwrap_or(text)
 }
 
 /// Writes a CSV file cell by cell.
@@ -27,7 +30,12 @@ pub struct CsvWriter {
 
 impl CsvWriter {
     pub(super) fn new(file: File, path: PathBuf) -> Self {
-        Self { writer: csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(file), path }
+        Self {
+            writer: csv::WriterBuilder::new()
+                .buffer_capacity(1 << 16)
+                .from_writer(file),
+            path,
+        }
     }
 
     fn checked(&self, written: csv::Result<()>) -> Result<()> {
@@ -47,7 +55,11 @@ impl CsvWriter {
     /// Writes a number so that it reads back exactly, or an empty cell for NaN.
     pub fn number(&mut self, value: f64) -> Result<()> {
         let mut digits = ryu::Buffer::new();
-        let written = self.writer.write_field(if value.is_nan() { "" } else { digits.format(value) });
+        let written = self.writer.write_field(if value.is_nan() {
+            ""
+        } else {
+            digits.format(value)
+        });
         self.checked(written)
     }
 
@@ -65,13 +77,17 @@ impl CsvWriter {
 
     /// Writes the rest of a row, all text.
     pub fn text_row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-        cells.into_iter().try_for_each(|cell| self.text(cell.as_ref()))?;
+        cells
+            .into_iter()
+            .try_for_each(|cell| self.text(cell.as_ref()))?;
         self.end_row()
     }
 
     /// Writes the rest of a row, all numbers.
     pub fn number_row(&mut self, values: impl IntoIterator<Item = f64>) -> Result<()> {
-        values.into_iter().try_for_each(|value| self.number(value))?;
+        values
+            .into_iter()
+            .try_for_each(|value| self.number(value))?;
         self.end_row()
     }
 

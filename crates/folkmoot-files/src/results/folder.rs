@@ -31,9 +31,14 @@ const FIGURES: &str = "figures";
 
 /// Whether a summary may list this name as a result.
 fn is_result(name: &str) -> bool {
-    let figure = name.strip_prefix("figures/").and_then(|name| name.strip_suffix(".svg"));
+    let figure = name
+        .strip_prefix("figures/")
+        .and_then(|name| name.strip_suffix(".svg"));
     RESULT_NAMES.contains(&name)
-        || figure.is_some_and(|stem| stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'))
+        || figure.is_some_and(|stem| {
+            stem.bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        })
 }
 
 /// A folder being written. Dropping it before [`commit`](Self::commit) leaves earlier results as they were.
@@ -49,14 +54,30 @@ pub struct ResultFolder {
 impl ResultFolder {
     /// Prepares to write `files` and a summary. It fails if one of them would replace one of the `inputs`, or
     /// if another run is writing there.
-    pub fn open<'a>(path: &Path, files: &[&str], inputs: impl IntoIterator<Item = &'a Path>) -> Result<Self> {
+    pub fn open<'a>(
+        path: &Path,
+        files: &[&str],
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<Self> {
         debug_assert!(files.iter().all(|name| RESULT_NAMES.contains(name)));
         // Opening a pipe a second time could block or drain it, and no result can be one.
-        let handle =
-            |input: &Path| if input == Path::new("-") { Handle::stdin().ok() } else { file_handle(input) };
+        let handle = |input: &Path| {
+            if input == Path::new("-") {
+                Handle::stdin().ok()
+            } else {
+                file_handle(input)
+            }
+        };
         let inputs: Vec<Handle> = inputs.into_iter().filter_map(handle).collect();
-        files.iter().chain([&SUMMARY]).try_for_each(|name| check_free(&path.join(name), &inputs))?;
-        let made = path.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned).collect();
+        files
+            .iter()
+            .chain([&SUMMARY])
+            .try_for_each(|name| check_free(&path.join(name), &inputs))?;
+        let made = path
+            .ancestors()
+            .take_while(|folder| !folder.exists())
+            .map(Path::to_owned)
+            .collect();
         let failed = |error: io::Error| Error::io("write to", path, error);
         fs::create_dir_all(path.join(STAGING).join(FIGURES)).map_err(failed)?;
         let lock = File::create(path.join(STAGING).join("lock")).map_err(failed)?;
@@ -78,14 +99,22 @@ impl ResultFolder {
 
     /// Fails if a file that must be kept is in this folder, under a result's name.
     pub fn check_not_a_result(&self, file: &Path) -> Result<()> {
-        let named = file
-            .file_name()
-            .is_some_and(|name| RESULT_NAMES.iter().chain([&SUMMARY]).any(|result| name == *result));
-        let here =
-            same_file::is_same_file(Path::new(".").join(file.parent().unwrap_or(Path::new(""))), &self.path)
-                .unwrap_or(false);
+        let named = file.file_name().is_some_and(|name| {
+            RESULT_NAMES
+                .iter()
+                .chain([&SUMMARY])
+                .any(|result| name == *result)
+        });
+        let here = same_file::is_same_file(
+            Path::new(".").join(file.parent().unwrap_or(Path::new(""))),
+            &self.path,
+        )
+        .unwrap_or(false);
         if named && here {
-            Err(Error::in_file(file, "this is a result's name in the --out folder; choose another"))
+            Err(Error::in_file(
+                file,
+                "this is a result's name in the --out folder; choose another",
+            ))
         } else {
             Ok(())
         }
@@ -122,7 +151,9 @@ impl ResultFolder {
     /// Writes a result that was not known when the folder was opened, such as the report or `figures/NAME.svg`.
     pub fn add(&mut self, name: &str, text: &str) -> Result<()> {
         if !is_result(name) {
-            return Err(Error::input(format!("`{name}` is not the name of a result")));
+            return Err(Error::input(format!(
+                "`{name}` is not the name of a result"
+            )));
         }
         check_free(&self.path.join(name), &self.inputs)?;
         self.files.push(name.to_owned());
@@ -168,7 +199,11 @@ impl ResultFolder {
         let listing = fs::read(self.path.join(SUMMARY))
             .ok()
             .and_then(|json| serde_json::from_slice::<Listing>(&json).ok());
-        listing.into_iter().flat_map(|listing| listing.files).filter(|name| is_result(name)).collect()
+        listing
+            .into_iter()
+            .flat_map(|listing| listing.files)
+            .filter(|name| is_result(name))
+            .collect()
     }
 }
 
@@ -182,9 +217,15 @@ impl Drop for ResultFolder {
 
 fn check_free(target: &Path, inputs: &[Handle]) -> Result<()> {
     if is_among(target, inputs) {
-        Err(Error::in_file(target, "this input would be overwritten by a result; choose another --out"))
+        Err(Error::in_file(
+            target,
+            "this input would be overwritten by a result; choose another --out",
+        ))
     } else if target.is_dir() {
-        Err(Error::in_file(target, "a folder stands where a result would go; choose another --out"))
+        Err(Error::in_file(
+            target,
+            "a folder stands where a result would go; choose another --out",
+        ))
     } else {
         Ok(())
     }

@@ -5,11 +5,26 @@ use folkmoot::theory::{Law, Sensor};
 use super::stored::{Family, Group, Numbers, Parameters, Probabilities};
 
 pub(super) fn sensor(group: &Group, hypotheses: usize) -> Result<Sensor, String> {
-    let Group { family, location, scale, rate, probabilities, data, .. } = group.clone();
-    let model = Parameters { location, scale, rate, probabilities };
+    let Group {
+        family,
+        location,
+        scale,
+        rate,
+        probabilities,
+        data,
+        ..
+    } = group.clone();
+    let model = Parameters {
+        location,
+        scale,
+        rate,
+        probabilities,
+    };
     let model_laws = laws(family, &model, hypotheses)?;
     let accurate = Sensor::accurate(model_laws.clone()).map_err(|error| error.to_string())?;
-    let Some(data) = data else { return Ok(accurate) };
+    let Some(data) = data else {
+        return Ok(accurate);
+    };
     let real = Parameters {
         location: data.location.or(model.location),
         scale: data.scale.or(model.scale),
@@ -58,15 +73,26 @@ fn laws(family: Family, given: &Parameters, hypotheses: usize) -> Result<Vec<Law
                     rows.len()
                 ));
             }
-            (Some(rows), true) => parameters.iter_mut().zip(rows).for_each(|(all, row)| all.extend(row)),
+            (Some(rows), true) => parameters
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(all, row)| all.extend(row)),
         }
     }
     let law = |values: Vec<f64>| match family {
-        Family::Gaussian => Law::Gaussian { location: values[0], scale: values[1] },
-        Family::Laplace => Law::Laplace { location: values[0], scale: values[1] },
+        Family::Gaussian => Law::Gaussian {
+            location: values[0],
+            scale: values[1],
+        },
+        Family::Laplace => Law::Laplace {
+            location: values[0],
+            scale: values[1],
+        },
         Family::Exponential => Law::Exponential { rate: values[0] },
         Family::Poisson => Law::Poisson { rate: values[0] },
-        Family::Categorical => Law::Categorical { probabilities: values },
+        Family::Categorical => Law::Categorical {
+            probabilities: values,
+        },
     };
     Ok(parameters.into_iter().map(law).collect())
 }

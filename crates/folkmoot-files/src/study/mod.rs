@@ -55,13 +55,17 @@ impl Study {
 
     /// The same for text that has been read. `path` names it in messages.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        Self::checked(toml_file::parse(path, text)?).map_err(|message| Error::in_file(path, message))
+        Self::checked(toml_file::parse(path, text)?)
+            .map_err(|message| Error::in_file(path, message))
     }
 
     fn checked(stored: Stored) -> std::result::Result<Self, String> {
         let hypotheses = stored.hypotheses.clone();
         if !(2..=folkmoot::limits::STUDY_HYPOTHESES).contains(&hypotheses.len()) {
-            return Err(format!("`hypotheses` must list 2 to {} names", folkmoot::limits::STUDY_HYPOTHESES));
+            return Err(format!(
+                "`hypotheses` must list 2 to {} names",
+                folkmoot::limits::STUDY_HYPOTHESES
+            ));
         }
         check_names("hypothesis", &hypotheses)?;
         let group = |(index, group): (usize, &stored::Group)| {
@@ -69,8 +73,12 @@ impl Study {
                 .map_err(|message| format!("[[agents]] number {}: {message}", index + 1))?;
             Ok((sensor, group.count.unwrap_or(1)))
         };
-        let groups: Vec<_> =
-            stored.agents.iter().enumerate().map(group).collect::<std::result::Result<_, String>>()?;
+        let groups: Vec<_> = stored
+            .agents
+            .iter()
+            .enumerate()
+            .map(group)
+            .collect::<std::result::Result<_, String>>()?;
         let population = Population::new(groups)
             .map_err(|error| format!("[[agents]]: {error}, and each `count` must be 1 or more"))?;
         let mut agents = Vec::new();
@@ -78,9 +86,14 @@ impl Study {
             for number in 1..=group.count.unwrap_or(1) {
                 agents.push(match &group.name {
                     None => (agents.len() + 1).to_string(),
-                    Some(name) if group.count > Some(1) && name.len() <= 64 => format!("{name}-{number}"),
+                    Some(name) if group.count > Some(1) && name.len() <= 64 => {
+                        format!("{name}-{number}")
+                    }
                     Some(name) if group.count > Some(1) => {
-                        return Err(format!("the name of a group has at most 64 bytes, not {}", name.len()));
+                        return Err(format!(
+                            "the name of a group has at most 64 bytes, not {}",
+                            name.len()
+                        ));
                     }
                     Some(name) => name.clone(),
                 });
@@ -93,17 +106,27 @@ impl Study {
             Some(Numbers::One(delta)) => vec![delta],
             Some(Numbers::Many(deltas)) => deltas,
         };
-        let (epsilon, trials) = (stored.epsilon.unwrap_or(0.1), stored.trials.unwrap_or(100_000));
-        let policies =
-            if stored.policies.is_empty() { vec![PolicyEntry::default()] } else { stored.policies.clone() };
+        let (epsilon, trials) = (
+            stored.epsilon.unwrap_or(0.1),
+            stored.trials.unwrap_or(100_000),
+        );
+        let policies = if stored.policies.is_empty() {
+            vec![PolicyEntry::default()]
+        } else {
+            stored.policies.clone()
+        };
         if let Some(delta) = deltas.iter().find(|&&delta| !(delta > 0.0 && delta <= 1.0)) {
-            return Err(format!("`delta` must be above 0 and at most 1, not {delta}"));
+            return Err(format!(
+                "`delta` must be above 0 and at most 1, not {delta}"
+            ));
         } else if !(epsilon > 0.0 && epsilon < 1.0) {
             return Err(format!("`epsilon` must be between 0 and 1, not {epsilon}"));
         } else if trials == 0 {
             return Err("`trials` must be 1 or more".into());
         } else if policies.len() * deltas.len().max(1) > MOST_RUNS {
-            return Err(format!("policies times deltas is over the limit of {MOST_RUNS}"));
+            return Err(format!(
+                "policies times deltas is over the limit of {MOST_RUNS}"
+            ));
         }
         Ok(Self {
             timeline: timeline(&stored.truth, &hypotheses)?,
@@ -124,7 +147,10 @@ impl Study {
 
     /// The text of a study with the same agents, one step size, one policy and one truth, that runs until steady.
     pub fn to_toml_with(&self, delta: f64, policy: PolicyEntry, truth: usize) -> Result<String> {
-        let truth = vec![Truth { from: 1, hypothesis: self.hypotheses[truth].clone() }];
+        let truth = vec![Truth {
+            from: 1,
+            hypothesis: self.hypotheses[truth].clone(),
+        }];
         let stored = Stored {
             delta: Some(Numbers::One(delta)),
             steps: None,
@@ -143,7 +169,8 @@ impl Study {
 }
 
 fn to_toml(stored: &Stored) -> Result<String> {
-    toml::to_string(stored).map_err(|error| Error::System(format!("cannot write the study: {error}")))
+    toml::to_string(stored)
+        .map_err(|error| Error::System(format!("cannot write the study: {error}")))
 }
 
 /// Names go into tables and come back from them, so they must survive trimming.
@@ -155,7 +182,10 @@ fn check_names(kind: &str, names: &[String]) -> std::result::Result<(), String> 
             && name.len() <= limits::TEXT_BYTES
             && !name.contains(['\n', '\r'])
     };
-    match names.iter().find(|&name| !usable(name) || !seen.insert(name)) {
+    match names
+        .iter()
+        .find(|&name| !usable(name) || !seen.insert(name))
+    {
         Some(name) if usable(name) => Err(format!("the {kind} {} appears twice", quoted([name]))),
         Some(name) => Err(format!(
             "the {kind} name {} must be one short line, with no spaces at its ends",
@@ -168,15 +198,26 @@ fn check_names(kind: &str, names: &[String]) -> std::result::Result<(), String> 
 fn timeline(truth: &[Truth], hypotheses: &[String]) -> std::result::Result<Timeline, String> {
     let known = Names::new(hypotheses.iter().cloned());
     let change = |Truth { from, hypothesis }: &Truth| {
-        let unknown =
-            || format!("[[truth]]: `{hypothesis}` is not one of the hypotheses {}", quoted(hypotheses));
-        known.find(hypothesis).map(|index| (*from, index)).ok_or_else(unknown)
+        let unknown = || {
+            format!(
+                "[[truth]]: `{hypothesis}` is not one of the hypotheses {}",
+                quoted(hypotheses)
+            )
+        };
+        known
+            .find(hypothesis)
+            .map(|index| (*from, index))
+            .ok_or_else(unknown)
     };
-    let mut changes: Vec<_> = truth.iter().map(change).collect::<std::result::Result<_, _>>()?;
+    let mut changes: Vec<_> = truth
+        .iter()
+        .map(change)
+        .collect::<std::result::Result<_, _>>()?;
     changes.sort_unstable();
     if changes.first().is_none_or(|&(from, _)| from > 1) {
         changes.insert(0, (1, 0));
     }
-    Timeline::new(changes)
-        .map_err(|_: TheoryError| "[[truth]]: steps count from 1, and each `from` must be different".into())
+    Timeline::new(changes).map_err(|_: TheoryError| {
+        "[[truth]]: steps count from 1, and each `from` must be different".into()
+    })
 }

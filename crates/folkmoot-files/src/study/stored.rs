@@ -45,7 +45,10 @@ pub(super) enum Numbers {
 /// One list of probabilities, or one per hypothesis.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(untagged, expecting = "expected a list of probabilities, or one such list per hypothesis")]
+#[serde(
+    untagged,
+    expecting = "expected a list of probabilities, or one such list per hypothesis"
+)]
 pub(super) enum Probabilities {
     One(Vec<f64>),
     Many(Vec<Vec<f64>>),
@@ -176,10 +179,13 @@ mod tests {
     fn the_published_schema_is_current() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/study.schema.json");
         let settings = schemars::generate::SchemaSettings::draft07();
-        let schema =
-            serde_json::to_string_pretty(&settings.into_generator().into_root_schema_for::<super::Stored>())
-                .unwrap()
-                + "\n";
+        let schema = serde_json::to_string_pretty(
+            &settings
+                .into_generator()
+                .into_root_schema_for::<super::Stored>(),
+        )
+        .unwrap()
+            + "\n";
         if std::env::var_os("FOLKMOOT_WRITE_SCHEMA").is_some() {
             std::fs::write(path, &schema).unwrap();
         }

@@ -27,26 +27,39 @@ impl Row {
 pub(super) fn clean(cell: &str) -> &str {
     let trimmed = cell.trim();
     if cell.starts_with(' ') {
-        return trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(trimmed, str::trim);
+        return trimmed
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .map_or(trimmed, str::trim);
     }
     trimmed
 }
 
 fn csv_builder(separator: u8) -> csv::ReaderBuilder {
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
+    builder
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(1 << 16);
     builder
 }
 
 fn rows(sample: &[u8], separator: u8) -> Vec<Row> {
-    let (mut reader, mut record, mut rows) =
-        (csv_builder(separator).from_reader(sample), csv::ByteRecord::new(), Vec::new());
+    let (mut reader, mut record, mut rows) = (
+        csv_builder(separator).from_reader(sample),
+        csv::ByteRecord::new(),
+        Vec::new(),
+    );
     while reader.read_byte_record(&mut record).unwrap_or(false) {
         let cells = record
             .iter()
             .take(limits::COLUMNS + 1)
             .map(|cell| clean(&String::from_utf8_lossy(cell)).to_owned());
-        rows.push(Row { last_line: reader.position().line() - 1, cells: cells.collect() });
+        rows.push(Row {
+            last_line: reader.position().line() - 1,
+            cells: cells.collect(),
+        });
         rows.pop_if(|row| row.filled() == 0);
         if record.len() > limits::COLUMNS {
             break;
@@ -57,7 +70,9 @@ fn rows(sample: &[u8], separator: u8) -> Vec<Row> {
 
 /// The cells of one line.
 pub(super) fn split(line: &str, separator: u8) -> Vec<String> {
-    let mut reader = csv_builder(separator).buffer_capacity(line.len()).from_reader(line.as_bytes());
+    let mut reader = csv_builder(separator)
+        .buffer_capacity(line.len())
+        .from_reader(line.as_bytes());
     let record = reader.records().flatten().next().unwrap_or_default();
     record.iter().map(|cell| clean(cell).to_owned()).collect()
 }
@@ -68,7 +83,11 @@ fn commonest_width(rows: &[Row]) -> (usize, usize) {
     rows.iter()
         .filter(|row| row.cells.len() > 1)
         .for_each(|row| *counts.entry(row.cells.len()).or_insert(0) += 1);
-    counts.into_iter().map(|(width, count)| (count, width)).max().unwrap_or((0, 1))
+    counts
+        .into_iter()
+        .map(|(width, count)| (count, width))
+        .max()
+        .unwrap_or((0, 1))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -83,7 +102,15 @@ impl Dialect {
     /// The separator is the one that cuts the most rows into the same number of cells.
     pub fn of(sample: &[u8], separator: Option<u8>, find_header: bool) -> Self {
         let declared = match sample.strip_prefix(b"\"").unwrap_or(sample) {
-            [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, b'\n' | b'"', ..] => Some(*separator),
+            [
+                b's' | b'S',
+                b'e' | b'E',
+                b'p' | b'P',
+                b'=',
+                separator,
+                b'\n' | b'"',
+                ..,
+            ] => Some(*separator),
             _ => None,
         };
         let regularity = |separator: &u8| commonest_width(&rows(sample, *separator)).0;
@@ -93,18 +120,35 @@ impl Dialect {
             .unwrap_or(b',');
         let rows = rows(sample, separator);
         let first = usize::from(declared.is_some()).min(rows.len());
-        let header = first + if find_header { header_index(&rows[first..]) } else { 0 };
-        let cells =
-            rows.iter().skip(header + 1).flat_map(|row| &row.cells).filter(|cell| cell.contains(['.', ',']));
+        let header = first
+            + if find_header {
+                header_index(&rows[first..])
+            } else {
+                0
+            };
+        let cells = rows
+            .iter()
+            .skip(header + 1)
+            .flat_map(|row| &row.cells)
+            .filter(|cell| cell.contains(['.', ',']));
         let (mut points, mut commas) = (0, 0);
         for mark in cells.filter_map(|cell| mark_shown_by(cell)).take(10_000) {
-            if mark == Decimal::Point { points += 1 } else { commas += 1 }
+            if mark == Decimal::Point {
+                points += 1
+            } else {
+                commas += 1
+            }
         }
-        let decimal =
-            (points + commas > 0).then_some(if commas > points { Decimal::Comma } else { Decimal::Point });
+        let decimal = (points + commas > 0).then_some(if commas > points {
+            Decimal::Comma
+        } else {
+            Decimal::Point
+        });
         Self {
             separator,
-            title_lines: header.checked_sub(1).map_or(0, |title| rows[title].last_line),
+            title_lines: header
+                .checked_sub(1)
+                .map_or(0, |title| rows[title].last_line),
             decimal,
         }
     }
@@ -115,8 +159,11 @@ impl Dialect {
 fn header_index(rows: &[Row]) -> usize {
     let (_, width) = commonest_width(rows);
     let regular = || rows.iter().filter(|row| row.cells.len() == width);
-    let used = (0..width).filter(|&column| regular().any(|row| !row.cells[column].is_empty())).count();
-    let all_names = |row: &Row| row.filled() >= used && !row.cells.iter().any(|cell| is_number(cell));
+    let used = (0..width)
+        .filter(|&column| regular().any(|row| !row.cells[column].is_empty()))
+        .count();
+    let all_names =
+        |row: &Row| row.filled() >= used && !row.cells.iter().any(|cell| is_number(cell));
     let is_header = |index: &usize| {
         let (row, next) = (&rows[*index], rows.get(index + 1));
         let comment = row.cells[0].starts_with('#')

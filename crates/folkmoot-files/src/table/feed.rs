@@ -65,7 +65,10 @@ impl Feed {
             header: Names::default(),
             fields: None,
             cells: Vec::new(),
-            numbers: NumberReader { decimal, stated: decimal.is_some() },
+            numbers: NumberReader {
+                decimal,
+                stated: decimal.is_some(),
+            },
             line: 0,
             notes: Vec::new(),
         })
@@ -74,13 +77,18 @@ impl Feed {
     /// Waits for the next line that has something in it.
     pub fn advance(&mut self) -> Result<Fed> {
         loop {
-            let (mut bytes, failed) =
-                (Vec::new(), |error| Error::io("read", Path::new("standard input"), error));
+            let (mut bytes, failed) = (Vec::new(), |error| {
+                Error::io("read", Path::new("standard input"), error)
+            });
             self.line += 1;
             let mut limited = self.source.by_ref().take(limits::FEED_LINE_BYTES);
             if limited.read_until(b'\n', &mut bytes).map_err(failed)? == 0 {
                 let headless = self.separator.is_none() && !self.titles.is_empty();
-                return if headless { Err(self.no_header()) } else { Ok(Fed::End) };
+                return if headless {
+                    Err(self.no_header())
+                } else {
+                    Ok(Fed::End)
+                };
             } else if !bytes.ends_with(b"\n") {
                 self.source.skip_until(b'\n').map_err(failed)?;
                 return Ok(self.unreadable("it is longer than the limit of 1 MiB"));
@@ -107,7 +115,9 @@ impl Feed {
             .or_else(|error| serde_json::from_str(&quote_words(text)).map_err(|_| error))
         {
             Ok(object) => object,
-            Err(error) => return self.unreadable(format!("it is not JSON from column {}", error.column())),
+            Err(error) => {
+                return self.unreadable(format!("it is not JSON from column {}", error.column()));
+            }
         };
         let cell = |value: &Value| match value {
             Value::String(text) => (text.trim().to_owned(), false),
@@ -120,7 +130,9 @@ impl Feed {
     }
 
     fn take_csv(&mut self, text: &str) -> Result<Option<Fed>> {
-        let separator = self.separator.unwrap_or_else(|| Dialect::of(text.as_bytes(), None, false).separator);
+        let separator = self
+            .separator
+            .unwrap_or_else(|| Dialect::of(text.as_bytes(), None, false).separator);
         let cells = split(text, separator);
         let (found, width) = (cells.len(), self.header.list().len());
         if cells.iter().all(String::is_empty) || cells == self.header.list() {
@@ -133,11 +145,22 @@ impl Feed {
                 return Ok(Some(Fed::Header));
             }
             self.titles.push(text.trim().to_owned());
-            return if self.titles.len() < MOST_TITLE_LINES { Ok(None) } else { Err(self.no_header()) };
+            return if self.titles.len() < MOST_TITLE_LINES {
+                Ok(None)
+            } else {
+                Err(self.no_header())
+            };
         }
-        let named = self.header.list().iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let named = self
+            .header
+            .list()
+            .iter()
+            .rposition(|name| !name.is_empty())
+            .map_or(0, |last| last + 1);
         if found < named || cells[named..].iter().any(|cell| !cell.is_empty()) {
-            return Ok(Some(self.unreadable(format!("there are {found} cells, and the header has {width}"))));
+            return Ok(Some(self.unreadable(format!(
+                "there are {found} cells, and the header has {width}"
+            ))));
         }
         self.cells = cells.into_iter().map(|cell| (cell, false)).collect();
         Ok(Some(Fed::Row))
@@ -145,7 +168,9 @@ impl Feed {
 
     fn skip_titles(&mut self) {
         self.notes.extend(
-            self.titles.drain(..).map(|title| format!("skipped {}, above the first row", quoted([title]))),
+            self.titles
+                .drain(..)
+                .map(|title| format!("skipped {}, above the first row", quoted([title]))),
         );
     }
 
@@ -185,13 +210,33 @@ impl Feed {
 
     /// A cell as a number within ±1e50, or if `log` as a log-likelihood. It is NaN if it is missing.
     pub fn number(&mut self, column: usize, log: bool) -> std::result::Result<f64, String> {
-        let ((cell, is_json), mut json) =
-            (&self.cells[column], NumberReader { decimal: Some(Decimal::Point), stated: true });
-        let reader = if *is_json { &mut json } else { &mut self.numbers };
-        let read = if log { reader.read_log_likelihood(cell) } else { reader.read_within_limit(cell) };
+        let ((cell, is_json), mut json) = (
+            &self.cells[column],
+            NumberReader {
+                decimal: Some(Decimal::Point),
+                stated: true,
+            },
+        );
+        let reader = if *is_json {
+            &mut json
+        } else {
+            &mut self.numbers
+        };
+        let read = if log {
+            reader.read_log_likelihood(cell)
+        } else {
+            reader.read_within_limit(cell)
+        };
         // The advice to leave the column out is for tables.
-        let plain = |message: String| message.replace(", or leave the column out with --ignore", "");
-        read.map_err(|message| format!("{}: {}", quoted([&self.columns().list()[column]]), plain(message)))
+        let plain =
+            |message: String| message.replace(", or leave the column out with --ignore", "");
+        read.map_err(|message| {
+            format!(
+                "{}: {}",
+                quoted([&self.columns().list()[column]]),
+                plain(message)
+            )
+        })
     }
 }
 
@@ -199,8 +244,11 @@ impl Feed {
 fn quote_words(json: &str) -> String {
     let (mut inside, mut parts) = (false, Vec::new());
     for part in json.split('"') {
-        let spelt =
-            || part.replace("NaN", "\"NaN\"").replace("Infinity", "\"inf\"").replace("-\"inf", "\"-inf");
+        let spelt = || {
+            part.replace("NaN", "\"NaN\"")
+                .replace("Infinity", "\"inf\"")
+                .replace("-\"inf", "\"-inf")
+        };
         parts.push(if inside { part.to_owned() } else { spelt() });
         // A quote after an odd number of backslashes is part of the text.
         inside ^= (part.len() - part.trim_end_matches('\\').len()).is_multiple_of(2);

@@ -50,14 +50,18 @@ impl Values {
     fn spelt(&self) -> Texts {
         let mut texts = Texts::default();
         match self {
-            Self::Numbers(values) => {
-                values.iter().for_each(|value| texts.push(ryu::Buffer::new().format(*value)))
-            }
+            Self::Numbers(values) => values
+                .iter()
+                .for_each(|value| texts.push(ryu::Buffer::new().format(*value))),
             Self::Integers(values) => values.iter().for_each(|value| texts.push(value)),
             Self::Times(values) => {
                 for &micros in values {
-                    match Timestamp::from_microsecond(micros).map(|moment| Offset::UTC.to_datetime(moment)) {
-                        Ok(moment) if moment.time() == Time::midnight() => texts.push(moment.date()),
+                    match Timestamp::from_microsecond(micros)
+                        .map(|moment| Offset::UTC.to_datetime(moment))
+                    {
+                        Ok(moment) if moment.time() == Time::midnight() => {
+                            texts.push(moment.date())
+                        }
                         Ok(moment) => texts.push(moment),
                         Err(_) => texts.push(""),
                     }
@@ -90,9 +94,16 @@ impl Frame {
                 "{name}: `{other}` has {found} rows, and `{first}` has {rows}"
             )));
         }
-        let (names, columns) =
-            columns.into_iter().map(|(name, values)| (name, (values, OnceLock::new()))).unzip();
-        Ok(Self { name, names, columns, rows })
+        let (names, columns) = columns
+            .into_iter()
+            .map(|(name, values)| (name, (values, OnceLock::new())))
+            .unzip();
+        Ok(Self {
+            name,
+            names,
+            columns,
+            rows,
+        })
     }
 
     pub(super) fn text(&self, row: usize, column: usize) -> &str {

@@ -10,7 +10,10 @@ pub(super) struct Lines<R> {
 
 impl<R> Lines<R> {
     pub fn new(inner: R) -> Self {
-        Self { inner, last_byte: b'\n' }
+        Self {
+            inner,
+            last_byte: b'\n',
+        }
     }
 }
 
@@ -29,8 +32,8 @@ impl<R: Read> Read for Lines<R> {
             let mut kept = 0;
             self.last_byte = buffer[length - 1];
             while start < length {
-                let end =
-                    memchr::memchr(b'\r', &buffer[start..length]).map_or(length, |offset| start + offset + 1);
+                let end = memchr::memchr(b'\r', &buffer[start..length])
+                    .map_or(length, |offset| start + offset + 1);
                 let returned = buffer[end - 1] == b'\r';
                 buffer.copy_within(start..end, kept);
                 kept += end - start;

@@ -25,19 +25,29 @@ enum Unreadable {
 
 /// A cell's value if the decimal mark is the one given. Groups of thousands must be well formed.
 fn value_under(cell: &str, decimal: Decimal) -> Option<f64> {
-    let (mark, grouper) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
+    let (mark, grouper) = if decimal == Decimal::Point {
+        ('.', ',')
+    } else {
+        (',', '.')
+    };
     let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
-    let mut groups =
-        whole.trim_start_matches(['-', '−', '+']).split([grouper, '\u{a0}', '\u{202f}']).peekable();
+    let mut groups = whole
+        .trim_start_matches(['-', '−', '+'])
+        .split([grouper, '\u{a0}', '\u{202f}'])
+        .peekable();
     let first = groups.next()?;
     let well_grouped = groups.peek().is_none()
         || ((1..=3).contains(&first.len())
             && !first.starts_with('0')
-            && groups.all(|group| group.len() == 3 && group.bytes().all(|digit| digit.is_ascii_digit())));
+            && groups.all(|group| {
+                group.len() == 3 && group.bytes().all(|digit| digit.is_ascii_digit())
+            }));
     if !well_grouped || fraction.contains(['.', ',', '\u{a0}', '\u{202f}']) {
         return None;
     }
-    let kept = cell.chars().filter(|&letter| ![grouper, '\u{a0}', '\u{202f}'].contains(&letter));
+    let kept = cell
+        .chars()
+        .filter(|&letter| ![grouper, '\u{a0}', '\u{202f}'].contains(&letter));
     fast_float2::parse(
         kept.map(|letter| match letter {
             ',' => '.',
@@ -51,12 +61,17 @@ fn value_under(cell: &str, decimal: Decimal) -> Option<f64> {
 
 /// Whether a cell is a number under either mark.
 pub(super) fn is_number(cell: &str) -> bool {
-    [Decimal::Point, Decimal::Comma].into_iter().any(|decimal| value_under(cell, decimal).is_some())
+    [Decimal::Point, Decimal::Comma]
+        .into_iter()
+        .any(|decimal| value_under(cell, decimal).is_some())
 }
 
 /// The one mark under which a cell is a number, if there is just one.
 pub(super) fn mark_shown_by(cell: &str) -> Option<Decimal> {
-    match (value_under(cell, Decimal::Point), value_under(cell, Decimal::Comma)) {
+    match (
+        value_under(cell, Decimal::Point),
+        value_under(cell, Decimal::Comma),
+    ) {
         (Some(_), None) => Some(Decimal::Point),
         (None, Some(_)) => Some(Decimal::Comma),
         _ => None,
@@ -67,8 +82,9 @@ pub(super) fn mark_shown_by(cell: &str) -> Option<Decimal> {
 /// ten are both exact, so their quotient is correctly rounded.
 #[inline(always)]
 fn short_decimal(cell: &[u8]) -> Option<f64> {
-    const POWERS: [f64; 16] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    const POWERS: [f64; 16] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+    ];
     let negative = cell.first() == Some(&b'-');
     let digits = Some(&cell[usize::from(negative)..])
         .filter(|digits| digits.len() < 16 && digits.last().is_some_and(u8::is_ascii_digit))?;
@@ -140,7 +156,10 @@ impl NumberReader {
         if let Some(value) = self.read_bare(cell.as_bytes()) {
             return Ok(value);
         }
-        match ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)) {
+        match ["false", "true"]
+            .iter()
+            .position(|word| cell.eq_ignore_ascii_case(word))
+        {
             Some(truth) => Ok(truth as f64),
             None if is_missing(cell) => Ok(f64::NAN),
             None => self.read_marked(cell),
@@ -148,19 +167,30 @@ impl NumberReader {
     }
 
     fn read_marked(&mut self, cell: &str) -> Result<f64, Unreadable> {
-        let (point, comma) = (value_under(cell, Decimal::Point), value_under(cell, Decimal::Comma));
+        let (point, comma) = (
+            value_under(cell, Decimal::Point),
+            value_under(cell, Decimal::Comma),
+        );
         let (written, value) = match (point, comma) {
             (None, None) => return Err(Unreadable::NotANumber),
             (Some(point), Some(comma)) if point == comma => return Ok(point),
             (Some(point), None) => (Decimal::Point, point),
             (None, Some(comma)) => (Decimal::Comma, comma),
             (Some(point), Some(comma)) => match (self.decimal, cell.contains('.')) {
-                (Some(Decimal::Point), has_point) if self.stated || has_point => (Decimal::Point, point),
-                (Some(Decimal::Comma), has_point) if self.stated || !has_point => (Decimal::Comma, comma),
+                (Some(Decimal::Point), has_point) if self.stated || has_point => {
+                    (Decimal::Point, point)
+                }
+                (Some(Decimal::Comma), has_point) if self.stated || !has_point => {
+                    (Decimal::Comma, comma)
+                }
                 (None, true) => (Decimal::Point, point),
                 _ => return Err(Unreadable::Ambiguous),
             },
         };
-        if *self.decimal.get_or_insert(written) == written { Ok(value) } else { Err(Unreadable::OtherMark) }
+        if *self.decimal.get_or_insert(written) == written {
+            Ok(value)
+        } else {
+            Err(Unreadable::OtherMark)
+        }
     }
 }

@@ -50,38 +50,69 @@ pub struct Table {
 impl Table {
     /// Opens a file, or standard input for `-`, and reads its header.
     pub fn open(path: &Path, format: &TableFormat) -> Result<Self> {
-        if let Some(frame) = format.frames.iter().find(|frame| path == Path::new(&frame.name)) {
-            let mut table =
-                Self::unread(path, Records::new(Box::new(io::empty()), b','), format.decimal, format);
+        if let Some(frame) = format
+            .frames
+            .iter()
+            .find(|frame| path == Path::new(&frame.name))
+        {
+            let mut table = Self::unread(
+                path,
+                Records::new(Box::new(io::empty()), b','),
+                format.decimal,
+                format,
+            );
             (table.size, table.frame) = (Some(frame.rows as u64), Some((frame.clone(), 0)));
             return table
                 .name_columns(
-                    frame.names.iter().map(|name| clean(name).to_owned()).collect(),
+                    frame
+                        .names
+                        .iter()
+                        .map(|name| clean(name).to_owned())
+                        .collect(),
                     format.number_duplicates,
                 )
                 .map(|()| table);
         }
         let piped = path == Path::new("-");
-        let path = if piped { Path::new("standard input") } else { path };
+        let path = if piped {
+            Path::new("standard input")
+        } else {
+            path
+        };
         let failed = |error: io::Error| Error::io("read", path, error);
-        let mut bytes: Box<dyn Read + Send> =
-            if piped { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(failed)?) };
+        let mut bytes: Box<dyn Read + Send> = if piped {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path).map_err(failed)?)
+        };
         let size = std::fs::metadata(path)
             .ok()
             .filter(|metadata| !piped && metadata.is_file())
             .map(|metadata| metadata.len());
         let mut start = Vec::new();
-        bytes.by_ref().take(parquet::MAGIC.len() as u64 + 1).read_to_end(&mut start).map_err(failed)?;
+        bytes
+            .by_ref()
+            .take(parquet::MAGIC.len() as u64 + 1)
+            .read_to_end(&mut start)
+            .map_err(failed)?;
         // What follows the magic is binary, which tells it from a column named PAR1.
-        let is_parquet =
-            start.strip_prefix(parquet::MAGIC).is_some_and(|next| matches!(next, [0x15 | 0x19 | 0x26]));
+        let is_parquet = start
+            .strip_prefix(parquet::MAGIC)
+            .is_some_and(|next| matches!(next, [0x15 | 0x19 | 0x26]));
         let mut bytes = Cursor::new(start).chain(bytes);
         if !is_parquet {
-            return Ok(Self { size, ..Self::from_reader(path, bytes, format)? });
+            return Ok(Self {
+                size,
+                ..Self::from_reader(path, bytes, format)?
+            });
         }
         // Parquet is read from its end, so a pipe is first copied to a file.
         let spool = |mut file: File| io::copy(&mut bytes, &mut file).map(|_| file);
-        let file = if size.is_some() { File::open(path) } else { tempfile::tempfile().and_then(spool) };
+        let file = if size.is_some() {
+            File::open(path)
+        } else {
+            tempfile::tempfile().and_then(spool)
+        };
         let plain = TableFormat {
             separator: Some(",".into()),
             decimal: Some(Decimal::Point),
@@ -89,11 +120,19 @@ impl Table {
             skip_rows: Some(0),
             ..format.clone()
         };
-        Self::from_reader(path, file.and_then(parquet::AsCsv::new).map_err(failed)?, &plain)
+        Self::from_reader(
+            path,
+            file.and_then(parquet::AsCsv::new).map_err(failed)?,
+            &plain,
+        )
     }
 
     /// Reads a table's header from any source. `path` names it in messages.
-    pub fn from_reader(path: &Path, bytes: impl Read + Send + 'static, format: &TableFormat) -> Result<Self> {
+    pub fn from_reader(
+        path: &Path,
+        bytes: impl Read + Send + 'static,
+        format: &TableFormat,
+    ) -> Result<Self> {
         let separator = match format.separator.as_deref() {
             None => None,
             Some("tab" | "\\t") => Some(b'\t'),
@@ -106,7 +145,8 @@ impl Table {
         };
         let mut text = BufReader::new(Lines::new(decoded(bytes, format.encoding.as_deref())?));
         let skipped_lines = format.skip_rows.unwrap_or(0);
-        let sample = read_sample(&mut text, skipped_lines).map_err(|error| Error::io("read", path, error))?;
+        let sample = read_sample(&mut text, skipped_lines)
+            .map_err(|error| Error::io("read", path, error))?;
         if sample.starts_with(b"PK\x03\x04") || sample.starts_with(b"\x1f\x8b") {
             return Err(Error::in_file(
                 path,
@@ -132,7 +172,11 @@ impl Table {
         if !table.read_record()? {
             return Err(table.error("the file is empty"));
         }
-        let names = table.record.iter().map(|name| clean(name).to_owned()).collect();
+        let names = table
+            .record
+            .iter()
+            .map(|name| clean(name).to_owned())
+            .collect();
         table.name_columns(names, format.number_duplicates)?;
         if dialect.title_lines > 0 {
             table.notes.push(format!(
@@ -144,13 +188,21 @@ impl Table {
         Ok(table)
     }
 
-    fn unread(path: &Path, reader: Records, decimal: Option<Decimal>, format: &TableFormat) -> Self {
+    fn unread(
+        path: &Path,
+        reader: Records,
+        decimal: Option<Decimal>,
+        format: &TableFormat,
+    ) -> Self {
         Self {
             path: path.to_owned(),
             reader,
             record: Cells::default(),
             frame: None,
-            numbers: NumberReader { decimal, stated: format.decimal.is_some() },
+            numbers: NumberReader {
+                decimal,
+                stated: format.decimal.is_some(),
+            },
             skipped_lines: 0,
             columns: Names::default(),
             unnamed: Vec::new(),
@@ -180,16 +232,20 @@ impl Table {
             }
             while let Some(count) = seen.get_mut(name.as_str()) {
                 if !number_duplicates {
-                    let remedy =
-                        format!("rename one, or give --number-duplicates to call the second `{name}.2`");
-                    return Err(self.row_error(format!("two columns are named {}; {remedy}", excerpt(name))));
+                    let remedy = format!(
+                        "rename one, or give --number-duplicates to call the second `{name}.2`"
+                    );
+                    return Err(self
+                        .row_error(format!("two columns are named {}; {remedy}", excerpt(name))));
                 }
                 *count += 1;
                 *name = format!("{name}.{count}");
             }
             seen.insert(name.clone(), 1);
         }
-        self.unnamed = (1..names.len()).filter(|&column| names[column].is_empty()).collect();
+        self.unnamed = (1..names.len())
+            .filter(|&column| names[column].is_empty())
+            .collect();
         self.columns = Names::new(names);
         Ok(())
     }
@@ -216,9 +272,9 @@ impl Table {
         let (cells, width) = (self.record.len(), self.columns().len());
         if cells < width && !self.pad_short_rows {
             let remedy = "mend the row, or give --pad-short-rows to read the rest as empty";
-            return Err(
-                self.row_error(format!("there are {cells} cells, and the header has {width}; {remedy}"))
-            );
+            return Err(self.row_error(format!(
+                "there are {cells} cells, and the header has {width}; {remedy}"
+            )));
         }
         match self.unnamed.iter().copied().chain(width..cells).find(|&column| !self.cell(column).is_empty()) {
             Some(column) => Err(self.row_error(format!(
@@ -242,7 +298,9 @@ impl Table {
 
     /// The column of this name, in any letter case.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.columns.find(name).filter(|&column| !self.columns()[column].is_empty())
+        self.columns
+            .find(name)
+            .filter(|&column| !self.columns()[column].is_empty())
     }
 
     /// The column of this name. `purpose` says in the error who wanted it.
@@ -262,12 +320,19 @@ impl Table {
     pub fn row(&self) -> u64 {
         self.frame
             .as_ref()
-            .map_or(self.skipped_lines + self.reader.lines_read, |(_, seen)| seen.saturating_sub(1) as u64)
+            .map_or(self.skipped_lines + self.reader.lines_read, |(_, seen)| {
+                seen.saturating_sub(1) as u64
+            })
     }
 
     /// About how many bytes (or a frame's rows) have been read, and how many there are if that is known.
     pub fn progress(&self) -> (u64, Option<u64>) {
-        (self.frame.as_ref().map_or(self.reader.bytes_read, |(_, seen)| *seen as u64), self.size)
+        (
+            self.frame
+                .as_ref()
+                .map_or(self.reader.bytes_read, |(_, seen)| *seen as u64),
+            self.size,
+        )
     }
 
     #[inline]
@@ -287,26 +352,35 @@ impl Table {
     /// A cell as a name or a time.
     pub fn text(&self, column: usize) -> Result<&str> {
         match self.cell(column) {
-            cell if cell.contains('\n') => {
-                Err(self.cell_error(column, "the cell runs over several lines; is a quote left open?"))
-            }
-            cell if cell.len() > limits::TEXT_BYTES => Err(self
-                .cell_error(column, format!("the cell is over the limit of {} bytes", limits::TEXT_BYTES))),
+            cell if cell.contains('\n') => Err(self.cell_error(
+                column,
+                "the cell runs over several lines; is a quote left open?",
+            )),
+            cell if cell.len() > limits::TEXT_BYTES => Err(self.cell_error(
+                column,
+                format!("the cell is over the limit of {} bytes", limits::TEXT_BYTES),
+            )),
             cell => Ok(cell),
         }
     }
 
     /// A cell as a label, or `None` if it is missing.
     pub fn label(&self, column: usize) -> Result<Option<&str>> {
-        self.text(column).map(|cell| Some(cell).filter(|cell| !is_missing(cell)))
+        self.text(column)
+            .map(|cell| Some(cell).filter(|cell| !is_missing(cell)))
     }
 
     /// A cell as a number within ±1e50, or NaN if it is missing.
     #[inline]
     pub fn number(&mut self, column: usize) -> Result<f64> {
         let held = self.held(column, |value| value.abs() > MAGNITUDE);
-        let read =
-            held.map_or_else(|| self.numbers.read_within_limit(cell(&self.frame, &self.record, column)), Ok);
+        let read = held.map_or_else(
+            || {
+                self.numbers
+                    .read_within_limit(cell(&self.frame, &self.record, column))
+            },
+            Ok,
+        );
         read.map_err(|message| self.cell_error(column, message))
     }
 
@@ -321,23 +395,29 @@ impl Table {
     /// Some cells of each row as [`number`](Self::number) gives them, with NaN for a column that is `None`.
     pub fn numbers(&mut self, kept: &KeptRows, columns: &[Option<usize>]) -> Result<Vec<f64>> {
         // Nearly every cell is a bare number, which any thread can read. The others are marked with ∞ for later.
-        let (mut values, reader, width) =
-            (vec![0.0; kept.rows.len() * columns.len()], self.numbers, self.columns().len());
+        let (mut values, reader, width) = (
+            vec![0.0; kept.rows.len() * columns.len()],
+            self.numbers,
+            self.columns().len(),
+        );
         let frame = self.frame.as_ref().map(|(frame, _)| frame);
         let read = |(row, values): (usize, &mut [f64])| {
             for (value, column) in values.iter_mut().zip(columns) {
                 *value = match (*column, frame) {
                     (None, _) => f64::NAN,
-                    (Some(column), Some(frame)) => {
-                        frame.number(kept.rows[row] as usize, column).unwrap_or(f64::INFINITY)
-                    }
+                    (Some(column), Some(frame)) => frame
+                        .number(kept.rows[row] as usize, column)
+                        .unwrap_or(f64::INFINITY),
                     (Some(column), None) => match kept.cells.bytes(row * width + column) {
                         [] => f64::NAN,
                         cell => reader.read_bare(cell).unwrap_or(f64::INFINITY),
                     },
                 };
             }
-            values.iter().fold(false, |any, value| any | (value.abs() > MAGNITUDE)).then_some(row)
+            values
+                .iter()
+                .fold(false, |any, value| any | (value.abs() > MAGNITUDE))
+                .then_some(row)
         };
         for row in values
             .par_chunks_mut(columns.len().max(1))
@@ -352,7 +432,8 @@ impl Table {
                     let read = self.numbers.read_within_limit(clean(
                         held.unwrap_or_else(|| kept.cells.get(row * width + column)),
                     ));
-                    *value = read.map_err(|message| self.error_at(kept.rows[row], column, message))?;
+                    *value =
+                        read.map_err(|message| self.error_at(kept.rows[row], column, message))?;
                 }
             }
         }
@@ -362,8 +443,13 @@ impl Table {
     /// A cell as a log-likelihood, which may be −∞, or NaN if it is missing.
     pub fn log_likelihood(&mut self, column: usize) -> Result<f64> {
         let held = self.held(column, |value| value == f64::INFINITY);
-        let read = held
-            .map_or_else(|| self.numbers.read_log_likelihood(cell(&self.frame, &self.record, column)), Ok);
+        let read = held.map_or_else(
+            || {
+                self.numbers
+                    .read_log_likelihood(cell(&self.frame, &self.record, column))
+            },
+            Ok,
+        );
         read.map_err(|message| self.cell_error(column, message))
     }
 
@@ -384,13 +470,19 @@ impl Table {
 
     /// An error about a cell of any row.
     pub fn error_at(&self, row: u64, column: usize, message: impl Display) -> Error {
-        self.error(format!("row {row}, column {}: {message}", excerpt(&self.columns()[column])))
+        self.error(format!(
+            "row {row}, column {}: {message}",
+            excerpt(&self.columns()[column])
+        ))
     }
 }
 
 #[inline(always)]
 fn cell<'a>(frame: &'a Option<(Arc<Frame>, usize)>, record: &'a Cells, column: usize) -> &'a str {
-    clean(frame.as_ref().map_or_else(|| record.get(column), |(frame, seen)| frame.text(seen - 1, column)))
+    clean(frame.as_ref().map_or_else(
+        || record.get(column),
+        |(frame, seen)| frame.text(seen - 1, column),
+    ))
 }
 
 /// Skips some lines, and returns the next few.
@@ -398,7 +490,11 @@ fn read_sample(text: &mut impl BufRead, skip: u64) -> io::Result<Vec<u8>> {
     let (mut sample, mut line, mut lines) = (Vec::new(), Vec::new(), 0);
     while lines < skip.saturating_add(SAMPLE.0 as u64) && sample.len() < SAMPLE.1 {
         line.clear();
-        if text.take(limits::ROW_BYTES as u64 + 2).read_until(b'\n', &mut line)? == 0 {
+        if text
+            .take(limits::ROW_BYTES as u64 + 2)
+            .read_until(b'\n', &mut line)?
+            == 0
+        {
             break;
         }
         if lines >= skip {

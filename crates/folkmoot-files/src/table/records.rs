@@ -24,8 +24,12 @@ impl Cells {
 
     #[inline(always)]
     fn span(&self, index: usize) -> std::ops::Range<usize> {
-        let Some(&end) = self.ends.get(index) else { return 0..0 };
-        index.checked_sub(1).map_or(0, |before| self.ends[before] as usize + 1)..end as usize
+        let Some(&end) = self.ends.get(index) else {
+            return 0..0;
+        };
+        index
+            .checked_sub(1)
+            .map_or(0, |before| self.ends[before] as usize + 1)..end as usize
     }
 
     /// A cell, which is empty if there are not that many.
@@ -45,7 +49,10 @@ impl Cells {
 
     /// Adds exactly `width` of another's cells, cutting them short or making up with empty ones.
     pub fn extend(&mut self, other: &Self, width: usize) {
-        let (start, ends) = (self.text.len() as u32, &other.ends[..width.min(other.len())]);
+        let (start, ends) = (
+            self.text.len() as u32,
+            &other.ends[..width.min(other.len())],
+        );
         self.text += &other.text[..ends.last().map_or(0, |&end| end as usize + 1)];
         self.ends.extend(ends.iter().map(|end| start + end));
         for _ in ends.len()..width {
@@ -89,13 +96,16 @@ impl Records {
         if self.read_line(&mut line, 0).map_err(RecordError::Io)? == 0 {
             return Ok(false);
         } else if memchr::memchr(b'"', &line).is_some() {
-            line = self.read_quoted(line, &mut cells.ends).map_err(RecordError::Io)?;
+            line = self
+                .read_quoted(line, &mut cells.ends)
+                .map_err(RecordError::Io)?;
         } else {
             find_all(self.separator, &line[..line.len() - 1], &mut cells.ends);
             cells.ends.push(line.len() as u32 - 1);
         }
-        cells.text =
-            String::from_utf8(line).map_err(|_| RecordError::NotUtf8).inspect_err(|_| cells.ends.clear())?;
+        cells.text = String::from_utf8(line)
+            .map_err(|_| RecordError::NotUtf8)
+            .inspect_err(|_| cells.ends.clear())?;
         Ok(true)
     }
 
@@ -158,6 +168,9 @@ fn find_all(wanted: u8, bytes: &[u8], places: &mut Vec<u32>) {
         }
     });
     places.extend(
-        (64 * blocks.len() as u32..).zip(rest).filter(|(_, byte)| **byte == wanted).map(|(place, _)| place),
+        (64 * blocks.len() as u32..)
+            .zip(rest)
+            .filter(|(_, byte)| **byte == wanted)
+            .map(|(place, _)| place),
     );
 }

@@ -9,7 +9,15 @@ use crate::{Result, limits};
 
 /// The names of a time column.
 pub const TIME_NAMES: [&str; 5] = ["time", "date", "datetime", "timestamp", "step"];
-const SUMMARY_WORDS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
+const SUMMARY_WORDS: [&str; 7] = [
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "average",
+    "mean",
+];
 
 /// A table with its columns sorted into time, data and the rest. It has at least one row.
 pub struct Series {
@@ -40,7 +48,12 @@ impl Series {
         reserved: &[&str],
         other: Option<&Table>,
     ) -> Result<Self> {
-        Self::new(Table::open(path, &options.format)?, options, reserved, other)
+        Self::new(
+            Table::open(path, &options.format)?,
+            options,
+            reserved,
+            other,
+        )
     }
 
     /// The same for a table that is already open, at its header.
@@ -60,17 +73,37 @@ impl Series {
         let names = table.columns();
         let mut ignored = vec![false; names.len()];
         for name in &options.ignore {
-            named(name, "for --ignore")?.into_iter().for_each(|column| ignored[column] = true);
+            named(name, "for --ignore")?
+                .into_iter()
+                .for_each(|column| ignored[column] = true);
         }
-        let reserved: Vec<usize> = reserved.iter().filter_map(|name| table.find(name)).collect();
+        let reserved: Vec<usize> = reserved
+            .iter()
+            .filter_map(|name| table.find(name))
+            .collect();
         let free = |column: &usize| !ignored[*column] && !reserved.contains(column);
         let is_index = |column: usize| {
             names[column].is_empty() || (column == 0 && names[0].eq_ignore_ascii_case("Unnamed: 0"))
         };
 
-        let stated = options.time.as_deref().map(|name| named(name, "for --time")).transpose()?.flatten();
-        let timely = |column: &usize| TIME_NAMES.iter().any(|name| names[*column].eq_ignore_ascii_case(name));
-        let time = match (stated, &(0..names.len()).filter(free).filter(timely).collect::<Vec<_>>()[..]) {
+        let stated = options
+            .time
+            .as_deref()
+            .map(|name| named(name, "for --time"))
+            .transpose()?
+            .flatten();
+        let timely = |column: &usize| {
+            TIME_NAMES
+                .iter()
+                .any(|name| names[*column].eq_ignore_ascii_case(name))
+        };
+        let time = match (
+            stated,
+            &(0..names.len())
+                .filter(free)
+                .filter(timely)
+                .collect::<Vec<_>>()[..],
+        ) {
             (Some(column), _) | (None, &[column]) => Some(column),
             (None, []) => (is_index(0) && date(table.cell(0)).is_some()).then_some(0),
             (None, several) => {
@@ -80,7 +113,10 @@ impl Series {
                 )));
             }
         };
-        if let Some(column) = reserved.iter().find(|&&column| ignored[column] || time == Some(column)) {
+        if let Some(column) = reserved
+            .iter()
+            .find(|&&column| ignored[column] || time == Some(column))
+        {
             return Err(table.error(format!(
                 "column `{}` is needed, so it cannot be given to --time or --ignore",
                 names[*column]
@@ -117,7 +153,10 @@ impl Series {
 
     /// Those columns' names.
     pub fn key_names(&self) -> Vec<String> {
-        self.by.iter().map(|(column, _)| self.table.columns()[*column].clone()).collect()
+        self.by
+            .iter()
+            .map(|(column, _)| self.table.columns()[*column].clone())
+            .collect()
     }
 
     /// Each series' cells in those columns, in order of first appearance. They match as labels do.
@@ -132,7 +171,12 @@ impl Series {
 
     /// The index of a series, which is added if it is new.
     pub fn add_key(&mut self, cells: Vec<String>) -> usize {
-        let values = self.by.iter_mut().zip(&cells).map(|((_, labels), cell)| labels.intern(cell)).collect();
+        let values = self
+            .by
+            .iter_mut()
+            .zip(&cells)
+            .map(|((_, labels), cell)| labels.intern(cell))
+            .collect();
         let index = *self.key_of.entry(values).or_insert(self.keys.len());
         if index == self.keys.len() {
             self.keys.push(cells);
@@ -153,7 +197,10 @@ impl Series {
 
     /// The names of some columns.
     pub fn names(&self, columns: &[usize]) -> Vec<String> {
-        columns.iter().map(|&column| self.table.columns()[column].clone()).collect()
+        columns
+            .iter()
+            .map(|&column| self.table.columns()[column].clone())
+            .collect()
     }
 
     /// Whether `--ignore` named a column.
@@ -163,7 +210,10 @@ impl Series {
 
     /// The time column's name in results.
     pub fn time_name(&self) -> &str {
-        match self.time.map(|column| self.table.columns()[column].as_str()) {
+        match self
+            .time
+            .map(|column| self.table.columns()[column].as_str())
+        {
             None => "step",
             Some("") => "time",
             Some(name) => name,
@@ -172,7 +222,8 @@ impl Series {
 
     /// The current row's time as it was written, or its number from 1.
     pub fn time(&self) -> &str {
-        self.time.map_or(&self.step, |column| self.table.cell(column))
+        self.time
+            .map_or(&self.step, |column| self.table.cell(column))
     }
 
     /// The number of rows so far.
@@ -209,10 +260,14 @@ impl Series {
             return Ok(true);
         };
         let time = self.table.text(column)?;
-        if SUMMARY_WORDS.iter().any(|word| time.trim_end_matches(':').eq_ignore_ascii_case(word)) {
-            return Err(self
-                .table
-                .cell_error(column, format!("`{time}` marks a summary of other rows; delete the row")));
+        if SUMMARY_WORDS
+            .iter()
+            .any(|word| time.trim_end_matches(':').eq_ignore_ascii_case(word))
+        {
+            return Err(self.table.cell_error(
+                column,
+                format!("`{time}` marks a summary of other rows; delete the row"),
+            ));
         }
         self.orders[self.key].add(time, self.table.row());
         Ok(true)
@@ -220,16 +275,26 @@ impl Series {
 
     /// A few steps back, as at a clock change or where recordings were joined, are only pointed out.
     fn finish(&mut self) -> Result<()> {
-        self.table.notes.extend(self.by.iter().filter_map(|(_, labels)| labels.respelling_note()));
-        let reversed = self.orders.iter().find(|order| order.backwards > order.forwards);
+        self.table.notes.extend(
+            self.by
+                .iter()
+                .filter_map(|(_, labels)| labels.respelling_note()),
+        );
+        let reversed = self
+            .orders
+            .iter()
+            .find(|order| order.backwards > order.forwards);
         let backwards: u64 = self.orders.iter().map(|order| order.backwards).sum();
         let first_back = reversed
             .or(self.orders.iter().find(|order| order.backwards > 0))
             .map_or(0, |order| order.first_back);
         let place = format!("column `{}`, first at row {first_back}", self.time_name());
         if reversed.is_some() && !self.keep_order {
-            let remedy = "sort the rows oldest first, or give --keep-order to take them as they are";
-            return Err(self.table.error(format!("the times run backwards ({place}); {remedy}")));
+            let remedy =
+                "sort the rows oldest first, or give --keep-order to take them as they are";
+            return Err(self
+                .table
+                .error(format!("the times run backwards ({place}); {remedy}")));
         } else if backwards > 0 {
             let path = self.table.path().display();
             self.table.notes.push(format!(
@@ -255,7 +320,11 @@ impl Order {
         match self.last.replace(now) {
             Some(last) if now < last => {
                 self.backwards += 1;
-                self.first_back = if self.backwards == 1 { row } else { self.first_back };
+                self.first_back = if self.backwards == 1 {
+                    row
+                } else {
+                    self.first_back
+                };
             }
             Some(last) => self.forwards += u64::from(now > last),
             None => {}

@@ -2,8 +2,14 @@
 
 /// A time that is a number, or ISO 8601 as seconds since 1970.
 pub fn moment(time: &str) -> Option<f64> {
-    let number = || fast_float2::parse(time).ok().or_else(|| fast_float2::parse(time.replace(',', ".")).ok());
-    date(time).or_else(number).filter(|moment| moment.is_finite())
+    let number = || {
+        fast_float2::parse(time)
+            .ok()
+            .or_else(|| fast_float2::parse(time.replace(',', ".")).ok())
+    };
+    date(time)
+        .or_else(number)
+        .filter(|moment| moment.is_finite())
 }
 
 /// Seconds since 1970 for an ISO 8601 month, date or time, taken as UTC if it has no offset.
@@ -15,6 +21,8 @@ pub fn date(text: &str) -> Option<f64> {
     }
     let pieces = jiff::fmt::temporal::Pieces::parse(text).ok()?;
     let offset = pieces.to_numeric_offset().unwrap_or(jiff::tz::Offset::UTC);
-    let moment = offset.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default())).ok()?;
+    let moment = offset
+        .to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default()))
+        .ok()?;
     Some(moment.as_duration().as_secs_f64())
 }

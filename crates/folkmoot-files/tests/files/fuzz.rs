@@ -26,22 +26,24 @@ const SAMPLES: &[&str] = &[
     crate::studies::STUDY,
 ];
 const PIECES: &[&str] = &[
-    ",", ";", "\t", " ", "\n", "\r", "\"", "#", "{", "-", ".", "0", "99999", "1e999", "nan", "é", "\u{a0}",
-    "[", "]", "<", "sep=",
+    ",", ";", "\t", " ", "\n", "\r", "\"", "#", "{", "-", ".", "0", "99999", "1e999", "nan", "é",
+    "\u{a0}", "[", "]", "<", "sep=",
 ];
 
 fn edited() -> impl Strategy<Value = Vec<u8>> {
     let piece = prop_oneof![4 => select(PIECES).prop_map(|piece| piece.as_bytes().to_vec()), 1 => prop::collection::vec(any::<u8>(), 0..30)];
-    (select(SAMPLES), prop::collection::vec((any::<Index>(), 0..4_usize, piece), 1..6)).prop_map(
-        |(sample, edits)| {
+    (
+        select(SAMPLES),
+        prop::collection::vec((any::<Index>(), 0..4_usize, piece), 1..6),
+    )
+        .prop_map(|(sample, edits)| {
             let mut bytes = sample.as_bytes().to_vec();
             for (place, removed, piece) in edits {
                 let start = place.index(bytes.len() + 1);
                 bytes.splice(start..bytes.len().min(start + removed), piece);
             }
             bytes
-        },
-    )
+        })
 }
 
 proptest! {

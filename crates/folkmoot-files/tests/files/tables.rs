@@ -6,17 +6,25 @@ use folkmoot_files::table::{Decimal, Series, Table, TableFormat, TableOptions};
 /// The time column's name, the data columns' names, and each row's time and values (-1 where missing).
 type Contents = (String, Vec<String>, Vec<(String, Vec<f64>)>);
 
-pub fn read_from(bytes: impl Read + Send + 'static, options: &TableOptions) -> Result<Contents, String> {
+pub fn read_from(
+    bytes: impl Read + Send + 'static,
+    options: &TableOptions,
+) -> Result<Contents, String> {
     let read = || {
         let table = Table::from_reader(Path::new("t.csv"), bytes, &options.format)?;
         let mut series = Series::new(table, options, &[], None)?;
         let (columns, mut rows) = (series.data().to_vec(), Vec::new());
         while series.advance()? {
-            let values: Result<Vec<f64>, _> =
-                columns.iter().map(|&column| series.table.number(column)).collect();
+            let values: Result<Vec<f64>, _> = columns
+                .iter()
+                .map(|&column| series.table.number(column))
+                .collect();
             rows.push((
                 series.time().to_owned(),
-                values?.iter().map(|&x| if x.is_nan() { -1.0 } else { x }).collect(),
+                values?
+                    .iter()
+                    .map(|&x| if x.is_nan() { -1.0 } else { x })
+                    .collect(),
             ));
         }
         Ok((series.time_name().to_owned(), series.names(&columns), rows))
@@ -25,7 +33,13 @@ pub fn read_from(bytes: impl Read + Send + 'static, options: &TableOptions) -> R
 }
 
 fn read(bytes: impl AsRef<[u8]>, format: TableFormat) -> Result<Contents, String> {
-    read_from(Cursor::new(bytes.as_ref().to_vec()), &TableOptions { format, ..TableOptions::default() })
+    read_from(
+        Cursor::new(bytes.as_ref().to_vec()),
+        &TableOptions {
+            format,
+            ..TableOptions::default()
+        },
+    )
 }
 
 fn plain(bytes: impl AsRef<[u8]>) -> Result<Contents, String> {
@@ -37,16 +51,29 @@ const CLEAN: &str = "date,a,b é\n2024-01-01,0.5,1234.25\n2024-01-02,-2,\n2024-0
 #[test]
 fn a_clean_table_is_read() {
     let (time, names, rows) = plain(CLEAN).unwrap();
-    assert_eq!((time.as_str(), names), ("date", vec!["a".to_owned(), "b é".to_owned()]));
-    let expected =
-        [("2024-01-01", [0.5, 1234.25]), ("2024-01-02", [-2.0, -1.0]), ("2024-01-03", [0.001, 7.0])];
-    assert_eq!(rows, expected.map(|(time, values)| (time.to_owned(), values.to_vec())));
+    assert_eq!(
+        (time.as_str(), names),
+        ("date", vec!["a".to_owned(), "b é".to_owned()])
+    );
+    let expected = [
+        ("2024-01-01", [0.5, 1234.25]),
+        ("2024-01-02", [-2.0, -1.0]),
+        ("2024-01-03", [0.001, 7.0]),
+    ];
+    assert_eq!(
+        rows,
+        expected.map(|(time, values)| (time.to_owned(), values.to_vec()))
+    );
 }
 
 #[test]
 fn ordinary_forms_give_the_clean_result() {
     let each_line = |change: &dyn Fn(usize, &str) -> String| {
-        CLEAN.lines().enumerate().map(|(n, line)| change(n, line) + "\n").collect::<String>()
+        CLEAN
+            .lines()
+            .enumerate()
+            .map(|(n, line)| change(n, line) + "\n")
+            .collect::<String>()
     };
     let european = CLEAN.replace(',', ";").replace('.', ",");
     let mut forms = vec![
@@ -63,25 +90,52 @@ fn ordinary_forms_give_the_clean_result() {
         CLEAN.replace(',', " , "),
         CLEAN.replace('\n', "\n\n,,\n  \n"),
         CLEAN.replace('\n', ",,\n"),
-        CLEAN.replace("-2", "−2.000").replace("1234.25", "\"1,234.25\""),
+        CLEAN
+            .replace("-2", "−2.000")
+            .replace("1234.25", "\"1,234.25\""),
         format!("Weekly figures\n\n{CLEAN}"),
         format!("Weekly figures,,\nSource,meter 7,\n{CLEAN}"),
         format!("# load, in MW, by day\n# exported today\n{CLEAN}"),
         each_line(&|_, line| format!("\"{}\"", line.replace(',', "\", \""))),
-        each_line(&|n, line| if n == 0 { format!(",{line}") } else { format!("{},{line}", n - 1) }),
-        each_line(&|n, line| if n == 0 { format!("Unnamed: 0,{line}") } else { format!("{n},{line}") }),
-        each_line(&|n, line| if n == 0 { line.to_owned() } else { format!("{line},") }),
+        each_line(&|n, line| {
+            if n == 0 {
+                format!(",{line}")
+            } else {
+                format!("{},{line}", n - 1)
+            }
+        }),
+        each_line(&|n, line| {
+            if n == 0 {
+                format!("Unnamed: 0,{line}")
+            } else {
+                format!("{n},{line}")
+            }
+        }),
+        each_line(&|n, line| {
+            if n == 0 {
+                line.to_owned()
+            } else {
+                format!("{line},")
+            }
+        }),
     ];
     forms.extend(
-        ["NA", "NaN", "null", "#N/A", "n/a"].map(|marker| CLEAN.replace("-2,", &format!("-2,{marker}"))),
+        ["NA", "NaN", "null", "#N/A", "n/a"]
+            .map(|marker| CLEAN.replace("-2,", &format!("-2,{marker}"))),
     );
     for form in forms {
         assert_eq!(plain(&form), plain(CLEAN), "{form:?}");
     }
     let wide = |to_bytes: fn(u16) -> [u8; 2]| {
-        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(to_bytes).collect::<Vec<_>>()
+        format!("\u{feff}{CLEAN}")
+            .encode_utf16()
+            .flat_map(to_bytes)
+            .collect::<Vec<_>>()
     };
-    assert_eq!([plain(wide(u16::to_le_bytes)), plain(wide(u16::to_be_bytes))], [plain(CLEAN), plain(CLEAN)]);
+    assert_eq!(
+        [plain(wide(u16::to_le_bytes)), plain(wide(u16::to_be_bytes))],
+        [plain(CLEAN), plain(CLEAN)]
+    );
 }
 
 #[test]
@@ -91,44 +145,82 @@ fn ambiguous_files_name_the_flag_that_settles_them() {
         (
             b"a,b\n\"1,234\",1\n",
             "--decimal",
-            TableFormat { decimal: Some(Decimal::Point), ..base() },
+            TableFormat {
+                decimal: Some(Decimal::Point),
+                ..base()
+            },
             &[1234.0, 1.0],
         ),
         (
             b"a;b\n1,234;1\n",
             "--decimal",
-            TableFormat { decimal: Some(Decimal::Comma), ..base() },
+            TableFormat {
+                decimal: Some(Decimal::Comma),
+                ..base()
+            },
             &[1.234, 1.0],
         ),
         (
             b"a;b\n1.234;0,5\n",
             "--decimal",
-            TableFormat { decimal: Some(Decimal::Comma), ..base() },
+            TableFormat {
+                decimal: Some(Decimal::Comma),
+                ..base()
+            },
             &[1234.0, 0.5],
         ),
         (
             b"a,a\n1,2\n",
             "--number-duplicates",
-            TableFormat { number_duplicates: true, ..base() },
+            TableFormat {
+                number_duplicates: true,
+                ..base()
+            },
             &[1.0, 2.0],
         ),
-        (b"a,b\n1\n2,3\n", "--pad-short-rows", TableFormat { pad_short_rows: true, ..base() }, &[1.0, -1.0]),
+        (
+            b"a,b\n1\n2,3\n",
+            "--pad-short-rows",
+            TableFormat {
+                pad_short_rows: true,
+                ..base()
+            },
+            &[1.0, -1.0],
+        ),
         (
             b"a,\xe9\n1,2\n",
             "--encoding",
-            TableFormat { encoding: Some("latin1".into()), ..base() },
+            TableFormat {
+                encoding: Some("latin1".into()),
+                ..base()
+            },
             &[1.0, 2.0],
         ),
-        (b"a\0\n\x001\0", "--encoding", TableFormat { encoding: Some("utf-16le".into()), ..base() }, &[1.0]),
+        (
+            b"a\0\n\x001\0",
+            "--encoding",
+            TableFormat {
+                encoding: Some("utf-16le".into()),
+                ..base()
+            },
+            &[1.0],
+        ),
         (
             b"date,a\n2024-02,1\n2024-01,2\n",
             "--keep-order",
-            TableFormat { keep_order: true, ..base() },
+            TableFormat {
+                keep_order: true,
+                ..base()
+            },
             &[1.0],
         ),
     ];
     for (bytes, flag, format, first_row) in cases {
-        assert!(plain(bytes).unwrap_err().contains(flag), "{:?}", plain(bytes));
+        assert!(
+            plain(bytes).unwrap_err().contains(flag),
+            "{:?}",
+            plain(bytes)
+        );
         assert_eq!(read(bytes, format).unwrap().2[0].1, first_row);
     }
 }
@@ -136,24 +228,38 @@ fn ambiguous_files_name_the_flag_that_settles_them() {
 #[test]
 fn errors_name_the_row_and_the_column() {
     for (text, message) in [
-        ("Title\r\n\r\na,b\r\n1,2\r\n\r\n3,x", "t.csv: row 6, column `b`: `x` is not a number"),
+        (
+            "Title\r\n\r\na,b\r\n1,2\r\n\r\n3,x",
+            "t.csv: row 6, column `b`: `x` is not a number",
+        ),
         ("a,b\n1,inf\n", "row 2, column `b`: `inf` is not within"),
         ("a,b\n1e999,1\n", "row 2, column `a`"),
-        ("a;b\n1.5;2.5\n1,5;2\n", "row 3, column `a`: `1,5` has another decimal mark"),
+        (
+            "a;b\n1.5;2.5\n1,5;2\n",
+            "row 3, column `a`: `1,5` has another decimal mark",
+        ),
         ("a,b\n1,2\n3,4\n5,6,7\n", "row 4: cell 3 holds `7`"),
-        ("time,a\n1,2\nTotal,2\n", "row 3, column `time`: `Total` marks a summary"),
+        (
+            "time,a\n1,2\nTotal,2\n",
+            "row 3, column `time`: `Total` marks a summary",
+        ),
         ("a,time\n1,\"1\n2,2\n", "is a quote left open?"),
         ("date,time,a\n1,2,3\n", "choose with --time"),
         ("a,b\n", "no rows"),
         ("\n\n", "empty"),
     ] {
-        assert!(plain(text).unwrap_err().contains(message), "{:?}", plain(text));
+        assert!(
+            plain(text).unwrap_err().contains(message),
+            "{:?}",
+            plain(text)
+        );
     }
 }
 
 #[test]
 fn a_clock_change_is_not_time_running_backwards() {
-    let local = "time,a\n2024-10-27 02:00,1\n2024-10-27 02:30,2\n2024-10-27 02:00,3\n2024-10-27 02:30,4\n";
+    let local =
+        "time,a\n2024-10-27 02:00,1\n2024-10-27 02:30,2\n2024-10-27 02:00,3\n2024-10-27 02:30,4\n";
     assert_eq!(plain(local).unwrap().2.len(), 4);
     assert!(plain("time,a\n2024-10-27T02:30+02:00,1\n2024-10-27T02:00+01:00,2\n").is_ok());
     assert!(plain("time,a\n2024-10-27T02:00:00Z,1\n2024-10-27T01:00:00Z,2\n").is_err());
@@ -177,28 +283,48 @@ fn line_ends_may_fall_between_reads() {
         }
     }
     let trickle = Trickle(Cursor::new(CLEAN.replace('\n', "\r\n") + "2024-01-04,x,1"));
-    assert!(read_from(trickle, &TableOptions::default()).unwrap_err().contains("row 5, column `a`"));
+    assert!(
+        read_from(trickle, &TableOptions::default())
+            .unwrap_err()
+            .contains("row 5, column `a`")
+    );
 }
 
 #[test]
 fn quoted_cells_may_hold_separators_quotes_and_line_ends() {
-    let options = TableOptions { ignore: vec!["note".into()], ..TableOptions::default() };
+    let options = TableOptions {
+        ignore: vec!["note".into()],
+        ..TableOptions::default()
+    };
     let text = "time,note,\"a,b\"\n\"x \"\"y\"\"\",\"one,\n\ntwo\",1\n5\" nail,,\n";
     let (_, names, rows) = read_from(Cursor::new(text), &options).unwrap();
     assert_eq!(
         (names, rows),
         (
             vec!["a,b".to_owned()],
-            vec![("x \"y\"".to_owned(), vec![1.0]), ("5\" nail".to_owned(), vec![-1.0])]
+            vec![
+                ("x \"y\"".to_owned(), vec![1.0]),
+                ("5\" nail".to_owned(), vec![-1.0])
+            ]
         )
     );
-    assert!(read_from(Cursor::new(format!("{text}z,,x\n")), &options).unwrap_err().contains("row 6"));
+    assert!(
+        read_from(Cursor::new(format!("{text}z,,x\n")), &options)
+            .unwrap_err()
+            .contains("row 6")
+    );
 }
 
 #[test]
 fn numbers_are_read_exactly() {
     let cells: Vec<String> = (1..3000_u64)
-        .map(|n| format!("{:.*}", n as usize % 19, (n as f64).sin() * 10_f64.powi(n as i32 % 13)))
+        .map(|n| {
+            format!(
+                "{:.*}",
+                n as usize % 19,
+                (n as f64).sin() * 10_f64.powi(n as i32 % 13)
+            )
+        })
         .collect();
     let rows = plain(format!("a\n{}", cells.join("\n"))).unwrap().2;
     assert!(
@@ -206,13 +332,22 @@ fn numbers_are_read_exactly() {
             && rows
                 .iter()
                 .zip(&cells)
-                .all(|((_, values), cell)| values[0].to_bits() == cell.parse::<f64>().unwrap().to_bits())
+                .all(|((_, values), cell)| values[0].to_bits()
+                    == cell.parse::<f64>().unwrap().to_bits())
     );
-    assert!(["1.2.3", "-", ".", "1-2"].iter().all(|cell| plain(format!("a\n0.5\n{cell}")).is_err()));
+    assert!(
+        ["1.2.3", "-", ".", "1-2"]
+            .iter()
+            .all(|cell| plain(format!("a\n0.5\n{cell}")).is_err())
+    );
 }
 
 #[test]
 fn an_endless_row_is_refused() {
     let endless = Cursor::new("a,b\n1,\"").chain(std::io::repeat(b'x'));
-    assert!(read_from(endless, &TableOptions::default()).unwrap_err().contains("limit of 16 MiB"));
+    assert!(
+        read_from(endless, &TableOptions::default())
+            .unwrap_err()
+            .contains("limit of 16 MiB")
+    );
 }

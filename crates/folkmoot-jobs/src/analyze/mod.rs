@@ -42,7 +42,11 @@ pub struct Options {
 /// Writes `theory.csv`.
 pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
-    let (study, truth, chosen) = (&open.study, open.last_truth()?, open.chosen_agents(&options.agents)?);
+    let (study, truth, chosen) = (
+        &open.study,
+        open.last_truth()?,
+        open.chosen_agents(&options.agents)?,
+    );
     let policies = open.policies(&[truth])?;
     let runs = open.runs(&policies)?;
     let mut run = Run::start(
@@ -75,33 +79,47 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         let result = run_result(study, study_run, &errors, &mut run.notes);
         doubtful.extend(result.reliable.contains(&false).then(|| study_run.label()));
         results.push(result);
-        curves.push(Curves { theory: theory_curve(&errors), ..Curves::default() });
+        curves.push(Curves {
+            theory: theory_curve(&errors),
+            ..Curves::default()
+        });
     }
     table.finish()?;
 
     let exponents = Exponents::new(&study.population, truth);
-    let roles: Vec<Role> = (0..study.agents.len()).map(|agent| exponents.role(agent)).collect();
+    let roles: Vec<Role> = (0..study.agents.len())
+        .map(|agent| exponents.role(agent))
+        .collect();
     let with_role = |role: Role| {
-        quoted(study.agents.iter().zip(&roles).filter(|(_, own)| **own == role).map(|(name, _)| name))
+        quoted(
+            study
+                .agents
+                .iter()
+                .zip(&roles)
+                .filter(|(_, own)| **own == role)
+                .map(|(name, _)| name),
+        )
     };
     for (opening, list) in [
         (
             "These agents mislead, since on average their evidence does not favour the truth",
             with_role(Role::Misleading),
         ),
-        ("These agents have no evidence of their own, and only pass messages on", with_role(Role::Silent)),
+        (
+            "These agents have no evidence of their own, and only pass messages on",
+            with_role(Role::Silent),
+        ),
         (
             "Do not trust the errors of these runs, where few observations carry the decision or ties matter",
             short_list(doubtful),
         ),
     ] {
-        run.notes.extend((!list.is_empty()).then(|| format!("{opening}: {list}.")));
+        run.notes
+            .extend((!list.is_empty()).then(|| format!("{opening}: {list}.")));
     }
-    run.notes.extend(
-        exponents.ceiling().is_infinite().then(|| {
-            "Some agent's evidence never opposes the truth, so the ceiling is infinite (null).".into()
-        }),
-    );
+    run.notes.extend(exponents.ceiling().is_infinite().then(|| {
+        "Some agent's evidence never opposes the truth, so the ceiling is infinite (null).".into()
+    }));
     run.notes.extend(open.schedule_notes(&runs));
     run.notes.extend(study.classic.then(|| {
         "Exponents describe adaptive learning as delta tends to 0; the errors are the classic run's.".into()
@@ -112,7 +130,10 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         exponent_ceiling: exponents.ceiling(),
         optimal_perron: optimal_perron(&study.population, &[truth]),
         agents: study.agents.clone(),
-        chosen_agents: chosen.iter().map(|&agent| study.agents[agent].clone()).collect(),
+        chosen_agents: chosen
+            .iter()
+            .map(|&agent| study.agents[agent].clone())
+            .collect(),
         runs: results,
         settings: options.clone(),
         roles,
@@ -124,7 +145,9 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         curves: &curves,
         target: None,
     };
-    run.report(options, serde_json::json!({ "seed": study.seed }), || figures.figures());
+    run.report(options, serde_json::json!({ "seed": study.seed }), || {
+        figures.figures()
+    });
     run.finish(results.headline(), results)
 }
 
@@ -160,9 +183,10 @@ fn run_result(
     let (limiting, exponent) = exponents.limiting(&perron);
     let (truth_name, limiting_name) = (&study.hypotheses[truth], &study.hypotheses[limiting]);
     let note = match (exponent.value, exponent.drift < 0.0) {
-        (0.0, true) => {
-            Some(format!("Under `{}`, `{truth_name}` cannot be learnt: `{limiting_name}` wins.", run.name))
-        }
+        (0.0, true) => Some(format!(
+            "Under `{}`, `{truth_name}` cannot be learnt: `{limiting_name}` wins.",
+            run.name
+        )),
         (0.0, false) => Some(format!(
             "Under `{}`, `{truth_name}` cannot be learnt: `{limiting_name}` ties with it.",
             run.name
@@ -177,14 +201,27 @@ fn run_result(
 
     let steady = experiment.steady_from().is_some();
     let each = |value: &dyn Fn(&StepError) -> f64| {
-        errors.iter().filter_map(|curve| curve.last()).map(value).collect::<Vec<f64>>()
+        errors
+            .iter()
+            .filter_map(|curve| curve.last())
+            .map(value)
+            .collect::<Vec<f64>>()
     };
-    let wrong = || population.others(truth).map(|other| study.hypotheses[other].clone());
+    let wrong = || {
+        population
+            .others(truth)
+            .map(|other| study.hypotheses[other].clone())
+    };
     let pairwise = |convert: fn(f64) -> f64| {
         ByName(
             wrong()
                 .enumerate()
-                .map(|(index, name)| (name, each(&|error| convert(error.pairwise[index].log_probability))))
+                .map(|(index, name)| {
+                    (
+                        name,
+                        each(&|error| convert(error.pairwise[index].log_probability)),
+                    )
+                })
                 .collect(),
         )
     };
@@ -197,7 +234,13 @@ fn run_result(
         learnable: exponent.value > 0.0,
         exponent: exponent.value,
         exponents: ByName(
-            wrong().zip(population.others(truth).map(|other| exponents.of(&perron, other).value)).collect(),
+            wrong()
+                .zip(
+                    population
+                        .others(truth)
+                        .map(|other| exponents.of(&perron, other).value),
+                )
+                .collect(),
         ),
         limiting_hypothesis: limiting_name.clone(),
         contributions: exponents.contributions(&perron, limiting),
@@ -214,7 +257,11 @@ fn run_result(
         error_upper: each(&|error| error.log_upper().exp()),
         log10_error_lower: each(&|error| error.log_lower() / LN_10),
         log10_error_upper: each(&|error| error.log_upper() / LN_10),
-        reliable: errors.iter().filter_map(|curve| curve.last()).map(StepError::is_reliable).collect(),
+        reliable: errors
+            .iter()
+            .filter_map(|curve| curve.last())
+            .map(StepError::is_reliable)
+            .collect(),
         steady,
         perron,
     }

@@ -100,10 +100,21 @@ impl Results {
             .iter()
             .min_by(|a, b| a.log10_worst()[1].total_cmp(&b.log10_worst()[1]))
             .unwrap_or(&self.runs[0]);
-        let place = best.delta.map(|delta| format!(" at delta {delta}")).unwrap_or_default();
-        let opening = if self.runs.len() > 1 { "The best run is" } else { "The run is" };
+        let place = best
+            .delta
+            .map(|delta| format!(" at delta {delta}"))
+            .unwrap_or_default();
+        let opening = if self.runs.len() > 1 {
+            "The best run is"
+        } else {
+            "The run is"
+        };
         let span = crate::span(best.log10_worst().map(probability));
-        let caution = if best.reliable.iter().all(|&reliable| reliable) { "" } else { "roughly " };
+        let caution = if best.reliable.iter().all(|&reliable| reliable) {
+            ""
+        } else {
+            "roughly "
+        };
         format!(
             "{opening} `{}`{place}: its worst agent errs with probability {caution}{span} at step {}.",
             best.policy, best.steps

@@ -56,22 +56,40 @@ pub fn run(
     let (Options::Detect { site, .. } | Options::Forecast { site, .. }) = options;
     let (encoding, task) = (site.encoding.as_deref(), task(options)?);
     let known: Option<Vec<String>> = match &task {
-        Task::Detect { model: Some(model), .. } => {
-            Some(model.agents().iter().map(|agent| agent.name.clone()).collect())
-        }
+        Task::Detect {
+            model: Some(model), ..
+        } => Some(
+            model
+                .agents()
+                .iter()
+                .map(|agent| agent.name.clone())
+                .collect(),
+        ),
         _ => None,
     };
     let (agents, mut places): (Vec<_>, Vec<_>) =
-        addresses::read(&site.addresses, known.as_deref(), encoding)?.into_iter().unzip();
+        addresses::read(&site.addresses, known.as_deref(), encoding)?
+            .into_iter()
+            .unzip();
     let (policy, network) = site.network.policy(&agents, encoding)?;
-    let mut inputs: Vec<&Path> = site.network.files().chain([site.addresses.as_path()]).collect();
+    let mut inputs: Vec<&Path> = site
+        .network
+        .files()
+        .chain([site.addresses.as_path()])
+        .collect();
     match options {
         Options::Detect { model, .. } => inputs.extend(model.as_deref()),
         Options::Forecast { mixer, .. } => {
-            policy.check_doubly_stochastic().map_err(|error| Error::input(error.with_names(&agents)))?;
-            mixer.check_reachable().map_err(|message| Error::input(format!("--mixer {message}")))?;
+            policy
+                .check_doubly_stochastic()
+                .map_err(|error| Error::input(error.with_names(&agents)))?;
+            mixer
+                .check_reachable()
+                .map_err(|message| Error::input(format!("--mixer {message}")))?;
             if places.contains(mixer) {
-                return Err(Error::input(format!("an agent has `{mixer}`; give --mixer another port")));
+                return Err(Error::input(format!(
+                    "an agent has `{mixer}`; give --mixer another port"
+                )));
             }
             places.push(mixer.clone());
         }
@@ -79,12 +97,24 @@ pub fn run(
     let mut run = Run::start("deploy", Some(&site.out), &["weights.csv"], inputs)?;
     crate::network::write_weights(&run.folder, &policy, &agents)?;
     run.report(options, serde_json::json!(network), || {
-        vec![crate::figures::network::graph(&policy, &agents, &policy.perron().shares)]
+        vec![crate::figures::network::graph(
+            &policy,
+            &agents,
+            &policy.perron().shares,
+        )]
     });
-    let plan = Plan { agents, policy, task };
+    let plan = Plan {
+        agents,
+        policy,
+        task,
+    };
     let folders = install(&plan, site, &places)?;
 
-    let mixer = if places.len() > plan.agents.len() { " and their mixer" } else { "" };
+    let mixer = if places.len() > plan.agents.len() {
+        " and their mixer"
+    } else {
+        ""
+    };
     let headline = format!(
         "The folders of {}{mixer} are ready. Copy each to its host, and run `folkmoot agent FOLDER` there.",
         counted(plan.agents.len(), "agent")
@@ -94,18 +124,42 @@ pub fn run(
         counted(site.days, "day")
     ));
     let names = plan.agents.into_iter().chain(["mixer".to_owned()]);
-    let agents =
-        names.zip(places).zip(folders).map(|((name, address), folder)| Placed { name, address, folder });
-    run.finish(headline, Results { agents: agents.collect(), network, settings: options.clone() })
+    let agents = names
+        .zip(places)
+        .zip(folders)
+        .map(|((name, address), folder)| Placed {
+            name,
+            address,
+            folder,
+        });
+    run.finish(
+        headline,
+        Results {
+            agents: agents.collect(),
+            network,
+            settings: options.clone(),
+        },
+    )
 }
 
 fn task(options: &Options) -> Result<Task> {
     match options {
-        Options::Detect { model, hypotheses, delta, classic, site } => {
-            let model =
-                model.as_ref().map(|path| ModelFile::read(path, site.encoding.as_deref())).transpose()?;
+        Options::Detect {
+            model,
+            hypotheses,
+            delta,
+            classic,
+            site,
+        } => {
+            let model = model
+                .as_ref()
+                .map(|path| ModelFile::read(path, site.encoding.as_deref()))
+                .transpose()?;
             let model = model.map(|file| file.model);
-            let hypotheses = model.as_ref().map_or(&hypotheses[..], |model| model.hypotheses()).to_vec();
+            let hypotheses = model
+                .as_ref()
+                .map_or(&hypotheses[..], |model| model.hypotheses())
+                .to_vec();
             folkmoot::detect::Agent::new(hypotheses.len()).map_err(Error::input)?;
             let mut seen = Labels::default();
             if model.is_none()
@@ -116,13 +170,25 @@ fn task(options: &Options) -> Result<Task> {
             {
                 return Err(Error::input("each of --hypotheses needs a name of its own"));
             }
-            Ok(Task::Detect { hypotheses, delta: crate::detect::step(*delta, *classic)?.0, model })
+            Ok(Task::Detect {
+                hypotheses,
+                delta: crate::detect::step(*delta, *classic)?.0,
+                model,
+            })
         }
-        Options::Forecast { learning, outcome, site, .. } => {
+        Options::Forecast {
+            learning,
+            outcome,
+            site,
+            ..
+        } => {
             let method = learning.settings().method().map_err(Error::input)?;
             Forecaster::check_networked(&method, 1).map_err(Error::input)?;
             check_signal(&method.settings(), site.deadline)?;
-            Ok(Task::Forecast { settings: method.settings(), outcome: outcome.clone() })
+            Ok(Task::Forecast {
+                settings: method.settings(),
+                outcome: outcome.clone(),
+            })
         }
     }
 }

@@ -69,7 +69,12 @@ pub struct Site {
     #[arg(long, value_name = "TIME", default_value = "1s")]
     pub deadline: Span,
     /// The length of a round, such as 10s or 1day, if rows carry times in place of round numbers
-    #[arg(long, value_name = "TIME", default_value = "none", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "TIME",
+        default_value = "none",
+        hide_default_value = true
+    )]
     pub period: Span,
     /// How long the agents' certificates last
     #[arg(long, value_name = "N", default_value_t = Self::DAYS, value_parser = clap::value_parser!(u16).range(1..=3650))]
@@ -106,13 +111,18 @@ impl FromStr for Span {
         if text.eq_ignore_ascii_case("none") {
             return Ok(Self(None));
         }
-        let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let seconds = text
+            .parse()
+            .ok()
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let allowed = Duration::from_millis(1)..=Duration::from_secs(366 * 86_400);
         let length = seconds
             .or_else(|| humantime::parse_duration(text).ok())
             .filter(|length| allowed.contains(length));
         length.map(|length| Self(Some(length))).ok_or_else(|| {
-            format!("`{text}` is not `none` or a time from 1ms to 366days, such as 500ms, 10s or 15min")
+            format!(
+                "`{text}` is not `none` or a time from 1ms to 366days, such as 500ms, 10s or 15min"
+            )
         })
     }
 }

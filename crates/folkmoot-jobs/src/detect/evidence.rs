@@ -52,12 +52,17 @@ impl Evidence {
                     .as_deref()
                     .ok_or_else(|| Error::input("--train needs --label, the column of labels"))?;
                 if training == path && path == Path::new("-") {
-                    return Err(Error::input("only one of the two tables can come from standard input"));
+                    return Err(Error::input(
+                        "only one of the two tables can come from standard input",
+                    ));
                 }
                 let table = Table::open(path, &reading.format)?;
                 let training = Series::open(training, reading, &[label], Some(&table))?;
                 let series = Series::new(table, reading, &[label], Some(&training.table))?;
-                (Some(train(training, label, grouping, monitor, notes)?.file), series)
+                (
+                    Some(train(training, label, grouping, monitor, notes)?.file),
+                    series,
+                )
             }
             (None, Some(model), false) => {
                 let mut file = ModelFile::read(model, reading.format.encoding.as_deref())?;
@@ -76,12 +81,20 @@ impl Evidence {
                     "--evidence takes its agents from the column names; drop --group-by-prefix",
                 ));
             }
-            (None, None, true) => {
-                (None, Series::open(path, reading, given.label.as_deref().as_slice(), None)?)
+            (None, None, true) => (
+                None,
+                Series::open(path, reading, given.label.as_deref().as_slice(), None)?,
+            ),
+            _ => {
+                return Err(Error::input(
+                    "give exactly one of --train TABLE, --model FILE and --evidence",
+                ));
             }
-            _ => return Err(Error::input("give exactly one of --train TABLE, --model FILE and --evidence")),
         };
-        let label = given.label.as_deref().or(file.as_ref().and_then(|file| file.label.as_deref()));
+        let label = given
+            .label
+            .as_deref()
+            .or(file.as_ref().and_then(|file| file.label.as_deref()));
         let label_column = label.and_then(|label| series.table.find(label));
         if let (Some(label), None) = (&given.label, label_column) {
             notes.push(format!(
@@ -92,8 +105,16 @@ impl Evidence {
         let model = file.map(|file| file.model);
         let (agents, hypotheses, sources) = match &model {
             Some(model) => {
-                let agents = model.agents().iter().map(|agent| agent.name.clone()).collect();
-                (agents, model.hypotheses().to_vec(), model_sources(model, &mut series, label_column)?)
+                let agents = model
+                    .agents()
+                    .iter()
+                    .map(|agent| agent.name.clone())
+                    .collect();
+                (
+                    agents,
+                    model.hypotheses().to_vec(),
+                    model_sources(model, &mut series, label_column)?,
+                )
             }
             None => evidence_sources(&series)?,
         };
@@ -121,13 +142,20 @@ impl Evidence {
             return Ok(false);
         }
         let table = &mut self.series.table;
-        let read = if self.model.is_some() { Table::number } else { Table::log_likelihood };
+        let read = if self.model.is_some() {
+            Table::number
+        } else {
+            Table::log_likelihood
+        };
         self.cells.clear();
         for source in &self.sources {
-            self.cells.push(source.map_or(Ok(f64::NAN), |column| read(table, column))?);
+            self.cells
+                .push(source.map_or(Ok(f64::NAN), |column| read(table, column))?);
         }
         match &self.model {
-            Some(model) => model.evidence(&self.cells, &mut self.values).map_err(Error::input)?,
+            Some(model) => model
+                .evidence(&self.cells, &mut self.values)
+                .map_err(Error::input)?,
             None => self.values.clone_from(&self.cells),
         }
         if !self.order.is_empty() {
@@ -154,19 +182,37 @@ impl Evidence {
     pub fn reorder(&mut self, agents: &[usize], hypotheses: &[usize]) {
         self.order = agents
             .iter()
-            .flat_map(|agent| hypotheses.iter().map(move |hypothesis| agent * hypotheses.len() + hypothesis))
+            .flat_map(|agent| {
+                hypotheses
+                    .iter()
+                    .map(move |hypothesis| agent * hypotheses.len() + hypothesis)
+            })
             .collect();
-        self.agents = agents.iter().map(|&agent| self.agents[agent].clone()).collect();
-        self.hypotheses = hypotheses.iter().map(|&hypothesis| self.hypotheses[hypothesis].clone()).collect();
+        self.agents = agents
+            .iter()
+            .map(|&agent| self.agents[agent].clone())
+            .collect();
+        self.hypotheses = hypotheses
+            .iter()
+            .map(|&hypothesis| self.hypotheses[hypothesis].clone())
+            .collect();
         self.labels = Labels::new(&self.hypotheses);
     }
 
     /// A hash of the row's cells that does not depend on the order of its columns.
     pub fn fingerprint(&self) -> u32 {
-        let read = self.cells.iter().zip(&self.sources).filter_map(|(cell, source)| source.and(Some(cell)));
+        let read = self
+            .cells
+            .iter()
+            .zip(&self.sources)
+            .filter_map(|(cell, source)| source.and(Some(cell)));
         let hash = |(cell, name): (&f64, &String)| {
             let bytes = [name.to_lowercase().as_bytes(), &(cell + 0.0).to_le_bytes()].concat();
-            if cell.is_nan() { 0 } else { crc32fast::hash(&bytes) }
+            if cell.is_nan() {
+                0
+            } else {
+                crc32fast::hash(&bytes)
+            }
         };
         read.zip(&self.columns).map(hash).fold(0, u32::wrapping_add)
     }
@@ -188,31 +234,64 @@ impl Evidence {
     /// What there is to say once every row has been read.
     pub fn closing_notes(&self) -> Vec<String> {
         let unseen = quoted(&self.labels.list()[self.hypotheses.len()..]);
-        let unseen = (!unseen.is_empty())
-            .then(|| format!("Labels that are not among the hypotheses score zero recall: {unseen}."));
-        self.series.table.notes.iter().cloned().chain(self.labels.respelling_note()).chain(unseen).collect()
+        let unseen = (!unseen.is_empty()).then(|| {
+            format!("Labels that are not among the hypotheses score zero recall: {unseen}.")
+        });
+        self.series
+            .table
+            .notes
+            .iter()
+            .cloned()
+            .chain(self.labels.respelling_note())
+            .chain(unseen)
+            .collect()
     }
 }
 
-fn model_sources(model: &Model, series: &mut Series, label: Option<usize>) -> Result<Vec<Option<usize>>> {
+fn model_sources(
+    model: &Model,
+    series: &mut Series,
+    label: Option<usize>,
+) -> Result<Vec<Option<usize>>> {
     let find = |name: &str| {
-        series.table.require(name, "for the model (a sensor that is down can have an empty column)")
+        series.table.require(
+            name,
+            "for the model (a sensor that is down can have an empty column)",
+        )
     };
-    let found: Vec<usize> = model.columns().map(|column| find(&column.name)).collect::<Result<_>>()?;
+    let found: Vec<usize> = model
+        .columns()
+        .map(|column| find(&column.name))
+        .collect::<Result<_>>()?;
     if label.is_some_and(|label| found.contains(&label)) {
-        return Err(Error::input("the model reads the --label column, which must never be evidence"));
+        return Err(Error::input(
+            "the model reads the --label column, which must never be evidence",
+        ));
     }
     let used: HashSet<usize> = found.iter().copied().collect();
-    let unused: Vec<usize> = series.data().iter().copied().filter(|column| !used.contains(column)).collect();
-    let ignored: Vec<usize> = found.iter().copied().filter(|&column| series.is_ignored(column)).collect();
+    let unused: Vec<usize> = series
+        .data()
+        .iter()
+        .copied()
+        .filter(|column| !used.contains(column))
+        .collect();
+    let ignored: Vec<usize> = found
+        .iter()
+        .copied()
+        .filter(|&column| series.is_ignored(column))
+        .collect();
     for (opening, columns) in [
         ("Columns that the model lacks were not used", unused),
         ("Ignored columns of the model gave no evidence", ignored),
     ] {
-        let note = (!columns.is_empty()).then(|| format!("{opening}: {}.", quoted(series.names(&columns))));
+        let note = (!columns.is_empty())
+            .then(|| format!("{opening}: {}.", quoted(series.names(&columns))));
         series.table.notes.extend(note);
     }
-    Ok(found.into_iter().map(|column| Some(column).filter(|&column| !series.is_ignored(column))).collect())
+    Ok(found
+        .into_iter()
+        .map(|column| Some(column).filter(|&column| !series.is_ignored(column)))
+        .collect())
 }
 
 type Layout = (Vec<String>, Vec<String>, Vec<Option<usize>>);
@@ -220,10 +299,13 @@ type Layout = (Vec<String>, Vec<String>, Vec<Option<usize>>);
 /// The agents, the hypotheses and the column of each pair, from names of the form AGENT:HYPOTHESIS.
 fn evidence_sources(series: &Series) -> Result<Layout> {
     let table = &series.table;
-    let (mut agents, mut hypotheses, mut columns) = (Names::default(), Labels::default(), HashMap::new());
+    let (mut agents, mut hypotheses, mut columns) =
+        (Names::default(), Labels::default(), HashMap::new());
     for &column in series.data() {
         let name = &table.columns()[column];
-        let parts = name.rsplit_once(':').map(|(agent, hypothesis)| (agent.trim(), hypothesis.trim()));
+        let parts = name
+            .rsplit_once(':')
+            .map(|(agent, hypothesis)| (agent.trim(), hypothesis.trim()));
         let Some((agent, hypothesis)) =
             parts.filter(|(agent, hypothesis)| !agent.is_empty() && !hypothesis.is_empty())
         else {
@@ -231,7 +313,10 @@ fn evidence_sources(series: &Series) -> Result<Layout> {
                 "column `{name}` is not named AGENT:HYPOTHESIS; give it to --label, --time or --ignore"
             )));
         };
-        if let Some(earlier) = columns.insert((agents.intern(agent), hypotheses.intern(hypothesis)), column) {
+        if let Some(earlier) = columns.insert(
+            (agents.intern(agent), hypotheses.intern(hypothesis)),
+            column,
+        ) {
             return Err(table.error(format!(
                 "columns `{}` and `{name}` are the same agent and hypothesis",
                 table.columns()[earlier]
@@ -240,12 +325,11 @@ fn evidence_sources(series: &Series) -> Result<Layout> {
     }
     let (agents, hypotheses) = (agents.list().to_vec(), hypotheses.list().to_vec());
     if hypotheses.len() < 2 {
-        return Err(
-            table.error("--evidence needs columns named AGENT:HYPOTHESIS for at least two hypotheses")
-        );
+        return Err(table
+            .error("--evidence needs columns named AGENT:HYPOTHESIS for at least two hypotheses"));
     }
-    let pairs =
-        (0..agents.len()).flat_map(|agent| (0..hypotheses.len()).map(move |hypothesis| (agent, hypothesis)));
+    let pairs = (0..agents.len())
+        .flat_map(|agent| (0..hypotheses.len()).map(move |hypothesis| (agent, hypothesis)));
     let source = |pair: (usize, usize)| {
         let missing = || {
             table.error(format!(
@@ -253,7 +337,10 @@ fn evidence_sources(series: &Series) -> Result<Layout> {
                 agents[pair.0], hypotheses[pair.1]
             ))
         };
-        columns.get(&pair).map(|&column| Some(column)).ok_or_else(missing)
+        columns
+            .get(&pair)
+            .map(|&column| Some(column))
+            .ok_or_else(missing)
     };
     let sources = pairs.map(source).collect::<Result<_>>()?;
     Ok((agents, hypotheses, sources))

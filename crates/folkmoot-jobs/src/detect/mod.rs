@@ -20,10 +20,17 @@ use crate::{Error, Monitor, Result, Summary};
 /// The step size that the flags ask for, which is `None` for classic social learning, and its factors.
 pub fn step(delta: Option<f64>, classic: bool) -> Result<(Option<f64>, Step)> {
     if classic && delta.is_some() {
-        return Err(Error::input("--classic has no step size; drop it or --delta"));
+        return Err(Error::input(
+            "--classic has no step size; drop it or --delta",
+        ));
     }
     let delta = (!classic).then(|| delta.unwrap_or(Step::DEFAULT_DELTA));
-    Ok((delta, delta.map_or(Ok(Step::CLASSIC), Step::adaptive).map_err(Error::input)?))
+    Ok((
+        delta,
+        delta
+            .map_or(Ok(Step::CLASSIC), Step::adaptive)
+            .map_err(Error::input)?,
+    ))
 }
 
 /// Writes `decisions.csv`, and `beliefs.csv` if asked.
@@ -32,25 +39,49 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
 }
 
 /// The same, with the agents on hosts if there are any.
-pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> Result<Summary<Results>> {
+pub fn run_on(
+    options: &Options,
+    monitor: Monitor,
+    hosts: Option<&dyn Hosts>,
+) -> Result<Summary<Results>> {
     let (delta, step) = step(options.delta, options.classic)?;
     if hosts.is_some() && options.resuming.state.is_some() {
-        return Err(Error::input("--live starts its agents afresh; drop --state, or use `deploy`"));
+        return Err(Error::input(
+            "--live starts its agents afresh; drop --state, or use `deploy`",
+        ));
     }
     let files = &["decisions.csv", "beliefs.csv"][..1 + usize::from(options.beliefs)];
-    let inputs = options.likelihoods.files().chain(options.network.files()).chain([options.table.as_path()]);
+    let inputs = options
+        .likelihoods
+        .files()
+        .chain(options.network.files())
+        .chain([options.table.as_path()]);
     let mut run = Run::start("detect", options.out.as_deref(), files, inputs)?;
     let state = options.resuming.lock("detect")?;
     run.keep_clear_of(state.as_ref())?;
-    let saved: Option<Saved> = state.as_ref().map(|file| file.load()).transpose()?.flatten();
-    let mut evidence =
-        Evidence::open(&options.table, &options.likelihoods, &options.reading, monitor, &mut run.notes)?;
+    let saved: Option<Saved> = state
+        .as_ref()
+        .map(|file| file.load())
+        .transpose()?
+        .flatten();
+    let mut evidence = Evidence::open(
+        &options.table,
+        &options.likelihoods,
+        &options.reading,
+        monitor,
+        &mut run.notes,
+    )?;
     if let Some((saved, file)) = saved.as_ref().zip(state.as_ref()) {
         let agents = same_names("agents", &saved.agents, &evidence.agents, file)?;
-        evidence.reorder(&agents, &same_names("hypotheses", &saved.hypotheses, &evidence.hypotheses, file)?);
+        evidence.reorder(
+            &agents,
+            &same_names("hypotheses", &saved.hypotheses, &evidence.hypotheses, file)?,
+        );
     }
     let (agents, hypotheses) = (evidence.agents.clone(), evidence.hypotheses.clone());
-    let (policy, network) = options.network.policy(&agents, options.reading.format.encoding.as_deref())?;
+    let (policy, network) = options
+        .network
+        .policy(&agents, options.reading.format.encoding.as_deref())?;
     let flags = [("delta", json!(delta)), ("classic", json!(options.classic))];
     let header = Header::new(
         flags,
@@ -58,11 +89,22 @@ pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) ->
         &options.resuming,
         saved.as_ref().map(|saved| &saved.header),
     );
-    saved.as_ref().zip(state.as_ref()).map_or(Ok(()), |(saved, file)| header.check(&saved.header, file))?;
+    saved
+        .as_ref()
+        .zip(state.as_ref())
+        .map_or(Ok(()), |(saved, file)| header.check(&saved.header, file))?;
     let start = |hosts: &dyn Hosts| {
         run.notes.push(hosts::note(agents.len()));
-        let task = Task::Detect { hypotheses: hypotheses.clone(), delta, model: evidence.model.clone() };
-        hosts.detector(&Plan { agents: agents.clone(), policy: policy.clone(), task })
+        let task = Task::Detect {
+            hypotheses: hypotheses.clone(),
+            delta,
+            model: evidence.model.clone(),
+        };
+        hosts.detector(&Plan {
+            agents: agents.clone(),
+            policy: policy.clone(),
+            task,
+        })
     };
     let hosted = hosts.map(start).transpose()?;
     let mut replay = Replay::new(
@@ -77,21 +119,26 @@ pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) ->
     let mut decisions = run.folder.csv("decisions.csv")?;
     decisions.text(evidence.series.time_name())?;
     decisions.text_row(&agents)?;
-    let mut beliefs = options.beliefs.then(|| run.folder.csv("beliefs.csv")).transpose()?;
+    let mut beliefs = options
+        .beliefs
+        .then(|| run.folder.csv("beliefs.csv"))
+        .transpose()?;
     if let Some(beliefs) = &mut beliefs {
         beliefs.text(evidence.series.time_name())?;
-        beliefs.text_row(
-            agents
+        beliefs.text_row(agents.iter().flat_map(|agent| {
+            hypotheses
                 .iter()
-                .flat_map(|agent| hypotheses.iter().map(move |hypothesis| format!("{agent}:{hypothesis}"))),
-        )?;
+                .map(move |hypothesis| format!("{agent}:{hypothesis}"))
+        }))?;
     }
     let mut recorder = (!options.no_report).then(crate::figures::detect::Recorder::default);
     while evidence.advance(monitor)? {
         if !replay.step(&evidence)? {
             continue;
         }
-        recorder.iter_mut().for_each(|recorder| recorder.add(replay.agents(), evidence.label()));
+        recorder
+            .iter_mut()
+            .for_each(|recorder| recorder.add(replay.agents(), evidence.label()));
         let decided = replay.agents().iter().map(Agent::decision);
         decisions.text(evidence.series.time())?;
         decisions.text_row(decided.clone().map(|decision| &hypotheses[decision]))?;
@@ -110,8 +157,15 @@ pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) ->
 
     let last_decisions: Vec<usize> = replay.agents().iter().map(Agent::decision).collect();
     let (resumed, saved) = replay.finish(header, &evidence).unzip();
-    run.notes.extend(resumed.into_iter().flat_map(|resumed| resumed.notes(evidence.series.has_time())));
-    run.state = state.zip(saved).map(|(file, saved)| file.stage(&saved)).transpose()?;
+    run.notes.extend(
+        resumed
+            .into_iter()
+            .flat_map(|resumed| resumed.notes(evidence.series.has_time())),
+    );
+    run.state = state
+        .zip(saved)
+        .map(|(file, saved)| file.stage(&saved))
+        .transpose()?;
 
     let result = |(index, (name, decision)): (usize, (String, usize))| AgentResult {
         name,
@@ -122,7 +176,12 @@ pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) ->
     let results = Results {
         rows: evidence.series.rows(),
         labelled_rows: together_scores.rows(),
-        agents: agents.into_iter().zip(last_decisions).enumerate().map(result).collect(),
+        agents: agents
+            .into_iter()
+            .zip(last_decisions)
+            .enumerate()
+            .map(result)
+            .collect(),
         columns: evidence.columns.clone(),
         hypotheses,
         delta,
@@ -133,7 +192,9 @@ pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) ->
     let mut used = json!(results.network);
     used["delta"] = json!(delta);
     run.report(options, used, || {
-        recorder.map(|recorder| recorder.figures(&results, evidence.labels())).unwrap_or_default()
+        recorder
+            .map(|recorder| recorder.figures(&results, evidence.labels()))
+            .unwrap_or_default()
     });
     run.finish(results.headline(), results)
 }

@@ -67,19 +67,36 @@ impl Replay {
             }
             other => other.map(|(_, remember, _)| Recall::new(Memory::default(), remember)),
         };
-        Ok(Self { together, hosted, alone, recall, place: Place::New })
+        Ok(Self {
+            together,
+            hosted,
+            alone,
+            recall,
+            place: Place::New,
+        })
     }
 
     /// Takes the current row, and says whether there is anything to show for it.
     pub fn step(&mut self, evidence: &Evidence) -> Result<bool> {
         let (series, keeps_state) = (&evidence.series, self.recall.is_some());
-        let fingerprint = if keeps_state { evidence.fingerprint() } else { 0 };
-        let likeness =
-            |row: &Row| if row.fingerprint == fingerprint { Likeness::Same } else { Likeness::Different };
+        let fingerprint = if keeps_state {
+            evidence.fingerprint()
+        } else {
+            0
+        };
+        let likeness = |row: &Row| {
+            if row.fingerprint == fingerprint {
+                Likeness::Same
+            } else {
+                Likeness::Different
+            }
+        };
         let mut recall = self.recall.as_mut().filter(|_| series.has_time());
         self.place = recall
             .as_mut()
-            .map_or(Ok(Place::New), |recall| recall.place(series.time(), likeness))
+            .map_or(Ok(Place::New), |recall| {
+                recall.place(series.time(), likeness)
+            })
             .map_err(|message| series.table.row_error(message))?;
         if self.place == Place::New {
             match &mut self.hosted {
@@ -99,7 +116,9 @@ impl Replay {
                         alone: self.alone.decisions().collect(),
                     },
                 );
-                if recall.held() * (evidence.values().len() + 4 * evidence.agents.len()) > MOST_REMEMBERED {
+                if recall.held() * (evidence.values().len() + 4 * evidence.agents.len())
+                    > MOST_REMEMBERED
+                {
                     return Err(series.table.row_error(format!(
                         "the state would hold over {MOST_REMEMBERED} numbers; lower --remember"
                     )));
@@ -110,13 +129,16 @@ impl Replay {
     }
 
     fn seen(&self) -> Option<&Row> {
-        let Place::Seen(index) = self.place else { return None };
+        let Place::Seen(index) = self.place else {
+            return None;
+        };
         Some(&self.recall.as_ref()?.saved.rows[index].1)
     }
 
     /// The agents after the current row.
     pub fn agents(&self) -> &[Agent] {
-        self.seen().map_or(self.together.agents(), |row| &row.together)
+        self.seen()
+            .map_or(self.together.agents(), |row| &row.together)
     }
 
     /// Their decisions had they heard nobody.
@@ -126,7 +148,9 @@ impl Replay {
             .agents()
             .iter()
             .enumerate()
-            .map(move |(index, agent)| seen.map_or_else(|| agent.decision(), |row| row.alone[index]))
+            .map(move |(index, agent)| {
+                seen.map_or_else(|| agent.decision(), |row| row.alone[index])
+            })
     }
 
     /// What became of the rows, and what to save, if there is a state.
@@ -135,9 +159,15 @@ impl Replay {
         let counts = if evidence.series.has_time() {
             recall.counts
         } else {
-            Resumed { new_rows: evidence.series.rows(), ..Resumed::default() }
+            Resumed {
+                new_rows: evidence.series.rows(),
+                ..Resumed::default()
+            }
         };
-        let (together, alone) = (self.together.agents().to_vec(), self.alone.agents().to_vec());
+        let (together, alone) = (
+            self.together.agents().to_vec(),
+            self.alone.agents().to_vec(),
+        );
         Some((
             counts,
             Saved {

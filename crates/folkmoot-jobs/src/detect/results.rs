@@ -49,8 +49,10 @@ pub struct AgentResult {
 impl Results {
     pub(super) fn headline(&self) -> String {
         let range = |score: fn(&AgentResult) -> &Option<Score>| {
-            let values =
-                self.agents.iter().filter_map(|agent| Some(score(agent).as_ref()?.balanced_accuracy));
+            let values = self
+                .agents
+                .iter()
+                .filter_map(|agent| Some(score(agent).as_ref()?.balanced_accuracy));
             values.clone().reduce(f64::min).zip(values.reduce(f64::max))
         };
         if let Some(((worst, best), (worst_alone, best_alone))) =
@@ -58,10 +60,15 @@ impl Results {
         {
             let [together, alone] =
                 [[worst, best], [worst_alone, best_alone]].map(|ends| span(ends.map(percent)));
-            return format!("Balanced accuracy is {together} in the network, against {alone} alone.");
+            return format!(
+                "Balanced accuracy is {together} in the network, against {alone} alone."
+            );
         }
         let votes = |hypothesis: &String| {
-            self.agents.iter().filter(|agent| agent.last_decision == *hypothesis).count()
+            self.agents
+                .iter()
+                .filter(|agent| agent.last_decision == *hypothesis)
+                .count()
         };
         let favourite = self
             .hypotheses

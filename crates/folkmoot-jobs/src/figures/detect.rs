@@ -33,12 +33,14 @@ impl Recorder {
         let hypotheses = agents[0].message().len();
         self.rows += 1;
         self.truth.add(label);
-        self.decisions.resize_with(agents.len().min(AGENTS_SHOWN), Ribbon::default);
+        self.decisions
+            .resize_with(agents.len().min(AGENTS_SHOWN), Ribbon::default);
         self.decisions
             .iter_mut()
             .zip(spread(agents.len(), AGENTS_SHOWN))
             .for_each(|(ribbon, agent)| ribbon.add(Some(agents[agent].decision())));
-        self.beliefs.resize_with(hypotheses.min(PALETTE.len()), Trace::default);
+        self.beliefs
+            .resize_with(hypotheses.min(PALETTE.len()), Trace::default);
         self.beliefs
             .iter_mut()
             .zip(agents[0].log_beliefs())
@@ -48,7 +50,10 @@ impl Recorder {
             self.end_change();
             self.change = Some((self.rows, vec![true; agents.len()], 0));
         }
-        let counts = self.confusion.entry(label).or_insert_with(|| vec![0; hypotheses]);
+        let counts = self
+            .confusion
+            .entry(label)
+            .or_insert_with(|| vec![0; hypotheses]);
         for (index, decision) in agents.iter().map(Agent::decision).enumerate() {
             counts[decision] += 1;
             if let Some((_, lagging, lag)) = &mut self.change {
@@ -60,7 +65,8 @@ impl Recorder {
 
     fn end_change(&mut self) {
         if let Some((row, lagging, lag)) = self.change.take() {
-            self.delays.add(row as f64, lag as f64 / lagging.len() as f64);
+            self.delays
+                .add(row as f64, lag as f64 / lagging.len() as f64);
         }
     }
 
@@ -82,7 +88,10 @@ impl Recorder {
                 name,
                 colour(index),
                 Mark::Line,
-                trace.points().into_iter().map(|(row, log)| (row, log.exp())),
+                trace
+                    .points()
+                    .into_iter()
+                    .map(|(row, log)| (row, log.exp())),
             )
         };
         let beliefs = Chart::new(
@@ -93,14 +102,21 @@ impl Recorder {
         let delays = Chart::new(
             Axis::linear("row of the change"),
             Axis::linear("delay in rows"),
-            [Series::new("", PALETTE[0], Mark::Dots, self.delays.points())],
+            [Series::new(
+                "",
+                PALETTE[0],
+                Mark::Dots,
+                self.delays.points(),
+            )],
         );
         let shown = only(self.decisions.len(), agents.len(), "agents");
         vec![
             Figure::new(
                 "decisions",
                 "Decisions over time",
-                &format!("Where a stretch has several decisions, a rarer one shows at its foot.{shown}"),
+                &format!(
+                    "Where a stretch has several decisions, a rarer one shows at its foot.{shown}"
+                ),
                 ribbons("row", &rows, labels),
             ),
             Figure::new(
@@ -132,7 +148,9 @@ impl Recorder {
             (share, format!("{:.0}", 100.0 * share))
         };
         let (names, columns): (Vec<_>, _) = (
-            rows.iter().map(|(label, _)| labels[**label].clone()).collect(),
+            rows.iter()
+                .map(|(label, _)| labels[**label].clone())
+                .collect(),
             &hypotheses[..hypotheses.len().min(PALETTE.len())],
         );
         let caption = format!(
@@ -152,11 +170,14 @@ fn accuracy(results: &Results) -> Option<String> {
     let scores = results.agents.iter().map(|agent| {
         Some((
             agent.name.clone(),
-            [agent.alone.as_ref()?, agent.score.as_ref()?].map(|score| 100.0 * score.balanced_accuracy),
+            [agent.alone.as_ref()?, agent.score.as_ref()?]
+                .map(|score| 100.0 * score.balanced_accuracy),
         ))
     });
-    let (mut scores, legend) =
-        (scores.collect::<Option<Vec<_>>>()?, [("alone", MUTED), ("in the network", PALETTE[0])]);
+    let (mut scores, legend) = (
+        scores.collect::<Option<Vec<_>>>()?,
+        [("alone", MUTED), ("in the network", PALETTE[0])],
+    );
     if scores.len() <= AGENTS_SHOWN {
         let rows: Vec<_> = scores
             .into_iter()
@@ -166,7 +187,10 @@ fn accuracy(results: &Results) -> Option<String> {
     }
     scores.sort_by(|a, b| a.1[0].total_cmp(&b.1[0]));
     let line = |index: usize| {
-        let trace: Trace = (1..).map(f64::from).zip(scores.iter().map(|(_, both)| both[index])).collect();
+        let trace: Trace = (1..)
+            .map(f64::from)
+            .zip(scores.iter().map(|(_, both)| both[index]))
+            .collect();
         Series::new(legend[index].0, legend[index].1, Mark::Line, trace.points())
     };
     Chart::new(

@@ -14,5 +14,9 @@ fn spread(count: usize, most: usize) -> impl Iterator<Item = usize> + Clone {
 
 /// A caption's last sentence, if only some of the things are shown.
 fn only(shown: usize, all: usize, things: &str) -> String {
-    if shown < all { format!(" It shows {shown} of the {all} {things}.") } else { String::new() }
+    if shown < all {
+        format!(" It shows {shown} of the {all} {things}.")
+    } else {
+        String::new()
+    }
 }

@@ -13,7 +13,10 @@ const WORK: f64 = 3e10;
 
 /// The log of the mean of numbers that are given as logs.
 pub(crate) fn log10_mean(logs: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
-    let (count, top) = (logs.len() as f64, logs.clone().fold(f64::NEG_INFINITY, f64::max));
+    let (count, top) = (
+        logs.len() as f64,
+        logs.clone().fold(f64::NEG_INFINITY, f64::max),
+    );
     if top.is_finite() {
         top + (logs.map(|log| 10_f64.powf(log - top)).sum::<f64>() / count).log10()
     } else {
@@ -61,13 +64,24 @@ impl Curves {
     /// Two standard errors either side of each point.
     fn dots(colour: &'static str, points: impl Iterator<Item = (f64, f64, f64)> + Clone) -> Series {
         let end = |error: f64, spread: f64, side: f64| {
-            error + (1.0 + side * 2.0 * 10_f64.powf(spread - error)).max(0.0).log10()
+            error
+                + (1.0 + side * 2.0 * 10_f64.powf(spread - error))
+                    .max(0.0)
+                    .log10()
         };
         let spread = points
             .clone()
             .map(|(_, error, spread)| (end(error, spread, -1.0), end(error, spread, 1.0)))
             .collect();
-        Series { spread, ..Series::new("", colour, Mark::Dots, points.map(|(at, error, _)| (at, error))) }
+        Series {
+            spread,
+            ..Series::new(
+                "",
+                colour,
+                Mark::Dots,
+                points.map(|(at, error, _)| (at, error)),
+            )
+        }
     }
 }
 
@@ -85,11 +99,24 @@ pub(crate) struct StudyFigures<'a> {
 impl StudyFigures<'_> {
     pub fn figures(&self) -> Vec<Option<Figure>> {
         let each = self.runs.len() / self.policies.len();
-        let shown = || self.runs.chunks(each).zip(self.curves.chunks(each)).take(PALETTE.len()).enumerate();
-        let mark = |run: &StudyRun| {
-            if run.policy.check_doubly_stochastic().is_ok() { Mark::Line } else { Mark::Dashed }
+        let shown = || {
+            self.runs
+                .chunks(each)
+                .zip(self.curves.chunks(each))
+                .take(PALETTE.len())
+                .enumerate()
         };
-        let simulated = self.curves.iter().any(|curves| !curves.simulated.is_empty());
+        let mark = |run: &StudyRun| {
+            if run.policy.check_doubly_stochastic().is_ok() {
+                Mark::Line
+            } else {
+                Mark::Dashed
+            }
+        };
+        let simulated = self
+            .curves
+            .iter()
+            .any(|curves| !curves.simulated.is_empty());
         let key = |theory: bool| {
             let marks = match (simulated, theory) {
                 (true, true) => {
@@ -115,17 +142,25 @@ impl StudyFigures<'_> {
                 })
                 .collect();
             points.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let theory = points.iter().filter_map(|(at, curves)| Some((*at, curves.theory.last()?.1)));
+            let theory = points
+                .iter()
+                .filter_map(|(at, curves)| Some((*at, curves.theory.last()?.1)));
             let dots = points.iter().filter_map(|(at, curves)| {
-                curves.simulated.last().map(|&(_, error, spread)| (*at, error, spread))
+                curves
+                    .simulated
+                    .last()
+                    .map(|&(_, error, spread)| (*at, error, spread))
             });
             [
                 Series::new(runs[0].name, colour(index), mark(&runs[0]), theory),
                 Curves::dots(colour(index), dots),
             ]
         });
-        let mut steady =
-            Chart::new(Axis::linear("1/δ"), Axis::log10("steady error, mean over agents"), steady);
+        let mut steady = Chart::new(
+            Axis::linear("1/δ"),
+            Axis::log10("steady error, mean over agents"),
+            steady,
+        );
         let span = steady.series[0].points.clone();
         steady.series.extend(self.target.map(|target| {
             Series::new(
@@ -138,12 +173,19 @@ impl StudyFigures<'_> {
 
         let longest = (0..each)
             .max_by_key(|&index| {
-                (self.curves[index].theory.len().min(2), self.runs[index].experiment.steps())
+                (
+                    self.curves[index].theory.len().min(2),
+                    self.runs[index].experiment.steps(),
+                )
             })
             .unwrap_or(0);
         let run = &self.runs[longest];
         let over_time = shown().flat_map(|(index, (runs, curves))| {
-            let Curves { theory, simulated, traced } = &curves[longest];
+            let Curves {
+                theory,
+                simulated,
+                traced,
+            } = &curves[longest];
             let line = if theory.is_empty() { traced } else { theory }.clone();
             [
                 Series::new(runs[0].name, colour(index), mark(&runs[0]), line),
@@ -151,28 +193,52 @@ impl StudyFigures<'_> {
             ]
         });
         let over_time = Chart {
-            events: run.experiment.changes().take(100).map(|step| step as f64).collect(),
-            ..Chart::new(Axis::linear("step"), Axis::log10("error, mean over agents"), over_time)
+            events: run
+                .experiment
+                .changes()
+                .take(100)
+                .map(|step| step as f64)
+                .collect(),
+            ..Chart::new(
+                Axis::linear("step"),
+                Axis::log10("error, mean over agents"),
+                over_time,
+            )
         };
-        let title =
-            run.delta.map_or("Error over time".to_owned(), |delta| format!("Error over time at δ = {delta}"));
-        let changes =
-            if over_time.events.is_empty() { "" } else { " Upright lines mark changes of the truth." };
+        let title = run.delta.map_or("Error over time".to_owned(), |delta| {
+            format!("Error over time at δ = {delta}")
+        });
+        let changes = if over_time.events.is_empty() {
+            ""
+        } else {
+            " Upright lines mark changes of the truth."
+        };
 
         let exponents = Exponents::new(self.population, run.experiment.last_truth().1);
         let bar = |(index, named): (usize, &NamedPolicy)| {
             (
                 named.name.clone(),
-                vec![(exponents.limiting(&named.policy.perron().shares).1.value, colour(index))],
+                vec![(
+                    exponents.limiting(&named.policy.perron().shares).1.value,
+                    colour(index),
+                )],
             )
         };
-        let rows: Vec<_> = self.policies.iter().take(PALETTE.len()).enumerate().map(bar).collect();
+        let rows: Vec<_> = self
+            .policies
+            .iter()
+            .take(PALETTE.len())
+            .enumerate()
+            .map(bar)
+            .collect();
         vec![
             Figure::new(
                 "steady-error",
                 "Steady error against 1/δ",
                 &key(self.curves.iter().any(|curves| !curves.theory.is_empty())),
-                steady.svg().filter(|_| steady.series.iter().any(|series| series.points.len() > 1)),
+                steady
+                    .svg()
+                    .filter(|_| steady.series.iter().any(|series| series.points.len() > 1)),
             ),
             Figure::new(
                 "error-over-time",
@@ -184,7 +250,12 @@ impl StudyFigures<'_> {
                 "exponents",
                 "Exponents against the ceiling",
                 "The error falls as exp(−Φ/δ), so longer is better.",
-                bars("error exponent Φ", &rows, &[], Some(("ceiling", exponents.ceiling()))),
+                bars(
+                    "error exponent Φ",
+                    &rows,
+                    &[],
+                    Some(("ceiling", exponents.ceiling())),
+                ),
             ),
         ]
     }

@@ -7,22 +7,31 @@ use crate::tune::{Results, RunResult};
 pub(crate) fn figures(results: &Results) -> Vec<Option<Figure>> {
     let chart = |label: &str, value: fn(&RunResult) -> f64| {
         let line = |(index, runs): (usize, &[RunResult])| {
-            let mut points: Vec<_> = runs.iter().map(|run| (run.delta.log10(), value(run))).collect();
+            let mut points: Vec<_> = runs
+                .iter()
+                .map(|run| (run.delta.log10(), value(run)))
+                .collect();
             points.sort_by(|a, b| a.0.total_cmp(&b.0));
             [
                 Series::new(&runs[0].policy, colour(index), Mark::Line, points.clone()),
                 Series::new("", colour(index), Mark::Dots, points),
             ]
         };
-        let lines =
-            results.runs.chunk_by(|a, b| a.policy == b.policy).take(PALETTE.len()).enumerate().flat_map(line);
+        let lines = results
+            .runs
+            .chunk_by(|a, b| a.policy == b.policy)
+            .take(PALETTE.len())
+            .enumerate()
+            .flat_map(line);
         Chart {
             events: vec![results.best.run.delta.log10()],
             ..Chart::new(Axis::log10("step size δ"), Axis::linear(label), lines)
         }
         .svg()
     };
-    let accuracy = chart("balanced accuracy, %", |run| 100.0 * run.worst_balanced_accuracy);
+    let accuracy = chart("balanced accuracy, %", |run| {
+        100.0 * run.worst_balanced_accuracy
+    });
     vec![
         Figure::new(
             "accuracy",

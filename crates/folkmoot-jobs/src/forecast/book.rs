@@ -125,14 +125,24 @@ impl Book {
     ) -> Result<Self, ForecastError> {
         let (mut book, mut states) = (Self::new(forecasters, None), saved.states.into_iter());
         for Scored { forecaster, .. } in &mut book.scored {
-            forecaster.restore(experts, &states.by_ref().take(forecaster.agents()).collect::<Vec<_>>())?;
+            forecaster.restore(
+                experts,
+                &states
+                    .by_ref()
+                    .take(forecaster.agents())
+                    .collect::<Vec<_>>(),
+            )?;
         }
         book.waiting = saved
             .waiting
             .into_iter()
             .map(|(due, time, issued)| ((due, issued.round), (time, issued)))
             .collect();
-        Ok(Self { rounds: saved.rounds, recall: Some(Recall::new(saved.memory, remember)), ..book })
+        Ok(Self {
+            rounds: saved.rounds,
+            recall: Some(Recall::new(saved.memory, remember)),
+            ..book
+        })
     }
 
     /// What became of the rows, how many were forgotten without an outcome, and what to save.
@@ -148,17 +158,33 @@ impl Book {
             .collect::<Result<_, _>>()?;
         let counts = Resumed {
             new_rows: self.new_rows,
-            ..self.recall.as_ref().map(|recall| recall.counts).unwrap_or_default()
+            ..self
+                .recall
+                .as_ref()
+                .map(|recall| recall.counts)
+                .unwrap_or_default()
         };
         let (memory, forgotten) = self.recall.map(Recall::finish).unwrap_or_default();
-        let abandoned =
-            self.abandoned + forgotten.iter().filter(|issued| issued.outcome.is_none()).count() as u64;
-        let waiting =
-            self.waiting.into_iter().map(|((due, _), (time, issued))| (due, time, issued)).collect();
+        let abandoned = self.abandoned
+            + forgotten
+                .iter()
+                .filter(|issued| issued.outcome.is_none())
+                .count() as u64;
+        let waiting = self
+            .waiting
+            .into_iter()
+            .map(|((due, _), (time, issued))| (due, time, issued))
+            .collect();
         Ok((
             counts,
             abandoned,
-            SavedBook { key, states: states.concat(), rounds: self.rounds, waiting, memory },
+            SavedBook {
+                key,
+                states: states.concat(),
+                rounds: self.rounds,
+                waiting,
+                memory,
+            },
         ))
     }
 
@@ -171,13 +197,15 @@ impl Book {
     pub fn take(&mut self, row: &Row) -> Result<Shown, RowError> {
         self.rows += 1;
         let place = match (&mut self.recall, row.time) {
-            (Some(recall), Some(time)) => {
-                recall.place(time, |issued| likeness(issued, row)).map_err(RowError::Time)?
-            }
+            (Some(recall), Some(time)) => recall
+                .place(time, |issued| likeness(issued, row))
+                .map_err(RowError::Time)?,
             _ => Place::New,
         };
         let remembered = if let Place::Seen(index) = place {
-            self.recall.as_ref().map(|recall| recall.saved.rows[index].1.clone())
+            self.recall
+                .as_ref()
+                .map(|recall| recall.saved.rows[index].1.clone())
         } else {
             None
         };
@@ -205,8 +233,17 @@ impl Book {
         );
 
         match (remembered, place, &mut self.recall) {
-            (Some(Issued { outcome: Some(earlier), .. }), _, _) => {
-                shown.earlier_outcome = outcome.and(Some(earlier)).filter(|_| outcome != Some(earlier))
+            (
+                Some(Issued {
+                    outcome: Some(earlier),
+                    ..
+                }),
+                _,
+                _,
+            ) => {
+                shown.earlier_outcome = outcome
+                    .and(Some(earlier))
+                    .filter(|_| outcome != Some(earlier))
             }
             (Some(issued), Place::Seen(index), Some(recall)) if outcome.is_some() => {
                 recall.saved.rows[index].1.outcome = outcome;
@@ -217,44 +254,76 @@ impl Book {
             (None, _, recall) => {
                 let round = self.rounds;
                 (self.rounds, self.new_rows) = (round + 1, self.new_rows + 1);
-                let mixed = || tickets.iter().flat_map(Ticket::forecasts).copied().map(present).collect();
+                let mixed = || {
+                    tickets
+                        .iter()
+                        .flat_map(Ticket::forecasts)
+                        .copied()
+                        .map(present)
+                        .collect()
+                };
                 let issued = || Issued {
                     round,
                     experts: row.forecasts.iter().copied().map(present).collect(),
                     mixed: mixed(),
                     outcome,
                 };
-                let forgotten =
-                    recall.as_mut().zip(row.time).and_then(|(recall, time)| recall.add(time, issued()));
-                self.abandoned += u64::from(forgotten.is_some_and(|issued| issued.outcome.is_none()));
+                let forgotten = recall
+                    .as_mut()
+                    .zip(row.time)
+                    .and_then(|(recall, time)| recall.add(time, issued()));
+                self.abandoned +=
+                    u64::from(forgotten.is_some_and(|issued| issued.outcome.is_none()));
                 if row.delay == 0 && self.waiting.is_empty() {
-                    shown
-                        .wild
-                        .extend(self.learn(round, &tickets, row.outcome)?.map(|experts| (None, experts)));
+                    shown.wild.extend(
+                        self.learn(round, &tickets, row.outcome)?
+                            .map(|experts| (None, experts)),
+                    );
                 } else if outcome.is_some() {
                     self.wait(row, issued());
                 }
             }
         }
-        while let Some(due) = self.waiting.first_entry().filter(|entry| entry.key().0 < self.rounds) {
+        while let Some(due) = self
+            .waiting
+            .first_entry()
+            .filter(|entry| entry.key().0 < self.rounds)
+        {
             let (time, issued) = due.remove();
             let time = time.unwrap_or_else(|| (issued.round + 1).to_string());
             shown.wild.extend(
-                self.learn(issued.round, &self.tickets(&issued)?, issued.outcome.unwrap_or(f64::NAN))?
-                    .map(|experts| (Some(time), experts)),
+                self.learn(
+                    issued.round,
+                    &self.tickets(&issued)?,
+                    issued.outcome.unwrap_or(f64::NAN),
+                )?
+                .map(|experts| (Some(time), experts)),
             );
         }
-        if let (Some(recorder), Some((Scored { forecaster, evaluation, hosted }, central))) =
-            (&mut self.recorder, self.scored.split_first_mut())
+        if let (
+            Some(recorder),
+            Some((
+                Scored {
+                    forecaster,
+                    evaluation,
+                    hosted,
+                },
+                central,
+            )),
+        ) = (&mut self.recorder, self.scored.split_first_mut())
         {
             let shown_by = central
                 .first_mut()
                 .filter(|_| forecaster.agents() > AVERAGED_AGENTS)
                 .map_or(forecaster, |central| &mut central.forecaster);
             recorder.add(&shown.forecasts, row.outcome, evaluation, || {
-                let all = hosted.as_ref().map_or_else(|| shown_by.weights(), |hosted| hosted.weights());
+                let all = hosted
+                    .as_ref()
+                    .map_or_else(|| shown_by.weights(), |hosted| hosted.weights());
                 (0..all[0].len())
-                    .map(|expert| all.iter().map(|weights| weights[expert]).sum::<f64>() / all.len() as f64)
+                    .map(|expert| {
+                        all.iter().map(|weights| weights[expert]).sum::<f64>() / all.len() as f64
+                    })
                     .collect()
             });
         }
@@ -270,7 +339,10 @@ impl Book {
 
     fn tickets(&self, issued: &Issued) -> Result<Vec<Ticket>, ForecastError> {
         let values = |stored: &[Option<f64>]| {
-            stored.iter().map(|value| value.unwrap_or(f64::NAN)).collect::<Vec<f64>>()
+            stored
+                .iter()
+                .map(|value| value.unwrap_or(f64::NAN))
+                .collect::<Vec<f64>>()
         };
         let (mut experts, mut mixed) = (values(&issued.experts), values(&issued.mixed).into_iter());
         experts.resize(self.scored[0].forecaster.experts(), f64::NAN);
@@ -300,7 +372,8 @@ impl Book {
 /// Only values that both have are compared, since experts come and go, and a late outcome may come alone.
 fn likeness(issued: &Issued, row: &Row) -> Likeness {
     let agrees = |(then, now): (&Option<f64>, &f64)| {
-        then.zip(present(*now)).is_none_or(|(then, now)| (then - now).abs() <= 1e-12 * then.abs())
+        then.zip(present(*now))
+            .is_none_or(|(then, now)| (then - now).abs() <= 1e-12 * then.abs())
     };
     if issued.experts.iter().zip(row.forecasts).all(agrees) {
         Likeness::Same

@@ -43,7 +43,11 @@ type Outcomes = Vec<(usize, std::result::Result<Shown, RowError>)>;
 
 impl Chunk {
     pub fn read(series: &mut Series, setup: &Setup, monitor: Monitor) -> Result<Self> {
-        let mut chunk = Self { lines: Vec::new(), forecasts: Vec::new(), has_time: series.has_time() };
+        let mut chunk = Self {
+            lines: Vec::new(),
+            forecasts: Vec::new(),
+            has_time: series.has_time(),
+        };
         let (mut kept, start) = (KeptRows::default(), series.table.progress().0);
         while chunk.lines.len() * (setup.columns.len() + 64) < CELLS
             && series.table.progress().0 - start < BYTES
@@ -54,11 +58,14 @@ impl Chunk {
             let delay = match setup.delay {
                 Delay::Rounds(rounds) => rounds,
                 Delay::Column(column) => match table.number(column)? {
-                    rounds if rounds.fract() == 0.0 && (0.0..=MOST_DELAY).contains(&rounds) => rounds as u64,
+                    rounds if rounds.fract() == 0.0 && (0.0..=MOST_DELAY).contains(&rounds) => {
+                        rounds as u64
+                    }
                     _ => {
-                        return Err(
-                            table.cell_error(column, "a delay must be a whole number of rounds, 0 or more")
-                        );
+                        return Err(table.cell_error(
+                            column,
+                            "a delay must be a whole number of rounds, 0 or more",
+                        ));
                     }
                 },
             };
@@ -71,7 +78,10 @@ impl Chunk {
                 delay,
             });
         }
-        Ok(Self { forecasts: series.table.numbers(&kept, &setup.columns)?, ..chunk })
+        Ok(Self {
+            forecasts: series.table.numbers(&kept, &setup.columns)?,
+            ..chunk
+        })
     }
 
     pub fn first_series(&self) -> usize {
@@ -92,10 +102,25 @@ impl Chunk {
         let width = self.forecasts.len() / self.lines.len();
         let work = |(book, lines): (&mut Book, &Vec<usize>)| {
             let take = |&index: &usize| {
-                let Line { time, outcome, delay, .. } = &self.lines[index];
-                let (time, forecasts) =
-                    (self.has_time.then_some(time.as_str()), &self.forecasts[index * width..][..width]);
-                (index, book.take(&Row { time, forecasts, outcome: *outcome, delay: *delay }))
+                let Line {
+                    time,
+                    outcome,
+                    delay,
+                    ..
+                } = &self.lines[index];
+                let (time, forecasts) = (
+                    self.has_time.then_some(time.as_str()),
+                    &self.forecasts[index * width..][..width],
+                );
+                (
+                    index,
+                    book.take(&Row {
+                        time,
+                        forecasts,
+                        outcome: *outcome,
+                        delay: *delay,
+                    }),
+                )
             };
             lines.iter().map(take).collect::<Outcomes>()
         };
@@ -104,8 +129,13 @@ impl Chunk {
             .enumerate()
             .filter_map(|(series, book)| Some((book, lines_of.get(&series)?)))
             .collect();
-        let mut outcomes: Outcomes =
-            busy.into_par_iter().map(work).collect::<Vec<_>>().into_iter().flatten().collect();
+        let mut outcomes: Outcomes = busy
+            .into_par_iter()
+            .map(work)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .flatten()
+            .collect();
         outcomes.sort_by_key(|(index, _)| *index);
         outcomes
     }
@@ -121,17 +151,24 @@ impl Chunk {
     ) -> Result<()> {
         for (line, (_, shown)) in self.lines.iter().zip(outcomes) {
             let shown = shown.map_err(|error| match error {
-                RowError::Time(message) => series.table.error(format!("row {}: {message}", line.row)),
+                RowError::Time(message) => {
+                    series.table.error(format!("row {}: {message}", line.row))
+                }
                 RowError::Host(error) => error,
                 RowError::Value(error) => {
-                    let column =
-                        error.expert().and_then(|expert| setup.columns[expert]).unwrap_or(setup.outcome);
+                    let column = error
+                        .expert()
+                        .and_then(|expert| setup.columns[expert])
+                        .unwrap_or(setup.outcome);
                     series.table.error_at(line.row, column, error)
                 }
             })?;
             let key = &series.keys()[line.series];
             if !shown.forecasts.is_empty() {
-                [&line.time].into_iter().chain(key).try_for_each(|text| table.text(text))?;
+                [&line.time]
+                    .into_iter()
+                    .chain(key)
+                    .try_for_each(|text| table.text(text))?;
                 table.number_row(shown.forecasts)?;
             }
             findings.softened += shown.softened as u64;
@@ -146,7 +183,10 @@ impl Chunk {
             for (time, experts) in shown.wild {
                 let (row, experts) = (
                     time.is_none().then_some(line.row),
-                    experts.iter().map(|&expert| setup.experts[expert].clone()).collect(),
+                    experts
+                        .iter()
+                        .map(|&expert| setup.experts[expert].clone())
+                        .collect(),
                 );
                 findings.wild.add(WildRow {
                     row,

@@ -34,45 +34,78 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
 }
 
 /// The same, with the agents on hosts if there are any.
-pub fn run_on(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> Result<Summary<Results>> {
+pub fn run_on(
+    options: &Options,
+    monitor: Monitor,
+    hosts: Option<&dyn Hosts>,
+) -> Result<Summary<Results>> {
     if hosts.is_some() && !options.network.is_given() {
         return Err(Error::input(
             "--live needs a --graph or --weights, since a central forecaster has no agents",
         ));
     } else if hosts.is_some() && (options.resuming.state.is_some() || !options.by.is_empty()) {
-        return Err(Error::input("--live starts its agents afresh, on one series; drop --state and --by"));
+        return Err(Error::input(
+            "--live starts its agents afresh, on one series; drop --state and --by",
+        ));
     }
     // On one of the pool's threads, a large network's rounds start without a hand-over.
     rayon::scope(|_| run_here(options, monitor, hosts))
 }
 
-fn run_here(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> Result<Summary<Results>> {
+fn run_here(
+    options: &Options,
+    monitor: Monitor,
+    hosts: Option<&dyn Hosts>,
+) -> Result<Summary<Results>> {
     let method = options.learning.settings().method().map_err(Error::input)?;
     let state = options.resuming.lock("forecast")?;
-    let saved: Option<Saved> = state.as_ref().map(|file| file.load()).transpose()?.flatten();
+    let saved: Option<Saved> = state
+        .as_ref()
+        .map(|file| file.load())
+        .transpose()?
+        .flatten();
     let (setup, mut series) = Setup::new(options, method, saved.as_ref().zip(state.as_ref()))?;
     let inputs = options.network.files().chain([options.table.as_path()]);
-    let mut run = Run::start("forecast", options.out.as_deref(), &["forecasts.csv", "weights.csv"], inputs)?;
+    let mut run = Run::start(
+        "forecast",
+        options.out.as_deref(),
+        &["forecasts.csv", "weights.csv"],
+        inputs,
+    )?;
     run.keep_clear_of(state.as_ref())?;
-    let (bounded, mut books) = (saved.is_none() && matches!(setup.delay, Delay::Rounds(0)), Vec::new());
+    let (bounded, mut books) = (
+        saved.is_none() && matches!(setup.delay, Delay::Rounds(0)),
+        Vec::new(),
+    );
     if let Some((saved, file)) = saved.zip(state.as_ref()) {
         for book in saved.series {
             if series.add_key(book.key.clone()) != books.len() {
                 return Err(file.damaged("a series is there twice"));
             }
             books.push(
-                Book::restore(&setup.forecasters, &setup.experts, setup.header.remember, book)
-                    .map_err(|error| file.damaged(error))?,
+                Book::restore(
+                    &setup.forecasters,
+                    &setup.experts,
+                    setup.header.remember,
+                    book,
+                )
+                .map_err(|error| file.damaged(error))?,
             );
         }
     }
 
     if let Some((hosts, policy)) = hosts.zip(setup.forecasters[0].policy()) {
         run.notes.push(hosts::note(policy.agents()));
-        let task = Task::Forecast { settings: method.settings(), outcome: "outcome".into() };
+        let task = Task::Forecast {
+            settings: method.settings(),
+            outcome: "outcome".into(),
+        };
         books.push(Book::new(&setup.forecasters, None));
-        books[0].scored[0].hosted =
-            Some(hosts.forecaster(&Plan { agents: setup.agents(), policy: policy.clone(), task })?);
+        books[0].scored[0].hosted = Some(hosts.forecaster(&Plan {
+            agents: setup.agents(),
+            policy: policy.clone(),
+            task,
+        })?);
     }
 
     let (agents, mut table) = (setup.agents(), run.folder.csv("forecasts.csv")?);
@@ -95,8 +128,12 @@ fn run_here(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> R
         key: ByName(key_names.iter().cloned().zip(key.iter().cloned()).collect()),
         scores: Scores::new(book, &agents, &setup.experts, bounded),
     };
-    let each: Vec<SeriesResult> =
-        books.par_iter().zip(keys).filter(|(book, _)| book.rows > 0).map(describe).collect();
+    let each: Vec<SeriesResult> = books
+        .par_iter()
+        .zip(keys)
+        .filter(|(book, _)| book.rows > 0)
+        .map(describe)
+        .collect();
     let mut results = Results {
         overall: Scores::pooled(&each.iter().map(|series| &series.scores).collect::<Vec<_>>()),
         experts: setup
@@ -105,7 +142,11 @@ fn run_here(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> R
             .zip(&setup.columns)
             .filter_map(|(name, column)| column.and(Some(name.clone())))
             .collect(),
-        series: if options.by.is_empty() { Vec::new() } else { each },
+        series: if options.by.is_empty() {
+            Vec::new()
+        } else {
+            each
+        },
         wild: findings.wild,
         softened: findings.softened,
         state: None,
@@ -118,9 +159,15 @@ fn run_here(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> R
         (used["weights"], used["seed"]) = (network.weights.clone().into(), network.seed.into())
     });
     run.report(options, used, || {
-        let shown = books.iter().zip(keys).find_map(|(book, key)| Some((book.recorder.as_ref()?, key)));
+        let shown = books
+            .iter()
+            .zip(keys)
+            .find_map(|(book, key)| Some((book.recorder.as_ref()?, key)));
         let figures = |(recorder, key): (&crate::figures::forecast::Recorder, &Vec<String>)| {
-            let own = results.series.iter().find(|series| series.key.0.iter().map(|(_, cell)| cell).eq(key));
+            let own = results
+                .series
+                .iter()
+                .find(|series| series.key.0.iter().map(|(_, cell)| cell).eq(key));
             recorder.figures(
                 &results,
                 own.map_or(&results.overall, |own| &own.scores),
@@ -131,12 +178,20 @@ fn run_here(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> R
         shown.map(figures).unwrap_or_default()
     });
     if let Some(file) = state {
-        let mut resumed =
-            ResumedForecast { changed_outcomes: findings.changed, ..ResumedForecast::default() };
-        let mut saved = Saved { header: setup.header, experts: setup.experts, series: Vec::new() };
+        let mut resumed = ResumedForecast {
+            changed_outcomes: findings.changed,
+            ..ResumedForecast::default()
+        };
+        let mut saved = Saved {
+            header: setup.header,
+            experts: setup.experts,
+            series: Vec::new(),
+        };
         for (book, key) in books.into_iter().zip(keys) {
             resumed.late_outcomes += book.late_outcomes;
-            let (counts, abandoned, book) = book.save(key.clone(), &saved.experts).map_err(Error::input)?;
+            let (counts, abandoned, book) = book
+                .save(key.clone(), &saved.experts)
+                .map_err(Error::input)?;
             resumed.rows.add(counts);
             resumed.abandoned_rows += abandoned;
             saved.series.push(book);
@@ -144,7 +199,14 @@ fn run_here(options: &Options, monitor: Monitor, hosts: Option<&dyn Hosts>) -> R
         run.notes.extend(resumed.rows.notes(series.has_time()));
         (run.state, results.state) = (Some(file.stage(&saved)?), Some(resumed));
     }
-    run.notes.extend(series.table.notes.drain(..).chain(setup.notes).chain(notes(&results)));
+    run.notes.extend(
+        series
+            .table
+            .notes
+            .drain(..)
+            .chain(setup.notes)
+            .chain(notes(&results)),
+    );
     run.finish(results.headline(), results)
 }
 
@@ -160,14 +222,23 @@ fn replay(
 ) -> Result<Findings> {
     let (mut chunk, mut findings) = (Chunk::read(series, setup, monitor)?, Findings::default());
     while !chunk.is_empty() {
-        setup.check_memory(series.keys().len()).map_err(|message| series.table.error(message))?;
-        books.resize_with(series.keys().len(), || Book::new(&setup.forecasters, remember));
+        setup
+            .check_memory(series.keys().len())
+            .map_err(|message| series.table.error(message))?;
+        books.resize_with(series.keys().len(), || {
+            Book::new(&setup.forecasters, remember)
+        });
         if std::mem::take(&mut record) {
             books[chunk.first_series()].recorder = Some(Default::default());
         }
-        let (shown, next) = rayon::join(|| chunk.work_out(books), || Chunk::read(series, setup, monitor));
+        let (shown, next) = rayon::join(
+            || chunk.work_out(books),
+            || Chunk::read(series, setup, monitor),
+        );
         chunk.write(shown, series, setup, table, &mut findings)?;
-        if books.iter().map(Book::held).sum::<usize>() * (2 * setup.experts.len() + 8) > MOST_REMEMBERED {
+        if books.iter().map(Book::held).sum::<usize>() * (2 * setup.experts.len() + 8)
+            > MOST_REMEMBERED
+        {
             return Err(series.table.error(format!(
                 "over {MOST_REMEMBERED} numbers would be kept; lower --remember or --delay"
             )));
@@ -180,13 +251,25 @@ fn replay(
 fn write_weights(run: &Run, series: &Series, setup: &Setup, books: &mut [Book]) -> Result<()> {
     let (mut table, agents) = (run.folder.csv("weights.csv")?, setup.agents());
     let present: Vec<bool> = setup.columns.iter().map(Option::is_some).collect();
-    table.text_row(series.key_names().iter().map(String::as_str).chain(["agent", "expert", "weight"]))?;
+    table.text_row(
+        series
+            .key_names()
+            .iter()
+            .map(String::as_str)
+            .chain(["agent", "expert", "weight"]),
+    )?;
     for (book, key) in books.iter_mut().zip(series.keys()) {
         for (agent, weights) in agents.iter().zip(book.scored[0].weights(&present)) {
-            for ((expert, weight), _) in
-                setup.experts.iter().zip(weights).zip(&present).filter(|(_, present)| **present)
+            for ((expert, weight), _) in setup
+                .experts
+                .iter()
+                .zip(weights)
+                .zip(&present)
+                .filter(|(_, present)| **present)
             {
-                key.iter().chain([agent, expert]).try_for_each(|name| table.text(name))?;
+                key.iter()
+                    .chain([agent, expert])
+                    .try_for_each(|name| table.text(name))?;
                 table.number_row([weight])?;
             }
         }
@@ -196,7 +279,13 @@ fn write_weights(run: &Run, series: &Series, setup: &Setup, books: &mut [Book]) 
 
 fn notes(results: &Results) -> impl Iterator<Item = String> {
     let Results {
-        overall: Scores { rows, scored_rows, bounds, .. },
+        overall:
+            Scores {
+                rows,
+                scored_rows,
+                bounds,
+                ..
+            },
         series,
         wild,
         softened,
@@ -204,16 +293,24 @@ fn notes(results: &Results) -> impl Iterator<Item = String> {
         state,
         ..
     } = results;
-    let ResumedForecast { rows: counts, late_outcomes, abandoned_rows, changed_outcomes: changed } =
-        state.clone().unwrap_or_default();
+    let ResumedForecast {
+        rows: counts,
+        late_outcomes,
+        abandoned_rows,
+        changed_outcomes: changed,
+    } = state.clone().unwrap_or_default();
     let unscored = rows - scored_rows - counts.skipped_rows;
-    let longest = series.iter().map(|series| series.scores.scored_rows).max().unwrap_or(*scored_rows);
-    let changes = short_list(
-        changed
-            .first
-            .iter()
-            .map(|change| format!("row {} from {} to {}", change.row, change.learnt, change.now)),
-    );
+    let longest = series
+        .iter()
+        .map(|series| series.scores.scored_rows)
+        .max()
+        .unwrap_or(*scored_rows);
+    let changes = short_list(changed.first.iter().map(|change| {
+        format!(
+            "row {} from {} to {}",
+            change.row, change.learnt, change.now
+        )
+    }));
     [
         (unscored > 0).then(|| format!("Not learnt from, for want of an outcome or of any forecast: {}.", counted(unscored, "row"))),
         (late_outcomes > 0).then(|| format!("Outcomes have now come for {} forecast earlier.", counted(late_outcomes, "row"))),

@@ -82,7 +82,15 @@ pub struct Learning {
 impl Learning {
     /// The same as the mathematics takes them.
     pub fn settings(self) -> Settings {
-        let Self { rule, signal, loss, eta, alpha, loss_bound, horizon } = self;
+        let Self {
+            rule,
+            signal,
+            loss,
+            eta,
+            alpha,
+            loss_bound,
+            horizon,
+        } = self;
         Settings {
             rule: rule.unwrap_or_default(),
             signal,

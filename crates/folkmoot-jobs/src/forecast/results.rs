@@ -81,7 +81,10 @@ pub struct Listed<T> {
 
 impl<T> Default for Listed<T> {
     fn default() -> Self {
-        Self { rows: 0, first: Vec::new() }
+        Self {
+            rows: 0,
+            first: Vec::new(),
+        }
     }
 }
 
@@ -120,24 +123,46 @@ impl Results {
         } else {
             (format!("mean {} loss", self.method.loss), mean.loss)
         };
-        let values =
-            self.overall.agents.iter().filter_map(|agent| if square { agent.rmse } else { agent.loss });
-        let (least, most) = (values.clone().fold(f64::INFINITY, f64::min), values.fold(0.0, f64::max));
+        let values = self
+            .overall
+            .agents
+            .iter()
+            .filter_map(|agent| if square { agent.rmse } else { agent.loss });
+        let (least, most) = (
+            values.clone().fold(f64::INFINITY, f64::min),
+            values.fold(0.0, f64::max),
+        );
         let span = span([least, most].map(significant));
-        let worse = self.overall.agents.iter().filter(|agent| agent.is_worse_than(Some(mean))).count();
+        let worse = self
+            .overall
+            .agents
+            .iter()
+            .filter(|agent| agent.is_worse_than(Some(mean)))
+            .count();
         let verdict = match worse {
-            0 if most >= plain * (1.0 - 1e-9) => "Learning did as well as the plain mean".to_owned(),
+            0 if most >= plain * (1.0 - 1e-9) => {
+                "Learning did as well as the plain mean".to_owned()
+            }
             0 => format!(
                 "Learning beat the plain mean by {}{}",
-                if self.overall.agents.len() > 1 { "at least " } else { "" },
+                if self.overall.agents.len() > 1 {
+                    "at least "
+                } else {
+                    ""
+                },
                 percent(1.0 - most / plain)
             ),
-            _ if worse == self.overall.agents.len() => "Learning did worse than the plain mean".to_owned(),
+            _ if worse == self.overall.agents.len() => {
+                "Learning did worse than the plain mean".to_owned()
+            }
             _ => format!(
                 "Learning did worse than the plain mean at {worse} of {} agents",
                 self.overall.agents.len()
             ),
         };
-        format!("{verdict}: the {measure} is {span}, against {}.", significant(plain))
+        format!(
+            "{verdict}: the {measure} is {span}, against {}.",
+            significant(plain)
+        )
     }
 }

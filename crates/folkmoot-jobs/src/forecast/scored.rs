@@ -15,11 +15,21 @@ pub(super) struct Scored {
 impl Scored {
     pub fn predict(&mut self, round: u64, forecasts: &[f64]) -> Result<Ticket, RowError> {
         let ticket = self.forecaster.predict(forecasts)?;
-        let Some(hosted) = &mut self.hosted else { return Ok(ticket) };
-        Ok(self.forecaster.reissue(forecasts, hosted.predict(round, forecasts).map_err(RowError::Host)?)?)
+        let Some(hosted) = &mut self.hosted else {
+            return Ok(ticket);
+        };
+        Ok(self.forecaster.reissue(
+            forecasts,
+            hosted.predict(round, forecasts).map_err(RowError::Host)?,
+        )?)
     }
 
-    pub fn observe(&mut self, round: u64, ticket: &Ticket, outcome: f64) -> Result<Vec<usize>, RowError> {
+    pub fn observe(
+        &mut self,
+        round: u64,
+        ticket: &Ticket,
+        outcome: f64,
+    ) -> Result<Vec<usize>, RowError> {
         match &mut self.hosted {
             Some(hosted) => hosted.observe(round, outcome).map_err(RowError::Host),
             None => Ok(self.forecaster.observe(ticket, outcome)?),
@@ -28,6 +38,9 @@ impl Scored {
 
     /// Each agent's weights among the experts marked. On hosts, every expert is.
     pub fn weights(&mut self, present: &[bool]) -> Vec<Vec<f64>> {
-        self.hosted.as_ref().map_or_else(|| self.forecaster.weights_among(present), |hosted| hosted.weights())
+        self.hosted.as_ref().map_or_else(
+            || self.forecaster.weights_among(present),
+            |hosted| hosted.weights(),
+        )
     }
 }

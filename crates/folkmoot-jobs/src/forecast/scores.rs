@@ -85,22 +85,28 @@ impl AgentResult {
 
     /// Whether its loss is above a baseline's by more than rounding.
     pub(super) fn is_worse_than(&self, baseline: Option<Performance>) -> bool {
-        self.loss.zip(baseline).is_some_and(|(loss, baseline)| loss > baseline.loss * (1.0 + 1e-9))
+        self.loss
+            .zip(baseline)
+            .is_some_and(|(loss, baseline)| loss > baseline.loss * (1.0 + 1e-9))
     }
 }
 
 impl Baselines {
     fn new(evaluation: &Evaluation, central: &Evaluation, experts: &[String]) -> Self {
-        let Some(found) = evaluation.baselines() else { return Self::default() };
+        let Some(found) = evaluation.baselines() else {
+            return Self::default();
+        };
         Self {
             mean: Some(found.mean),
             median: Some(found.median),
-            best_expert: found
-                .best_expert
-                .map(|best| BestExpert { name: experts[best.expert].clone(), performance: best.performance }),
-            best_convex: found
-                .best_convex
-                .map(|best| BestConvex { performance: best.performance, weights: best.weights }),
+            best_expert: found.best_expert.map(|best| BestExpert {
+                name: experts[best.expert].clone(),
+                performance: best.performance,
+            }),
+            best_convex: found.best_convex.map(|best| BestConvex {
+                performance: best.performance,
+                weights: best.weights,
+            }),
             central: central.agent(0).map(|result| result.performance),
         }
     }
@@ -109,8 +115,16 @@ impl Baselines {
 impl Scores {
     /// The bounds are given only if `bounded`: for one run from the start, with no delay.
     pub(super) fn new(book: &Book, agents: &[String], experts: &[String], bounded: bool) -> Self {
-        let Scored { forecaster, evaluation, .. } = &book.scored[0];
-        let baselines = Baselines::new(evaluation, &book.scored[book.scored.len() - 1].evaluation, experts);
+        let Scored {
+            forecaster,
+            evaluation,
+            ..
+        } = &book.scored[0];
+        let baselines = Baselines::new(
+            evaluation,
+            &book.scored[book.scored.len() - 1].evaluation,
+            experts,
+        );
         let agents = agents
             .iter()
             .enumerate()
@@ -121,7 +135,11 @@ impl Scores {
             evaluation.rounds(),
             agents,
             baselines,
-            if bounded { regret_bounds(forecaster, evaluation) } else { Vec::new() },
+            if bounded {
+                regret_bounds(forecaster, evaluation)
+            } else {
+                Vec::new()
+            },
         )
     }
 
@@ -132,8 +150,17 @@ impl Scores {
         baselines: Baselines,
         bounds: Vec<Bound>,
     ) -> Self {
-        let worse_than_mean = agents.iter().any(|agent| agent.is_worse_than(baselines.mean));
-        Self { rows, scored_rows, agents, baselines, worse_than_mean, bounds }
+        let worse_than_mean = agents
+            .iter()
+            .any(|agent| agent.is_worse_than(baselines.mean));
+        Self {
+            rows,
+            scored_rows,
+            agents,
+            baselines,
+            worse_than_mean,
+            bounds,
+        }
     }
 
     /// The scores over the rows of one or more series. Regrets add up, and hindsight chooses in each series.
@@ -160,7 +187,10 @@ impl Scores {
         };
         let agent = |(index, first): (usize, &AgentResult)| {
             let found = pool(&|one| {
-                Some(Performance { loss: one.agents[index].loss?, rmse: one.agents[index].rmse? })
+                Some(Performance {
+                    loss: one.agents[index].loss?,
+                    rmse: one.agents[index].rmse?,
+                })
             });
             let regret = found.and(scored.clone().map(|one| one.agents[index].regret).sum());
             AgentResult {
@@ -175,12 +205,29 @@ impl Scores {
         let baselines = Baselines {
             mean: pool(&|one| one.baselines.mean),
             median: pool(&|one| one.baselines.median),
-            best_expert: best_expert
-                .map(|performance| BestExpert { name: "each series' own".into(), performance }),
-            best_convex: best_convex.map(|performance| BestConvex { performance, weights: Vec::new() }),
+            best_expert: best_expert.map(|performance| BestExpert {
+                name: "each series' own".into(),
+                performance,
+            }),
+            best_convex: best_convex.map(|performance| BestConvex {
+                performance,
+                weights: Vec::new(),
+            }),
             central: pool(&|one| one.baselines.central),
         };
-        let agents = all.iter().take(1).flat_map(|first| &first.agents).enumerate().map(agent).collect();
-        Self::of(all.iter().map(|one| one.rows).sum(), total, agents, baselines, Vec::new())
+        let agents = all
+            .iter()
+            .take(1)
+            .flat_map(|first| &first.agents)
+            .enumerate()
+            .map(agent)
+            .collect();
+        Self::of(
+            all.iter().map(|one| one.rows).sum(),
+            total,
+            agents,
+            baselines,
+            Vec::new(),
+        )
     }
 }

@@ -53,10 +53,18 @@ impl Setup {
         method: Method,
         saved: Option<(&Saved, &StateFile)>,
     ) -> Result<(Self, Series)> {
-        let rounds = options.delay.as_ref().map_or(Ok(0), |given| given.parse::<u64>());
+        let rounds = options
+            .delay
+            .as_ref()
+            .map_or(Ok(0), |given| given.parse::<u64>());
         let delay_column = options.delay.iter().filter(|_| rounds.is_err());
-        let reserved: Vec<&str> =
-            options.by.iter().chain(delay_column).chain([&options.outcome]).map(String::as_str).collect();
+        let reserved: Vec<&str> = options
+            .by
+            .iter()
+            .chain(delay_column)
+            .chain([&options.outcome])
+            .map(String::as_str)
+            .collect();
         let mut series = Series::open(&options.table, &options.reading, &reserved, None)?;
         series.split_by(&options.by)?;
         let outcome = series.table.require(&options.outcome, "for --outcome")?;
@@ -66,19 +74,28 @@ impl Setup {
                 "for --delay, which takes a column or a number from 0",
             )
         };
-        let delay = rounds.map(Delay::Rounds).or_else(|_| column().map(Delay::Column))?;
+        let delay = rounds
+            .map(Delay::Rounds)
+            .or_else(|_| column().map(Delay::Column))?;
 
         let in_table = expert_columns(&series, &options.experts)?;
-        let (names, earlier) = (series.names(&in_table), saved.map_or(&[][..], |(saved, _)| &saved.experts));
+        let (names, earlier) = (
+            series.names(&in_table),
+            saved.map_or(&[][..], |(saved, _)| &saved.experts),
+        );
         if let Some((saved, file)) = saved.filter(|_| options.network.is_given()) {
             same_names("experts on a graph", &saved.experts, &names, file)?;
         }
-        let (known, mut experts, mut columns) =
-            (Names::new(earlier.iter().cloned()), earlier.to_vec(), vec![None; earlier.len()]);
+        let (known, mut experts, mut columns) = (
+            Names::new(earlier.iter().cloned()),
+            earlier.to_vec(),
+            vec![None; earlier.len()],
+        );
         let exact: HashSet<&String> = names.iter().collect();
         for (name, column) in names.iter().zip(in_table) {
             match known.find(name).filter(|&index| {
-                columns[index].is_none() && (earlier[index] == *name || !exact.contains(&earlier[index]))
+                columns[index].is_none()
+                    && (earlier[index] == *name || !exact.contains(&earlier[index]))
             }) {
                 Some(index) => columns[index] = Some(column),
                 None => {
@@ -87,10 +104,18 @@ impl Setup {
                 }
             }
         }
-        let left =
-            quoted(earlier.iter().zip(&columns).filter(|(_, column)| column.is_none()).map(|(name, _)| name));
+        let left = quoted(
+            earlier
+                .iter()
+                .zip(&columns)
+                .filter(|(_, column)| column.is_none())
+                .map(|(name, _)| name),
+        );
         let changes = [
-            ("These experts join", quoted(experts[earlier.len()..].iter().filter(|_| saved.is_some()))),
+            (
+                "These experts join",
+                quoted(experts[earlier.len()..].iter().filter(|_| saved.is_some())),
+            ),
             ("These experts are absent, and sleep", left),
         ];
         let notes = changes
@@ -111,7 +136,16 @@ impl Setup {
             ("loss-bound", json!(settings.loss_bound)),
             ("horizon", json!(settings.horizon)),
             ("outcome", json!(folded(outcome))),
-            ("by", json!(series.key_names().iter().map(|name| name.to_lowercase()).collect::<Vec<_>>())),
+            (
+                "by",
+                json!(
+                    series
+                        .key_names()
+                        .iter()
+                        .map(|name| name.to_lowercase())
+                        .collect::<Vec<_>>()
+                ),
+            ),
             (
                 "delay",
                 match delay {
@@ -127,19 +161,39 @@ impl Setup {
             saved.map(|(saved, _)| &saved.header),
         );
         saved.map_or(Ok(()), |(saved, file)| header.check(&saved.header, file))?;
-        Ok((Self { outcome, delay, experts, columns, forecasters, network, header, notes }, series))
+        Ok((
+            Self {
+                outcome,
+                delay,
+                experts,
+                columns,
+                forecasters,
+                network,
+                header,
+                notes,
+            },
+            series,
+        ))
     }
 
     /// The names of the columns of `forecasts.csv`.
     pub fn agents(&self) -> Vec<String> {
-        if self.network.is_some() { self.experts.clone() } else { vec!["forecast".to_owned()] }
+        if self.network.is_some() {
+            self.experts.clone()
+        } else {
+            vec!["forecast".to_owned()]
+        }
     }
 
     /// Says how much memory this many series would need, if it is too much.
     pub fn check_memory(&self, series: usize) -> std::result::Result<(), String> {
         let experts = self.experts.len() as f64;
         let squares = if self.network.is_some() { 32.0 } else { 0.0 }
-            + if self.experts.len() <= folkmoot::limits::CONVEX_EXPERTS { 8.0 } else { 0.0 };
+            + if self.experts.len() <= folkmoot::limits::CONVEX_EXPERTS {
+                8.0
+            } else {
+                0.0
+            };
         match series as f64 * (2000.0 + 1200.0 * experts + squares * experts * experts) {
             bytes if bytes > MOST_BYTES => Err(format!(
                 "{series} series would need {:.1} GB, and the limit is 4; split the table",
@@ -153,17 +207,19 @@ impl Setup {
 fn expert_columns(series: &Series, named: &[String]) -> Result<Vec<usize>> {
     let table = &series.table;
     if series.data().is_empty() {
-        return Err(table.error("there are no columns of forecasts beside the time and the outcome"));
+        return Err(
+            table.error("there are no columns of forecasts beside the time and the outcome")
+        );
     } else if named.is_empty() {
         return Ok(series.data().to_vec());
     }
     let mut available: HashSet<usize> = series.data().iter().copied().collect();
-    let column =
-        |name: &String| match table.require(name, "for --experts")? {
-            column if available.remove(&column) => Ok(column),
-            _ => Err(table
-                .error(format!("--experts names `{name}` twice, or it is the outcome, the time or ignored"))),
-        };
+    let column = |name: &String| match table.require(name, "for --experts")? {
+        column if available.remove(&column) => Ok(column),
+        _ => Err(table.error(format!(
+            "--experts names `{name}` twice, or it is the outcome, the time or ignored"
+        ))),
+    };
     named.iter().map(column).collect()
 }
 
@@ -179,9 +235,16 @@ pub(crate) fn build(
     let central = Forecaster::central(method, experts.len()).map_err(named)?;
     if options.network.is_given() {
         Forecaster::check_networked(&method, experts.len()).map_err(named)?;
-        let (policy, network) =
-            options.network.policy(experts, options.reading.format.encoding.as_deref())?;
-        Ok((vec![Forecaster::networked(method, policy).map_err(named)?, central], Some(network)))
+        let (policy, network) = options
+            .network
+            .policy(experts, options.reading.format.encoding.as_deref())?;
+        Ok((
+            vec![
+                Forecaster::networked(method, policy).map_err(named)?,
+                central,
+            ],
+            Some(network),
+        ))
     } else if options.network.directed {
         Err(Error::input("--directed needs a --graph"))
     } else {

@@ -23,14 +23,22 @@ pub(crate) struct Memory<Row> {
 
 impl<Row> Default for Memory<Row> {
     fn default() -> Self {
-        Self { rows: VecDeque::new(), first_forgotten: None, last_forgotten: None }
+        Self {
+            rows: VecDeque::new(),
+            first_forgotten: None,
+            last_forgotten: None,
+        }
     }
 }
 
 impl<Row> Memory<Row> {
     fn forget_oldest(&mut self) -> Option<Row> {
         let (time, row) = self.rows.pop_front()?;
-        self.last_forgotten = self.last_forgotten.into_iter().chain(moment(&time)).reduce(f64::max);
+        self.last_forgotten = self
+            .last_forgotten
+            .into_iter()
+            .chain(moment(&time))
+            .reduce(f64::max);
         self.first_forgotten.get_or_insert(time);
         Some(row)
     }
@@ -62,7 +70,10 @@ enum Key {
 }
 
 fn key(time: &str) -> Key {
-    moment(time).map_or_else(|| Key::Text(time.to_owned()), |moment| Key::Moment(moment.to_bits()))
+    moment(time).map_or_else(
+        || Key::Text(time.to_owned()),
+        |moment| Key::Moment(moment.to_bits()),
+    )
 }
 
 /// A memory during a run.
@@ -87,7 +98,11 @@ impl<Row> Recall<Row> {
             .iter()
             .enumerate()
             .for_each(|(index, (time, _))| unmet.entry(key(time)).or_default().push(index));
-        let newest = saved.rows.iter().filter_map(|(time, _)| moment(time)).reduce(f64::max);
+        let newest = saved
+            .rows
+            .iter()
+            .filter_map(|(time, _)| moment(time))
+            .reduce(f64::max);
         Self {
             saved,
             fresh: Memory::default(),
@@ -103,35 +118,55 @@ impl<Row> Recall<Row> {
     ///
     /// A row is the remembered one of its time, even if its values were revised. The exception is a time that comes
     /// round again, as at a clock change, where different values are a new round.
-    pub fn place(&mut self, time: &str, likeness: impl Fn(&Row) -> Likeness) -> Result<Place, &'static str> {
+    pub fn place(
+        &mut self,
+        time: &str,
+        likeness: impl Fn(&Row) -> Likeness,
+    ) -> Result<Place, &'static str> {
         if time.is_empty() {
             return Err("the time is missing, and the state knows rows by their times");
         }
         let now = moment(time);
         let (mut none, opening) = (Vec::new(), matches!(self.previous, None | Some(Place::Old)));
         let unmet = self.unmet.get_mut(&key(time)).unwrap_or(&mut none);
-        let find =
-            |wanted: Likeness| unmet.iter().position(|&index| likeness(&self.saved.rows[index].1) == wanted);
-        let next_in_line =
-            unmet.iter().position(|&index| index > 0 && self.previous == Some(Place::Seen(index - 1)));
+        let find = |wanted: Likeness| {
+            unmet
+                .iter()
+                .position(|&index| likeness(&self.saved.rows[index].1) == wanted)
+        };
+        let next_in_line = unmet
+            .iter()
+            .position(|&index| index > 0 && self.previous == Some(Place::Seen(index - 1)));
         let is_old = opening
             && match now.zip(self.saved.last_forgotten) {
                 Some((now, last)) => now <= last,
                 None => {
                     unmet.is_empty()
-                        && (self.previous.is_some() || self.saved.first_forgotten.as_deref() == Some(time))
+                        && (self.previous.is_some()
+                            || self.saved.first_forgotten.as_deref() == Some(time))
                 }
             };
         let may_recur = match now.zip(self.newest) {
-            Some((now, newest)) => now >= newest - if date(time).is_some() { CLOCK_CHANGE } else { 0.0 },
+            Some((now, newest)) => {
+                now >= newest
+                    - if date(time).is_some() {
+                        CLOCK_CHANGE
+                    } else {
+                        0.0
+                    }
+            }
             None => unmet.last() == Some(&self.saved.rows.len().wrapping_sub(1)),
         };
         let same = find(Likeness::Same);
         let revised = || {
-            find(Likeness::Akin)
-                .or((!unmet.is_empty() && (!may_recur || self.previous == Some(Place::Old))).then_some(0))
+            find(Likeness::Akin).or((!unmet.is_empty()
+                && (!may_recur || self.previous == Some(Place::Old)))
+            .then_some(0))
         };
-        let place = match next_in_line.or(same).or_else(|| revised().filter(|_| !is_old)) {
+        let place = match next_in_line
+            .or(same)
+            .or_else(|| revised().filter(|_| !is_old))
+        {
             Some(position) => Place::Seen(unmet.remove(position)),
             None if is_old => Place::Old,
             None => Place::New,
@@ -149,13 +184,16 @@ impl<Row> Recall<Row> {
             }
             Place::Seen(index) => {
                 self.counts.seen_rows += 1;
-                self.counts.revised_rows += u64::from(likeness(&self.saved.rows[index].1) != Likeness::Same);
+                self.counts.revised_rows +=
+                    u64::from(likeness(&self.saved.rows[index].1) != Likeness::Same);
             }
             Place::Old => self.counts.skipped_rows += 1,
             Place::New => {
                 self.counts.new_rows += 1;
-                self.counts.out_of_order_rows +=
-                    u64::from(now.zip(self.newest).is_some_and(|(now, newest)| now <= newest));
+                self.counts.out_of_order_rows += u64::from(
+                    now.zip(self.newest)
+                        .is_some_and(|(now, newest)| now <= newest),
+                );
             }
         }
         self.previous = Some(place);
@@ -175,11 +213,22 @@ impl<Row> Recall<Row> {
 
     /// What to save, and the earlier runs' rows that no longer fit.
     pub fn finish(self) -> (Memory<Row>, Vec<Row>) {
-        let Self { mut saved, mut fresh, capacity, .. } = self;
+        let Self {
+            mut saved,
+            mut fresh,
+            capacity,
+            ..
+        } = self;
         saved.rows.append(&mut fresh.rows);
-        let forgotten = (capacity..saved.rows.len()).filter_map(|_| saved.forget_oldest()).collect();
+        let forgotten = (capacity..saved.rows.len())
+            .filter_map(|_| saved.forget_oldest())
+            .collect();
         saved.first_forgotten = saved.first_forgotten.or(fresh.first_forgotten);
-        saved.last_forgotten = saved.last_forgotten.into_iter().chain(fresh.last_forgotten).reduce(f64::max);
+        saved.last_forgotten = saved
+            .last_forgotten
+            .into_iter()
+            .chain(fresh.last_forgotten)
+            .reduce(f64::max);
         (saved, forgotten)
     }
 }

@@ -38,7 +38,10 @@ impl StateOptions {
         match (&self.state, self.remember) {
             (None, Some(_)) => Err(Error::input("--remember needs --state")),
             (_, Some(0)) => Err(Error::input("--remember must be 1 or more")),
-            (state, _) => state.as_deref().map(|path| StateFile::lock(path, command)).transpose(),
+            (state, _) => state
+                .as_deref()
+                .map(|path| StateFile::lock(path, command))
+                .transpose(),
         }
     }
 }
@@ -62,7 +65,11 @@ impl Header {
         saved: Option<&Self>,
     ) -> Self {
         let describe = |(policy, used): (&Policy, &NetworkUsed)| {
-            let graph = used.graph.iter().map(|graph| format!("--graph {graph} ")).collect::<String>();
+            let graph = used
+                .graph
+                .iter()
+                .map(|graph| format!("--graph {graph} "))
+                .collect::<String>();
             let words = format!(
                 "{graph}--weights {}{} (seed {})",
                 used.weights,
@@ -73,14 +80,22 @@ impl Header {
                 words,
                 policy
                     .weights()
-                    .map(|(from, to, weight)| weight * ((from + 1) as f64 * (to as f64 + 0.5).sqrt()).sin())
+                    .map(|(from, to, weight)| {
+                        weight * ((from + 1) as f64 * (to as f64 + 0.5).sqrt()).sin()
+                    })
                     .sum(),
             )
         };
         Self {
-            settings: settings.into_iter().map(|(flag, value)| (flag.to_owned(), value)).collect(),
+            settings: settings
+                .into_iter()
+                .map(|(flag, value)| (flag.to_owned(), value))
+                .collect(),
             network: network.map(describe),
-            remember: options.remember.or(saved.map(|saved| saved.remember)).unwrap_or(DEFAULT_REMEMBER),
+            remember: options
+                .remember
+                .or(saved.map(|saved| saved.remember))
+                .unwrap_or(DEFAULT_REMEMBER),
         }
     }
 
@@ -92,27 +107,47 @@ impl Header {
             other => other.to_string(),
         };
         let before = |flag: &String| saved.settings.get(flag).unwrap_or(&Value::Null);
-        let changed = self.settings.iter().filter(|(flag, value)| before(flag) != *value);
+        let changed = self
+            .settings
+            .iter()
+            .filter(|(flag, value)| before(flag) != *value);
         let mut changes: Vec<String> = changed
-            .map(|(flag, value)| format!("--{flag} was {} and is now {}", show(before(flag)), show(value)))
+            .map(|(flag, value)| {
+                format!(
+                    "--{flag} was {} and is now {}",
+                    show(before(flag)),
+                    show(value)
+                )
+            })
             .collect();
         match (&saved.network, &self.network) {
             (None, None) => {}
             (Some((_, before)), Some((_, now))) if (before - now).abs() <= 1e-7 => {}
             (before, now) => {
-                let [before, now] = [before, now]
-                    .map(|network| network.as_ref().map_or("central, with no --graph", |(words, _)| words));
-                changes.push(format!("the network's weights differ: it was {before} and is now {now}"));
+                let [before, now] = [before, now].map(|network| {
+                    network
+                        .as_ref()
+                        .map_or("central, with no --graph", |(words, _)| words)
+                });
+                changes.push(format!(
+                    "the network's weights differ: it was {before} and is now {now}"
+                ));
             }
         }
-        if changes.is_empty() { Ok(()) } else { Err(different(file, &changes.join("; "))) }
+        if changes.is_empty() {
+            Ok(())
+        } else {
+            Err(different(file, &changes.join("; ")))
+        }
     }
 }
 
 fn different(file: &StateFile, how: &str) -> Error {
     Error::in_file(
         file.path(),
-        format!("the settings differ from the saved ones: {how}. Use those, or start a new state file"),
+        format!(
+            "the settings differ from the saved ones: {how}. Use those, or start a new state file"
+        ),
     )
 }
 
@@ -123,8 +158,15 @@ pub(crate) fn same_names(
     now: &[String],
     file: &StateFile,
 ) -> Result<Vec<usize>> {
-    let (present, known) = (Names::new(now.iter().cloned()), Names::new(saved.iter().cloned()));
-    match saved.iter().map(|name| present.find(name)).collect::<Option<Vec<usize>>>() {
+    let (present, known) = (
+        Names::new(now.iter().cloned()),
+        Names::new(saved.iter().cloned()),
+    );
+    match saved
+        .iter()
+        .map(|name| present.find(name))
+        .collect::<Option<Vec<usize>>>()
+    {
         Some(places) if saved.len() == now.len() => Ok(places),
         _ => {
             let (gone, new) = (
@@ -133,7 +175,9 @@ pub(crate) fn same_names(
             );
             Err(different(
                 file,
-                &format!("the {kind} must stay the same, but [{gone}] are missing and [{new}] are new"),
+                &format!(
+                    "the {kind} must stay the same, but [{gone}] are missing and [{new}] are new"
+                ),
             ))
         }
     }
@@ -166,16 +210,26 @@ impl Resumed {
     pub(crate) fn notes(self, has_time: bool) -> impl Iterator<Item = String> {
         let counts = [
             (self.seen_rows, "Seen before, and shown as first issued"),
-            (self.skipped_rows, "Older than the state remembers, and skipped"),
-            (self.revised_rows, "Changed since they were first seen, which changes nothing"),
-            (self.out_of_order_rows, "Taken as new rounds, though an earlier run had reached their time"),
+            (
+                self.skipped_rows,
+                "Older than the state remembers, and skipped",
+            ),
+            (
+                self.revised_rows,
+                "Changed since they were first seen, which changes nothing",
+            ),
+            (
+                self.out_of_order_rows,
+                "Taken as new rounds, though an earlier run had reached their time",
+            ),
         ];
         let notes = counts
             .into_iter()
             .filter(|&(count, _)| count > 0)
             .map(|(count, what)| format!("{what}: {}.", counted(count, "row")));
         notes.chain(
-            (!has_time).then(|| "There is no time column, so every row is new to the state.".to_owned()),
+            (!has_time)
+                .then(|| "There is no time column, so every row is new to the state.".to_owned()),
         )
     }
 }

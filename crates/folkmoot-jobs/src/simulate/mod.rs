@@ -81,25 +81,41 @@ pub fn run_on(
     workers: Option<&dyn Workers>,
 ) -> Result<Summary<Results>> {
     let run = || run_here(options, monitor, workers);
-    options.threads.map_or_else(run, |threads| on_threads(threads, run))
+    options
+        .threads
+        .map_or_else(run, |threads| on_threads(threads, run))
 }
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     if !(1..=MOST_THREADS).contains(&threads) {
-        return Err(Error::input(format!("--threads must be from 1 to {MOST_THREADS}, not {threads}")));
+        return Err(Error::input(format!(
+            "--threads must be from 1 to {MOST_THREADS}, not {threads}"
+        )));
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|error| Error::System(format!("cannot start {threads} threads: {error}")))?.install(work)
+    pool.map_err(|error| Error::System(format!("cannot start {threads} threads: {error}")))?
+        .install(work)
 }
 
-fn run_here(options: &Options, monitor: Monitor, workers: Option<&dyn Workers>) -> Result<Summary<Results>> {
+fn run_here(
+    options: &Options,
+    monitor: Monitor,
+    workers: Option<&dyn Workers>,
+) -> Result<Summary<Results>> {
     let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
-    let (trials, seed) =
-        (options.trials.unwrap_or(open.study.trials), options.seed.unwrap_or(open.study.seed));
+    let (trials, seed) = (
+        options.trials.unwrap_or(open.study.trials),
+        options.seed.unwrap_or(open.study.seed),
+    );
     if !(1..=MOST_TRIALS).contains(&trials) {
-        return Err(Error::input(format!("there must be 1 to {MOST_TRIALS} trials, not {trials}")));
+        return Err(Error::input(format!(
+            "there must be 1 to {MOST_TRIALS} trials, not {trials}"
+        )));
     }
-    let (chosen, policies) = (open.chosen_agents(&options.agents)?, open.policies(&[open.last_truth()?])?);
+    let (chosen, policies) = (
+        open.chosen_agents(&options.agents)?,
+        open.policies(&[open.last_truth()?])?,
+    );
     let runs = open.runs(&policies)?;
     let mut run = Run::start(
         "simulate",
@@ -109,8 +125,10 @@ fn run_here(options: &Options, monitor: Monitor, workers: Option<&dyn Workers>) 
     )?;
     let method = options.method.unwrap_or_default();
     let order = |workers| {
-        let (study, policies) =
-            (open.study.to_toml()?, policies.iter().map(|named| named.policy.clone()).collect());
+        let (study, policies) = (
+            open.study.to_toml()?,
+            policies.iter().map(|named| named.policy.clone()).collect(),
+        );
         let order = Order {
             study,
             policies,
@@ -122,14 +140,25 @@ fn run_here(options: &Options, monitor: Monitor, workers: Option<&dyn Workers>) 
         Ok((workers, order.encode()?))
     };
     let workers = workers.map(order).transpose()?;
-    let job = Job { open: &open, runs: &runs, chosen: &chosen, trials, seed, monitor, workers };
+    let job = Job {
+        open: &open,
+        runs: &runs,
+        chosen: &chosen,
+        trials,
+        seed,
+        monitor,
+        workers,
+    };
     let mut curves: Vec<Curves> = runs.iter().map(|_| Curves::default()).collect();
     let (done, results) = match method {
         Method::Plain => plain::run(&job, &mut run, &mut curves)?,
         Method::Rare => rare::run(&job, &mut run)?,
     };
     run.notes.extend(open.schedule_notes(&runs));
-    let agents = chosen.iter().map(|&agent| open.study.agents[agent].clone()).collect();
+    let agents = chosen
+        .iter()
+        .map(|&agent| open.study.agents[agent].clone())
+        .collect();
     let results = Results {
         method,
         seed,
@@ -139,29 +168,36 @@ fn run_here(options: &Options, monitor: Monitor, workers: Option<&dyn Workers>) 
         runs: results,
         settings: options.clone(),
     };
-    run.report(options, serde_json::json!({ "method": method, "trials": done, "seed": seed }), || {
-        let longest = runs.iter().map(|run| run.experiment.steps()).max();
-        for ((curves, StudyRun { experiment, .. }), result) in curves.iter_mut().zip(&runs).zip(&results.runs)
-        {
-            let steps = if Some(experiment.steps()) == longest {
-                experiment.landmarks()
-            } else {
-                vec![experiment.steps()]
-            };
-            curves.theory = quick_theory(experiment, &chosen, &steps, policies.len());
-            let [error, spread] = [&result.log10_error, &result.log10_standard_error]
-                .map(|logs| log10_mean(logs.iter().copied()));
-            curves.simulated.push((experiment.steps() as f64, error, spread));
-        }
-        StudyFigures {
-            population: &open.study.population,
-            policies: &policies,
-            runs: &runs,
-            curves: &curves,
-            target: None,
-        }
-        .figures()
-    });
+    run.report(
+        options,
+        serde_json::json!({ "method": method, "trials": done, "seed": seed }),
+        || {
+            let longest = runs.iter().map(|run| run.experiment.steps()).max();
+            for ((curves, StudyRun { experiment, .. }), result) in
+                curves.iter_mut().zip(&runs).zip(&results.runs)
+            {
+                let steps = if Some(experiment.steps()) == longest {
+                    experiment.landmarks()
+                } else {
+                    vec![experiment.steps()]
+                };
+                curves.theory = quick_theory(experiment, &chosen, &steps, policies.len());
+                let [error, spread] = [&result.log10_error, &result.log10_standard_error]
+                    .map(|logs| log10_mean(logs.iter().copied()));
+                curves
+                    .simulated
+                    .push((experiment.steps() as f64, error, spread));
+            }
+            StudyFigures {
+                population: &open.study.population,
+                policies: &policies,
+                runs: &runs,
+                curves: &curves,
+                target: None,
+            }
+            .figures()
+        },
+    );
     run.finish(results.headline(trials), results)
 }
 
@@ -204,13 +240,19 @@ impl Job<'_> {
                     let Some(rest) = &mut bytes else { break };
                     let part: Tally;
                     (part, *rest) = postcard::take_from_bytes(rest).map_err(workers::garbled)?;
-                    merge(total, &part)
-                        .map_err(|error| Error::System(format!("a worker's counts do not fit: {error}")))?;
+                    merge(total, &part).map_err(|error| {
+                        Error::System(format!("a worker's counts do not fit: {error}"))
+                    })?;
                 }
                 delivered += usize::from(bytes.is_some());
-                self.monitor.report(delivered as u64, Some(ranges.len() as u64))
+                self.monitor
+                    .report(delivered as u64, Some(ranges.len() as u64))
             })?;
-            return if delivered == ranges.len() { Ok((self.trials, totals)) } else { Err(Error::Cancelled) };
+            return if delivered == ranges.len() {
+                Ok((self.trials, totals))
+            } else {
+                Err(Error::Cancelled)
+            };
         }
         let size = ((WAVE_SECONDS * rayon::current_num_threads() as f64 / cost) as u64)
             .clamp(1, self.trials)
@@ -223,6 +265,10 @@ impl Job<'_> {
             }
             done = wave.end;
         }
-        if done == 0 { Err(Error::Cancelled) } else { Ok((done, totals)) }
+        if done == 0 {
+            Err(Error::Cancelled)
+        } else {
+            Ok((done, totals))
+        }
     }
 }

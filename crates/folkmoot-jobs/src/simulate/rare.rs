@@ -31,10 +31,15 @@ pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
 
     let grain = BATCHES_PER_WAVE * estimators.iter().map(Rare::grain).max().unwrap_or(1);
     let cost = estimators.iter().map(Rare::trial_cost).sum();
-    let (done, weights) =
-        job.gather(grain, cost, |run, trials| estimators[run].run(trials), Weights::merge)?;
+    let (done, weights) = job.gather(
+        grain,
+        cost,
+        |run, trials| estimators[run].run(trials),
+        Weights::merge,
+    )?;
 
-    let (mut table, mut results, mut doubtful) = (run.folder.csv("errors.csv")?, Vec::new(), Vec::new());
+    let (mut table, mut results, mut doubtful) =
+        (run.folder.csv("errors.csv")?, Vec::new(), Vec::new());
     table.text_row([
         "policy",
         "delta",
@@ -50,10 +55,21 @@ pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
             .map(|place| weights.estimate(place))
             .collect::<Option<_>>()
             .ok_or_else(too_few)?;
-        for (&agent, &RareEstimate { log_error, log_standard_error, effective_sample_size, .. }) in
-            job.chosen.iter().zip(&estimates)
+        for (
+            &agent,
+            &RareEstimate {
+                log_error,
+                log_standard_error,
+                effective_sample_size,
+                ..
+            },
+        ) in job.chosen.iter().zip(&estimates)
         {
-            study_run.start_row(&mut table, study_run.experiment.steps(), &study.agents[agent])?;
+            study_run.start_row(
+                &mut table,
+                study_run.experiment.steps(),
+                &study.agents[agent],
+            )?;
             table.number_row([
                 log_error.exp(),
                 log_standard_error.exp(),
@@ -61,7 +77,8 @@ pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
                 effective_sample_size,
             ])?;
         }
-        let each = |value: fn(&RareEstimate) -> f64| estimates.iter().map(value).collect::<Vec<f64>>();
+        let each =
+            |value: fn(&RareEstimate) -> f64| estimates.iter().map(value).collect::<Vec<f64>>();
         let reliable: Vec<bool> = estimates.iter().map(|estimate| estimate.reliable).collect();
         doubtful.extend(reliable.contains(&false).then(|| study_run.label()));
         results.push(RunResult {

@@ -76,8 +76,10 @@ pub struct RareDetail {
 
 impl RunResult {
     pub(super) fn empty(study: &Study, run: &StudyRun) -> Self {
-        let (truth, steady) =
-            (study.hypotheses[run.experiment.last_truth().1].clone(), run.experiment.steady_from().is_some());
+        let (truth, steady) = (
+            study.hypotheses[run.experiment.last_truth().1].clone(),
+            run.experiment.steady_from().is_some(),
+        );
         Self {
             policy: run.name.to_owned(),
             delta: run.delta,
@@ -99,7 +101,11 @@ impl RunResult {
     /// An agent's error, for a person.
     pub fn describe(&self, place: usize) -> String {
         let log10_error = self.log10_error[place];
-        let doubt = if self.rare.as_ref().is_some_and(|rare| !rare.reliable[place]) { "?" } else { "" };
+        let doubt = if self.rare.as_ref().is_some_and(|rare| !rare.reliable[place]) {
+            "?"
+        } else {
+            ""
+        };
         match &self.plain {
             _ if log10_error.is_finite() => {
                 format!(
@@ -117,15 +123,29 @@ impl RunResult {
 impl Results {
     pub(super) fn headline(&self, wanted: u64) -> String {
         let worst = |run: &RunResult| run.log10_error[run.worst_agent()];
-        let best = self.runs.iter().min_by(|a, b| worst(a).total_cmp(&worst(b))).unwrap_or(&self.runs[0]);
+        let best = self
+            .runs
+            .iter()
+            .min_by(|a, b| worst(a).total_cmp(&worst(b)))
+            .unwrap_or(&self.runs[0]);
         let trials = if self.partial {
             format!("Partial result: in {} of {wanted} trials", self.trials)
         } else {
             format!("In {}", counted(self.trials, "trial"))
         };
-        let place = best.delta.map(|delta| format!(" at delta {delta}")).unwrap_or_default();
-        let run =
-            format!("{}`{}`{place}", if self.runs.len() > 1 { "the best run, " } else { "" }, best.policy);
+        let place = best
+            .delta
+            .map(|delta| format!(" at delta {delta}"))
+            .unwrap_or_default();
+        let run = format!(
+            "{}`{}`{place}",
+            if self.runs.len() > 1 {
+                "the best run, "
+            } else {
+                ""
+            },
+            best.policy
+        );
         format!(
             "{trials}, the worst agent's error at step {} is {} under {run}.",
             best.steps,

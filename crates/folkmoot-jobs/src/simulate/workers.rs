@@ -46,8 +46,13 @@ impl Order {
 
 /// Ranges of about a second each, that are multiples of `grain`. There are enough for a small cluster to share.
 pub(super) fn ranges(trials: u64, grain: u64, cost: f64) -> Vec<Range<u64>> {
-    let size = trials.div_ceil(((trials as f64 * cost) as u64).clamp(32, 4096)).next_multiple_of(grain);
-    (0..trials).step_by(size as usize).map(|start| start..trials.min(start + size)).collect()
+    let size = trials
+        .div_ceil(((trials as f64 * cost) as u64).clamp(32, 4096))
+        .next_multiple_of(grain);
+    (0..trials)
+        .step_by(size as usize)
+        .map(|start| start..trials.min(start + size))
+        .collect()
 }
 
 /// A worker's part: the counts of some trials in every run.
@@ -58,21 +63,36 @@ pub fn run_trials(order: &[u8], trials: Range<u64>) -> Result<Vec<u8>> {
             "a worker has Folkmoot {VERSION}, and the caller {version}; install one version"
         )));
     }
-    let Order { study, policies, chosen, seed, method, threads } =
-        postcard::from_bytes(order).map_err(garbled)?;
+    let Order {
+        study,
+        policies,
+        chosen,
+        seed,
+        method,
+        threads,
+    } = postcard::from_bytes(order).map_err(garbled)?;
     on_threads(threads, || {
         let open = OpenStudy::of(Study::parse("study".as_ref(), &study)?);
-        let policies: Vec<_> =
-            policies.into_iter().map(|policy| NamedPolicy { name: String::new(), policy }).collect();
+        let policies: Vec<_> = policies
+            .into_iter()
+            .map(|policy| NamedPolicy {
+                name: String::new(),
+                policy,
+            })
+            .collect();
         let count = |mut bytes: Vec<u8>, &StudyRun { experiment, .. }: &StudyRun| {
             let trials = trials.clone();
             bytes.extend(
                 match method {
                     Method::Plain => postcard::to_stdvec(
-                        &Plain::new(experiment, &chosen, seed).map_err(Error::input)?.run(trials),
+                        &Plain::new(experiment, &chosen, seed)
+                            .map_err(Error::input)?
+                            .run(trials),
                     ),
                     Method::Rare => postcard::to_stdvec(
-                        &Rare::new(experiment, &chosen, seed, &|| true).map_err(Error::input)?.run(trials),
+                        &Rare::new(experiment, &chosen, seed, &|| true)
+                            .map_err(Error::input)?
+                            .run(trials),
                     ),
                 }
                 .map_err(garbled)?,

@@ -36,25 +36,59 @@ impl Detect {
     ) -> Result<Self> {
         let (_, step) = folkmoot_jobs::detect::step(delta, delta.is_none())?;
         let fresh = Agent::new(hypotheses).map_err(Error::input)?;
-        let Saved { agent, open, outbox } = match saved {
-            None => Saved { agent: fresh, open: None, outbox: Recent::default() },
-            Some(SavedRole::Detect(saved)) if fresh.is_plausible(step, saved.agent.message()) => saved,
+        let Saved {
+            agent,
+            open,
+            outbox,
+        } = match saved {
+            None => Saved {
+                agent: fresh,
+                open: None,
+                outbox: Recent::default(),
+            },
+            Some(SavedRole::Detect(saved)) if fresh.is_plausible(step, saved.agent.message()) => {
+                saved
+            }
             Some(_) => return Err(other_job()),
         };
-        let (exchange, schedule) =
-            (Exchange::new(config, outbox, open.is_some(), now), Schedule::new(config, now));
-        Ok(Self { step, agent, open, exchange, schedule })
+        let (exchange, schedule) = (
+            Exchange::new(config, outbox, open.is_some(), now),
+            Schedule::new(config, now),
+        );
+        Ok(Self {
+            step,
+            agent,
+            open,
+            exchange,
+            schedule,
+        })
     }
 
-    fn begin(&mut self, Turn { round, evidence, at_most }: Turn, now: Now, out: &mut Output) {
+    fn begin(
+        &mut self,
+        Turn {
+            round,
+            evidence,
+            at_most,
+        }: Turn,
+        now: Now,
+        out: &mut Output,
+    ) {
         let evidence = evidence.filter(|values| {
-            values.iter().any(|value| value.is_finite()) && !values.iter().any(|value| value.is_nan())
+            values.iter().any(|value| value.is_finite())
+                && !values.iter().any(|value| value.is_nan())
         });
         let flat = vec![0.0; self.agent.message().len()];
-        self.agent.idle(self.step, self.exchange.last().map_or(0, |last| round - last - 1));
+        self.agent.idle(
+            self.step,
+            self.exchange.last().map_or(0, |last| round - last - 1),
+        );
         // Rows were checked as they came, so this cannot fail.
-        let _ = self.agent.adapt(self.step, evidence.as_ref().unwrap_or(&flat));
-        self.exchange.begin(round, self.agent.message().to_vec(), at_most, now, out);
+        let _ = self
+            .agent
+            .adapt(self.step, evidence.as_ref().unwrap_or(&flat));
+        self.exchange
+            .begin(round, self.agent.message().to_vec(), at_most, now, out);
         self.open = Some(evidence.is_some());
     }
 }
@@ -67,7 +101,9 @@ impl Role for Detect {
     fn handle_row(&mut self, row: Row, now: Now, out: &mut Output) {
         match self.agent.clone().adapt(self.step, &row.values) {
             Ok(()) => self.schedule.add(row, self.exchange.last(), now, out),
-            Err(error) => out.dropped.push((Reason::BadRow, format!("round {}: {error}", row.round))),
+            Err(error) => out
+                .dropped
+                .push((Reason::BadRow, format!("round {}: {error}", row.round))),
         }
     }
 
@@ -80,14 +116,23 @@ impl Role for Detect {
     ) -> std::result::Result<(), Reason> {
         let next = self.exchange.last().map_or(0, |last| last + 1);
         let is_plausible = |scores: &[f64]| self.agent.is_plausible(self.step, scores);
-        self.exchange.handle(peer, body, is_plausible, |round| round.max(next), out)
+        self.exchange
+            .handle(peer, body, is_plausible, |round| round.max(next), out)
     }
 
     fn poll(&mut self, now: Now, ended: bool, out: &mut Output) {
         self.schedule.tick(now);
-        if let Some((round, attendance)) = self.exchange.finish(now, out, |heard| self.agent.combine(heard)) {
+        if let Some((round, attendance)) = self
+            .exchange
+            .finish(now, out, |heard| self.agent.combine(heard))
+        {
             let reading = self.open.take() == Some(true);
-            out.print(Line::Decided { round, agent: self.agent.clone(), reading, attendance });
+            out.print(Line::Decided {
+                round,
+                agent: self.agent.clone(),
+                reading,
+                attendance,
+            });
         }
         if self.open.is_some() {
             return;

@@ -18,7 +18,11 @@ pub(super) struct Recent(VecDeque<(u64, Vec<f64>)>);
 
 impl Recent {
     fn get(&self, round: u64) -> Option<&[f64]> {
-        self.0.iter().rev().find(|(held, _)| *held == round).map(|(_, scores)| &scores[..])
+        self.0
+            .iter()
+            .rev()
+            .find(|(held, _)| *held == round)
+            .map(|(_, scores)| &scores[..])
     }
 
     fn push(&mut self, round: u64, scores: Vec<f64>, window: usize) {
@@ -62,7 +66,11 @@ impl Exchange {
     /// If `open`, the outbox's last round was begun and not finished.
     pub fn new(config: &Config, outbox: Recent, open: bool, now: Now) -> Self {
         let deadline = micros(config.deadline);
-        let linked = config.peers.iter().enumerate().filter(|(_, peer)| peer.weight > 0.0 || peer.listens);
+        let linked = config
+            .peers
+            .iter()
+            .enumerate()
+            .filter(|(_, peer)| peer.weight > 0.0 || peer.listens);
         let neighbours = linked.map(|(index, peer)| Neighbour {
             peer: index,
             number: peer.number,
@@ -95,13 +103,34 @@ impl Exchange {
     }
 
     /// Sends a round's scores, and waits for the neighbours' until the deadline, or for `at_most` if that is less.
-    pub fn begin(&mut self, round: u64, scores: Vec<f64>, at_most: Micros, now: Now, out: &mut Output) {
-        for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.listens) {
+    pub fn begin(
+        &mut self,
+        round: u64,
+        scores: Vec<f64>,
+        at_most: Micros,
+        now: Now,
+        out: &mut Output,
+    ) {
+        for neighbour in self
+            .neighbours
+            .iter_mut()
+            .filter(|neighbour| neighbour.listens)
+        {
             neighbour.released = false;
-            out.send.push((neighbour.peer, Body::Scores { round, scores: scores.clone() }));
+            out.send.push((
+                neighbour.peer,
+                Body::Scores {
+                    round,
+                    scores: scores.clone(),
+                },
+            ));
         }
         self.outbox.push(round, scores, self.window);
-        self.wait = Some(Wait::new(now, self.deadline.map(|deadline| deadline.min(at_most)), self.deadline));
+        self.wait = Some(Wait::new(
+            now,
+            self.deadline.map(|deadline| deadline.min(at_most)),
+            self.deadline,
+        ));
         out.changed = true;
     }
 
@@ -113,7 +142,12 @@ impl Exchange {
         combine: impl FnOnce(&mut dyn Iterator<Item = (f64, &[f64])>),
     ) -> Option<(u64, Attendance)> {
         let (wait, (round, own)) = self.wait.as_mut().zip(self.outbox.0.back())?;
-        let (round, speakers) = (*round, self.neighbours.iter().filter(|neighbour| neighbour.weight > 0.0));
+        let (round, speakers) = (
+            *round,
+            self.neighbours
+                .iter()
+                .filter(|neighbour| neighbour.weight > 0.0),
+        );
         let began = wait.began;
         let awaited = speakers.clone().filter(|speaker| {
             speaker.inbox.get(round).is_none()
@@ -122,12 +156,15 @@ impl Exchange {
         });
         if !wait.is_over(now) && awaited.clone().next().is_some() {
             if wait.go_on(now, out) {
-                out.send.extend(awaited.map(|speaker| (speaker.peer, Body::Want { round })));
+                out.send
+                    .extend(awaited.map(|speaker| (speaker.peer, Body::Want { round })));
             }
             return None;
         }
-        let (mut attendance, mut heard) =
-            (Attendance::default(), vec![(self.number, self.own_weight, &own[..])]);
+        let (mut attendance, mut heard) = (
+            Attendance::default(),
+            vec![(self.number, self.own_weight, &own[..])],
+        );
         for speaker in speakers {
             if let Some(scores) = speaker.inbox.get(round) {
                 attendance.heard.push(speaker.peer);
@@ -138,9 +175,15 @@ impl Exchange {
             }
         }
         heard.sort_by_key(|(number, ..)| *number);
-        combine(&mut heard.into_iter().map(|(_, weight, scores)| (weight, scores)));
+        combine(
+            &mut heard
+                .into_iter()
+                .map(|(_, weight, scores)| (weight, scores)),
+        );
         for neighbour in &mut self.neighbours {
-            neighbour.patience.end_round(neighbour.inbox.get(round).is_some(), now);
+            neighbour
+                .patience
+                .end_round(neighbour.inbox.get(round).is_some(), now);
             neighbour.inbox.0.retain(|(held, _)| *held != round);
         }
         self.wait = None;
@@ -148,7 +191,12 @@ impl Exchange {
     }
 
     fn finished(&self) -> impl Iterator<Item = u64> + '_ {
-        self.outbox.0.iter().rev().skip(usize::from(self.wait.is_some())).map(|(round, _)| *round)
+        self.outbox
+            .0
+            .iter()
+            .rev()
+            .skip(usize::from(self.wait.is_some()))
+            .map(|(round, _)| *round)
     }
 
     /// `upcoming` gives the first round from a given one that this agent may yet begin.
@@ -160,11 +208,19 @@ impl Exchange {
         upcoming: impl Fn(u64) -> u64,
         out: &mut Output,
     ) -> Result<(), Reason> {
-        let index =
-            self.neighbours.iter().position(|neighbour| neighbour.peer == peer).ok_or(Reason::Shape)?;
-        let (speaks, listens) = (self.neighbours[index].weight > 0.0, self.neighbours[index].listens);
+        let index = self
+            .neighbours
+            .iter()
+            .position(|neighbour| neighbour.peer == peer)
+            .ok_or(Reason::Shape)?;
+        let (speaks, listens) = (
+            self.neighbours[index].weight > 0.0,
+            self.neighbours[index].listens,
+        );
         match body {
-            Body::Scores { ref scores, .. } if speaks && !is_plausible(scores) => return Err(Reason::Absurd),
+            Body::Scores { ref scores, .. } if speaks && !is_plausible(scores) => {
+                return Err(Reason::Absurd);
+            }
             Body::Scores { round, scores } if speaks => {
                 let stale = self.finished().any(|done| done == round);
                 let neighbour = &mut self.neighbours[index];
@@ -179,9 +235,21 @@ impl Exchange {
             Body::Absent { from, until } if speaks => self.neighbours[index].absent = from..until,
             Body::Want { round: wanted } if listens => {
                 let held = self.outbox.0.iter().filter(|(round, _)| *round >= wanted);
-                let until = held.clone().map(|(round, _)| *round).fold(upcoming(wanted), u64::min);
-                out.send.extend((until > wanted).then_some((peer, Body::Absent { from: wanted, until })));
-                out.send.extend(held.cloned().map(|(round, scores)| (peer, Body::Scores { round, scores })));
+                let until = held
+                    .clone()
+                    .map(|(round, _)| *round)
+                    .fold(upcoming(wanted), u64::min);
+                out.send.extend((until > wanted).then_some((
+                    peer,
+                    Body::Absent {
+                        from: wanted,
+                        until,
+                    },
+                )));
+                out.send.extend(
+                    held.cloned()
+                        .map(|(round, scores)| (peer, Body::Scores { round, scores })),
+                );
                 self.neighbours[index].released = false;
             }
             Body::Leaving { round } => {
@@ -190,7 +258,9 @@ impl Exchange {
                     out.send.push((peer, Body::Released { round }));
                 }
             }
-            Body::Released { round } => self.neighbours[index].released |= self.last() == Some(round),
+            Body::Released { round } => {
+                self.neighbours[index].released |= self.last() == Some(round)
+            }
             _ => return Err(Reason::Shape),
         }
         Ok(())
@@ -198,14 +268,26 @@ impl Exchange {
 
     /// After the last round, stays until no neighbour needs its scores.
     pub fn leave(&mut self, now: Now, out: &mut Output) {
-        let Some(round) = self.last() else { return out.done = true };
-        let linger = self.deadline.map_or(LINGER, |deadline| deadline.min(LINGER));
-        let wait = self.leaving.get_or_insert(Wait::new(now, Some(linger), self.deadline).asking_now());
+        let Some(round) = self.last() else {
+            return out.done = true;
+        };
+        let linger = self
+            .deadline
+            .map_or(LINGER, |deadline| deadline.min(LINGER));
+        let wait = self
+            .leaving
+            .get_or_insert(Wait::new(now, Some(linger), self.deadline).asking_now());
         if wait.go_on(now, out) {
-            out.send
-                .extend(self.neighbours.iter().map(|neighbour| (neighbour.peer, Body::Leaving { round })));
+            out.send.extend(
+                self.neighbours
+                    .iter()
+                    .map(|neighbour| (neighbour.peer, Body::Leaving { round })),
+            );
         }
         out.done = wait.is_over(now)
-            || self.neighbours.iter().all(|neighbour| neighbour.released || !neighbour.listens);
+            || self
+                .neighbours
+                .iter()
+                .all(|neighbour| neighbour.released || !neighbour.listens);
     }
 }

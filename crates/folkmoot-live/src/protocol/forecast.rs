@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::exchange::{Exchange, Recent};
 use super::waiting::{Patience, Wait};
 use super::{
-    Attendance, Body, LEAP, Line, Micros, Now, Output, Reason, Role, Row, SavedRole, micros, other_job,
+    Attendance, Body, LEAP, Line, Micros, Now, Output, Reason, Role, Row, SavedRole, micros,
+    other_job,
 };
 use crate::config::Config;
 
@@ -46,7 +47,8 @@ impl Rounds {
         self.tickets.insert(round, ticket);
         if self.tickets.len() > MOST_TICKETS {
             let oldest = self.tickets.pop_first();
-            out.dropped.extend(oldest.map(|(round, _)| (Reason::NoOutcome, format!("round {round}"))));
+            out.dropped
+                .extend(oldest.map(|(round, _)| (Reason::NoOutcome, format!("round {round}"))));
         }
     }
 
@@ -61,7 +63,9 @@ impl Rounds {
         if self.set_aside.len() > MOST_TICKETS {
             self.set_aside.pop_last();
         }
-        self.set_aside.remove(&round).filter(|(earlier, _)| earlier.is_none() || *earlier == own)
+        self.set_aside
+            .remove(&round)
+            .filter(|(earlier, _)| earlier.is_none() || *earlier == own)
     }
 }
 
@@ -98,12 +102,18 @@ impl Forecast {
         saved: Option<SavedRole>,
         now: Now,
     ) -> Result<Self> {
-        let (method, deadline) = (settings.method().map_err(Error::input)?, micros(config.deadline));
+        let (method, deadline) = (
+            settings.method().map_err(Error::input)?,
+            micros(config.deadline),
+        );
         check_signal(&method.settings(), config.deadline)?;
-        let mut agent = Agent::new(method, experts, config.number, mixing_rate).map_err(Error::input)?;
+        let mut agent =
+            Agent::new(method, experts, config.number, mixing_rate).map_err(Error::input)?;
         let (rounds, outbox) = match saved {
             None => Default::default(),
-            Some(SavedRole::Forecast(saved)) if saved.outbox.all(|scores| agent.is_plausible(scores)) => {
+            Some(SavedRole::Forecast(saved))
+                if saved.outbox.all(|scores| agent.is_plausible(scores)) =>
+            {
                 agent.restore(&saved.learnt).map_err(|_| other_job())?;
                 (saved.rounds, saved.outbox)
             }
@@ -117,7 +127,11 @@ impl Forecast {
 
             deadline,
             mixer: Mixer::new(&method, experts),
-            mixer_peer: config.peers.iter().position(|peer| peer.number == experts).ok_or_else(other_job)?,
+            mixer_peer: config
+                .peers
+                .iter()
+                .position(|peer| peer.number == experts)
+                .ok_or_else(other_job)?,
             mixer_patience: Patience::new(deadline),
             mixer_wait: Wait::new(now, deadline, deadline),
             mix: None,
@@ -126,12 +140,23 @@ impl Forecast {
 
     /// Issues the open offer's forecast if it can, and else asks the mixer when that is due.
     fn settle_offer(&mut self, now: Now, out: &mut Output) {
-        let Some((round, (own, trust))) = self.rounds.last.zip(self.rounds.offer.as_ref()) else { return };
+        let Some((round, (own, trust))) = self.rounds.last.zip(self.rounds.offer.as_ref()) else {
+            return;
+        };
         let (own, mix) = (*own, self.mix.take());
         if mix.is_none() && self.mixer_wait.go_on(now, out) {
-            out.send.push((self.mixer_peer, Body::Offer { round, forecast: own, trust: trust.clone() }));
+            out.send.push((
+                self.mixer_peer,
+                Body::Offer {
+                    round,
+                    forecast: own,
+                    trust: trust.clone(),
+                },
+            ));
         }
-        if mix.is_none() && self.mixer_patience.lasts(self.mixer_wait.began) && !self.mixer_wait.is_over(now)
+        if mix.is_none()
+            && self.mixer_patience.lasts(self.mixer_wait.began)
+            && !self.mixer_wait.is_over(now)
         {
             return;
         }
@@ -140,37 +165,63 @@ impl Forecast {
         self.mixer_patience.end_round(mix.is_some(), now);
         self.rounds.offer = None;
         self.rounds.keep(round, (own, forecast), out);
-        out.print(Line::Mixed { round, forecast, experts, mixer: mix.is_some() });
+        out.print(Line::Mixed {
+            round,
+            forecast,
+            experts,
+            mixer: mix.is_some(),
+        });
     }
 
     fn settle_lesson(&mut self, now: Now, out: &mut Output) {
-        let finished = self.exchange.finish(now, out, |heard| self.agent.combine(heard));
+        let finished = self
+            .exchange
+            .finish(now, out, |heard| self.agent.combine(heard));
         if let Some(((round, attendance), (outcome, wild))) =
             finished.and_then(|finished| Some(finished).zip(self.rounds.lesson.take()))
         {
-            out.print(Line::Learnt { round, outcome, wild, weights: self.agent.weights(), attendance });
+            out.print(Line::Learnt {
+                round,
+                outcome,
+                wild,
+                weights: self.agent.weights(),
+                attendance,
+            });
         }
     }
 
     /// Acts on the first row, unless it must wait.
     fn take_row(&mut self, now: Now, out: &mut Output) -> bool {
-        let (Some(&(round, forecast, outcome)), Rounds { last, before, offer, tickets, lesson, .. }) =
-            (self.rows.front(), &self.rounds)
+        let (
+            Some(&(round, forecast, outcome)),
+            Rounds {
+                last,
+                before,
+                offer,
+                tickets,
+                lesson,
+                ..
+            },
+        ) = (self.rows.front(), &self.rounds)
         else {
             return false;
         };
         // Outcomes come late by nature, so only a forecast can show that. A round that has had its outcome was real.
-        let falls_short =
-            |last: &u64| !forecast.is_nan() && *before < Some(round) && last.saturating_sub(round) > LEAP;
-        let mistyped =
-            last.filter(|last| falls_short(last) && (offer.is_some() || tickets.contains_key(last)));
+        let falls_short = |last: &u64| {
+            !forecast.is_nan() && *before < Some(round) && last.saturating_sub(round) > LEAP
+        };
+        let mistyped = last
+            .filter(|last| falls_short(last) && (offer.is_some() || tickets.contains_key(last)));
         let is_new = *last < Some(round) || mistyped.is_some();
         if lesson.is_some() || (offer.is_some() && (is_new || *last == Some(round))) {
             return false;
         } else if is_new {
-            out.dropped.extend(
-                mistyped.map(|leap| (Reason::FarRow, format!("round {leap} was followed by {round}"))),
-            );
+            out.dropped.extend(mistyped.map(|leap| {
+                (
+                    Reason::FarRow,
+                    format!("round {leap} was followed by {round}"),
+                )
+            }));
             let own = Some(forecast).filter(|forecast| !forecast.is_nan());
             if let Some(issued) = self.rounds.advance(round, own, mistyped) {
                 self.rounds.keep(round, issued, out);
@@ -194,17 +245,30 @@ impl Forecast {
 
     fn learn(&mut self, round: u64, outcome: f64, now: Now, out: &mut Output) {
         let Some(&(own, mixed)) = self.rounds.tickets.get(&round) else {
-            return out.dropped.push((Reason::NoForecast, format!("round {round}")));
+            return out
+                .dropped
+                .push((Reason::NoForecast, format!("round {round}")));
         };
         match mixed.map(|mixed| self.agent.learn(own.unwrap_or(f64::NAN), mixed, outcome)) {
-            Some(Err(error)) => return out.dropped.push((Reason::BadRow, format!("round {round}: {error}"))),
+            Some(Err(error)) => {
+                return out
+                    .dropped
+                    .push((Reason::BadRow, format!("round {round}: {error}")));
+            }
             Some(Ok(wild)) => {
                 self.rounds.lesson = Some((outcome, wild));
-                self.exchange.begin(round, self.agent.message(), Micros::MAX, now, out);
+                self.exchange
+                    .begin(round, self.agent.message(), Micros::MAX, now, out);
             }
             None => {
                 let (weights, attendance) = (self.agent.weights(), Attendance::default());
-                out.print(Line::Learnt { round, outcome, wild: false, weights, attendance });
+                out.print(Line::Learnt {
+                    round,
+                    outcome,
+                    wild: false,
+                    weights,
+                    attendance,
+                });
             }
         }
         self.rounds.tickets.remove(&round);
@@ -220,7 +284,9 @@ impl Role for Forecast {
         let value = |index: usize| values.get(index).copied().unwrap_or(f64::NAN);
         match self.agent.admit(value(0)) {
             Ok(forecast) => self.rows.push_back((round, forecast, value(1))),
-            Err(error) => out.dropped.push((Reason::BadRow, format!("round {round}: {error}"))),
+            Err(error) => out
+                .dropped
+                .push((Reason::BadRow, format!("round {round}: {error}"))),
         }
     }
 
@@ -231,9 +297,18 @@ impl Role for Forecast {
         _: Now,
         out: &mut Output,
     ) -> std::result::Result<(), Reason> {
-        let Rounds { last, offer, tickets, .. } = &self.rounds;
+        let Rounds {
+            last,
+            offer,
+            tickets,
+            ..
+        } = &self.rounds;
         match body {
-            Body::Mix { round, forecast, experts } if peer == self.mixer_peer => {
+            Body::Mix {
+                round,
+                forecast,
+                experts,
+            } if peer == self.mixer_peer => {
                 if !forecast.is_none_or(|forecast| self.mixer.is_forecast(forecast)) {
                     return Err(Reason::Absurd);
                 } else if offer.is_some() && *last == Some(round) {
@@ -244,9 +319,19 @@ impl Role for Forecast {
             }
             other => {
                 let next = last.map_or(0, |last| last + u64::from(offer.is_none()));
-                let upcoming =
-                    |round: u64| tickets.range(round..).next().map_or(round.max(next), |(held, _)| *held);
-                self.exchange.handle(peer, other, |scores| self.agent.is_plausible(scores), upcoming, out)
+                let upcoming = |round: u64| {
+                    tickets
+                        .range(round..)
+                        .next()
+                        .map_or(round.max(next), |(held, _)| *held)
+                };
+                self.exchange.handle(
+                    peer,
+                    other,
+                    |scores| self.agent.is_plausible(scores),
+                    upcoming,
+                    out,
+                )
             }
         }
     }
@@ -259,13 +344,21 @@ impl Role for Forecast {
                 break;
             }
         }
-        if ended && self.rows.is_empty() && self.rounds.offer.is_none() && self.rounds.lesson.is_none() {
+        if ended
+            && self.rows.is_empty()
+            && self.rounds.offer.is_none()
+            && self.rounds.lesson.is_none()
+        {
             self.exchange.leave(now, out);
         }
     }
 
     fn save(&self) -> SavedRole {
         let (learnt, outbox) = (self.agent.save(), self.exchange.outbox().clone());
-        SavedRole::Forecast(Saved { learnt, rounds: self.rounds.clone(), outbox })
+        SavedRole::Forecast(Saved {
+            learnt,
+            rounds: self.rounds.clone(),
+            outbox,
+        })
     }
 }

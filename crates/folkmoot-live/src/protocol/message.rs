@@ -23,9 +23,17 @@ pub enum Body {
     /// The sender needs nothing more up to this round.
     Released { round: u64 },
     /// To the mixer: the forecast of the sender's expert unless it sleeps, and the sender's weights.
-    Offer { round: u64, forecast: Option<f64>, trust: Vec<f64> },
+    Offer {
+        round: u64,
+        forecast: Option<f64>,
+        trust: Vec<f64>,
+    },
     /// From the mixer: the mix of so many experts' forecasts.
-    Mix { round: u64, forecast: Option<f64>, experts: usize },
+    Mix {
+        round: u64,
+        forecast: Option<f64>,
+        experts: usize,
+    },
 }
 
 impl Body {

@@ -76,16 +76,46 @@ impl Node {
     /// A node that starts afresh, or goes on from what it stored.
     pub fn new(config: &Config, saved: Option<Saved>, now: Now) -> Result<Self> {
         let role: Box<dyn Role> = match (&config.job, saved.map(|saved| saved.0)) {
-            (Job::Detect { hypotheses, delta, .. }, saved) => {
-                Box::new(detect::Detect::new(config, hypotheses.len(), *delta, saved, now)?)
+            (
+                Job::Detect {
+                    hypotheses, delta, ..
+                },
+                saved,
+            ) => Box::new(detect::Detect::new(
+                config,
+                hypotheses.len(),
+                *delta,
+                saved,
+                now,
+            )?),
+            (
+                Job::Forecast {
+                    experts,
+                    mixing_rate,
+                    learning,
+                    ..
+                },
+                saved,
+            ) => Box::new(forecast::Forecast::new(
+                config,
+                experts.len(),
+                *mixing_rate,
+                *learning,
+                saved,
+                now,
+            )?),
+            (Job::Mix { learning }, saved) => {
+                Box::new(mixer::Mix::new(config, *learning, saved, now)?)
             }
-            (Job::Forecast { experts, mixing_rate, learning, .. }, saved) => {
-                Box::new(forecast::Forecast::new(config, experts.len(), *mixing_rate, *learning, saved, now)?)
-            }
-            (Job::Mix { learning }, saved) => Box::new(mixer::Mix::new(config, *learning, saved, now)?),
         };
         let names = config.peers.iter().map(|peer| peer.name.clone()).collect();
-        Ok(Self { deployment: config.deployment.clone(), names, role, ended: false, out: Output::default() })
+        Ok(Self {
+            deployment: config.deployment.clone(),
+            names,
+            role,
+            ended: false,
+            out: Output::default(),
+        })
     }
 
     /// Whether there is room for another row. Until there is, rows should stay where they are.
@@ -106,8 +136,12 @@ impl Node {
     /// Takes a message from one of the configuration's peers.
     pub fn handle_message(&mut self, peer: usize, bytes: &[u8], now: Now) {
         let body = Body::decode(bytes, &self.deployment);
-        if let Err(reason) = body.and_then(|body| self.role.handle_message(peer, body, now, &mut self.out)) {
-            self.out.dropped.push((reason, format!("from `{}`", self.names[peer])));
+        if let Err(reason) =
+            body.and_then(|body| self.role.handle_message(peer, body, now, &mut self.out))
+        {
+            self.out
+                .dropped
+                .push((reason, format!("from `{}`", self.names[peer])));
         }
     }
 

@@ -49,11 +49,27 @@ pub struct Attendance {
 #[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum Line {
     /// A detecting agent after a round, and whether it had a reading.
-    Decided { round: u64, agent: Agent, reading: bool, attendance: Attendance },
+    Decided {
+        round: u64,
+        agent: Agent,
+        reading: bool,
+        attendance: Attendance,
+    },
     /// A forecast from so many experts. If the mixer did not answer, it is the agent's own expert's.
-    Mixed { round: u64, forecast: Option<f64>, experts: usize, mixer: bool },
+    Mixed {
+        round: u64,
+        forecast: Option<f64>,
+        experts: usize,
+        mixer: bool,
+    },
     /// An outcome, whether the agent's signal was wild, and its weights afterwards.
-    Learnt { round: u64, outcome: f64, wild: bool, weights: Vec<f64>, attendance: Attendance },
+    Learnt {
+        round: u64,
+        outcome: f64,
+        wild: bool,
+        weights: Vec<f64>,
+        attendance: Attendance,
+    },
 }
 
 /// Why a message or a row was dropped.

@@ -39,7 +39,11 @@ impl Periods {
 
     /// The time since a period closed, which is negative until then.
     fn since_close(self, round: u64, now: Now) -> Micros {
-        now.wall.saturating_sub((round as Micros + 1).saturating_mul(self.length).saturating_add(self.grace))
+        now.wall.saturating_sub(
+            (round as Micros + 1)
+                .saturating_mul(self.length)
+                .saturating_add(self.grace),
+        )
     }
 }
 
@@ -60,7 +64,10 @@ impl Schedule {
     pub fn new(config: &Config, now: Now) -> Self {
         let deadline = micros(config.deadline).unwrap_or(Micros::MAX);
         Self {
-            periods: micros(config.period).map(|length| Periods { length, grace: length.min(deadline) / 4 }),
+            periods: micros(config.period).map(|length| Periods {
+                length,
+                grace: length.min(deadline) / 4,
+            }),
             deadline,
             waiting: BTreeMap::new(),
             doubted: None,
@@ -71,7 +78,12 @@ impl Schedule {
     }
 
     pub fn has_room(&self) -> bool {
-        self.waiting.len() < if self.periods.is_some() { MOST_WAITING } else { 2 }
+        self.waiting.len()
+            < if self.periods.is_some() {
+                MOST_WAITING
+            } else {
+                2
+            }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -81,7 +93,8 @@ impl Schedule {
     /// `last` is the round most recently begun.
     pub fn add(&mut self, row: Row, last: Option<u64>, now: Now, out: &mut Output) {
         let (round, latest) = (row.round, self.waiting.keys().next_back().copied().or(last));
-        let mut drop = |reason: Reason, round: u64| out.dropped.push((reason, format!("round {round}")));
+        let mut drop =
+            |reason: Reason, round: u64| out.dropped.push((reason, format!("round {round}")));
         let late = match self.periods {
             None if latest >= Some(round) => return drop(Reason::OldRow, round),
             None => match self.doubted.take() {
@@ -90,7 +103,8 @@ impl Schedule {
                     false
                 }
                 leap => {
-                    leap.into_iter().for_each(|leap| drop(Reason::FarRow, leap.round));
+                    leap.into_iter()
+                        .for_each(|leap| drop(Reason::FarRow, leap.round));
                     if latest.is_some_and(|latest| round - latest > LEAP) {
                         return self.doubted = Some(row);
                     }
@@ -100,7 +114,8 @@ impl Schedule {
             Some(_) if last >= Some(round) => return drop(Reason::OldRow, round),
             Some(periods)
                 if round
-                    > periods.open(now) + ((MOST_EARLY / periods.length) as u64).clamp(2, MOST_FILLED) =>
+                    > periods.open(now)
+                        + ((MOST_EARLY / periods.length) as u64).clamp(2, MOST_FILLED) =>
             {
                 return drop(Reason::FarRow, round);
             }
@@ -120,18 +135,35 @@ impl Schedule {
     }
 
     /// The next round, if it is due.
-    pub fn next(&mut self, last: Option<u64>, now: Now, ended: bool, out: &mut Output) -> Option<Turn> {
-        self.waiting.extend(self.doubted.take_if(|_| ended).map(|leap| (leap.round, (leap.values, false))));
-        let (first, clock) = (self.waiting.keys().next().copied(), self.periods.filter(|_| !ended));
+    pub fn next(
+        &mut self,
+        last: Option<u64>,
+        now: Now,
+        ended: bool,
+        out: &mut Output,
+    ) -> Option<Turn> {
+        self.waiting.extend(
+            self.doubted
+                .take_if(|_| ended)
+                .map(|leap| (leap.round, (leap.values, false))),
+        );
+        let (first, clock) = (
+            self.waiting.keys().next().copied(),
+            self.periods.filter(|_| !ended),
+        );
         let by_clock = clock.map(|periods| match last {
             Some(last) => periods.open(now).saturating_sub(1).max(last + 1),
             None => (self.started.wall / periods.length).max(0) as u64,
         });
         let target = first.into_iter().chain(by_clock).min()?;
-        let round = last.filter(|last| target - last <= MOST_FILLED).map_or(target, |last| last + 1);
+        let round = last
+            .filter(|last| target - last <= MOST_FILLED)
+            .map_or(target, |last| last + 1);
         if let Some(periods) = self.periods {
-            let (overtaken, to_close) =
-                (self.waiting.keys().next_back() > Some(&round), -periods.since_close(round, now));
+            let (overtaken, to_close) = (
+                self.waiting.keys().next_back() > Some(&round),
+                -periods.since_close(round, now),
+            );
             let left = match (overtaken, ended) {
                 (true, _) => to_close,
                 (false, false) => to_close.max(self.hold_until - now.steady),
@@ -144,9 +176,17 @@ impl Schedule {
             }
         }
         // Old readings are a replay or a backlog, to which the clock does not apply.
-        let on_time = self.periods.filter(|_| !self.waiting.values().next().is_some_and(|(_, late)| *late));
-        let at_most = on_time
-            .map_or(Micros::MAX, |periods| self.deadline.saturating_sub(periods.since_close(round, now)));
-        Some(Turn { round, evidence: self.waiting.remove(&round).map(|(values, _)| values), at_most })
+        let on_time = self
+            .periods
+            .filter(|_| !self.waiting.values().next().is_some_and(|(_, late)| *late));
+        let at_most = on_time.map_or(Micros::MAX, |periods| {
+            self.deadline
+                .saturating_sub(periods.since_close(round, now))
+        });
+        Some(Turn {
+            round,
+            evidence: self.waiting.remove(&round).map(|(values, _)| values),
+            at_most,
+        })
     }
 }

@@ -46,7 +46,10 @@ impl Wait {
 
     /// The same wait, with its first asking due at once.
     pub fn asking_now(self) -> Self {
-        Self { ask_at: self.ask_at - self.interval, ..self }
+        Self {
+            ask_at: self.ask_at - self.interval,
+            ..self
+        }
     }
 
     pub fn is_over(&self, now: Now) -> bool {
@@ -59,7 +62,10 @@ impl Wait {
         if due {
             self.ask_at = now.steady + self.interval;
         }
-        out.wake_by(self.until.map_or(self.ask_at, |until| until.min(self.ask_at)));
+        out.wake_by(
+            self.until
+                .map_or(self.ask_at, |until| until.min(self.ask_at)),
+        );
         due
     }
 }
@@ -76,13 +82,20 @@ pub(super) struct Patience {
 
 impl Patience {
     pub fn new(deadline: Option<Micros>) -> Self {
-        Self { deadline, missed_at: None, spoke_since: false }
+        Self {
+            deadline,
+            missed_at: None,
+            spoke_since: false,
+        }
     }
 
     /// For a round that began at this time.
     pub fn lasts(self, began: Micros) -> bool {
         self.spoke_since
-            || self.missed_at.zip(self.deadline).is_none_or(|(missed, deadline)| began - missed >= deadline)
+            || self
+                .missed_at
+                .zip(self.deadline)
+                .is_none_or(|(missed, deadline)| began - missed >= deadline)
     }
 
     pub fn spoke(&mut self) {

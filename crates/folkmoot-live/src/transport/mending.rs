@@ -1,6 +1,9 @@
 //! Two faults of Zenoh's TLS link that its configuration cannot mend.
 
-#![allow(unsafe_code, reason = "the environment and the sockets are the only way in")]
+#![allow(
+    unsafe_code,
+    reason = "the environment and the sockets are the only way in"
+)]
 
 /// Puts all of Zenoh's tasks on one thread. Its TLS link reads and writes one `rustls` stream from two threads with
 /// no common lock (eclipse-zenoh/zenoh#2557), which crashes a busy agent within seconds.
@@ -18,7 +21,13 @@ pub(super) fn confine_to_one_thread() {
 pub(super) fn stop_lingering() {
     #[cfg(unix)]
     for entry in std::fs::read_dir("/dev/fd").into_iter().flatten().flatten() {
-        let Some(number) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
+        let Some(number) = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse().ok())
+        else {
+            continue;
+        };
         // SAFETY: only a socket option is read and cleared. If the descriptor has been closed meanwhile, that fails,
         // or reaches another file of this process, on which the option is unset or does not exist.
         let borrowed = unsafe { std::os::fd::BorrowedFd::borrow_raw(number) };

@@ -39,10 +39,14 @@ impl Transport {
     pub fn open(config: &Config, credentials: &Credentials) -> Result<Self> {
         mending::confine_to_one_thread();
         let open = || -> zenoh::Result<Self> {
-            let session =
-                zenoh::open(zenoh::Config::from_json5(&settings(config, credentials).to_string())?).wait()?;
-            let ((sender, messages), mut publishers) =
-                (crossbeam_channel::bounded(QUEUE * config.peers.len().max(1)), Vec::new());
+            let session = zenoh::open(zenoh::Config::from_json5(
+                &settings(config, credentials).to_string(),
+            )?)
+            .wait()?;
+            let ((sender, messages), mut publishers) = (
+                crossbeam_channel::bounded(QUEUE * config.peers.len().max(1)),
+                Vec::new(),
+            );
             for (index, peer) in config.peers.iter().enumerate() {
                 let sender = sender.clone();
                 session
@@ -54,9 +58,19 @@ impl Transport {
                     .wait()?;
                 // Blocking would let a frozen peer stall the agent. The protocol makes good what is dropped.
                 let publisher = session.declare_publisher(key(config.number, peer.number));
-                publishers.push(publisher.congestion_control(CongestionControl::Drop).express(true).wait()?);
+                publishers.push(
+                    publisher
+                        .congestion_control(CongestionControl::Drop)
+                        .express(true)
+                        .wait()?,
+                );
             }
-            Ok(Self { publishers, session, messages, _sender: sender })
+            Ok(Self {
+                publishers,
+                session,
+                messages,
+                _sender: sender,
+            })
         };
         open().map_err(|error| {
             Error::System(format!(
@@ -69,7 +83,17 @@ impl Transport {
 
     /// The port that it listens on.
     pub fn port(&self) -> Option<u16> {
-        self.session.info().locators().wait().first()?.address().as_str().rsplit_once(':')?.1.parse().ok()
+        self.session
+            .info()
+            .locators()
+            .wait()
+            .first()?
+            .address()
+            .as_str()
+            .rsplit_once(':')?
+            .1
+            .parse()
+            .ok()
     }
 
     /// Sends to a peer if it can, and never waits for it.
@@ -79,11 +103,19 @@ impl Transport {
 
     /// Whether a peer is connected and takes this agent's messages.
     pub fn is_heard_by(&self, peer: usize) -> bool {
-        self.publishers[peer].matching_status().wait().is_ok_and(|status| status.matching())
+        self.publishers[peer]
+            .matching_status()
+            .wait()
+            .is_ok_and(|status| status.matching())
     }
 
     /// The names on the certificates of everyone who is connected.
     fn connected(&self) -> Vec<String> {
-        self.session.info().links().wait().filter_map(|link| link.auth_identifier().map(Into::into)).collect()
+        self.session
+            .info()
+            .links()
+            .wait()
+            .filter_map(|link| link.auth_identifier().map(Into::into))
+            .collect()
     }
 }

@@ -17,11 +17,17 @@ pub fn key(from: usize, to: usize) -> String {
 
 /// The whole configuration of one agent's session.
 pub fn settings(config: &Config, credentials: &Credentials) -> Value {
-    let [authority, certificate, own_key] =
-        [&credentials.authority, &credentials.certificate, &credentials.key]
-            .map(|pem| BASE64_STANDARD.encode(pem));
-    let dialled: Vec<String> =
-        config.peers.iter().filter_map(|peer| Some(format!("tls/{}", peer.dial.as_ref()?))).collect();
+    let [authority, certificate, own_key] = [
+        &credentials.authority,
+        &credentials.certificate,
+        &credentials.key,
+    ]
+    .map(|pem| BASE64_STANDARD.encode(pem));
+    let dialled: Vec<String> = config
+        .peers
+        .iter()
+        .filter_map(|peer| Some(format!("tls/{}", peer.dial.as_ref()?)))
+        .collect();
     json!({
         "mode": "peer",
         "listen": { "endpoints": [format!("tls/{}", config.listen)], "exit_on_failure": true, "timeout_ms": 0 },
@@ -65,11 +71,17 @@ pub fn settings(config: &Config, credentials: &Credentials) -> Value {
 fn access_control(config: &Config) -> Value {
     let (mut rules, mut subjects, mut policies) = (Vec::new(), Vec::new(), Vec::new());
     // An agent alone is its own subject, since Zenoh takes no empty list.
-    let numbers =
-        config.peers.iter().map(|peer| peer.number).chain(config.peers.is_empty().then_some(config.number));
+    let numbers = config
+        .peers
+        .iter()
+        .map(|peer| peer.number)
+        .chain(config.peers.is_empty().then_some(config.number));
     for number in numbers {
-        let (subject, inward, outward) =
-            (config.common_name(number), key(number, config.number), key(config.number, number));
+        let (subject, inward, outward) = (
+            config.common_name(number),
+            key(number, config.number),
+            key(config.number, number),
+        );
         let allowed = [
             ("put", "ingress", &inward),
             ("declare_subscriber", "egress", &inward),

@@ -41,7 +41,10 @@ pub(crate) struct Watch {
 impl Watch {
     /// From now on, failed handshakes are noted too.
     pub fn start(config: &Config) -> Self {
-        let targets = [("zenoh_link_tls", Level::WARN), ("zenoh::net::runtime::orchestrator", Level::DEBUG)];
+        let targets = [
+            ("zenoh_link_tls", Level::WARN),
+            ("zenoh::net::runtime::orchestrator", Level::DEBUG),
+        ];
         let layers = tracing_subscriber::registry()
             .with(Handshakes::default())
             .with(Targets::new().with_targets(targets));
@@ -53,7 +56,11 @@ impl Watch {
             seen: (Link::Down, 0),
             noted: None,
         });
-        Self { peers: peers.collect(), strangers: HashSet::new(), looked: Instant::now() }
+        Self {
+            peers: peers.collect(),
+            strangers: HashSet::new(),
+            looked: Instant::now(),
+        }
     }
 
     /// If it is time to look, tends the sockets and notes what has changed.
@@ -64,26 +71,51 @@ impl Watch {
         self.looked = Instant::now();
         super::mending::stop_lingering();
         let mut connected: HashSet<String> = transport.connected().into_iter().collect();
-        for (index, Watched { name, certificate, dial, seen, noted }) in self.peers.iter_mut().enumerate() {
+        for (
+            index,
+            Watched {
+                name,
+                certificate,
+                dial,
+                seen,
+                noted,
+            },
+        ) in self.peers.iter_mut().enumerate()
+        {
             let link = match connected.remove(certificate) {
                 true if transport.is_heard_by(index) => Link::Up,
                 true => Link::Refused,
                 false => Link::Down,
             };
-            *seen = (link, if seen.0 == link { seen.1.saturating_add(1) } else { 1 });
+            *seen = (
+                link,
+                if seen.0 == link {
+                    seen.1.saturating_add(1)
+                } else {
+                    1
+                },
+            );
             if (link == Link::Up || seen.1 >= SIGHTINGS) && noted.replace(link) != Some(link) {
                 note(&match (link, dial) {
                     (Link::Up, _) => format!("`{name}` is connected"),
                     (Link::Refused, _) => {
-                        format!("`{name}` refuses this agent: its agent.toml does not have it as a neighbour")
+                        format!(
+                            "`{name}` refuses this agent: its agent.toml does not have it as a neighbour"
+                        )
                     }
-                    (Link::Down, Some(address)) => format!("`{name}` is not connected; dialling {address}"),
-                    (Link::Down, None) => format!("`{name}` is not connected; waiting for it to dial"),
+                    (Link::Down, Some(address)) => {
+                        format!("`{name}` is not connected; dialling {address}")
+                    }
+                    (Link::Down, None) => {
+                        format!("`{name}` is not connected; waiting for it to dial")
+                    }
                 });
             }
         }
         for stranger in connected.difference(&self.strangers) {
-            note(&format!("ignoring a connection with {stranger}, which is not a neighbour"));
+            note(&format!(
+                "ignoring a connection with {stranger}, which is not a neighbour"
+            ));
         }
         self.strangers = connected;
     }
@@ -125,9 +157,16 @@ fn explain(logged: &str) -> Option<String> {
             "the certificate there is for another host than the one dialled"
         }
         text if text.contains("lookup") => "its name does not resolve",
-        text if text.contains("unknown") => "the two sides' certificates are not of the same deployment",
+        text if text.contains("unknown") => {
+            "the two sides' certificates are not of the same deployment"
+        }
         _ => "a certificate was refused; the other side's log says why",
     };
-    let dialled = logged.split_once("peer tls/").and_then(|(_, rest)| rest.split(['!', '#']).next());
-    Some(format!("no TLS link with {}: {meaning} ({detail})", dialled.unwrap_or("a caller")))
+    let dialled = logged
+        .split_once("peer tls/")
+        .and_then(|(_, rest)| rest.split(['!', '#']).next());
+    Some(format!(
+        "no TLS link with {}: {meaning} ({detail})",
+        dialled.unwrap_or("a caller")
+    ))
 }

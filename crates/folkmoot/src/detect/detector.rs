@@ -20,7 +20,11 @@ impl Detector {
     /// One agent per node of the policy, each with a uniform belief.
     pub fn new(policy: Policy, hypotheses: usize, step: Step) -> Result<Self, DetectError> {
         let alone = Self::alone(policy.agents(), hypotheses, step)?;
-        Ok(Self { policy: Some(policy), next: alone.agents.clone(), ..alone })
+        Ok(Self {
+            policy: Some(policy),
+            next: alone.agents.clone(),
+            ..alone
+        })
     }
 
     /// Agents that hear nobody: the baseline that shows what the network adds.
@@ -41,15 +45,20 @@ impl Detector {
         for (agent, own) in self.agents.iter_mut().zip(evidence.chunks(self.hypotheses)) {
             agent.adapt(self.step, own)?;
         }
-        let Some(policy) = &self.policy else { return Ok(()) };
+        let Some(policy) = &self.policy else {
+            return Ok(());
+        };
         for to in 0..self.agents.len() {
             let (earlier, rest) = self.next.split_at_mut(to);
             match earlier.first() {
                 Some(first) if policy.is_plain_average() => {
                     rest[0].combine([(1.0, first.message())].into_iter())
                 }
-                _ => rest[0]
-                    .combine(policy.heard_by(to).map(|(from, weight)| (weight, self.agents[from].message()))),
+                _ => rest[0].combine(
+                    policy
+                        .heard_by(to)
+                        .map(|(from, weight)| (weight, self.agents[from].message())),
+                ),
             }
         }
         std::mem::swap(&mut self.agents, &mut self.next);
@@ -64,7 +73,9 @@ impl Detector {
     /// Fails unless there is a state for each agent, with a score for each hypothesis.
     pub fn check_agents(&self, agents: &[Agent]) -> Result<(), DetectError> {
         check_length("agents", self.agents.len(), agents.len())?;
-        agents.iter().try_for_each(|agent| check_length("scores", self.hypotheses, agent.message().len()))
+        agents
+            .iter()
+            .try_for_each(|agent| check_length("scores", self.hypotheses, agent.message().len()))
     }
 
     /// Goes on from states that [`agents`](Self::agents) gave.

@@ -11,7 +11,11 @@ pub enum DetectError {
     #[error("there must be 2 to {limit} hypotheses, not {0}", limit = limits::HYPOTHESES)]
     HypothesisCount(usize),
     #[error("expected {expected} {what}, but got {found}")]
-    Length { what: &'static str, expected: usize, found: usize },
+    Length {
+        what: &'static str,
+        expected: usize,
+        found: usize,
+    },
     #[error("a log-likelihood is +∞")]
     InfiniteEvidence,
     #[error(
@@ -28,16 +32,38 @@ pub enum DetectError {
     NoAgents,
     #[error("agent `{agent}`: the factor must be finite and 0 or more, not {factor}")]
     Factor { agent: String, factor: f64 },
-    #[error("column `{column}` has {found} laws, and needs one for each of the {expected} hypotheses")]
-    LawCount { column: String, expected: usize, found: usize },
+    #[error(
+        "column `{column}` has {found} laws, and needs one for each of the {expected} hypotheses"
+    )]
+    LawCount {
+        column: String,
+        expected: usize,
+        found: usize,
+    },
     #[error("column `{0}`: each mean must be finite, and each deviation finite and above 0")]
     Law(String),
 }
 
 pub(super) fn check_hypotheses(count: usize) -> Result<(), DetectError> {
-    if (2..=limits::HYPOTHESES).contains(&count) { Ok(()) } else { Err(DetectError::HypothesisCount(count)) }
+    if (2..=limits::HYPOTHESES).contains(&count) {
+        Ok(())
+    } else {
+        Err(DetectError::HypothesisCount(count))
+    }
 }
 
-pub(super) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), DetectError> {
-    if expected == found { Ok(()) } else { Err(DetectError::Length { what, expected, found }) }
+pub(super) fn check_length(
+    what: &'static str,
+    expected: usize,
+    found: usize,
+) -> Result<(), DetectError> {
+    if expected == found {
+        Ok(())
+    } else {
+        Err(DetectError::Length {
+            what,
+            expected,
+            found,
+        })
+    }
 }

@@ -53,15 +53,26 @@ pub fn fit(
     let mut groups: Vec<Vec<&TrainingColumn>> = Vec::new();
     let mut group_of = std::collections::HashMap::new();
     for column in columns {
-        check_length("readings in each column", labels.len(), column.readings.len())?;
-        if column.readings.iter().any(|reading| reading.abs() > limits::MAGNITUDE) {
+        check_length(
+            "readings in each column",
+            labels.len(),
+            column.readings.len(),
+        )?;
+        if column
+            .readings
+            .iter()
+            .any(|reading| reading.abs() > limits::MAGNITUDE)
+        {
             return Err(DetectError::HugeReading(column.name.clone()));
         }
         let group = *group_of.entry(&column.agent).or_insert(groups.len());
         groups.resize(groups.len().max(group + 1), Vec::new());
         groups[group].push(column);
     }
-    let (agents, wild): (Vec<_>, Vec<_>) = groups.par_iter().map(|own| fit_agent(own, &classes)).unzip();
+    let (agents, wild): (Vec<_>, Vec<_>) = groups
+        .par_iter()
+        .map(|own| fit_agent(own, &classes))
+        .unzip();
     Ok(Fitted {
         model: Model::new(hypotheses, agents)?,
         class_rows: classes.rows,
@@ -81,24 +92,44 @@ impl<'a> Classes<'a> {
         let mut rows = vec![0; hypotheses.len()];
         let mut ranks = Vec::with_capacity(labels.len());
         for &label in labels {
-            let count = rows.get_mut(label).ok_or(DetectError::UnknownLabel(label))?;
+            let count = rows
+                .get_mut(label)
+                .ok_or(DetectError::UnknownLabel(label))?;
             ranks.push(*count);
             *count += 1;
         }
-        if let Some((name, &rows)) = hypotheses.iter().zip(&rows).find(|(_, rows)| **rows < FOLDS) {
-            return Err(DetectError::RareClass { name: name.clone(), rows });
+        if let Some((name, &rows)) = hypotheses
+            .iter()
+            .zip(&rows)
+            .find(|(_, rows)| **rows < FOLDS)
+        {
+            return Err(DetectError::RareClass {
+                name: name.clone(),
+                rows,
+            });
         }
-        let folds = ranks.iter().zip(labels).map(|(rank, &label)| rank * FOLDS / rows[label]).collect();
-        Ok(Self { labels, folds, rows })
+        let folds = ranks
+            .iter()
+            .zip(labels)
+            .map(|(rank, &label)| rank * FOLDS / rows[label])
+            .collect();
+        Ok(Self {
+            labels,
+            folds,
+            rows,
+        })
     }
 
     /// A law per class from the rows outside a fold, and the number of wild readings left out.
     fn laws(&self, readings: &[f64], held_out: Option<usize>) -> (Vec<Gaussian>, usize) {
-        let rows =
-            (0..readings.len()).filter(|&row| Some(self.folds[row]) != held_out && !readings[row].is_nan());
+        let rows = (0..readings.len())
+            .filter(|&row| Some(self.folds[row]) != held_out && !readings[row].is_nan());
         let mut present: Vec<f64> = rows.clone().map(|row| readings[row]).collect();
         let plausible = plausible_range(&mut present);
-        let (mut overall, mut by_class) = (Moments::default(), vec![Moments::default(); self.rows.len()]);
+        let (mut overall, mut by_class) = (
+            Moments::default(),
+            vec![Moments::default(); self.rows.len()],
+        );
         for row in rows.filter(|&row| plausible.contains(&readings[row])) {
             overall.add(readings[row]);
             by_class[self.labels[row]].add(readings[row]);
@@ -110,7 +141,11 @@ impl<'a> Classes<'a> {
             Gaussian::new(class.mean, class.deviation().max(floor))
         };
         (
-            if floor > 0.0 { by_class.iter().map(law).collect() } else { Vec::new() },
+            if floor > 0.0 {
+                by_class.iter().map(law).collect()
+            } else {
+                Vec::new()
+            },
             present.len() - overall.count,
         )
     }
@@ -121,12 +156,17 @@ fn fit_agent(own: &[&TrainingColumn], classes: &Classes) -> (AgentModel, Vec<(St
     let mut held_out = vec![0.0; classes.labels.len() * hypotheses];
     let (mut columns, mut wild_readings) = (Vec::new(), Vec::new());
     for TrainingColumn { name, readings, .. } in own {
-        let by_fold: Vec<_> = (0..FOLDS).map(|fold| classes.laws(readings, Some(fold)).0).collect();
+        let by_fold: Vec<_> = (0..FOLDS)
+            .map(|fold| classes.laws(readings, Some(fold)).0)
+            .collect();
         for (row, sums) in held_out.chunks_mut(hypotheses).enumerate() {
             add_log_likelihoods(&by_fold[classes.folds[row]], readings[row], sums);
         }
         let (laws, wild) = classes.laws(readings, None);
-        columns.push(ColumnModel { name: name.clone(), laws });
+        columns.push(ColumnModel {
+            name: name.clone(),
+            laws,
+        });
         wild_readings.extend((wild > 0).then(|| (name.clone(), wild)));
     }
     for sums in held_out.chunks_mut(hypotheses) {
@@ -134,7 +174,11 @@ fn fit_agent(own: &[&TrainingColumn], classes: &Classes) -> (AgentModel, Vec<(St
         sums.iter_mut().for_each(|sum| *sum -= best);
     }
     (
-        AgentModel { name: own[0].agent.clone(), factor: best_factor(&held_out, classes), columns },
+        AgentModel {
+            name: own[0].agent.clone(),
+            factor: best_factor(&held_out, classes),
+            columns,
+        },
         wild_readings,
     )
 }
@@ -148,7 +192,11 @@ fn best_factor(held_out: &[f64], classes: &Classes) -> f64 {
             let (mut total, mut first, mut second) = (0.0, 0.0, 0.0);
             for &sum in sums {
                 let weight = (factor * sum).exp();
-                (total, first, second) = (total + weight, first + weight * sum, second + weight * sum * sum);
+                (total, first, second) = (
+                    total + weight,
+                    first + weight * sum,
+                    second + weight * sum * sum,
+                );
             }
             slope += (first / total - sums[label]) / classes.rows[label] as f64;
             curvature += (second / total - (first / total).powi(2)) / classes.rows[label] as f64;
@@ -173,7 +221,11 @@ fn best_factor(held_out: &[f64], classes: &Classes) -> f64 {
         if (newton - factor).abs() <= 1e-12 {
             break;
         }
-        factor = if low < newton && newton < high { newton } else { 0.5 * (low + high) };
+        factor = if low < newton && newton < high {
+            newton
+        } else {
+            0.5 * (low + high)
+        };
     }
     factor
 }
@@ -191,7 +243,11 @@ fn plausible_range(readings: &mut [f64]) -> RangeInclusive<f64> {
     };
     let (low, high) = (quantile(0.025), quantile(0.975));
     let margin = WILD_WIDTHS * (high - low);
-    if margin > 0.0 { low - margin..=high + margin } else { everything }
+    if margin > 0.0 {
+        low - margin..=high + margin
+    } else {
+        everything
+    }
 }
 
 /// Welford's running mean and variance, which is exactly 0 for a constant.

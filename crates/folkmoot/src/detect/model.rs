@@ -22,7 +22,11 @@ pub struct Gaussian {
 impl Gaussian {
     /// The law with this mean and standard deviation. [`Model::new`] checks them.
     pub fn new(mean: f64, deviation: f64) -> Self {
-        Self { mean, deviation, log_deviation: deviation.ln() }
+        Self {
+            mean,
+            deviation,
+            log_deviation: deviation.ln(),
+        }
     }
 
     /// The mean.
@@ -37,7 +41,9 @@ impl Gaussian {
 
     /// How many deviations away a reading is, limited so that sums of squares stay finite.
     fn distance(&self, reading: f64) -> f64 {
-        ((reading - self.mean) / self.deviation).abs().clamp(0.0, 1e100)
+        ((reading - self.mean) / self.deviation)
+            .abs()
+            .clamp(0.0, 1e100)
     }
 }
 
@@ -52,7 +58,10 @@ pub struct ColumnModel {
 
 /// Adds one reading's log-likelihoods to `sums`, unless it is missing or far from every law.
 pub(super) fn add_log_likelihoods(laws: &[Gaussian], reading: f64, sums: &mut [f64]) {
-    if laws.iter().any(|law| law.distance(reading) <= ABSTAIN_DEVIATIONS) {
+    if laws
+        .iter()
+        .any(|law| law.distance(reading) <= ABSTAIN_DEVIATIONS)
+    {
         for (sum, law) in sums.iter_mut().zip(laws) {
             *sum -= 0.5 * law.distance(reading).powi(2) + law.log_deviation;
         }
@@ -78,7 +87,9 @@ impl AgentModel {
             add_log_likelihoods(&column.laws, reading, evidence);
         }
         let best = largest(evidence);
-        evidence.iter_mut().for_each(|value| *value = (self.factor * (*value - best)).max(-CAP));
+        evidence
+            .iter_mut()
+            .for_each(|value| *value = (self.factor * (*value - best)).max(-CAP));
     }
 }
 
@@ -100,15 +111,29 @@ impl Model {
         check_distinct("hypothesis", model.hypotheses.iter())?;
         check_distinct("agent", model.agents.iter().map(|agent| &agent.name))?;
         check_distinct("column", model.columns().map(|column| &column.name))?;
-        if let Some(agent) = model.agents.iter().find(|agent| !(0.0..f64::INFINITY).contains(&agent.factor)) {
-            return Err(DetectError::Factor { agent: agent.name.clone(), factor: agent.factor });
+        if let Some(agent) = model
+            .agents
+            .iter()
+            .find(|agent| !(0.0..f64::INFINITY).contains(&agent.factor))
+        {
+            return Err(DetectError::Factor {
+                agent: agent.name.clone(),
+                factor: agent.factor,
+            });
         }
         for ColumnModel { name, laws } in model.columns() {
             if !laws.is_empty() && laws.len() != model.hypotheses.len() {
                 let (expected, found) = (model.hypotheses.len(), laws.len());
-                return Err(DetectError::LawCount { column: name.clone(), expected, found });
+                return Err(DetectError::LawCount {
+                    column: name.clone(),
+                    expected,
+                    found,
+                });
             }
-            if !laws.iter().all(|law| law.mean.is_finite() && law.log_deviation.is_finite()) {
+            if !laws
+                .iter()
+                .all(|law| law.mean.is_finite() && law.log_deviation.is_finite())
+            {
                 return Err(DetectError::Law(name.clone()));
             }
         }
@@ -132,10 +157,22 @@ impl Model {
 
     /// Turns readings, in the order of [`columns`](Self::columns), into the evidence that
     /// [`Detector::step`](super::Detector::step) takes.
-    pub fn evidence(&self, mut readings: &[f64], evidence: &mut Vec<f64>) -> Result<(), DetectError> {
-        check_length("readings", self.agents.iter().map(|agent| agent.columns.len()).sum(), readings.len())?;
+    pub fn evidence(
+        &self,
+        mut readings: &[f64],
+        evidence: &mut Vec<f64>,
+    ) -> Result<(), DetectError> {
+        check_length(
+            "readings",
+            self.agents.iter().map(|agent| agent.columns.len()).sum(),
+            readings.len(),
+        )?;
         evidence.resize(self.agents.len() * self.hypotheses.len(), 0.0);
-        for (agent, evidence) in self.agents.iter().zip(evidence.chunks_mut(self.hypotheses.len())) {
+        for (agent, evidence) in self
+            .agents
+            .iter()
+            .zip(evidence.chunks_mut(self.hypotheses.len()))
+        {
             agent.evidence(readings, evidence);
             readings = &readings[agent.columns.len()..];
         }
@@ -150,5 +187,10 @@ fn check_distinct<'a>(
     let mut seen = HashSet::new();
     names
         .find(|&name| !seen.insert(name))
-        .map_or(Ok(()), |name| Err(DetectError::Repeated { kind, name: name.clone() }))
+        .map_or(Ok(()), |name| {
+            Err(DetectError::Repeated {
+                kind,
+                name: name.clone(),
+            })
+        })
 }

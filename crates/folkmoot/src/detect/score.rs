@@ -31,7 +31,14 @@ impl Scorer {
     /// A scorer that has seen no rows.
     pub fn new(agents: usize) -> Self {
         let (lagging, rows_lagging) = (vec![false; agents], vec![0; agents]);
-        Self { class_rows: Vec::new(), hits: Vec::new(), last_label: None, changes: 0, lagging, rows_lagging }
+        Self {
+            class_rows: Vec::new(),
+            hits: Vec::new(),
+            last_label: None,
+            changes: 0,
+            lagging,
+            rows_lagging,
+        }
     }
 
     /// Counts a row. A label that is no hypothesis takes an index after them, and scores zero recall.
@@ -42,7 +49,11 @@ impl Scorer {
             self.hits.resize((label + 1) * agents, 0);
         }
         self.class_rows[label] += 1;
-        if self.last_label.replace(label).is_some_and(|last| last != label) {
+        if self
+            .last_label
+            .replace(label)
+            .is_some_and(|last| last != label)
+        {
             self.changes += 1;
             self.lagging.fill(true);
         }
@@ -62,12 +73,18 @@ impl Scorer {
     pub fn score(&self, agent: usize) -> Option<Score> {
         self.last_label?;
         let hits = self.hits.iter().skip(agent).step_by(self.lagging.len());
-        let occurring = hits.clone().zip(&self.class_rows).filter(|(_, rows)| **rows > 0);
-        let recalls: Vec<f64> = occurring.map(|(&hits, &rows)| hits as f64 / rows as f64).collect();
+        let occurring = hits
+            .clone()
+            .zip(&self.class_rows)
+            .filter(|(_, rows)| **rows > 0);
+        let recalls: Vec<f64> = occurring
+            .map(|(&hits, &rows)| hits as f64 / rows as f64)
+            .collect();
         Some(Score {
             accuracy: hits.sum::<u64>() as f64 / self.rows() as f64,
             balanced_accuracy: recalls.iter().sum::<f64>() / recalls.len() as f64,
-            mean_delay: (self.changes > 0).then(|| self.rows_lagging[agent] as f64 / self.changes as f64),
+            mean_delay: (self.changes > 0)
+                .then(|| self.rows_lagging[agent] as f64 / self.changes as f64),
         })
     }
 }

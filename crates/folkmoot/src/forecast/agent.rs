@@ -36,11 +36,25 @@ pub struct Learnt {
 
 impl Agent {
     /// The owner of expert `own`. The policy's `mixing_rate` matters only with a horizon.
-    pub fn new(method: Method, experts: usize, own: usize, mixing_rate: f64) -> Result<Self, ForecastError> {
+    pub fn new(
+        method: Method,
+        experts: usize,
+        own: usize,
+        mixing_rate: f64,
+    ) -> Result<Self, ForecastError> {
         Forecaster::check_networked(&method, experts)?;
         check_length("experts, or more", experts.max(own + 1), experts)?;
-        let method = Method { mixing_rate, ..method };
-        Ok(Self { method, own, tally: Tally::new(experts), guard: Guard::default(), rounds: 0 })
+        let method = Method {
+            mixing_rate,
+            ..method
+        };
+        Ok(Self {
+            method,
+            own,
+            tally: Tally::new(experts),
+            guard: Guard::default(),
+            rounds: 0,
+        })
     }
 
     /// Its own expert's forecast as the mixer will take it, if the loss allows that value.
@@ -56,7 +70,11 @@ impl Agent {
 
     /// Its weights for a next round in which every expert is awake. They sum to 1.
     pub fn weights(&self) -> Vec<f64> {
-        self.tally.shares(&self.method, self.rounds + 1, &vec![true; self.tally.experts()])
+        self.tally.shares(
+            &self.method,
+            self.rounds + 1,
+            &vec![true; self.tally.experts()],
+        )
     }
 
     /// Adds the signal of its own expert, which forecast `own` (NaN if it slept) when the mix was `mixed`.
@@ -65,7 +83,10 @@ impl Agent {
         self.method.check_outcome(&[own], outcome)?;
         self.rounds += 1;
         let signal = self.method.reward(mixed, own, outcome);
-        let tame = self.guard.admits(signal.abs(), Guard::limit(&self.method, self.rounds, self.tally.scale));
+        let tame = self.guard.admits(
+            signal.abs(),
+            Guard::limit(&self.method, self.rounds, self.tally.scale),
+        );
         if tame {
             self.tally.add_own(self.own, signal);
         }
@@ -79,12 +100,16 @@ impl Agent {
 
     /// Whether an agent of this network could have sent a message: |S| ≤ N T B and 0 ≤ V ≤ N T B².
     pub fn is_plausible(&self, message: &[f64]) -> bool {
-        let (experts, Some((&scale, entries))) = (self.tally.experts(), message.split_first()) else {
+        let (experts, Some((&scale, entries))) = (self.tally.experts(), message.split_first())
+        else {
             return false;
         };
         let most = MOST_ROUNDS * experts as f64 * scale;
-        let within = |entry: &[f64]| entry[0].abs() <= most && (0.0..=most * scale).contains(&entry[1]);
-        entries.len() == 2 * experts && (0.0..=MOST_SIGNAL).contains(&scale) && entries.chunks(2).all(within)
+        let within =
+            |entry: &[f64]| entry[0].abs() <= most && (0.0..=most * scale).contains(&entry[1]);
+        entries.len() == 2 * experts
+            && (0.0..=MOST_SIGNAL).contains(&scale)
+            && entries.chunks(2).all(within)
     }
 
     /// Replaces S and V by the weighted sum of the messages heard, its own among them, and B by their largest.
@@ -103,7 +128,11 @@ impl Agent {
 
     /// Goes on from what was stored.
     pub fn restore(&mut self, learnt: &Learnt) -> Result<(), ForecastError> {
-        check_length("stored numbers", 1 + 2 * self.tally.experts(), learnt.message.len())?;
+        check_length(
+            "stored numbers",
+            1 + 2 * self.tally.experts(),
+            learnt.message.len(),
+        )?;
         self.combine([(1.0, &learnt.message[..])].into_iter());
         (self.rounds, self.guard.tripped_last_round) = (learnt.rounds, learnt.wild_last_round);
         Ok(())
@@ -121,17 +150,26 @@ pub struct Mixer {
 impl Mixer {
     /// The mixer of a network.
     pub fn new(method: &Method, experts: usize) -> Self {
-        Self { rule: method.settings.rule, loss: method.settings.loss, experts }
+        Self {
+            rule: method.settings.rule,
+            loss: method.settings.loss,
+            experts,
+        }
     }
 
     /// Whether a value is one that [`Agent::admit`] or [`mix`](Self::mix) could give for an expert awake.
     pub fn is_forecast(&self, value: f64) -> bool {
-        self.loss.domain().0.contains(&value) && (self.loss != Loss::Log || value * (1.0 - value) > 0.0)
+        self.loss.domain().0.contains(&value)
+            && (self.loss != Loss::Log || value * (1.0 - value) > 0.0)
     }
 
     /// Whether [`Agent::trust`] could have given these.
     pub fn is_trust(&self, trust: &[f64]) -> bool {
-        let allowed = if self.rule == Rule::Hedge { -MOST_TRUST..=0.0 } else { 0.0..=MOST_TRUST };
+        let allowed = if self.rule == Rule::Hedge {
+            -MOST_TRUST..=0.0
+        } else {
+            0.0..=MOST_TRUST
+        };
         trust.len() == self.experts && trust.iter().all(|value| allowed.contains(value))
     }
 
@@ -140,10 +178,18 @@ impl Mixer {
         check_length("weights", self.experts, trust.len())?;
         check_length("forecasts", self.experts, forecasts.len())?;
         let round = Round::new(forecasts, self.loss)?;
-        let awake = trust.iter().zip(forecasts).filter(|(_, forecast)| !forecast.is_nan());
+        let awake = trust
+            .iter()
+            .zip(forecasts)
+            .filter(|(_, forecast)| !forecast.is_nan());
         let best = awake.fold(f64::NEG_INFINITY, |best, (trust, _)| best.max(*trust));
-        let weight =
-            |&trust: &f64| if self.rule == Rule::Hedge { (trust - best).min(0.0).exp() } else { trust };
+        let weight = |&trust: &f64| {
+            if self.rule == Rule::Hedge {
+                (trust - best).min(0.0).exp()
+            } else {
+                trust
+            }
+        };
         let mut weights: Vec<f64> = trust.iter().map(weight).collect();
         weights.resize(round.padded.len(), 0.0);
         Ok(round.mix(&weights))

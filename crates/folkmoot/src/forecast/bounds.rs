@@ -29,9 +29,12 @@ pub struct Bound {
 pub fn regret_bounds(forecaster: &Forecaster, evaluation: &Evaluation) -> Vec<Bound> {
     let method = forecaster.method();
     let settings = method.settings;
-    let (Rule::Hedge, Signal::Loss, Some(scale), Some(best)) =
-        (settings.rule, method.signal, settings.loss_bound, evaluation.best_expert())
-    else {
+    let (Rule::Hedge, Signal::Loss, Some(scale), Some(best)) = (
+        settings.rule,
+        method.signal,
+        settings.loss_bound,
+        evaluation.best_expert(),
+    ) else {
         return Vec::new();
     };
     let (experts, rounds) = (forecaster.experts() as f64, evaluation.rounds() as f64);
@@ -49,17 +52,24 @@ pub fn regret_bounds(forecaster: &Forecaster, evaluation: &Evaluation) -> Vec<Bo
         None => (experts.ln() / 8.0).sqrt() + (2.0 * rounds * experts.ln()).sqrt(),
     };
     let Some(policy) = forecaster.policy() else {
-        return vec![bound(if fixed { "equation_6" } else { "equation_7" }, central)];
+        return vec![bound(
+            if fixed { "equation_6" } else { "equation_7" },
+            central,
+        )];
     };
 
     let mut bounds = Vec::new();
     if policy.is_symmetric() {
         // The paper bounds the loss by e^c (L* + central + c), where c = 2ηNr / (1 − r) at the largest η.
         let mixing = policy.mixing_rate().value;
-        let lag = 2.0 * fixed_rate.unwrap_or((8.0 * experts.ln()).sqrt()) * experts * mixing / (1.0 - mixing);
+        let lag = 2.0 * fixed_rate.unwrap_or((8.0 * experts.ln()).sqrt()) * experts * mixing
+            / (1.0 - mixing);
         let best_loss = best.performance.loss * rounds / scale;
         let regret = lag.exp_m1() * best_loss + lag.exp() * (central + lag);
-        bounds.push(bound(if fixed { "equation_13" } else { "equation_15" }, regret));
+        bounds.push(bound(
+            if fixed { "equation_13" } else { "equation_15" },
+            regret,
+        ));
     }
     if let Some(rate) = fixed_rate {
         // Scores within a range D of the central ones give weights within ηD/4 in total variation.
@@ -67,7 +77,10 @@ pub fn regret_bounds(forecaster: &Forecaster, evaluation: &Evaluation) -> Vec<Bo
             |agent| central + rounds * rate * score_range(policy, agent, evaluation.rounds()) / 4.0;
         let by_agent: Vec<f64> = (0..policy.agents()).into_par_iter().map(additive).collect();
         let worst = bound("additive", by_agent.iter().copied().fold(0.0, f64::max));
-        bounds.push(Bound { by_agent: by_agent.iter().map(|value| value * scale).collect(), ..worst });
+        bounds.push(Bound {
+            by_agent: by_agent.iter().map(|value| value * scale).collect(),
+            ..worst
+        });
     }
     bounds
 }

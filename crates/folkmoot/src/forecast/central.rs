@@ -17,11 +17,16 @@ pub(super) struct Central {
 impl Central {
     pub fn new(experts: usize) -> Self {
         let scratch = kernels::zeros(kernels::padded_length(experts));
-        Self { tally: Tally::new(experts), guard: Guard::default(), scratch }
+        Self {
+            tally: Tally::new(experts),
+            guard: Guard::default(),
+            scratch,
+        }
     }
 
     pub fn predict(&mut self, method: &Method, number: u64, round: &Round) -> f64 {
-        self.tally.weigh(method, number, &round.padded, &mut self.scratch);
+        self.tally
+            .weigh(method, number, &round.padded, &mut self.scratch);
         round.mix(&self.scratch)
     }
 
@@ -49,10 +54,14 @@ impl Central {
                 .for_each(|(signal, &own)| *signal = method.reward(mixed, own, outcome));
             signals[round.values().len()..].fill(0.0);
         }
-        let (size, limit) =
-            (kernels::largest_magnitude(signals), Guard::limit(method, number, self.tally.scale));
+        let (size, limit) = (
+            kernels::largest_magnitude(signals),
+            Guard::limit(method, number, self.tally.scale),
+        );
         if !self.guard.admits(size, limit) {
-            return (0..signals.len()).filter(|&expert| signals[expert].abs() > limit).collect();
+            return (0..signals.len())
+                .filter(|&expert| signals[expert].abs() > limit)
+                .collect();
         }
         self.tally.add_all(method, signals, size);
         self.tally.sleeper += method.reward(mixed, f64::NAN, outcome);

@@ -11,7 +11,11 @@ pub enum ForecastError {
     #[error("{flag} does not apply to --rule {rule}")]
     UnusedSetting { flag: &'static str, rule: Rule },
     #[error("{flag} must be {range}, not {value}")]
-    OutOfRange { flag: &'static str, range: &'static str, value: f64 },
+    OutOfRange {
+        flag: &'static str,
+        range: &'static str,
+        value: f64,
+    },
     #[error("--rule fixed-share needs a learning rate; give --eta")]
     NeedsRate,
     #[error("--horizon chooses the learning rate, and --eta gives it; drop one of them")]
@@ -30,13 +34,25 @@ pub enum ForecastError {
     )]
     TooManyExperts(usize),
     #[error("expected {expected} {what}, but got {found}")]
-    Length { what: &'static str, expected: usize, found: usize },
+    Length {
+        what: &'static str,
+        expected: usize,
+        found: usize,
+    },
     #[error("the forecast {value:?} is not {domain}")]
-    BadForecast { expert: usize, value: f64, domain: &'static str },
+    BadForecast {
+        expert: usize,
+        value: f64,
+        domain: &'static str,
+    },
     #[error("the outcome {value:?} is not {domain}")]
     BadOutcome { value: f64, domain: &'static str },
     #[error("the loss {loss} is above --loss-bound {bound}; raise the bound or drop it")]
-    LossAboveBound { expert: usize, loss: f64, bound: f64 },
+    LossAboveBound {
+        expert: usize,
+        loss: f64,
+        bound: f64,
+    },
     #[error("the state has no finite entry for expert `{0}`")]
     BadState(String),
     #[error(transparent)]
@@ -53,6 +69,18 @@ impl ForecastError {
     }
 }
 
-pub(super) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<(), ForecastError> {
-    if expected == found { Ok(()) } else { Err(ForecastError::Length { what, expected, found }) }
+pub(super) fn check_length(
+    what: &'static str,
+    expected: usize,
+    found: usize,
+) -> Result<(), ForecastError> {
+    if expected == found {
+        Ok(())
+    } else {
+        Err(ForecastError::Length {
+            what,
+            expected,
+            found,
+        })
+    }
 }

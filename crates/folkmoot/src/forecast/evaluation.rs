@@ -73,7 +73,10 @@ impl Totals {
     }
 
     fn over(self, rounds: u64) -> Performance {
-        Performance { loss: self.loss / rounds as f64, rmse: (self.squared_error / rounds as f64).sqrt() }
+        Performance {
+            loss: self.loss / rounds as f64,
+            rmse: (self.squared_error / rounds as f64).sqrt(),
+        }
     }
 }
 
@@ -100,7 +103,8 @@ impl Evaluation {
     /// An evaluation of the forecaster's agents, and of the baselines.
     pub fn new(forecaster: &Forecaster) -> Self {
         let agents_only = Self::without_baselines(forecaster);
-        let convex = agents_only.loss == Loss::Square && forecaster.experts() <= limits::CONVEX_EXPERTS;
+        let convex =
+            agents_only.loss == Loss::Square && forecaster.experts() <= limits::CONVEX_EXPERTS;
         Self {
             plain: Some(Default::default()),
             errors: convex.then(|| Gram::new(forecaster.experts())),
@@ -158,12 +162,23 @@ impl Evaluation {
             self.errors = None;
             self.partial_rounds.resize(self.agents.len() * experts, 0.0);
             self.scratch.clear();
-            self.scratch.extend(round.values().iter().map(|forecast| f64::from(!forecast.is_nan())));
+            self.scratch.extend(
+                round
+                    .values()
+                    .iter()
+                    .map(|forecast| f64::from(!forecast.is_nan())),
+            );
         }
-        for (agent, (totals, &forecast)) in self.agents.iter_mut().zip(ticket.forecasts()).enumerate() {
+        for (agent, (totals, &forecast)) in
+            self.agents.iter_mut().zip(ticket.forecasts()).enumerate()
+        {
             let value = totals.add(loss, forecast, outcome);
             if anyone_asleep {
-                add_scaled(&mut self.partial_rounds[agent * experts..][..experts], value, &self.scratch);
+                add_scaled(
+                    &mut self.partial_rounds[agent * experts..][..experts],
+                    value,
+                    &self.scratch,
+                );
             } else {
                 self.full_rounds[agent] += value;
             }
@@ -191,29 +206,59 @@ impl Evaluation {
     pub fn agent(&self, agent: usize) -> Option<AgentResult> {
         let experts = self.experts.len();
         let excess = |expert: usize| {
-            let partial = self.partial_rounds.get(agent * experts + expert).unwrap_or(&0.0);
+            let partial = self
+                .partial_rounds
+                .get(agent * experts + expert)
+                .unwrap_or(&0.0);
             self.full_rounds[agent] + partial - self.experts[expert].loss
         };
-        let regret = (0..experts).filter(|&expert| self.woken[expert]).map(excess).reduce(f64::max)?;
-        Some(AgentResult { performance: self.agents[agent].over(self.rounds), regret })
+        let regret = (0..experts)
+            .filter(|&expert| self.woken[expert])
+            .map(excess)
+            .reduce(f64::max)?;
+        Some(AgentResult {
+            performance: self.agents[agent].over(self.rounds),
+            regret,
+        })
     }
 
     /// The best expert, or `None` before the first round or if any expert slept.
     pub fn best_expert(&self) -> Option<BestExpert> {
-        let (expert, totals) =
-            self.experts.iter().enumerate().min_by(|a, b| a.1.loss.total_cmp(&b.1.loss))?;
+        let (expert, totals) = self
+            .experts
+            .iter()
+            .enumerate()
+            .min_by(|a, b| a.1.loss.total_cmp(&b.1.loss))?;
         let comparable = self.rounds > 0 && self.partial_rounds.is_empty();
-        comparable.then(|| BestExpert { expert, performance: totals.over(self.rounds) })
+        comparable.then(|| BestExpert {
+            expert,
+            performance: totals.over(self.rounds),
+        })
     }
 
     /// The baselines, or `None` before the first round or if they were not asked for.
     pub fn baselines(&self) -> Option<Baselines> {
-        let [mean, median] = self.plain.filter(|_| self.rounds > 0)?.map(|totals| totals.over(self.rounds));
+        let [mean, median] = self
+            .plain
+            .filter(|_| self.rounds > 0)?
+            .map(|totals| totals.over(self.rounds));
         let best_convex = self.errors.clone().map(|errors| {
             let (weights, loss) = errors.least_convex_combination();
-            BestConvex { weights, performance: Totals { loss, squared_error: loss }.over(self.rounds) }
+            BestConvex {
+                weights,
+                performance: Totals {
+                    loss,
+                    squared_error: loss,
+                }
+                .over(self.rounds),
+            }
         });
-        Some(Baselines { mean, median, best_expert: self.best_expert(), best_convex })
+        Some(Baselines {
+            mean,
+            median,
+            best_expert: self.best_expert(),
+            best_convex,
+        })
     }
 }
 

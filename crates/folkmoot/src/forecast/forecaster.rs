@@ -58,17 +58,31 @@ impl Forecaster {
         if experts == 0 {
             return Err(ForecastError::NoExperts);
         }
-        let method = Method { mixing_rate: 0.0, ..method };
-        Ok(Self { method, agents: Agents::Central(Central::new(experts)), rounds: 0 })
+        let method = Method {
+            mixing_rate: 0.0,
+            ..method
+        };
+        Ok(Self {
+            method,
+            agents: Agents::Central(Central::new(experts)),
+            rounds: 0,
+        })
     }
 
     /// One agent per node of a doubly stochastic policy, where agent k owns expert k.
     pub fn networked(method: Method, policy: Policy) -> Result<Self, ForecastError> {
         Self::check_networked(&method, policy.agents())?;
         policy.check_doubly_stochastic()?;
-        let mixing_rate = if method.settings.horizon.is_some() { policy.mixing_rate().value } else { 0.0 };
+        let mixing_rate = if method.settings.horizon.is_some() {
+            policy.mixing_rate().value
+        } else {
+            0.0
+        };
         Ok(Self {
-            method: Method { mixing_rate, ..method },
+            method: Method {
+                mixing_rate,
+                ..method
+            },
             agents: Agents::Networked(Networked::new(policy)),
             rounds: 0,
         })
@@ -88,7 +102,9 @@ impl Forecaster {
         check_length("forecasts", self.experts(), forecasts.len())?;
         let round = Round::new(forecasts, self.method.settings.loss)?;
         let mixed = match &mut self.agents {
-            Agents::Central(central) => vec![central.predict(&self.method, self.rounds + 1, &round)],
+            Agents::Central(central) => {
+                vec![central.predict(&self.method, self.rounds + 1, &round)]
+            }
             Agents::Networked(network) => network.predict(&self.method, self.rounds + 1, &round),
         };
         Ok(Ticket { round, mixed })
@@ -108,7 +124,9 @@ impl Forecaster {
             Agents::Central(central) => {
                 central.learn(&self.method, self.rounds + 1, round, mixed[0], outcome)
             }
-            Agents::Networked(network) => network.learn(&self.method, self.rounds + 1, round, mixed, outcome),
+            Agents::Networked(network) => {
+                network.learn(&self.method, self.rounds + 1, round, mixed, outcome)
+            }
         };
         self.rounds += u64::from(wild.is_empty() || self.policy().is_some());
         Ok(wild)
@@ -116,13 +134,24 @@ impl Forecaster {
 
     /// A ticket that was issued earlier, from the experts' forecasts and the agents' that were kept of it.
     pub fn reissue(&self, experts: &[f64], mixed: Vec<f64>) -> Result<Ticket, ForecastError> {
-        let ticket = Ticket { round: Round::new(experts, self.method.settings.loss)?, mixed };
+        let ticket = Ticket {
+            round: Round::new(experts, self.method.settings.loss)?,
+            mixed,
+        };
         self.check(&ticket, f64::NAN).map(|()| ticket)
     }
 
     /// Fails if [`observe`](Self::observe) would.
-    pub fn check(&self, Ticket { round, mixed }: &Ticket, outcome: f64) -> Result<(), ForecastError> {
-        check_length("experts on the ticket", self.experts(), round.values().len())?;
+    pub fn check(
+        &self,
+        Ticket { round, mixed }: &Ticket,
+        outcome: f64,
+    ) -> Result<(), ForecastError> {
+        check_length(
+            "experts on the ticket",
+            self.experts(),
+            round.values().len(),
+        )?;
         check_length("agents on the ticket", self.agents(), mixed.len())?;
         if outcome.is_nan() || round.awake() == 0 {
             return Ok(());
@@ -138,7 +167,9 @@ impl Forecaster {
     /// The same for a round in which only the experts marked are awake. The others get 0.
     pub fn weights_among(&mut self, awake: &[bool]) -> Vec<Vec<f64>> {
         let (method, number) = (self.method, self.rounds + 1);
-        let awake: Vec<bool> = (0..self.experts()).map(|expert| awake.get(expert) == Some(&true)).collect();
+        let awake: Vec<bool> = (0..self.experts())
+            .map(|expert| awake.get(expert) == Some(&true))
+            .collect();
         self.map_agents(|tally, _| tally.shares(&method, number, &awake))
     }
 
@@ -169,9 +200,10 @@ impl Forecaster {
     fn map_agents<T>(&mut self, read: impl Fn(&Tally, Guard) -> T) -> Vec<T> {
         match &mut self.agents {
             Agents::Central(central) => vec![read(&central.tally, central.guard)],
-            Agents::Networked(network) => {
-                network.agents().map(|(tally, guard)| read(&tally, guard)).collect()
-            }
+            Agents::Networked(network) => network
+                .agents()
+                .map(|(tally, guard)| read(&tally, guard))
+                .collect(),
         }
     }
 
@@ -187,7 +219,11 @@ impl Forecaster {
 
     /// The policy, or `None` for a central forecaster.
     pub fn policy(&self) -> Option<&Policy> {
-        if let Agents::Networked(network) = &self.agents { Some(&network.policy) } else { None }
+        if let Agents::Networked(network) = &self.agents {
+            Some(&network.policy)
+        } else {
+            None
+        }
     }
 
     /// The number of experts.

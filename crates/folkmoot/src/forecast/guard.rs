@@ -17,7 +17,11 @@ impl Guard {
     /// The size above which a signal is wild in round t. A user who fixes the rate has fixed the scale too.
     pub fn limit(method: &Method, round: u64, scale: f64) -> f64 {
         let adaptive = method.settings.eta.is_none() && method.settings.loss_bound.is_none();
-        if adaptive && round >= FIRST_ROUND && scale > 0.0 { FACTOR * scale } else { f64::INFINITY }
+        if adaptive && round >= FIRST_ROUND && scale > 0.0 {
+            FACTOR * scale
+        } else {
+            f64::INFINITY
+        }
     }
 
     /// Whether to learn from a signal of this size.

@@ -102,8 +102,16 @@ impl Sums {
     /// The sums over the experts of both.
     #[inline]
     pub fn join(self, other: Self) -> Self {
-        let largest = if other.largest > self.largest { other.largest } else { self.largest };
-        Self { products: self.products + other.products, total: self.total + other.total, largest }
+        let largest = if other.largest > self.largest {
+            other.largest
+        } else {
+            self.largest
+        };
+        Self {
+            products: self.products + other.products,
+            total: self.total + other.total,
+            largest,
+        }
     }
 }
 
@@ -111,7 +119,11 @@ impl<S: Simd> Sums<f64x8<S>> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let zero = f64x8::splat(simd, 0.0);
-        Self { products: zero, total: zero, largest: zero }
+        Self {
+            products: zero,
+            total: zero,
+            largest: zero,
+        }
     }
 
     #[inline(always)]

@@ -50,7 +50,10 @@ impl Loss {
     pub(super) fn domain(self) -> (RangeInclusive<f64>, &'static str) {
         match self {
             Self::Log => (0.0..=1.0, "a probability from 0 to 1, as --loss log needs"),
-            _ => (-limits::MAGNITUDE..=limits::MAGNITUDE, "a number within ±1e50"),
+            _ => (
+                -limits::MAGNITUDE..=limits::MAGNITUDE,
+                "a number within ±1e50",
+            ),
         }
     }
 }
@@ -60,13 +63,18 @@ impl FromStr for Loss {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let lower = text.to_lowercase();
-        let level = lower.strip_prefix("pinball:").and_then(|level| level.parse().ok());
+        let level = lower
+            .strip_prefix("pinball:")
+            .and_then(|level| level.parse().ok());
         match (lower.as_str(), level) {
             ("square", _) => Ok(Self::Square),
             ("absolute", _) => Ok(Self::Absolute),
             ("log", _) => Ok(Self::Log),
             (_, Some(level)) if 0.0 < level && level < 1.0 => Ok(Self::Pinball(level)),
-            _ => Err(ParseError::new(text, "one of square, absolute, log, pinball:LEVEL with 0 < LEVEL < 1")),
+            _ => Err(ParseError::new(
+                text,
+                "one of square, absolute, log, pinball:LEVEL with 0 < LEVEL < 1",
+            )),
         }
     }
 }

@@ -57,16 +57,40 @@ pub struct Settings {
 impl Settings {
     /// Checks the settings against each other, and fills in the defaults.
     pub fn method(self) -> Result<Method, ForecastError> {
-        let Self { rule, eta, loss_bound, .. } = self;
+        let Self {
+            rule,
+            eta,
+            loss_bound,
+            ..
+        } = self;
         let (hedge, fixed_share) = (rule == Rule::Hedge, rule == Rule::FixedShare);
-        let level = if let Loss::Pinball(level) = self.loss { Some(level) } else { None };
+        let level = if let Loss::Pinball(level) = self.loss {
+            Some(level)
+        } else {
+            None
+        };
         let positive = ("from 1e-100 to 1e100", 1e-100..=1e100);
         for (flag, value, applies, (range, accepted)) in [
             ("--eta", eta, hedge || fixed_share, positive.clone()),
             ("--loss-bound", loss_bound, hedge, positive),
-            ("--alpha", self.alpha, fixed_share, ("from 0 to 1", 0.0..=1.0)),
-            ("--horizon", self.horizon.map(|rounds| rounds as f64), hedge, ("1 or more", 1.0..=f64::MAX)),
-            ("the pinball level", level, true, ("between 0 and 1", f64::MIN_POSITIVE..=1_f64.next_down())),
+            (
+                "--alpha",
+                self.alpha,
+                fixed_share,
+                ("from 0 to 1", 0.0..=1.0),
+            ),
+            (
+                "--horizon",
+                self.horizon.map(|rounds| rounds as f64),
+                hedge,
+                ("1 or more", 1.0..=f64::MAX),
+            ),
+            (
+                "the pinball level",
+                level,
+                true,
+                ("between 0 and 1", f64::MIN_POSITIVE..=1_f64.next_down()),
+            ),
         ] {
             match value {
                 Some(_) if !applies => return Err(ForecastError::UnusedSetting { flag, rule }),
@@ -76,7 +100,11 @@ impl Settings {
                 _ => {}
             }
         }
-        let signal = self.signal.unwrap_or(if hedge { Signal::Loss } else { Signal::Gradient });
+        let signal = self.signal.unwrap_or(if hedge {
+            Signal::Loss
+        } else {
+            Signal::Gradient
+        });
         if signal == Signal::Loss && !hedge {
             return Err(ForecastError::WrongSignal { rule, signal });
         } else if fixed_share && eta.is_none() {
@@ -85,7 +113,15 @@ impl Settings {
             return Err(ForecastError::TwoRates);
         }
         let alpha = self.alpha.or(fixed_share.then_some(0.01));
-        Ok(Method { settings: Self { signal: Some(signal), alpha, ..self }, signal, mixing_rate: 0.0 })
+        Ok(Method {
+            settings: Self {
+                signal: Some(signal),
+                alpha,
+                ..self
+            },
+            signal,
+            mixing_rate: 0.0,
+        })
     }
 }
 
@@ -105,17 +141,34 @@ impl Method {
     }
 
     /// Fails if the loss does not allow an outcome, or some forecast's loss is above the bound.
-    pub(super) fn check_outcome(&self, forecasts: &[f64], outcome: f64) -> Result<(), ForecastError> {
+    pub(super) fn check_outcome(
+        &self,
+        forecasts: &[f64],
+        outcome: f64,
+    ) -> Result<(), ForecastError> {
         let (allowed, domain) = self.settings.loss.domain();
         if !allowed.contains(&outcome) {
-            return Err(ForecastError::BadOutcome { value: outcome, domain });
+            return Err(ForecastError::BadOutcome {
+                value: outcome,
+                domain,
+            });
         }
-        let Some(bound) = self.settings.loss_bound else { return Ok(()) };
-        let mut losses =
-            forecasts.iter().map(|&forecast| self.settings.loss.value(forecast, outcome)).enumerate();
+        let Some(bound) = self.settings.loss_bound else {
+            return Ok(());
+        };
+        let mut losses = forecasts
+            .iter()
+            .map(|&forecast| self.settings.loss.value(forecast, outcome))
+            .enumerate();
         // The margin lets through a loss such as |1.1 − 0.1|, which rounding lifts above 1.
         let above = losses.find(|&(_, loss)| loss > bound * (1.0 + 1e-12));
-        above.map_or(Ok(()), |(expert, loss)| Err(ForecastError::LossAboveBound { expert, loss, bound }))
+        above.map_or(Ok(()), |(expert, loss)| {
+            Err(ForecastError::LossAboveBound {
+                expert,
+                loss,
+                bound,
+            })
+        })
     }
 
     /// The signal r of an expert that forecast `own` (NaN if it slept), when the mix was `mixed`.
@@ -133,11 +186,21 @@ impl Method {
     /// Hedge's η in round t: the one given, or else √(8 ln N / t) / B. A known horizon T puts
     /// (T + 2Nr) / (1 − r) in place of t.
     pub(super) fn hedge_rate(&self, experts: usize, round: u64, scale: f64) -> f64 {
-        let Settings { eta, loss_bound, horizon, .. } = self.settings;
+        let Settings {
+            eta,
+            loss_bound,
+            horizon,
+            ..
+        } = self.settings;
         let (experts, mixing) = (experts as f64, self.mixing_rate);
-        let span =
-            horizon.map_or(round as f64, |rounds| (rounds as f64 + 2.0 * experts * mixing) / (1.0 - mixing));
+        let span = horizon.map_or(round as f64, |rounds| {
+            (rounds as f64 + 2.0 * experts * mixing) / (1.0 - mixing)
+        });
         let scale = loss_bound.unwrap_or(scale);
-        eta.unwrap_or(if scale > 1e-300 { (8.0 * experts.ln() / span).sqrt() / scale } else { 0.0 })
+        eta.unwrap_or(if scale > 1e-300 {
+            (8.0 * experts.ln() / span).sqrt() / scale
+        } else {
+            0.0
+        })
     }
 }

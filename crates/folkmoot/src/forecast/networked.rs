@@ -28,9 +28,20 @@ pub(super) struct Networked {
 impl Networked {
     pub fn new(policy: Policy) -> Self {
         let (agents, plan) = (policy.agents(), Plan::new(&policy));
-        let (scales, floors, guards) =
-            (vec![0.0; agents], vec![floor(0.0); agents], vec![Guard::default(); agents]);
-        Self { policy, panels: Panel::covering(&plan), plan, scales, floors, guards, signals: Vec::new() }
+        let (scales, floors, guards) = (
+            vec![0.0; agents],
+            vec![floor(0.0); agents],
+            vec![Guard::default(); agents],
+        );
+        Self {
+            policy,
+            panels: Panel::covering(&plan),
+            plan,
+            scales,
+            floors,
+            guards,
+            signals: Vec::new(),
+        }
     }
 
     pub fn uses_threads(&self) -> bool {
@@ -50,9 +61,17 @@ impl Networked {
             let sums = |agent: usize| {
                 self.panels[1..]
                     .iter()
-                    .fold(self.panels[0].sums[agent], |sums, panel| sums.join(panel.sums[agent]))
+                    .fold(self.panels[0].sums[agent], |sums, panel| {
+                        sums.join(panel.sums[agent])
+                    })
             };
-            agents.map(|agent| round.mix_sums(sums(agent)).unwrap_or_else(|| from_tally(agent))).collect()
+            agents
+                .map(|agent| {
+                    round
+                        .mix_sums(sums(agent))
+                        .unwrap_or_else(|| from_tally(agent))
+                })
+                .collect()
         } else if self.uses_threads() {
             agents.into_par_iter().map(from_tally).collect()
         } else {
@@ -70,11 +89,17 @@ impl Networked {
         outcome: f64,
     ) -> Vec<usize> {
         self.settle();
-        let signals =
-            mixed.iter().zip(round.values()).map(|(&mixed, &own)| method.reward(mixed, own, outcome));
+        let signals = mixed
+            .iter()
+            .zip(round.values())
+            .map(|(&mixed, &own)| method.reward(mixed, own, outcome));
         self.signals.extend(signals);
         let (mut wild, mut all_equal, first_scale) = (Vec::new(), true, self.scales[0]);
-        let agents = self.signals.iter_mut().zip(&mut self.scales).zip(&mut self.guards);
+        let agents = self
+            .signals
+            .iter_mut()
+            .zip(&mut self.scales)
+            .zip(&mut self.guards);
         for (agent, ((signal, scale), guard)) in agents.enumerate() {
             if !guard.admits(signal.abs(), Guard::limit(method, number, *scale)) {
                 wild.push(agent);
@@ -86,7 +111,10 @@ impl Networked {
         }
         if !all_equal {
             let largest_heard = |to: usize| {
-                self.policy.heard_by(to).map(|(from, _)| self.scales[from]).fold(self.scales[to], f64::max)
+                self.policy
+                    .heard_by(to)
+                    .map(|(from, _)| self.scales[from])
+                    .fold(self.scales[to], f64::max)
             };
             self.scales = (0..self.scales.len()).map(largest_heard).collect();
             self.floors = self.scales.iter().copied().map(floor).collect();
@@ -102,7 +130,13 @@ impl Networked {
     }
 
     fn exchange(&mut self, forecasts: &[f64]) {
-        let Self { plan, panels, floors, signals, .. } = self;
+        let Self {
+            plan,
+            panels,
+            floors,
+            signals,
+            ..
+        } = self;
         let exchange = |panel: &mut Panel| panel.exchange(plan, signals, floors, forecasts);
         if let [only] = &mut panels[..] {
             exchange(only)
@@ -129,7 +163,9 @@ impl Networked {
     pub fn set_agents(&mut self, agents: Vec<(Tally, Guard)>) {
         self.signals.clear();
         for (agent, (tally, guard)) in agents.into_iter().enumerate() {
-            self.panels.iter_mut().for_each(|panel| panel.set_row(agent, tally.pairs()));
+            self.panels
+                .iter_mut()
+                .for_each(|panel| panel.set_row(agent, tally.pairs()));
             (self.scales[agent], self.floors[agent], self.guards[agent]) =
                 (tally.scale, floor(tally.scale), guard);
         }

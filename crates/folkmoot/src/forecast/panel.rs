@@ -40,10 +40,19 @@ impl Panel {
         let count = total.div_ceil(WIDEST).next_power_of_two();
         let panel = |index: usize| {
             let blocks = index * total / count..(index + 1) * total / count;
-            let starts: Vec<usize> = (0..plan.inherits.len()).map(|row| row * blocks.len()).collect();
+            let starts: Vec<usize> = (0..plan.inherits.len())
+                .map(|row| row * blocks.len())
+                .collect();
             let rows = kernels::zeros(16 * blocks.len() * starts.len());
             let sums = vec![Sums::default(); agents];
-            Self { blocks, rows, next_starts: starts.clone(), starts, next_sums: sums.clone(), sums }
+            Self {
+                blocks,
+                rows,
+                next_starts: starts.clone(),
+                starts,
+                next_sums: sums.clone(),
+                sums,
+            }
         };
         (0..count).map(panel).collect()
     }
@@ -62,13 +71,28 @@ impl Panel {
     /// sums its `mlpol` weights, given each agent's B² in `floors`. One pass does all, so that the divisions
     /// overlap the loads.
     pub fn exchange(&mut self, plan: &Plan, signals: &[f64], floors: &[f64], forecasts: &[f64]) {
-        let Self { blocks: range, rows, starts, next_starts, sums: published, next_sums: sums } = self;
+        let Self {
+            blocks: range,
+            rows,
+            starts,
+            next_starts,
+            sums: published,
+            next_sums: sums,
+        } = self;
         let (rows, width, agents) = (pairs_mut(rows), range.len(), signals.len());
         for agent in 8 * range.start..agents.min(8 * range.end) {
             let [scores, squares] = &mut rows[starts[agent] + agent / 8 - range.start];
-            add_own_signal(&mut scores[agent % 8], &mut squares[agent % 8], agents, signals[agent]);
+            add_own_signal(
+                &mut scores[agent % 8],
+                &mut squares[agent % 8],
+                agents,
+                signals[agent],
+            );
         }
-        next_starts.iter_mut().zip(&plan.inherits).for_each(|(start, &from)| *start = starts[from]);
+        next_starts
+            .iter_mut()
+            .zip(&plan.inherits)
+            .for_each(|(start, &from)| *start = starts[from]);
 
         let rows = Cell::from_mut(rows).as_slice_of_cells();
         let row = |start: usize| &rows[start..][..width];
@@ -128,7 +152,12 @@ struct Work<'a> {
 impl Work<'_> {
     /// Sets each target to Σ weight · source, and sums its `mlpol` weights.
     #[inline(always)]
-    fn average<S: Simd>(&self, simd: S, shared: &[(Row, f64)], own: &[[(Row, f64); 2]]) -> [Sums; 2] {
+    fn average<S: Simd>(
+        &self,
+        simd: S,
+        shared: &[(Row, f64)],
+        own: &[[(Row, f64); 2]],
+    ) -> [Sums; 2] {
         let mut sums = [Sums::new(simd); 2];
         for index in 0..self.forecasts.len() {
             let mut common = [f64x8::splat(simd, 0.0); 2];
@@ -142,7 +171,9 @@ impl Work<'_> {
             }
             for (listener, [score, square]) in averages.into_iter().enumerate() {
                 self.targets[listener][index].set([score.into(), square.into()]);
-                (0..2).for_each(|line| prefetch_index(self.ahead[listener][index].as_array_of_cells(), line));
+                (0..2).for_each(|line| {
+                    prefetch_index(self.ahead[listener][index].as_array_of_cells(), line)
+                });
                 sums[listener].add(
                     simd,
                     kernels::polynomial(score, square, self.floors[listener]),

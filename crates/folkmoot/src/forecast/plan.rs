@@ -23,18 +23,36 @@ pub(super) struct Turn {
 impl Turn {
     fn new(policy: &Policy, first: usize) -> Self {
         let listeners = [first, (first + 1).min(policy.agents() - 1)];
-        let alike =
-            |&(from, _): &Link| policy.weight(from, listeners[0]) == policy.weight(from, listeners[1]);
-        let others = listeners.map(|to| policy.heard_by(to).filter(|link| !alike(link)).collect::<Vec<_>>());
-        let at =
-            |index: usize| others.each_ref().map(|links| links.get(index).copied().unwrap_or((first, 0.0)));
+        let alike = |&(from, _): &Link| {
+            policy.weight(from, listeners[0]) == policy.weight(from, listeners[1])
+        };
+        let others = listeners.map(|to| {
+            policy
+                .heard_by(to)
+                .filter(|link| !alike(link))
+                .collect::<Vec<_>>()
+        });
+        let at = |index: usize| {
+            others
+                .each_ref()
+                .map(|links| links.get(index).copied().unwrap_or((first, 0.0)))
+        };
         let own = (0..others[0].len().max(others[1].len())).map(at).collect();
-        Self { listeners, shared: policy.heard_by(first).filter(alike).collect(), own, ahead: listeners }
+        Self {
+            listeners,
+            shared: policy.heard_by(first).filter(alike).collect(),
+            own,
+            ahead: listeners,
+        }
     }
 
     /// The agents whose rows it reads, in order.
     fn sources(&self) -> BTreeSet<usize> {
-        self.shared.iter().chain(self.own.as_flattened()).map(|&(from, _)| from).collect()
+        self.shared
+            .iter()
+            .chain(self.own.as_flattened())
+            .map(|&(from, _)| from)
+            .collect()
     }
 }
 
@@ -52,14 +70,28 @@ impl Plan {
     pub fn new(policy: &Policy) -> Self {
         let agents = policy.agents();
         let distinct = if policy.is_plain_average() { 1 } else { agents };
-        let mut turns: Vec<Turn> = (0..distinct).step_by(2).map(|first| Turn::new(policy, first)).collect();
+        let mut turns: Vec<Turn> = (0..distinct)
+            .step_by(2)
+            .map(|first| Turn::new(policy, first))
+            .collect();
 
         let mut last_turn = vec![usize::MAX; agents];
         for index in 0..turns.len() {
-            turns[index].sources().into_iter().for_each(|from| last_turn[from] = index);
-            let next = turns.get(index + 1).map(Turn::sources).into_iter().flatten();
+            turns[index]
+                .sources()
+                .into_iter()
+                .for_each(|from| last_turn[from] = index);
+            let next = turns
+                .get(index + 1)
+                .map(Turn::sources)
+                .into_iter()
+                .flatten();
             let fresh = next.filter(|&from| last_turn[from] != index);
-            turns[index].ahead.iter_mut().zip(fresh).for_each(|(ahead, from)| *ahead = from);
+            turns[index]
+                .ahead
+                .iter_mut()
+                .zip(fresh)
+                .for_each(|(ahead, from)| *ahead = from);
         }
 
         let (mut inherits, mut free, mut rows) = (Vec::new(), Vec::new(), agents);
@@ -67,10 +99,18 @@ impl Plan {
             inherits.push(free.pop().unwrap_or(rows));
             rows = rows.max(inherits[to] + 1);
             if let Some(turn) = turns.get(to / 2).filter(|turn| turn.listeners[1] == to) {
-                free.extend(turn.sources().into_iter().filter(|&from| last_turn[from] == to / 2));
+                free.extend(
+                    turn.sources()
+                        .into_iter()
+                        .filter(|&from| last_turn[from] == to / 2),
+                );
             }
         }
         inherits.append(&mut free);
-        Self { agents, turns, inherits }
+        Self {
+            agents,
+            turns,
+            inherits,
+        }
     }
 }

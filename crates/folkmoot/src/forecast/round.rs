@@ -19,19 +19,33 @@ impl Round {
         let mut awake = kernels::survey(&padded);
         let (allowed, domain) = loss.domain();
         if awake.least < *allowed.start() || awake.greatest > *allowed.end() {
-            let expert =
-                forecasts.iter().take_while(|value| value.is_nan() || allowed.contains(value)).count();
-            return Err(ForecastError::BadForecast { expert, value: forecasts[expert], domain });
+            let expert = forecasts
+                .iter()
+                .take_while(|value| value.is_nan() || allowed.contains(value))
+                .count();
+            return Err(ForecastError::BadForecast {
+                expert,
+                value: forecasts[expert],
+                domain,
+            });
         }
         let mut softened = 0;
         if loss == Loss::Log && (awake.least == 0.0 || awake.greatest == 1.0) {
-            for certain in padded.iter_mut().filter(|value| **value == 0.0 || **value == 1.0) {
+            for certain in padded
+                .iter_mut()
+                .filter(|value| **value == 0.0 || **value == 1.0)
+            {
                 *certain = certain.clamp(0.01, 0.99);
                 softened += 1;
             }
             awake = kernels::survey(&padded);
         }
-        Ok(Self { padded, experts: forecasts.len(), awake, softened })
+        Ok(Self {
+            padded,
+            experts: forecasts.len(),
+            awake,
+            softened,
+        })
     }
 
     pub fn values(&self) -> &[f64] {
@@ -55,14 +69,24 @@ impl Round {
     pub fn mix(&self, weights: &[f64]) -> f64 {
         let sums = kernels::weighted_sums(weights, &self.padded);
         self.mix_sums(sums).unwrap_or_else(|| {
-            let only = weights.iter().zip(self.values()).find(|(w, x)| **w == sums.total && !x.is_nan());
+            let only = weights
+                .iter()
+                .zip(self.values())
+                .find(|(w, x)| **w == sums.total && !x.is_nan());
             only.map_or(f64::NAN, |(_, forecast)| *forecast)
         })
     }
 
     /// The same from its sums, or `None` if one expert has all the weight and must be looked up.
     #[inline]
-    pub fn mix_sums(&self, Sums { products, total, largest }: Sums) -> Option<f64> {
+    pub fn mix_sums(
+        &self,
+        Sums {
+            products,
+            total,
+            largest,
+        }: Sums,
+    ) -> Option<f64> {
         if total == 0.0 {
             Some(self.mean())
         } else {
@@ -71,6 +95,10 @@ impl Round {
     }
 
     fn within_range(&self, mixed: f64) -> f64 {
-        if self.awake.count == 0 { f64::NAN } else { mixed.clamp(self.awake.least, self.awake.greatest) }
+        if self.awake.count == 0 {
+            f64::NAN
+        } else {
+            mixed.clamp(self.awake.least, self.awake.greatest)
+        }
     }
 }

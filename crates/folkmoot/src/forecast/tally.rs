@@ -33,10 +33,19 @@ impl Tally {
     }
 
     /// A tally from consecutive runs of its blocks.
-    pub fn from_rows<'a>(experts: usize, rows: impl Iterator<Item = &'a [Pair]>, scale: f64) -> Self {
+    pub fn from_rows<'a>(
+        experts: usize,
+        rows: impl Iterator<Item = &'a [Pair]>,
+        scale: f64,
+    ) -> Self {
         let mut values = Padded::with_capacity(64, 2 * kernels::padded_length(experts));
         rows.for_each(|row| values.extend_from_slice(row.as_flattened().as_flattened()));
-        Self { values, experts, scale, sleeper: 0.0 }
+        Self {
+            values,
+            experts,
+            scale,
+            sleeper: 0.0,
+        }
     }
 
     pub fn pairs(&self) -> &[Pair] {
@@ -67,23 +76,34 @@ impl Tally {
     /// Adds every expert's signal, as a central forecaster does. The largest has magnitude `size`.
     pub fn add_all(&mut self, method: &Method, signals: &[f64], size: f64) {
         self.scale = self.scale.max(size);
-        match (method.settings.rule, method.settings.eta.zip(method.settings.alpha)) {
+        match (
+            method.settings.rule,
+            method.settings.eta.zip(method.settings.alpha),
+        ) {
             (Rule::Boa, _) => {
                 for (expert, signal) in signals[..self.experts].iter().enumerate() {
                     let (score, square) = self.entry_mut(expert);
                     *square += signal * signal;
-                    *score += if *square > 0.0 { signal - boa_rate(*square) * signal * signal } else { 0.0 };
+                    *score += if *square > 0.0 {
+                        signal - boa_rate(*square) * signal * signal
+                    } else {
+                        0.0
+                    };
                 }
             }
             (Rule::FixedShare, Some((eta, alpha))) => {
                 // v ← α/N + (1 − α) normalise(v exp(η r)), in logs so that no weight underflows when α = 0.
-                let log_total =
-                    log_sum_exp(self.scores().zip(signals).map(|(score, signal)| score + eta * signal));
+                let log_total = log_sum_exp(
+                    self.scores()
+                        .zip(signals)
+                        .map(|(score, signal)| score + eta * signal),
+                );
                 let (log_shared, log_kept) = ((alpha / self.experts as f64).ln(), (-alpha).ln_1p());
                 for (expert, signal) in signals[..self.experts].iter().enumerate() {
                     let (score, _) = self.entry_mut(expert);
-                    *score =
-                        log_sum_exp([log_shared, log_kept + (*score + eta * signal - log_total)].into_iter());
+                    *score = log_sum_exp(
+                        [log_shared, log_kept + (*score + eta * signal - log_total)].into_iter(),
+                    );
                 }
             }
             _ => kernels::accumulate(pairs_mut(&mut self.values), signals),
@@ -106,7 +126,10 @@ impl Tally {
     }
 
     /// The weighted sum of such messages' S and V, with their largest B.
-    pub fn from_messages<'a>(experts: usize, heard: impl Iterator<Item = (f64, &'a [f64])>) -> Self {
+    pub fn from_messages<'a>(
+        experts: usize,
+        heard: impl Iterator<Item = (f64, &'a [f64])>,
+    ) -> Self {
         let mut tally = Self::new(experts);
         for (weight, message) in heard {
             tally.scale = tally.scale.max(message[0]);
@@ -129,9 +152,17 @@ impl Tally {
     }
 
     fn weights_among(&self, method: &Method, round: u64, awake: &[bool]) -> Vec<f64> {
-        let forecasts: Vec<f64> = awake.iter().map(|&awake| if awake { 0.0 } else { f64::NAN }).collect();
+        let forecasts: Vec<f64> = awake
+            .iter()
+            .map(|&awake| if awake { 0.0 } else { f64::NAN })
+            .collect();
         let mut weights = vec![0.0; kernels::padded_length(self.experts)];
-        self.weigh(method, round, &kernels::pad_asleep(&forecasts), &mut weights);
+        self.weigh(
+            method,
+            round,
+            &kernels::pad_asleep(&forecasts),
+            &mut weights,
+        );
         weights.truncate(self.experts);
         weights
     }
@@ -139,7 +170,10 @@ impl Tally {
     /// The weights for round t, which sum to 1 over the experts awake. The others get 0.
     pub fn shares(&self, method: &Method, round: u64, awake: &[bool]) -> Vec<f64> {
         let weights = self.weights_among(method, round, awake);
-        let none = weights.iter().zip(awake).all(|(weight, awake)| !awake || *weight == 0.0);
+        let none = weights
+            .iter()
+            .zip(awake)
+            .all(|(weight, awake)| !awake || *weight == 0.0);
         let kept = weights
             .iter()
             .zip(awake)
@@ -158,10 +192,14 @@ impl Tally {
     /// Writes the weights for round t, up to a factor. Those of experts whose forecast is NaN mean nothing.
     pub fn weigh(&self, method: &Method, round: u64, forecasts: &[f64], weights: &mut [f64]) {
         match method.settings.rule {
-            Rule::MlPol => kernels::polynomial_weights(pairs(&self.values), floor(self.scale), weights),
-            Rule::Hedge => {
-                self.exponential(method.hedge_rate(self.experts, round, self.scale), forecasts, weights)
+            Rule::MlPol => {
+                kernels::polynomial_weights(pairs(&self.values), floor(self.scale), weights)
             }
+            Rule::Hedge => self.exponential(
+                method.hedge_rate(self.experts, round, self.scale),
+                forecasts,
+                weights,
+            ),
             Rule::FixedShare => self.exponential(1.0, forecasts, weights),
             Rule::Boa => {
                 // Those with V > 0 share their number in proportion to h exp(hQ), and the rest get 1 each.
@@ -181,16 +219,26 @@ impl Tally {
 
     /// exp(rate · S), scaled so that the best expert awake gets 1.
     fn exponential(&self, rate: f64, forecasts: &[f64], weights: &mut [f64]) {
-        let awake = self.scores().zip(forecasts).filter(|(_, forecast)| !forecast.is_nan());
+        let awake = self
+            .scores()
+            .zip(forecasts)
+            .filter(|(_, forecast)| !forecast.is_nan());
         let best = awake.fold(f64::NEG_INFINITY, |best, (score, _)| best.max(score));
         for ((weight, score), forecast) in weights.iter_mut().zip(self.scores()).zip(forecasts) {
-            *weight = if forecast.is_nan() { 0.0 } else { (rate * (score - best)).exp() };
+            *weight = if forecast.is_nan() {
+                0.0
+            } else {
+                (rate * (score - best)).exp()
+            };
         }
     }
 
     pub fn save(&self, names: &[String], rounds: u64, guard: Guard) -> State {
-        let experts =
-            names.iter().enumerate().map(|(expert, name)| (name.clone(), self.entry(expert))).collect();
+        let experts = names
+            .iter()
+            .enumerate()
+            .map(|(expert, name)| (name.clone(), self.entry(expert)))
+            .collect();
         State {
             experts,
             sleeper: self.sleeper,
@@ -207,21 +255,36 @@ impl Tally {
         state: &State,
         open: bool,
     ) -> Result<(Self, Guard), ForecastError> {
-        let mut tally = Self { scale: state.scale, sleeper: state.sleeper, ..Self::new(names.len()) };
+        let mut tally = Self {
+            scale: state.scale,
+            sleeper: state.sleeper,
+            ..Self::new(names.len())
+        };
         let saved = names.iter().filter_map(|name| state.experts.get(name));
         let joining = if method.settings.rule == Rule::FixedShare {
             log_sum_exp(saved.clone().map(|(score, _)| *score)) - (saved.count() as f64).ln()
         } else {
             state.sleeper
         };
-        let usable =
-            |&(score, square): &(f64, f64)| square >= 0.0 && (score + square + state.scale).is_finite();
+        let usable = |&(score, square): &(f64, f64)| {
+            square >= 0.0 && (score + square + state.scale).is_finite()
+        };
         for (expert, name) in names.iter().enumerate() {
-            let entry = state.experts.get(name).copied().or(open.then_some((joining, 0.0))).filter(usable);
+            let entry = state
+                .experts
+                .get(name)
+                .copied()
+                .or(open.then_some((joining, 0.0)))
+                .filter(usable);
             let (score, square) = tally.entry_mut(expert);
             (*score, *square) = entry.ok_or_else(|| ForecastError::BadState(name.clone()))?;
         }
-        Ok((tally, Guard { tripped_last_round: state.wild_last_round }))
+        Ok((
+            tally,
+            Guard {
+                tripped_last_round: state.wild_last_round,
+            },
+        ))
     }
 }
 

@@ -5,7 +5,10 @@ use crate::{limits, short_list};
 
 /// Why a graph or a policy cannot be built. Agents are indices from 0.
 #[derive(Debug, Clone, PartialEq)]
-#[allow(missing_docs, reason = "the fields are named in each variant's description")]
+#[allow(
+    missing_docs,
+    reason = "the fields are named in each variant's description"
+)]
 pub enum NetworkError {
     /// The number of `agents` is zero, or above [`limits::AGENTS`].
     AgentCount { agents: usize },
@@ -16,7 +19,11 @@ pub enum NetworkError {
     /// The graph falls into these strongly connected `parts`, smallest first.
     Disconnected { parts: Vec<Vec<usize>> },
     /// The `topology` does not exist on this many `agents`, for the `reason` given.
-    Impossible { topology: Topology, agents: usize, reason: &'static str },
+    Impossible {
+        topology: Topology,
+        agents: usize,
+        reason: &'static str,
+    },
     /// The `weighting` is defined only on undirected graphs.
     NeedsUndirected { weighting: Weighting },
     /// The `weight` that `to` gives `from` is negative or not finite.
@@ -59,17 +66,29 @@ impl NetworkError {
                 "not every agent can reach every other; add links that join these {} parts: {}",
                 parts.len(),
                 short_list(
-                    parts.iter().map(|part| format!("[{}]", short_list(part.iter().map(|&k| name(k)))))
+                    parts
+                        .iter()
+                        .map(|part| format!("[{}]", short_list(part.iter().map(|&k| name(k)))))
                 )
             ),
-            Self::Impossible { topology, agents, reason } => {
+            Self::Impossible {
+                topology,
+                agents,
+                reason,
+            } => {
                 format!("cannot build `{topology}` on {agents} agents: {reason}")
             }
             Self::NeedsUndirected { weighting } => {
-                format!("`{weighting}` weights need an undirected graph; use `sinkhorn` or `uniform`")
+                format!(
+                    "`{weighting}` weights need an undirected graph; use `sinkhorn` or `uniform`"
+                )
             }
             Self::BadWeight { from, to, weight } => {
-                format!("the weight from {} to {} is {weight}, and must be 0 or more", name(*from), name(*to))
+                format!(
+                    "the weight from {} to {} is {weight}, and must be 0 or more",
+                    name(*from),
+                    name(*to)
+                )
             }
             Self::RepeatedWeight { from, to } => {
                 format!(

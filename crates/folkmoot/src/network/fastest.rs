@@ -26,13 +26,21 @@ impl Fastest {
     /// follows the slowest twelve, which suits graphs with bottlenecks, and may stop well short on others.
     pub fn on(graph: &Graph) -> Result<Self, NetworkError> {
         if graph.is_directed() {
-            return Err(NetworkError::NeedsUndirected { weighting: Weighting::Fastest });
+            return Err(NetworkError::NeedsUndirected {
+                weighting: Weighting::Fastest,
+            });
         }
         let metropolis = Weighting::Metropolis.policy(graph, 0)?;
         if metropolis.is_plain_average() {
-            return Ok(Self { policy: metropolis, gap_bound: 1.0 });
+            return Ok(Self {
+                policy: metropolis,
+                gap_bound: 1.0,
+            });
         }
-        let edges: Vec<_> = metropolis.weights().filter(|(from, to, _)| from < to).collect();
+        let edges: Vec<_> = metropolis
+            .weights()
+            .filter(|(from, to, _)| from < to)
+            .collect();
         let mut logs: Vec<f64> = edges.iter().map(|(_, _, weight)| weight.ln()).collect();
         let mut problem = Problem {
             agents: graph.agents(),
@@ -58,10 +66,16 @@ impl Fastest {
             }
             candidates.push(problem.policy(&logs)?);
         }
-        let rated = candidates.into_iter().map(|policy| (policy.mixing_rate().value, policy));
-        let (_, policy) =
-            rated.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are at least two candidates");
-        Ok(Self { policy, gap_bound: problem.gap_bound })
+        let rated = candidates
+            .into_iter()
+            .map(|policy| (policy.mixing_rate().value, policy));
+        let (_, policy) = rated
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .expect("there are at least two candidates");
+        Ok(Self {
+            policy,
+            gap_bound: problem.gap_bound,
+        })
     }
 }
 
@@ -78,7 +92,10 @@ impl Problem {
         for (&(from, to), &weight) in self.edges.iter().zip(weights) {
             loads[from] += weight;
             loads[to] += weight;
-            entries.extend([(from as u32, to as u32, -weight), (to as u32, from as u32, -weight)]);
+            entries.extend([
+                (from as u32, to as u32, -weight),
+                (to as u32, from as u32, -weight),
+            ]);
         }
         entries.extend((0..).zip(&loads).map(|(agent, &load)| (agent, agent, load)));
         (SparseMatrix::from_entries(self.agents, entries), loads)
@@ -87,7 +104,11 @@ impl Problem {
     /// Σ share · ∂λ/∂w for each edge, where ∂λ/∂w is the square of the mode's step across it.
     fn strain(&self, modes: &[Mode], shares: &[f64]) -> Vec<f64> {
         let mut strain = vec![0.0; self.edges.len()];
-        for ((_, vector), share) in modes.iter().zip(shares).filter(|(_, share)| **share > 1e-14) {
+        for ((_, vector), share) in modes
+            .iter()
+            .zip(shares)
+            .filter(|(_, share)| **share > 1e-14)
+        {
             for (strain, &(from, to)) in strain.iter_mut().zip(&self.edges) {
                 *strain += share * (vector[from] - vector[to]).powi(2);
             }
@@ -111,11 +132,20 @@ impl Problem {
         let values: Vec<f64> = modes.iter().map(|(value, _)| *value).collect();
         let (slowest, slow_shares) = soft_extreme(&values, -power);
         // λ_N is at most twice the largest load, so leaving it out costs little when the gap is small.
-        let midpoints = values.iter().filter(|_| tracker.is_complete()).map(|value| 0.5 * (slowest + value));
-        let (ceiling, shares) = soft_extreme(&loads.into_iter().chain(midpoints).collect::<Vec<_>>(), power);
+        let midpoints = values
+            .iter()
+            .filter(|_| tracker.is_complete())
+            .map(|value| 0.5 * (slowest + value));
+        let (ceiling, shares) = soft_extreme(
+            &loads.into_iter().chain(midpoints).collect::<Vec<_>>(),
+            power,
+        );
         let (load_shares, fast_shares) = shares.split_at(self.agents);
         let fast_total: f64 = fast_shares.iter().sum();
-        let (slow, fast) = (self.strain(&modes, &slow_shares), self.strain(&modes, fast_shares));
+        let (slow, fast) = (
+            self.strain(&modes, &slow_shares),
+            self.strain(&modes, fast_shares),
+        );
 
         // Weak duality, with unit mixtures y of slow and u of fast modes: if z ≥ 0 and z_k + z_l ≥ y − βu on
         // every edge, then (1 + β) gap ≤ Σz + 2β. At the optimum, the gradient's own terms are such z and β.
@@ -127,12 +157,15 @@ impl Problem {
                 load_shares[from] + load_shares[to] + 0.5 * (fast[edge] + fast_total * slow[edge]);
             gradient[edge] = weights[edge] * (ceiling_slope / ceiling - slow[edge] / slowest);
             let shortfall =
-                (slow[edge] / slow_total - 0.5 * unit * fast[edge] - prices[from] - prices[to]).max(0.0);
+                (slow[edge] / slow_total - 0.5 * unit * fast[edge] - prices[from] - prices[to])
+                    .max(0.0);
             prices[from] += 0.5 * shortfall;
             prices[to] += 0.5 * shortfall;
         }
         let beta = 0.5 * unit * fast_total;
-        self.gap_bound = self.gap_bound.min((prices.iter().sum::<f64>() + 2.0 * beta) / (1.0 + beta));
+        self.gap_bound = self
+            .gap_bound
+            .min((prices.iter().sum::<f64>() + 2.0 * beta) / (1.0 + beta));
         -gap.ln()
     }
 
@@ -140,19 +173,36 @@ impl Problem {
         let (matrix, loads) = self.laplacian(&logs.iter().map(|log| log.exp()).collect::<Vec<_>>());
         let heaviest = loads.into_iter().fold(0.0, f64::max);
         let spectrum = Laplacian::new(matrix.clone(), vec![1.0; self.agents], 2.0 * heaviest);
-        let ceiling = heaviest.max(0.5 * (spectrum.second_smallest().value + spectrum.largest().value));
+        let ceiling =
+            heaviest.max(0.5 * (spectrum.second_smallest().value + spectrum.largest().value));
         Policy::new(
             self.agents,
-            matrix.entries().map(|(to, from, value)| (from, to, f64::from(from == to) - value / ceiling)),
+            matrix
+                .entries()
+                .map(|(to, from, value)| (from, to, f64::from(from == to) - value / ceiling)),
         )
     }
 }
 
 /// (Σ xᵖ)^(1/p), which tends to the largest x, or for negative p the least, and its derivative in each x.
 fn soft_extreme(values: &[f64], power: f64) -> (f64, Vec<f64>) {
-    let extreme = values.iter().copied().reduce(if power > 0.0 { f64::max } else { f64::min }).unwrap_or(1.0);
-    let terms: Vec<f64> = values.iter().map(|value| (value / extreme).powf(power)).collect();
+    let extreme = values
+        .iter()
+        .copied()
+        .reduce(if power > 0.0 { f64::max } else { f64::min })
+        .unwrap_or(1.0);
+    let terms: Vec<f64> = values
+        .iter()
+        .map(|value| (value / extreme).powf(power))
+        .collect();
     let total: f64 = terms.iter().sum();
     let soft = extreme * total.powf(power.recip());
-    (soft, terms.iter().zip(values).map(|(term, value)| term / total * soft / value).collect())
+    (
+        soft,
+        terms
+            .iter()
+            .zip(values)
+            .map(|(term, value)| term / total * soft / value)
+            .collect(),
+    )
 }

@@ -22,7 +22,9 @@ impl Graph {
         directed: bool,
     ) -> Result<Self, NetworkError> {
         check_size(agents, 0.0)?;
-        let mut entries: Vec<_> = (0..agents as u32).map(|agent| (agent, agent, 1.0)).collect();
+        let mut entries: Vec<_> = (0..agents as u32)
+            .map(|agent| (agent, agent, 1.0))
+            .collect();
         for (from, to) in edges {
             check_ends(from, to, agents)?;
             entries.push((to as u32, from as u32, 1.0));
@@ -32,7 +34,10 @@ impl Graph {
             check_size(agents, (entries.len() - agents) as f64)?;
         }
         let links = SparseMatrix::from_entries(agents, entries);
-        let directed = directed && links.entries().any(|(to, from, _)| links.get(from, to) == 0.0);
+        let directed = directed
+            && links
+                .entries()
+                .any(|(to, from, _)| links.get(from, to) == 0.0);
         check_connected(&links, directed)?;
         Ok(Self { links, directed })
     }
@@ -59,7 +64,10 @@ impl Graph {
 
     /// The other agents that `agent` hears, in increasing order.
     pub fn neighbours(&self, agent: usize) -> impl Iterator<Item = usize> + '_ {
-        self.links.row(agent).map(|(other, _)| other).filter(move |&other| other != agent)
+        self.links
+            .row(agent)
+            .map(|(other, _)| other)
+            .filter(move |&other| other != agent)
     }
 
     /// The number of other agents that `agent` hears.

@@ -56,7 +56,10 @@ impl Policy {
             (pair[0].0, pair[0].1) == (pair[1].0, pair[1].1) && pair[0] != pair[1]
         };
         if let Some(&[(to, from, _), _]) = entries.windows(2).find(conflicting) {
-            return Err(NetworkError::RepeatedWeight { from: from as usize, to: to as usize });
+            return Err(NetworkError::RepeatedWeight {
+                from: from as usize,
+                to: to as usize,
+            });
         }
         Self::from_rows(SparseMatrix::from_entries(agents, entries))
     }
@@ -75,10 +78,15 @@ impl Policy {
             period => return Err(NetworkError::Periodic { period }),
         }
         let exact = |to: usize| (sums[to] - 1.0).abs() <= ROUNDING;
-        let by_listener = matrix.map(&mut |to, _, weight| if exact(to) { weight } else { weight / sums[to] });
-        let plain_average =
-            by_listener.entries().all(|(_, _, weight)| (weight * agents as f64 - 1.0).abs() <= 1e-9);
-        Ok(Self { by_listener, plain_average })
+        let by_listener =
+            matrix.map(&mut |to, _, weight| if exact(to) { weight } else { weight / sums[to] });
+        let plain_average = by_listener
+            .entries()
+            .all(|(_, _, weight)| (weight * agents as f64 - 1.0).abs() <= 1e-9);
+        Ok(Self {
+            by_listener,
+            plain_average,
+        })
     }
 
     /// The number of agents.
@@ -99,7 +107,9 @@ impl Policy {
 
     /// Every positive `(from, to, weight)`, ordered by `to`.
     pub fn weights(&self) -> impl Iterator<Item = (usize, usize, f64)> + '_ {
-        self.by_listener.entries().map(|(to, from, weight)| (from, to, weight))
+        self.by_listener
+            .entries()
+            .map(|(to, from, weight)| (from, to, weight))
     }
 
     /// The number of positive weights.
@@ -115,8 +125,9 @@ impl Policy {
 
     /// A number of rounds within which every agent has heard of every other: the way to agent 0 and back.
     pub(crate) fn diameter_bound(&self) -> usize {
-        let farthest =
-            |matrix: &SparseMatrix| matrix.distances(0).into_iter().flatten().max().unwrap_or(0) as usize;
+        let farthest = |matrix: &SparseMatrix| {
+            matrix.distances(0).into_iter().flatten().max().unwrap_or(0) as usize
+        };
         if self.plain_average {
             1
         } else {
@@ -131,16 +142,19 @@ impl Policy {
 
     /// Whether another policy has the same links, and weights within 1e-6 of these.
     pub fn is_close_to(&self, other: &Self) -> bool {
-        let close =
-            |((from, to, weight), (other_from, other_to, other_weight)): ((_, _, f64), (_, _, f64))| {
-                (from, to) == (other_from, other_to) && (weight - other_weight).abs() <= 1e-6
-            };
+        let close = |((from, to, weight), (other_from, other_to, other_weight)): (
+            (_, _, f64),
+            (_, _, f64),
+        )| {
+            (from, to) == (other_from, other_to) && (weight - other_weight).abs() <= 1e-6
+        };
         self.links() == other.links() && self.weights().zip(other.weights()).all(close)
     }
 
     /// Whether A = Aᵀ.
     pub fn is_symmetric(&self) -> bool {
-        self.weights().all(|(from, to, weight)| (weight - self.weight(to, from)).abs() <= ROUNDING)
+        self.weights()
+            .all(|(from, to, weight)| (weight - self.weight(to, from)).abs() <= ROUNDING)
     }
 
     /// Fails unless the weights out of each agent also sum to 1.
@@ -170,7 +184,9 @@ impl Policy {
 }
 
 pub(super) fn row_sums(matrix: &SparseMatrix) -> Vec<f64> {
-    (0..matrix.order()).map(|row| matrix.row(row).map(|(_, value)| value).sum()).collect()
+    (0..matrix.order())
+        .map(|row| matrix.row(row).map(|(_, value)| value).sum())
+        .collect()
 }
 
 /// The worst of the sums, if it is out of tolerance.

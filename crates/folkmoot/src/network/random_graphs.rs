@@ -13,7 +13,12 @@ fn ordered(a: usize, b: usize) -> Edge {
 }
 
 /// Each pair independently with the given chance, by geometric jumps over the pairs left out.
-pub(super) fn independent(agents: usize, chance: f64, directed: bool, rng: &mut ChaCha8Rng) -> Vec<Edge> {
+pub(super) fn independent(
+    agents: usize,
+    chance: f64,
+    directed: bool,
+    rng: &mut ChaCha8Rng,
+) -> Vec<Edge> {
     let (pairs, log_absent) = ((agents as u64).pow(2), (-chance).ln_1p());
     let (mut edges, mut pair) = (Vec::new(), 0_u64);
     if chance == 0.0 {
@@ -24,7 +29,10 @@ pub(super) fn independent(agents: usize, chance: f64, directed: bool, rng: &mut 
         if pair >= pairs {
             return edges;
         }
-        let (from, to) = ((pair / agents as u64) as usize, (pair % agents as u64) as usize);
+        let (from, to) = (
+            (pair / agents as u64) as usize,
+            (pair % agents as u64) as usize,
+        );
         if directed || from < to {
             edges.push((from, to));
         }
@@ -38,11 +46,15 @@ pub(super) fn regular(agents: usize, degree: usize, rng: &mut ChaCha8Rng) -> Vec
         // Only a single cycle is connected, and few pairings give one.
         let mut order: Vec<usize> = (0..agents).collect();
         order.shuffle(rng);
-        return (0..agents).map(|k| (order[k], order[(k + 1) % agents])).collect();
+        return (0..agents)
+            .map(|k| (order[k], order[(k + 1) % agents]))
+            .collect();
     }
     if 2 * degree >= agents {
         // Pairing jams on dense graphs, so draw the complement.
-        let absent: HashSet<Edge> = pairing(agents, agents - 1 - degree, rng).into_iter().collect();
+        let absent: HashSet<Edge> = pairing(agents, agents - 1 - degree, rng)
+            .into_iter()
+            .collect();
         let pairs = (0..agents).flat_map(|to| (0..to).map(move |from| (from, to)));
         return pairs.filter(|edge| !absent.contains(edge)).collect();
     }
@@ -83,7 +95,8 @@ pub(super) fn geometric(agents: usize, radius: f64, rng: &mut ChaCha8Rng) -> Vec
         let (x, y): (f64, f64) = rng.random();
         for row in around(cell(y)) {
             let earlier = around(cell(x)).flat_map(|column| &cells[row * side + column]);
-            let near = earlier.filter(|(_, other_x, other_y)| (x - other_x).hypot(y - other_y) <= radius);
+            let near =
+                earlier.filter(|(_, other_x, other_y)| (x - other_x).hypot(y - other_y) <= radius);
             edges.extend(near.map(|&(other, _, _)| (other, agent)));
         }
         cells[cell(y) * side + cell(x)].push((agent, x, y));
@@ -92,7 +105,12 @@ pub(super) fn geometric(agents: usize, radius: f64, rng: &mut ChaCha8Rng) -> Vec
 }
 
 /// A ring lattice whose links each move, with the given chance, to a random agent not yet linked.
-pub(super) fn small_world(agents: usize, degree: usize, chance: f64, rng: &mut ChaCha8Rng) -> Vec<Edge> {
+pub(super) fn small_world(
+    agents: usize,
+    degree: usize,
+    chance: f64,
+    rng: &mut ChaCha8Rng,
+) -> Vec<Edge> {
     let at_distance = |distance: usize| (0..agents).map(move |k| (k, (k + distance) % agents));
     let mut edges: Vec<Edge> = (1..=degree / 2).flat_map(at_distance).collect();
     let mut present: HashSet<Edge> = edges.iter().map(|&(a, b)| ordered(a, b)).collect();

@@ -21,7 +21,10 @@ pub(super) fn scale_symmetric(matrix: &SparseMatrix) -> SparseMatrix {
         if balanced(&factors, &sums) {
             break;
         }
-        factors.iter_mut().zip(&sums).for_each(|(factor, sum)| *factor = (*factor / sum).sqrt());
+        factors
+            .iter_mut()
+            .zip(&sums)
+            .for_each(|(factor, sum)| *factor = (*factor / sum).sqrt());
     }
     matrix.map(&mut |row, column, value| value * (factors[row] * factors[column]))
 }
@@ -32,9 +35,13 @@ pub(super) fn scale_symmetric(matrix: &SparseMatrix) -> SparseMatrix {
 /// I + diag(p / max p)(P − I) is doubly stochastic on the same links, and is returned.
 pub(super) fn scale(matrix: &SparseMatrix) -> SparseMatrix {
     let order = matrix.order();
-    let (mut by_row, mut by_column, mut sums) = (vec![1.0; order], vec![1.0; order], vec![0.0; order]);
+    let (mut by_row, mut by_column, mut sums) =
+        (vec![1.0; order], vec![1.0; order], vec![0.0; order]);
     let invert = |factors: &mut [f64], sums: &[f64]| {
-        factors.iter_mut().zip(sums).for_each(|(factor, sum)| *factor = 1.0 / sum)
+        factors
+            .iter_mut()
+            .zip(sums)
+            .for_each(|(factor, sum)| *factor = 1.0 / sum)
     };
     let mut converged = false;
     for _ in 0..sweeps(matrix) {
@@ -53,12 +60,26 @@ pub(super) fn scale(matrix: &SparseMatrix) -> SparseMatrix {
     }
     let shares = stationary(&scaled).shares;
     let largest = shares.iter().copied().fold(0.0, f64::max);
-    let slowed =
-        scaled.map(&mut |row, column, value| if row == column { 0.0 } else { value * shares[row] / largest });
+    let slowed = scaled.map(&mut |row, column, value| {
+        if row == column {
+            0.0
+        } else {
+            value * shares[row] / largest
+        }
+    });
     let given_away = row_sums(&slowed);
-    slowed.map(&mut |row, column, value| if row == column { 1.0 - given_away[row] } else { value })
+    slowed.map(&mut |row, column, value| {
+        if row == column {
+            1.0 - given_away[row]
+        } else {
+            value
+        }
+    })
 }
 
 fn balanced(factors: &[f64], sums: &[f64]) -> bool {
-    factors.iter().zip(sums).all(|(factor, sum)| (factor * sum - 1.0).abs() <= TOLERANCE)
+    factors
+        .iter()
+        .zip(sums)
+        .all(|(factor, sum)| (factor * sum - 1.0).abs() <= TOLERANCE)
 }

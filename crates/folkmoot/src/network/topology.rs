@@ -39,7 +39,11 @@ impl Topology {
     /// Builds the graph. A random one is drawn again until it is connected, and depends only on the seed.
     /// `Ring` and `Random` have `directed` forms, and `Complete` is its own.
     pub fn build(self, agents: usize, directed: bool, seed: u64) -> Result<Graph, NetworkError> {
-        let impossible = |reason| NetworkError::Impossible { topology: self, agents, reason };
+        let impossible = |reason| NetworkError::Impossible {
+            topology: self,
+            agents,
+            reason,
+        };
         check_size(agents, 0.0)?;
         if let Some(reason) = self.obstacle(agents, directed) {
             return Err(impossible(reason));
@@ -64,10 +68,16 @@ impl Topology {
             Self::Regular(degree) | Self::SmallWorld(degree, _) if degree >= agents => {
                 "D must be less than the number of agents"
             }
-            Self::Regular(degree) if degree * agents % 2 == 1 => "D or the number of agents must be even",
+            Self::Regular(degree) if degree * agents % 2 == 1 => {
+                "D or the number of agents must be even"
+            }
             Self::Regular(degree) if degree < 2 && agents > degree + 1 => "D must be at least 2",
-            Self::SmallWorld(degree, _) if degree < 2 || degree % 2 == 1 => "D must be even, and at least 2",
-            Self::Random(chance) | Self::SmallWorld(_, chance) if !(0.0..=1.0).contains(&chance) => {
+            Self::SmallWorld(degree, _) if degree < 2 || degree % 2 == 1 => {
+                "D must be even, and at least 2"
+            }
+            Self::Random(chance) | Self::SmallWorld(_, chance)
+                if !(0.0..=1.0).contains(&chance) =>
+            {
                 "P must be between 0 and 1"
             }
             Self::Geometric(radius) if radius.is_nan() || radius <= 0.0 => "R must be above 0",
@@ -96,12 +106,16 @@ impl Topology {
             Self::Grid => {
                 let width = (agents - 1).isqrt() + 1;
                 let across = (1..agents).filter(|k| k % width != 0).map(|k| (k - 1, k));
-                across.chain((width..agents).map(|k| (k - width, k))).collect()
+                across
+                    .chain((width..agents).map(|k| (k - width, k)))
+                    .collect()
             }
             Self::Regular(degree) => random_graphs::regular(agents, degree, rng),
             Self::Random(chance) => random_graphs::independent(agents, chance, directed, rng),
             Self::Geometric(radius) => random_graphs::geometric(agents, radius, rng),
-            Self::SmallWorld(degree, chance) => random_graphs::small_world(agents, degree, chance, rng),
+            Self::SmallWorld(degree, chance) => {
+                random_graphs::small_world(agents, degree, chance, rng)
+            }
         }
     }
 }
@@ -125,8 +139,7 @@ impl FromStr for Topology {
             }
             _ => None,
         };
-        let names =
-            "one of ring, path, star, complete, grid, regular:D, random:P, geometric:R, small-world:D:P";
+        let names = "one of ring, path, star, complete, grid, regular:D, random:P, geometric:R, small-world:D:P";
         parsed().ok_or_else(|| ParseError::new(text, names))
     }
 }

@@ -41,7 +41,11 @@ keywords!(Weighting {
 impl Weighting {
     /// `Metropolis`, or `Sinkhorn` on a directed graph. Both give every agent an equal say.
     pub fn default_for(graph: &Graph) -> Self {
-        if graph.is_directed() { Self::Sinkhorn } else { Self::Metropolis }
+        if graph.is_directed() {
+            Self::Sinkhorn
+        } else {
+            Self::Metropolis
+        }
     }
 
     /// The policy on a graph. Only the random rules use the seed.
@@ -51,7 +55,9 @@ impl Weighting {
         }
         let heard = |agent: usize| (graph.degree(agent) + 1) as f64;
         let by_listener = match self {
-            Self::Metropolis => with_self_weights(graph, &|from, to| 1.0 / heard(from).max(heard(to))),
+            Self::Metropolis => {
+                with_self_weights(graph, &|from, to| 1.0 / heard(from).max(heard(to)))
+            }
             Self::Uniform => graph.links.map(&mut |to, _, _| 1.0 / heard(to)),
             Self::Laplacian => {
                 let step = laplacian_step(graph);
@@ -85,11 +91,18 @@ impl Policy {
     pub fn hastings(graph: &Graph, shares: &[f64]) -> Result<Self, NetworkError> {
         let largest = shares.iter().copied().fold(0.0, f64::max);
         if shares.len() != graph.agents() {
-            return Err(NetworkError::ShareCount { shares: shares.len(), agents: graph.agents() });
-        } else if let Some(agent) =
-            shares.iter().position(|share| !(share.is_finite() && *share > 1e-12 * largest))
+            return Err(NetworkError::ShareCount {
+                shares: shares.len(),
+                agents: graph.agents(),
+            });
+        } else if let Some(agent) = shares
+            .iter()
+            .position(|share| !(share.is_finite() && *share > 1e-12 * largest))
         {
-            return Err(NetworkError::BadShare { agent, share: shares[agent] });
+            return Err(NetworkError::BadShare {
+                agent,
+                share: shares[agent],
+            });
         }
         let even = |agent: usize| 1.0 / (graph.degree(agent) + 1) as f64;
         Self::from_rows(if graph.is_directed() {
@@ -98,7 +111,9 @@ impl Policy {
             let quickest = (0..shares.len()).map(pace).fold(0.0, f64::max);
             with_self_weights(graph, &|_, to| even(to) * pace(to) / quickest)
         } else {
-            with_self_weights(graph, &|from, to| even(to).min(even(from) * shares[from] / shares[to]))
+            with_self_weights(graph, &|from, to| {
+                even(to).min(even(from) * shares[from] / shares[to])
+            })
         })
     }
 }
@@ -110,9 +125,16 @@ fn with_self_weights(graph: &Graph, weight: &dyn Fn(usize, usize) -> f64) -> Spa
             return weight(from, to);
         }
         // Where only rounding sets the rest apart from 0 or from an equal share, it is made exact.
-        let kept = 1.0 - graph.neighbours(to).map(|from| weight(from, to)).sum::<f64>();
+        let kept = 1.0
+            - graph
+                .neighbours(to)
+                .map(|from| weight(from, to))
+                .sum::<f64>();
         let exact = [0.0, 1.0 / (graph.degree(to) + 1) as f64];
-        exact.into_iter().find(|exact| (kept - exact).abs() <= 0.1 * ROUNDING).unwrap_or(kept.max(0.0))
+        exact
+            .into_iter()
+            .find(|exact| (kept - exact).abs() <= 0.1 * ROUNDING)
+            .unwrap_or(kept.max(0.0))
     })
 }
 
@@ -121,13 +143,26 @@ fn laplacian_step(graph: &Graph) -> f64 {
     if graph.links.stored() == agents * agents {
         return 1.0 / agents as f64;
     }
-    let matrix = graph.links.map(&mut |to, from, _| if from == to { graph.degree(to) as f64 } else { -1.0 });
+    let matrix = graph.links.map(&mut |to, from, _| {
+        if from == to {
+            graph.degree(to) as f64
+        } else {
+            -1.0
+        }
+    });
     // Anderson and Morley: λ_N is at most the largest d_k + d_l over the edges.
     let edges = graph.links.entries().filter(|(to, from, _)| from != to);
-    let ceiling = edges.map(|(to, from, _)| graph.degree(to) + graph.degree(from)).max().unwrap_or(0);
+    let ceiling = edges
+        .map(|(to, from, _)| graph.degree(to) + graph.degree(from))
+        .max()
+        .unwrap_or(0);
     let laplacian = Laplacian::new(matrix, vec![1.0; agents], ceiling as f64);
-    let most_neighbours = (0..agents).map(|agent| graph.degree(agent)).max().unwrap_or(0);
-    (2.0 / (laplacian.second_smallest().value + laplacian.largest().value)).min(1.0 / most_neighbours as f64)
+    let most_neighbours = (0..agents)
+        .map(|agent| graph.degree(agent))
+        .max()
+        .unwrap_or(0);
+    (2.0 / (laplacian.second_smallest().value + laplacian.largest().value))
+        .min(1.0 / most_neighbours as f64)
 }
 
 /// Weights in [0.05, 1.05): none is so small that its link might as well be absent.

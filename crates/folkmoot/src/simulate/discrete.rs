@@ -22,11 +22,17 @@ impl Discrete {
             sum += weight;
             (sum * scale).round() as u64
         });
-        let mut thresholds: Vec<u32> =
-            cumulative.map_while(|threshold| u32::try_from(threshold).ok()).collect();
-        let skipped = thresholds.drain(..thresholds.partition_point(|&threshold| threshold == 0)).count();
-        let cells =
-            if thresholds.len() > FEW { (4 * thresholds.len()).next_power_of_two() as u64 } else { 0 };
+        let mut thresholds: Vec<u32> = cumulative
+            .map_while(|threshold| u32::try_from(threshold).ok())
+            .collect();
+        let skipped = thresholds
+            .drain(..thresholds.partition_point(|&threshold| threshold == 0))
+            .count();
+        let cells = if thresholds.len() > FEW {
+            (4 * thresholds.len()).next_power_of_two() as u64
+        } else {
+            0
+        };
         let mut passed = 0;
         let guide = (0..cells).map(|cell| {
             passed += thresholds[passed..]
@@ -35,7 +41,11 @@ impl Discrete {
                 .count();
             passed as u32
         });
-        Self { first: (first + skipped as f64) as f32, guide: guide.collect(), thresholds }
+        Self {
+            first: (first + skipped as f64) as f32,
+            guide: guide.collect(),
+            thresholds,
+        }
     }
 
     /// A Poisson count, less `origin`.
@@ -43,9 +53,9 @@ impl Discrete {
         let (mode, reach) = (rate.floor(), (7.0 * rate.sqrt() + 12.0).floor());
         let (first, centre) = ((mode - reach).max(0.0), mode.min(reach) as usize);
         let mut weights = vec![1.0; centre + reach as usize];
-        (0..centre)
-            .rev()
-            .for_each(|index| weights[index] = weights[index + 1] * (first + index as f64 + 1.0) / rate);
+        (0..centre).rev().for_each(|index| {
+            weights[index] = weights[index + 1] * (first + index as f64 + 1.0) / rate
+        });
         (centre + 1..weights.len())
             .for_each(|index| weights[index] = weights[index - 1] * rate / (first + index as f64));
         Self::new(first - origin, &weights)
@@ -72,8 +82,11 @@ impl Discrete {
         bits.map(|bits| {
             let mut passed =
                 self.guide[((u64::from(bits) * self.guide.len() as u64) >> 32) as usize] as usize;
-            let passes =
-                |index: usize| self.thresholds.get(index).is_some_and(|&threshold| threshold <= bits);
+            let passes = |index: usize| {
+                self.thresholds
+                    .get(index)
+                    .is_some_and(|&threshold| threshold <= bits)
+            };
             // One step without a branch settles nearly every lane.
             passed += usize::from(passes(passed));
             while passes(passed) {

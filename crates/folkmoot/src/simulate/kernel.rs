@@ -48,7 +48,10 @@ impl<R: Real> Batch<R> {
         let zeros = || {
             AVec::from_iter(
                 64,
-                std::iter::repeat_n(R::default(), (program.listeners.len() + 1) * program.ratios * LANES),
+                std::iter::repeat_n(
+                    R::default(),
+                    (program.listeners.len() + 1) * program.ratios * LANES,
+                ),
             )
         };
         Self {
@@ -68,18 +71,35 @@ impl<R: Real> Batch<R> {
     /// Puts the hypothesis `new` on top of the ratios, in place of `old`.
     pub fn rebase(&mut self, program: &Program<R>, old: usize, new: usize) {
         let place = new - usize::from(new > old);
-        for ratios in self.sent.as_chunks_mut::<LANES>().0.chunks_mut(program.ratios) {
+        for ratios in self
+            .sent
+            .as_chunks_mut::<LANES>()
+            .0
+            .chunks_mut(program.ratios)
+        {
             let pivot = std::mem::replace(&mut ratios[place], [R::default(); LANES]);
-            ratios
-                .iter_mut()
-                .for_each(|row| row.iter_mut().zip(pivot).for_each(|(ratio, pivot)| *ratio -= pivot));
-            if new > old { ratios[old..=place].rotate_right(1) } else { ratios[place..old].rotate_left(1) }
+            ratios.iter_mut().for_each(|row| {
+                row.iter_mut()
+                    .zip(pivot)
+                    .for_each(|(ratio, pivot)| *ratio -= pivot)
+            });
+            if new > old {
+                ratios[old..=place].rotate_right(1)
+            } else {
+                ratios[place..old].rotate_left(1)
+            }
         }
     }
 
     /// Makes a sweep for each `program.columns` counts. A sweep ends one step, by combining and adding to its
     /// counts, and starts the next, by adapting to fresh observations.
-    pub fn sweep(&mut self, program: &Program<R>, phase: &Phase<R>, draw: Draw, counts: &mut [u32]) {
+    pub fn sweep(
+        &mut self,
+        program: &Program<R>,
+        phase: &Phase<R>,
+        draw: Draw,
+        counts: &mut [u32],
+    ) {
         if const { size_of::<R>() == 4 } {
             dispatch!(self.level, simd => self.sweep_in::<_, 4>(simd, program, phase, draw, counts));
         } else {
@@ -100,17 +120,26 @@ impl<R: Real> Batch<R> {
         let (ratios, lanes, wanted) = (program.ratios, LANES / WIDTH, self.wanted);
         let distant = size_of_val(&self.sent[..]) > CACHED_BYTES;
         let mut generator = Generator::load(simd, &self.streams);
-        let (mut sent, mut next) =
-            (self.sent.as_chunks_mut::<LANES>().0, self.next.as_chunks_mut::<LANES>().0);
+        let (mut sent, mut next) = (
+            self.sent.as_chunks_mut::<LANES>().0,
+            self.next.as_chunks_mut::<LANES>().0,
+        );
         for counts in counts.chunks_mut(program.columns) {
             if let Some(links) = &program.average {
                 for ratio in 0..ratios {
-                    let average = combine::<S, R, WIDTH>(simd, &program.links[links.clone()], &sent[ratio..]);
-                    store::<S, R, WIDTH>(average, &mut sent[program.listeners.len() * ratios + ratio]);
+                    let average =
+                        combine::<S, R, WIDTH>(simd, &program.links[links.clone()], &sent[ratio..]);
+                    store::<S, R, WIDTH>(
+                        average,
+                        &mut sent[program.listeners.len() * ratios + ratio],
+                    );
                 }
             }
-            for (agent, (listener, own)) in
-                program.listeners.iter().zip(next.chunks_exact_mut(ratios)).enumerate()
+            for (agent, (listener, own)) in program
+                .listeners
+                .iter()
+                .zip(next.chunks_exact_mut(ratios))
+                .enumerate()
             {
                 let sampler = match draw {
                     Draw::Plain => Some(&phase.samplers[listener.kind]),
@@ -121,16 +150,21 @@ impl<R: Real> Batch<R> {
                     Some(sampler) => sampler.sample(&mut generator),
                     None => [fearless_simd::f32x16::splat(simd, 0.0); 4],
                 };
-                let (links, reading, mut errors) =
-                    (&program.links[listener.links.clone()], &phase.readings[listener.kind], 0_u64);
-                for (ratio, (row, &margin)) in
-                    own.iter_mut().zip(&phase.margins[agent * ratios..]).enumerate()
+                let (links, reading, mut errors) = (
+                    &program.links[listener.links.clone()],
+                    &phase.readings[listener.kind],
+                    0_u64,
+                );
+                for (ratio, (row, &margin)) in own
+                    .iter_mut()
+                    .zip(&phase.margins[agent * ratios..])
+                    .enumerate()
                 {
                     if distant {
                         fetch(
-                            program
-                                .links
-                                .get(listener.links.start + LOOK_AHEAD..listener.links.end + LOOK_AHEAD),
+                            program.links.get(
+                                listener.links.start + LOOK_AHEAD..listener.links.end + LOOK_AHEAD,
+                            ),
                             &sent[ratio..],
                         );
                     }
@@ -139,8 +173,9 @@ impl<R: Real> Batch<R> {
                         errors |= vector.simd_le(margin).to_bitmask() << (index * lanes);
                     }
                     if sampler.is_some() {
-                        for (vector, evidence) in
-                            vectors.iter_mut().zip(evidence::<S, R, WIDTH>(simd, reading, ratio, &variates))
+                        for (vector, evidence) in vectors
+                            .iter_mut()
+                            .zip(evidence::<S, R, WIDTH>(simd, reading, ratio, &variates))
                         {
                             *vector += vector.mul_add(-listener.decay, evidence);
                         }
@@ -164,7 +199,10 @@ impl<R: Real> Batch<R> {
 fn fetch<R: Real>(links: Option<&[(u32, R)]>, rows: &[Row<R>]) {
     for &(source, _) in links.unwrap_or_default() {
         for line in 0..size_of::<R>() {
-            prefetch_index(rows.as_flattened(), source as usize * LANES + line * LANES / size_of::<R>());
+            prefetch_index(
+                rows.as_flattened(),
+                source as usize * LANES + line * LANES / size_of::<R>(),
+            );
         }
     }
 }
@@ -177,7 +215,10 @@ fn combine<S: Simd, R: Real, const WIDTH: usize>(
 ) -> [R::Vector<S>; WIDTH] {
     let mut sums = [R::Vector::<S>::splat(simd, R::default()); WIDTH];
     for &(source, weight) in links {
-        for (sum, lanes) in sums.iter_mut().zip(rows[source as usize].chunks_exact(LANES / WIDTH)) {
+        for (sum, lanes) in sums
+            .iter_mut()
+            .zip(rows[source as usize].chunks_exact(LANES / WIDTH))
+        {
             *sum = R::Vector::<S>::from_slice(simd, lanes).mul_add(weight, *sum);
         }
     }
@@ -222,17 +263,27 @@ fn evidence<S: Simd, R: Real, const WIDTH: usize>(
         }
         Reading::Table(all) if all[ratio].len() <= FEW_SYMBOLS => {
             for (symbol, &entry) in all[ratio].iter().enumerate() {
-                let (symbol, entry, earlier) =
-                    (R::round(symbol as f64), R::Vector::<S>::splat(simd, entry), values);
+                let (symbol, entry, earlier) = (
+                    R::round(symbol as f64),
+                    R::Vector::<S>::splat(simd, entry),
+                    values,
+                );
                 for (index, value) in values.iter_mut().enumerate() {
-                    *value = R::widen(variates, index).simd_eq(symbol).select(entry, earlier[index]);
+                    *value = R::widen(variates, index)
+                        .simd_eq(symbol)
+                        .select(entry, earlier[index]);
                 }
             }
         }
         Reading::Table(all) => {
             let found = look_up(
                 &all[ratio],
-                &[variates[0].into(), variates[1].into(), variates[2].into(), variates[3].into()],
+                &[
+                    variates[0].into(),
+                    variates[1].into(),
+                    variates[2].into(),
+                    variates[3].into(),
+                ],
             );
             for (value, lanes) in values.iter_mut().zip(found.chunks_exact(LANES / WIDTH)) {
                 *value = R::Vector::<S>::from_slice(simd, lanes);

@@ -49,9 +49,14 @@ pub enum SimulateError {
     Unlike,
     #[error("trials {0} and on would be counted twice")]
     Overlap(u64),
-    #[error("the results would take too much memory; name a few agents with --agents, or give fewer `steps`")]
+    #[error(
+        "the results would take too much memory; name a few agents with --agents, or give fewer `steps`"
+    )]
     TooLarge,
-    #[error("agents times hypotheses is over the limit of {}", crate::limits::SIMULATED_RATIOS)]
+    #[error(
+        "agents times hypotheses is over the limit of {}",
+        crate::limits::SIMULATED_RATIOS
+    )]
     TooManyRatios,
     #[error(transparent)]
     Theory(#[from] crate::theory::TheoryError),
@@ -63,7 +68,12 @@ struct Trials(Vec<std::ops::Range<u64>>);
 
 impl Trials {
     fn of(range: std::ops::Range<u64>) -> Self {
-        Self(Some(range).into_iter().filter(|range| !range.is_empty()).collect())
+        Self(
+            Some(range)
+                .into_iter()
+                .filter(|range| !range.is_empty())
+                .collect(),
+        )
     }
 
     fn count(&self) -> u64 {
@@ -73,7 +83,10 @@ impl Trials {
     fn merged(&self, other: &Self) -> Result<Self, SimulateError> {
         let mut ranges = [&self.0[..], &other.0].concat();
         ranges.sort_by_key(|range| range.start);
-        if let Some([_, later]) = ranges.array_windows().find(|[earlier, later]| later.start < earlier.end) {
+        if let Some([_, later]) = ranges
+            .array_windows()
+            .find(|[earlier, later]| later.start < earlier.end)
+        {
             return Err(SimulateError::Overlap(later.start));
         }
         ranges.dedup_by(|later, earlier| {

@@ -31,7 +31,9 @@ impl Compiled {
         favoured: Option<usize>,
     ) -> Result<Self, SimulateError> {
         experiment.check_agents(agents)?;
-        if experiment.population.agents() * experiment.population.hypotheses() > limits::SIMULATED_RATIOS {
+        if experiment.population.agents() * experiment.population.hypotheses()
+            > limits::SIMULATED_RATIOS
+        {
             return Err(SimulateError::TooManyRatios);
         }
         Ok(match needs_double(experiment) {
@@ -62,7 +64,11 @@ pub struct Plain<'a> {
 
 impl<'a> Plain<'a> {
     /// Prepares to count the errors of the given agents, which must be distinct.
-    pub fn new(experiment: Experiment<'a>, agents: &[usize], seed: u64) -> Result<Self, SimulateError> {
+    pub fn new(
+        experiment: Experiment<'a>,
+        agents: &[usize],
+        seed: u64,
+    ) -> Result<Self, SimulateError> {
         if experiment.steps * agents.len() as u64 > limits::SIMULATED_CELLS {
             return Err(SimulateError::TooLarge);
         }
@@ -90,7 +96,10 @@ impl<'a> Plain<'a> {
         let cells = self.experiment.steps as usize * self.agents.len();
         let mut errors = vec![0; cells];
         for start in trials.clone().step_by(MOST_AT_ONCE as usize) {
-            let (next, end) = (AtomicU64::new(0), trials.end.min(start.saturating_add(MOST_AT_ONCE)));
+            let (next, end) = (
+                AtomicU64::new(0),
+                trials.end.min(start.saturating_add(MOST_AT_ONCE)),
+            );
             let batches = (end - start).div_ceil(LANES as u64);
             let work = |_| {
                 let mut counts = vec![0; cells];
@@ -99,8 +108,12 @@ impl<'a> Plain<'a> {
                 {
                     let trials = start + batch * LANES as u64..end;
                     match &self.compiled {
-                        Compiled::Single(program) => drop(self.run_batch(program, trials, &mut counts)),
-                        Compiled::Double(program) => drop(self.run_batch(program, trials, &mut counts)),
+                        Compiled::Single(program) => {
+                            drop(self.run_batch(program, trials, &mut counts))
+                        }
+                        Compiled::Double(program) => {
+                            drop(self.run_batch(program, trials, &mut counts))
+                        }
                     }
                 }
                 counts
@@ -110,10 +123,18 @@ impl<'a> Plain<'a> {
                 .map(work)
                 .collect::<Vec<_>>()
             {
-                errors.iter_mut().zip(counts).for_each(|(total, count)| *total += u64::from(count));
+                errors
+                    .iter_mut()
+                    .zip(counts)
+                    .for_each(|(total, count)| *total += u64::from(count));
             }
         }
-        Counts { seed: self.seed, agents: self.agents.clone(), trials: Trials::of(trials), errors }
+        Counts {
+            seed: self.seed,
+            agents: self.agents.clone(),
+            trials: Trials::of(trials),
+            errors,
+        }
     }
 
     /// Runs the first 64 of the trials.
@@ -131,7 +152,10 @@ impl<'a> Plain<'a> {
         );
         let (mut favoured, columns) = (None, program.columns);
         for (first, last, truth) in self.experiment.timeline.stretches(self.experiment.steps) {
-            favoured.replace(truth).into_iter().for_each(|old| batch.rebase(program, old, truth));
+            favoured
+                .replace(truth)
+                .into_iter()
+                .for_each(|old| batch.rebase(program, old, truth));
             let (phase, counts) = (
                 &program.phases[&truth],
                 &mut counts[(first - 1) as usize * columns..last as usize * columns],
@@ -148,16 +172,23 @@ impl<'a> Plain<'a> {
     /// The adaptation time of the mean error over the agents counted. `None` if the run is not steady, or the
     /// trials are too few to tell the level in question from the steady error.
     pub fn measured_adaptation_time(&self, counts: &Counts, epsilon: f64) -> Option<u64> {
-        let (since, steady_from) = (self.experiment.last_truth().0, self.experiment.steady_from()?);
+        let (since, steady_from) = (
+            self.experiment.last_truth().0,
+            self.experiment.steady_from()?,
+        );
         let tries = (counts.trials() * counts.agents.len() as u64) as f64;
-        let means =
-            counts.errors.chunks(counts.agents.len()).map(|row| row.iter().sum::<u64>() as f64 / tries);
+        let means = counts
+            .errors
+            .chunks(counts.agents.len())
+            .map(|row| row.iter().sum::<u64>() as f64 / tries);
         let steady = means.clone().skip(steady_from as usize - 1).sum::<f64>()
             / (self.experiment.steps + 1 - steady_from) as f64;
         if steady.powf(1.0 - epsilon) - steady <= 5.0 * (steady / counts.trials() as f64).sqrt() {
             return None;
         }
-        let curve: Vec<(u64, f64)> = (1..).zip(means.skip(since as usize - 1).map(f64::ln)).collect();
+        let curve: Vec<(u64, f64)> = (1..)
+            .zip(means.skip(since as usize - 1).map(f64::ln))
+            .collect();
         measured_adaptation_time(&curve, steady.ln(), epsilon)
     }
 }
@@ -186,11 +217,16 @@ pub struct Counts {
 impl Counts {
     /// Adds the counts of other trials of the same simulation.
     pub fn merge(&mut self, other: &Self) -> Result<(), SimulateError> {
-        if (self.seed, &self.agents, self.errors.len()) != (other.seed, &other.agents, other.errors.len()) {
+        if (self.seed, &self.agents, self.errors.len())
+            != (other.seed, &other.agents, other.errors.len())
+        {
             return Err(SimulateError::Unlike);
         }
         self.trials = self.trials.merged(&other.trials)?;
-        self.errors.iter_mut().zip(&other.errors).for_each(|(total, count)| *total += count);
+        self.errors
+            .iter_mut()
+            .zip(&other.errors)
+            .for_each(|(total, count)| *total += count);
         Ok(())
     }
 
@@ -210,7 +246,8 @@ impl Counts {
         let trials = self.trials() as f64;
         let error = self.errors(step, place) as f64 / trials;
         let (variance, shift) = (error * (1.0 - error) / trials, 0.5 * Z * Z / trials);
-        let wilson = (error + shift + (Z * Z * variance + shift * shift).sqrt()) / (1.0 + 2.0 * shift);
+        let wilson =
+            (error + shift + (Z * Z * variance + shift * shift).sqrt()) / (1.0 + 2.0 * shift);
         Estimate {
             error,
             standard_error: variance.sqrt(),

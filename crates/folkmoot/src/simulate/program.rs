@@ -19,8 +19,12 @@ const LEAST_SINGLE_DELTA: f64 = 2e-4;
 pub(super) fn needs_double(experiment: &Experiment) -> bool {
     // Evidence shrinks at each agent that only passes it on, and over a long way would underflow.
     let repeats = |laws: &[Law]| (1..laws.len()).any(|index| laws[..index].contains(&laws[index]));
-    let relayed =
-        experiment.depth > 16 && experiment.population.kinds().iter().any(|sensor| repeats(sensor.model()));
+    let relayed = experiment.depth > 16
+        && experiment
+            .population
+            .kinds()
+            .iter()
+            .any(|sensor| repeats(sensor.model()));
     relayed || 1.0 - experiment.step.memory() < LEAST_SINGLE_DELTA
 }
 
@@ -99,40 +103,80 @@ impl<R: Real> Program<R> {
     /// `counted` lists the agents whose errors are counted. The ratios have `favoured` on top throughout if it is
     /// given, and otherwise the truth at each step.
     pub fn new(experiment: &Experiment, counted: &[usize], favoured: Option<usize>) -> Self {
-        let Experiment { population, policy, step, timeline, steps, .. } = *experiment;
-        let (agents, ratios, mut links) = (population.agents(), population.hypotheses() - 1, Vec::new());
+        let Experiment {
+            population,
+            policy,
+            step,
+            timeline,
+            steps,
+            ..
+        } = *experiment;
+        let (agents, ratios, mut links) =
+            (population.agents(), population.hypotheses() - 1, Vec::new());
         let mut hear = |sources: &mut dyn Iterator<Item = (usize, f64)>| {
             let start = links.len();
             links.extend(sources.map(|(from, weight)| ((from * ratios) as u32, R::round(weight))));
-            (start..links.len(), links[start..].iter().map(|&(_, weight)| weight.into()).sum::<f64>())
+            (
+                start..links.len(),
+                links[start..]
+                    .iter()
+                    .map(|&(_, weight)| weight.into())
+                    .sum::<f64>(),
+            )
         };
-        let average = policy.is_plain_average().then(|| hear(&mut policy.heard_by(0)));
+        let average = policy
+            .is_plain_average()
+            .then(|| hear(&mut policy.heard_by(0)));
         let listener = |(to, &kind): (usize, &usize)| {
             let (links, sum) = match &average {
                 Some((_, sum)) => (hear(&mut [(agents, 1.0)].into_iter()).0, *sum),
                 None => hear(&mut policy.heard_by(to)),
             };
-            Listener { links, decay: R::round(1.0 - step.memory() / sum), kind, column: None }
+            Listener {
+                links,
+                decay: R::round(1.0 - step.memory() / sum),
+                kind,
+                column: None,
+            }
         };
-        let mut listeners: Vec<_> = population.kind_of().iter().enumerate().map(listener).collect();
-        counted.iter().enumerate().for_each(|(column, &agent)| listeners[agent].column = Some(column));
+        let mut listeners: Vec<_> = population
+            .kind_of()
+            .iter()
+            .enumerate()
+            .map(listener)
+            .collect();
+        counted
+            .iter()
+            .enumerate()
+            .for_each(|(column, &agent)| listeners[agent].column = Some(column));
 
         let phase = |holding: usize| {
             let (favoured, kinds) = (favoured.unwrap_or(holding), population.kinds().iter());
-            let margins: Vec<_> =
-                population.others(favoured).map(|other| experiment.tie_margins(favoured, other)).collect();
+            let margins: Vec<_> = population
+                .others(favoured)
+                .map(|other| experiment.tie_margins(favoured, other))
+                .collect();
             Phase {
-                samplers: kinds.clone().map(|sensor| Sampler::plain(&sensor.data()[holding])).collect(),
-                readings: kinds.map(|sensor| Reading::new(sensor, favoured, holding, R::round)).collect(),
+                samplers: kinds
+                    .clone()
+                    .map(|sensor| Sampler::plain(&sensor.data()[holding]))
+                    .collect(),
+                readings: kinds
+                    .map(|sensor| Reading::new(sensor, favoured, holding, R::round))
+                    .collect(),
                 margins: (0..agents)
-                    .flat_map(|agent| margins.iter().map(move |by_agent| R::round(by_agent[agent])))
+                    .flat_map(|agent| {
+                        margins
+                            .iter()
+                            .map(move |by_agent| R::round(by_agent[agent]))
+                    })
                     .collect(),
             }
         };
         let mut phases = BTreeMap::new();
-        timeline
-            .stretches(steps)
-            .for_each(|(_, _, holding)| _ = phases.entry(holding).or_insert_with(|| phase(holding)));
+        timeline.stretches(steps).for_each(|(_, _, holding)| {
+            _ = phases.entry(holding).or_insert_with(|| phase(holding))
+        });
         Self {
             ratios,
             listeners,
@@ -146,6 +190,7 @@ impl<R: Real> Program<R> {
     /// About the nanoseconds that one step of a batch takes.
     pub fn step_cost(&self) -> f64 {
         (15 * self.listeners.len()
-            + self.ratios * (self.links.len() + 2 * self.listeners.len()) * size_of::<R>() / 4) as f64
+            + self.ratios * (self.links.len() + 2 * self.listeners.len()) * size_of::<R>() / 4)
+            as f64
     }
 }

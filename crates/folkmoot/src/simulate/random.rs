@@ -57,7 +57,8 @@ impl Streams {
         let mut words = [[[0; 16]; 4]; 4];
         for lane in 0..LANES {
             let position = first.wrapping_add(lane as u64 * stride).wrapping_mul(2);
-            let halves = [1, 2].map(|offset| split_mix(split_mix(seed, 1), position.wrapping_add(offset)));
+            let halves =
+                [1, 2].map(|offset| split_mix(split_mix(seed, 1), position.wrapping_add(offset)));
             (0..4).for_each(|word| {
                 words[lane / 16][word][lane % 16] = (halves[word / 2] >> (32 * (word % 2))) as u32
             });
@@ -80,9 +81,13 @@ fn rotate<S: Simd>(word: u32x16<S>, bits: u32) -> u32x16<S> {
 
 impl<S: Simd> Generator<S> {
     #[inline(always)]
-    #[allow(clippy::manual_map, reason = "a closure would not be compiled for the vector instructions")]
+    #[allow(
+        clippy::manual_map,
+        reason = "a closure would not be compiled for the vector instructions"
+    )]
     pub fn load(simd: S, streams: &Streams) -> Self {
-        let words = four!(part => four!(word => u32x16::from_slice(simd, &streams.words[part][word])));
+        let words =
+            four!(part => four!(word => u32x16::from_slice(simd, &streams.words[part][word])));
         let spare = match &streams.spare {
             Some(spare) => Some(four!(part => f32x16::from_slice(simd, &spare[part]))),
             None => None,
@@ -130,8 +135,15 @@ fn polynomial<S: Simd, const TERMS: usize>(x: f32x16<S>, coefficients: [f32; TER
 #[inline(always)]
 fn minus_log<S: Simd>(x: f32x16<S>, shift: u32) -> f32x16<S> {
     // x = 2^e (1 + f) with 1 + f between 1/√2 and √2. The series is a Chebyshev fit of −ln(1 + f)/f there.
-    const SERIES: [f32; 7] =
-        [-1.000_001_1, 0.500_008_76, -0.333_135_63, 0.249_203_37, -0.205_254_44, 0.185_738_4, -0.116_578_065];
+    const SERIES: [f32; 7] = [
+        -1.000_001_1,
+        0.500_008_76,
+        -0.333_135_63,
+        0.249_203_37,
+        -0.205_254_44,
+        0.185_738_4,
+        -0.116_578_065,
+    ];
     let root_half = std::f32::consts::FRAC_1_SQRT_2.to_bits();
     let offset = x.to_bits() - (root_half + (shift << 23));
     let exponent: f32x16<S> = (offset.bitcast::<i32x16<S>>() >> 23).to_float();
@@ -155,7 +167,13 @@ pub(super) fn uniform<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
 /// A unit exponential variate from the low 31 bits. Small uniforms keep every bit, so it reaches 22.
 #[inline(always)]
 pub(super) fn exponential<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
-    minus_log((bits & 0x7fff_ffff).bitcast::<i32x16<S>>().to_float::<f32x16<S>>() + 0.5, 31)
+    minus_log(
+        (bits & 0x7fff_ffff)
+            .bitcast::<i32x16<S>>()
+            .to_float::<f32x16<S>>()
+            + 0.5,
+        31,
+    )
 }
 
 /// A size with the sign of the top bit.
@@ -172,16 +190,35 @@ pub(super) fn laplace<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
 
 /// Two standard normal variates, which reach 6.6.
 #[inline(always)]
-pub(super) fn normal_pair<S: Simd>(radial: u32x16<S>, angular: u32x16<S>) -> (f32x16<S>, f32x16<S>) {
+pub(super) fn normal_pair<S: Simd>(
+    radial: u32x16<S>,
+    angular: u32x16<S>,
+) -> (f32x16<S>, f32x16<S>) {
     // The angle covers half a turn, where Taylor's series suffice, and the radius takes the other half as a sign.
     let radius = signed((exponential(radial) * 2.0).abs().sqrt(), radial);
     let angle = angular.bitcast::<i32x16<S>>().to_float::<f32x16<S>>() * (PI / 4_294_967_296.0);
     let square = angle * angle;
     let sine = polynomial(
         square,
-        [1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0, -1.0 / 39_916_800.0],
+        [
+            1.0,
+            -1.0 / 6.0,
+            1.0 / 120.0,
+            -1.0 / 5040.0,
+            1.0 / 362_880.0,
+            -1.0 / 39_916_800.0,
+        ],
     );
-    let cosine =
-        polynomial(square, [1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0, -1.0 / 3_628_800.0]);
+    let cosine = polynomial(
+        square,
+        [
+            1.0,
+            -0.5,
+            1.0 / 24.0,
+            -1.0 / 720.0,
+            1.0 / 40_320.0,
+            -1.0 / 3_628_800.0,
+        ],
+    );
     (radius * angle * sine, radius * cosine)
 }

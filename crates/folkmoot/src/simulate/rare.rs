@@ -60,29 +60,62 @@ impl<'a> Rare<'a> {
         let (population, truth) = (experiment.population, experiment.last_truth().1);
         let compiled = Compiled::new(&experiment, agents, Some(truth))?;
         // With every weight 1/N, all agents hold the same ratios.
-        let distinct = if experiment.policy.is_plain_average() { &agents[..1] } else { agents };
-        if (4 * distinct.len() * population.hypotheses() * agents.len()) as u64 > limits::SIMULATED_CELLS {
+        let distinct = if experiment.policy.is_plain_average() {
+            &agents[..1]
+        } else {
+            agents
+        };
+        if (4 * distinct.len() * population.hypotheses() * agents.len()) as u64
+            > limits::SIMULATED_CELLS
+        {
             return Err(SimulateError::TooLarge);
         }
-        let (errors, mut tilts) = (experiment.errors(distinct, &[experiment.steps], proceed)?, Vec::new());
-        let margins: Vec<_> =
-            population.others(truth).map(|other| experiment.tie_margins(truth, other)).collect();
+        let (errors, mut tilts) = (
+            experiment.errors(distinct, &[experiment.steps], proceed)?,
+            Vec::new(),
+        );
+        let margins: Vec<_> = population
+            .others(truth)
+            .map(|other| experiment.tie_margins(truth, other))
+            .collect();
         for (&agent, error) in distinct.iter().zip(errors.iter().flatten()) {
-            for (ratio, (other, tail)) in population.others(truth).zip(&error.pairwise).enumerate() {
+            for (ratio, (other, tail)) in population.others(truth).zip(&error.pairwise).enumerate()
+            {
                 // Where only a tie can be an error there is no saddlepoint, and the margin sets the scale.
-                let tie_slope =
-                    Some(-margins[ratio][agent].recip()).filter(|slope| slope.is_finite()).unwrap_or(-1.0);
-                let slope = if tail.tilt == f64::NEG_INFINITY { tie_slope } else { tail.tilt.min(0.0) };
-                tilts.push(Tilt { agent, other, ratio, slope, log_normaliser: 0.0 });
+                let tie_slope = Some(-margins[ratio][agent].recip())
+                    .filter(|slope| slope.is_finite())
+                    .unwrap_or(-1.0);
+                let slope = if tail.tilt == f64::NEG_INFINITY {
+                    tie_slope
+                } else {
+                    tail.tilt.min(0.0)
+                };
+                tilts.push(Tilt {
+                    agent,
+                    other,
+                    ratio,
+                    slope,
+                    log_normaliser: 0.0,
+                });
             }
         }
-        tilts.par_iter_mut().for_each(|tilt| normalise(&experiment, tilt));
-        let log_bound = |tilt: &Tilt| tilt.log_normaliser - tilt.slope * margins[tilt.ratio][tilt.agent];
+        tilts
+            .par_iter_mut()
+            .for_each(|tilt| normalise(&experiment, tilt));
+        let log_bound =
+            |tilt: &Tilt| tilt.log_normaliser - tilt.slope * margins[tilt.ratio][tilt.agent];
         let by_agent = tilts
             .chunks(margins.len())
             .map(|own| own.iter().map(log_bound).fold(f64::NEG_INFINITY, f64::max));
         let log_units = by_agent.cycle().take(agents.len()).collect();
-        Ok(Self { experiment, compiled, agents: agents.to_vec(), tilts, log_units, seed })
+        Ok(Self {
+            experiment,
+            compiled,
+            agents: agents.to_vec(),
+            tilts,
+            log_units,
+            seed,
+        })
     }
 
     /// The fewest consecutive trials that give an estimate: two for each tilt.
@@ -107,7 +140,9 @@ impl<'a> Rare<'a> {
             * (20_000 / (population.agents() * population.hypotheses())).clamp(1, MOST_BATCHES))
             as u64;
         let stratum = |index: u64| {
-            let first = trials.start.saturating_add((index + stride - trials.start % stride) % stride);
+            let first = trials
+                .start
+                .saturating_add((index + stride - trials.start % stride) % stride);
             let count = trials.end.saturating_sub(first).div_ceil(stride);
             let part = |part: u64| {
                 let (tilt, first, count) = (
@@ -123,7 +158,10 @@ impl<'a> Rare<'a> {
             (0..count.div_ceil(at_once))
                 .into_par_iter()
                 .map(part)
-                .reduce(|| Stratum::empty(self.agents.len()), |sum, part| sum.plus(&part))
+                .reduce(
+                    || Stratum::empty(self.agents.len()),
+                    |sum, part| sum.plus(&part),
+                )
         };
         let strata = (0..stride).into_par_iter().map(stratum).collect();
         Weights {
@@ -136,9 +174,22 @@ impl<'a> Rare<'a> {
     }
 
     /// Runs `count` trials under one tilt, from `first` on.
-    fn run_tilted<R: Real>(&self, program: &Program<R>, tilt: &Tilt, first: u64, count: u64) -> Stratum {
-        let (Experiment { population, timeline, steps, .. }, stride) =
-            (self.experiment, self.tilts.len() as u64);
+    fn run_tilted<R: Real>(
+        &self,
+        program: &Program<R>,
+        tilt: &Tilt,
+        first: u64,
+        count: u64,
+    ) -> Stratum {
+        let (
+            Experiment {
+                population,
+                timeline,
+                steps,
+                ..
+            },
+            stride,
+        ) = (self.experiment, self.tilts.len() as u64);
         let lanes = |done: u64| (count - done).min(LANES as u64);
         let batch = |done: u64| {
             (
@@ -152,10 +203,15 @@ impl<'a> Rare<'a> {
             )
         };
         let mut batches: Vec<_> = (0..count).step_by(LANES).map(batch).collect();
-        let (table, mut unused) = (self.experiment.coefficients(tilt.agent), vec![0; program.columns]);
+        let (table, mut unused) = (
+            self.experiment.coefficients(tilt.agent),
+            vec![0; program.columns],
+        );
         for (first, last, holding) in timeline.stretches(steps) {
-            let (phase, evidence) =
-                (&program.phases[&holding], tilted_evidence(&self.experiment, tilt, holding));
+            let (phase, evidence) = (
+                &program.phases[&holding],
+                tilted_evidence(&self.experiment, tilt, holding),
+            );
             let sampler = |(&coefficient, &kind): (&f64, &usize)| {
                 Sampler::tilted(
                     &population.kinds()[kind].data()[holding],
@@ -169,13 +225,18 @@ impl<'a> Rare<'a> {
                     row.map(|row| row.iter().zip(population.kind_of()).map(sampler).collect());
                 let draw = samplers.as_deref().map_or(Draw::Plain, Draw::Tilted);
                 unused.fill(0);
-                batches.iter_mut().for_each(|(_, batch)| batch.sweep(program, phase, draw, &mut unused));
+                batches
+                    .iter_mut()
+                    .for_each(|(_, batch)| batch.sweep(program, phase, draw, &mut unused));
             }
         }
 
         let (phase, mut stratum) = (
             &program.phases[&self.experiment.last_truth().1],
-            Stratum { trials: count, ..Stratum::empty(self.agents.len()) },
+            Stratum {
+                trials: count,
+                ..Stratum::empty(self.agents.len())
+            },
         );
         for (lanes, mut batch) in batches {
             batch.sweep(program, phase, Draw::Nothing, &mut unused);
@@ -185,9 +246,16 @@ impl<'a> Rare<'a> {
                         - tilt.log_normaliser
                 };
                 let log_weight = (stride as f64).ln()
-                    - self.tilts.iter().map(log_density).fold(f64::NEG_INFINITY, log_add);
-                for ((&agent, log_unit), sums) in
-                    self.agents.iter().zip(&self.log_units).zip(&mut stratum.sums)
+                    - self
+                        .tilts
+                        .iter()
+                        .map(log_density)
+                        .fold(f64::NEG_INFINITY, log_add);
+                for ((&agent, log_unit), sums) in self
+                    .agents
+                    .iter()
+                    .zip(&self.log_units)
+                    .zip(&mut stratum.sums)
                 {
                     if batch
                         .ratios(program, agent)
@@ -220,9 +288,19 @@ fn tilted_evidence(experiment: &Experiment, tilt: &Tilt, holding: usize) -> Vec<
 
 /// Sums K(ŝ) term by term, since any error in it would be a bias. It eases an ŝ that is just outside the domain.
 fn normalise(experiment: &Experiment, tilt: &mut Tilt) {
-    let (Experiment { population, timeline, steps, .. }, table) =
-        (*experiment, experiment.coefficients(tilt.agent));
-    for easing in (0..60).map(|attempt| 1.0 - 0.02 * f64::from(attempt)).chain([0.0]) {
+    let (
+        Experiment {
+            population,
+            timeline,
+            steps,
+            ..
+        },
+        table,
+    ) = (*experiment, experiment.coefficients(tilt.agent));
+    for easing in (0..60)
+        .map(|attempt| 1.0 - 0.02 * f64::from(attempt))
+        .chain([0.0])
+    {
         tilt.slope *= easing.max(0.0);
         tilt.log_normaliser = 0.0;
         for (first, last, holding) in timeline.stretches(steps) {
@@ -251,7 +329,10 @@ struct Stratum {
 
 impl Stratum {
     fn empty(agents: usize) -> Self {
-        Self { trials: 0, sums: vec![[0; 2]; agents] }
+        Self {
+            trials: 0,
+            sums: vec![[0; 2]; agents],
+        }
     }
 
     fn plus(&self, other: &Self) -> Self {
@@ -260,7 +341,10 @@ impl Stratum {
             .iter()
             .zip(&other.sums)
             .map(|(own, other)| [0, 1].map(|power| own[power].saturating_add(other[power])));
-        Self { trials: self.trials + other.trials, sums: sums.collect() }
+        Self {
+            trials: self.trials + other.trials,
+            sums: sums.collect(),
+        }
     }
 }
 
@@ -293,12 +377,20 @@ impl Weights {
     /// Adds the weights of other trials of the same simulation.
     pub fn merge(&mut self, other: &Self) -> Result<(), SimulateError> {
         if (self.seed, &self.agents, &self.log_units, self.strata.len())
-            != (other.seed, &other.agents, &other.log_units, other.strata.len())
+            != (
+                other.seed,
+                &other.agents,
+                &other.log_units,
+                other.strata.len(),
+            )
         {
             return Err(SimulateError::Unlike);
         }
         self.trials = self.trials.merged(&other.trials)?;
-        self.strata.iter_mut().zip(&other.strata).for_each(|(own, other)| *own = own.plus(other));
+        self.strata
+            .iter_mut()
+            .zip(&other.strata)
+            .for_each(|(own, other)| *own = own.plus(other));
         Ok(())
     }
 
@@ -320,7 +412,11 @@ impl Weights {
             (total, total_squares) = (total + sum, total_squares + squares);
         }
         let (log_bound, log_tilts) = (self.log_units[place], (self.strata.len() as f64).ln());
-        let effective_sample_size = if total_squares > 0.0 { total * total / total_squares } else { 0.0 };
+        let effective_sample_size = if total_squares > 0.0 {
+            total * total / total_squares
+        } else {
+            0.0
+        };
         Some(RareEstimate {
             log_error: (log_bound - log_tilts + error.ln()).min(0.0),
             log_standard_error: log_bound - log_tilts + 0.5 * variance.ln(),

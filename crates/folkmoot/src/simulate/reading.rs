@@ -28,10 +28,18 @@ impl<Real> Reading<Real> {
                     (scale / law[1], (location - law[0]) / law[1])
                 };
                 let ((stretch, offset), lines) = (line(favoured), others.map(line));
-                if lines.clone().all(|(other_stretch, _)| other_stretch == stretch) {
+                if lines
+                    .clone()
+                    .all(|(other_stretch, _)| other_stretch == stretch)
+                {
                     let clamped = |(_, other): (f64, f64)| {
                         let sign = f64::signum(other - offset);
-                        [2.0 * sign * stretch, sign * (other + offset), (other - offset).abs()].map(round)
+                        [
+                            2.0 * sign * stretch,
+                            sign * (other + offset),
+                            (other - offset).abs(),
+                        ]
+                        .map(round)
                     };
                     Self::Clamped(lines.map(clamped).collect())
                 } else {
@@ -50,16 +58,27 @@ impl<Real> Reading<Real> {
                 };
                 Self::Table(
                     others
-                        .map(|other| (0..probabilities.len()).map(|symbol| value(other, symbol)).collect())
+                        .map(|other| {
+                            (0..probabilities.len())
+                                .map(|symbol| value(other, symbol))
+                                .collect()
+                        })
                         .collect(),
                 )
             }
             _ => {
-                let coefficients = |other: usize| match sensor.evidence(favoured, other, holding).form {
-                    Form::Quadratic { square, linear, constant } => [square, linear, constant],
-                    Form::Counts { rate, jump, mean } => [0.0, jump, mean + jump * (rate.round() - rate)],
-                    Form::Pieces(pieces) => [0.0, pieces[0].slope, pieces[0].start],
-                };
+                let coefficients =
+                    |other: usize| match sensor.evidence(favoured, other, holding).form {
+                        Form::Quadratic {
+                            square,
+                            linear,
+                            constant,
+                        } => [square, linear, constant],
+                        Form::Counts { rate, jump, mean } => {
+                            [0.0, jump, mean + jump * (rate.round() - rate)]
+                        }
+                        Form::Pieces(pieces) => [0.0, pieces[0].slope, pieces[0].start],
+                    };
                 Self::Quadratic(others.map(|other| coefficients(other).map(round)).collect())
             }
         }

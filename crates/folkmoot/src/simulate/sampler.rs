@@ -37,7 +37,10 @@ pub(super) enum Sampler {
 impl Sampler {
     pub fn plain(data: &Law) -> Self {
         match data {
-            Law::Gaussian { .. } => Self::Normal { mean: 0.0, deviation: 1.0 },
+            Law::Gaussian { .. } => Self::Normal {
+                mean: 0.0,
+                deviation: 1.0,
+            },
             Law::Laplace { .. } => Self::Laplace,
             Law::Exponential { .. } => Self::Exponential { mean: 1.0 },
             &Law::Poisson { rate } => Self::Discrete(Discrete::poisson(rate, rate.round())),
@@ -48,9 +51,14 @@ impl Sampler {
     /// The data's law times exp(t x − Λ(t)), for a t in the domain of the evidence x.
     pub fn tilted(data: &Law, evidence: &Evidence, tilt: f64) -> Self {
         let shares = |pieces: &[Piece]| {
-            let logs: Vec<f64> = pieces.iter().map(|piece| piece.tilted(tilt).value).collect();
+            let logs: Vec<f64> = pieces
+                .iter()
+                .map(|piece| piece.tilted(tilt).value)
+                .collect();
             let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            logs.into_iter().map(|log| (log - top).exp()).collect::<Vec<f64>>()
+            logs.into_iter()
+                .map(|log| (log - top).exp())
+                .collect::<Vec<f64>>()
         };
         match (&evidence.form, data) {
             _ if tilt == 0.0 || evidence.is_silent() => Self::plain(data),
@@ -64,9 +72,9 @@ impl Sampler {
             (Form::Counts { rate, jump, .. }, _) => {
                 Self::Discrete(Discrete::poisson(rate * (tilt * jump).exp(), rate.round()))
             }
-            (Form::Pieces(pieces), Law::Exponential { .. }) => {
-                Self::Exponential { mean: (1.0 - tilt * pieces[0].slope).recip() as f32 }
-            }
+            (Form::Pieces(pieces), Law::Exponential { .. }) => Self::Exponential {
+                mean: (1.0 - tilt * pieces[0].slope).recip() as f32,
+            },
             (Form::Pieces(pieces), Law::Categorical { probabilities }) => {
                 let mut weights = vec![0.0; probabilities.len()];
                 pieces
@@ -120,11 +128,23 @@ fn slopes(pieces: &[Piece], shares: &[f64], tilt: f64) -> Vec<Slope> {
 }
 
 #[inline(always)]
-pub(super) fn on_slopes<S: Simd>(slopes: &[Slope], choice: u32x16<S>, place: u32x16<S>) -> f32x16<S> {
+pub(super) fn on_slopes<S: Simd>(
+    slopes: &[Slope],
+    choice: u32x16<S>,
+    place: u32x16<S>,
+) -> f32x16<S> {
     let simd = choice.simd;
-    let Slope { origin, stride, kept, .. } = slopes[0];
-    let (mut origin, mut stride, mut kept) =
-        (f32x16::splat(simd, origin), f32x16::splat(simd, stride), f32x16::splat(simd, kept));
+    let Slope {
+        origin,
+        stride,
+        kept,
+        ..
+    } = slopes[0];
+    let (mut origin, mut stride, mut kept) = (
+        f32x16::splat(simd, origin),
+        f32x16::splat(simd, stride),
+        f32x16::splat(simd, kept),
+    );
     for slope in &slopes[1..] {
         let chosen = choice.simd_ge(slope.threshold);
         origin = chosen.select(f32x16::splat(simd, slope.origin), origin);

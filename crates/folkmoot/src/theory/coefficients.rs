@@ -30,24 +30,44 @@ impl Coefficients {
     /// Adds a coefficient if `count` is 1, and takes one away if it is −1.
     #[inline]
     pub fn add(&mut self, coefficient: f64, count: f64) {
-        let bin = ((1_f64.to_bits() - 1).saturating_sub(coefficient.to_bits()) >> (52 - FINENESS)) as usize;
+        let bin = ((1_f64.to_bits() - 1).saturating_sub(coefficient.to_bits()) >> (52 - FINENESS))
+            as usize;
         if bin < BINS {
             if bin >= self.bins.len() {
                 self.bins.resize(bin + 1, Moments::default());
             }
-            let terms =
-                [count, count * coefficient, count * coefficient.powi(2), count * coefficient.powi(3)];
-            self.bins[bin].iter_mut().zip(terms).for_each(|(moment, term)| *moment += term);
+            let terms = [
+                count,
+                count * coefficient,
+                count * coefficient.powi(2),
+                count * coefficient.powi(3),
+            ];
+            self.bins[bin]
+                .iter_mut()
+                .zip(terms)
+                .for_each(|(moment, term)| *moment += term);
         }
     }
 
     /// The bins in use, each with its lower and upper edge.
     /// Every coefficient then counts `unit` times what was added.
     pub fn occupied(&self, unit: f64) -> Occupied {
-        let used = self.bins.iter().enumerate().filter(|(_, moments)| moments[0] > 0.0);
-        let bins = used
-            .map(|(bin, &moments)| (lower_edge(bin), bin.checked_sub(1).map_or(1.0, lower_edge), moments));
-        Occupied { bins: bins.collect(), unit }
+        let used = self
+            .bins
+            .iter()
+            .enumerate()
+            .filter(|(_, moments)| moments[0] > 0.0);
+        let bins = used.map(|(bin, &moments)| {
+            (
+                lower_edge(bin),
+                bin.checked_sub(1).map_or(1.0, lower_edge),
+                moments,
+            )
+        });
+        Occupied {
+            bins: bins.collect(),
+            unit,
+        }
     }
 }
 
@@ -61,9 +81,11 @@ pub(super) struct Occupied {
 impl Occupied {
     /// The number of coefficients, and their sum.
     pub fn totals(&self) -> (f64, f64) {
-        self.bins.iter().fold((0.0, 0.0), |(count, sum), (_, _, moments)| {
-            (count + moments[0], sum + self.unit * moments[1])
-        })
+        self.bins
+            .iter()
+            .fold((0.0, 0.0), |(count, sum), (_, _, moments)| {
+                (count + moments[0], sum + self.unit * moments[1])
+            })
     }
 
     /// About the smallest coefficient, as a share of the largest.
@@ -78,10 +100,16 @@ impl Occupied {
             let limit = high - MERGE_WIDTH / (tilt.abs() * evidence.roughness(tilt * high));
             let (mut low, mut moments, mut merged) = (*low, *first, 0);
             for (edge, _, more) in later.iter().take_while(|(edge, _, _)| *edge >= limit) {
-                moments.iter_mut().zip(more).for_each(|(moment, more)| *moment += more);
+                moments
+                    .iter_mut()
+                    .zip(more)
+                    .for_each(|(moment, more)| *moment += more);
                 (low, merged) = (*edge, merged + 1);
             }
-            for (node, weight) in gauss_rule(moments).into_iter().filter(|(_, weight)| *weight > 0.0) {
+            for (node, weight) in gauss_rule(moments)
+                .into_iter()
+                .filter(|(_, weight)| *weight > 0.0)
+            {
                 let node = node.clamp(low, *high);
                 sum.add(weight, node * self.unit, evidence.at(tilt * node));
             }
@@ -99,5 +127,10 @@ fn gauss_rule([count, first, second, third]: Moments) -> [(f64, f64); 2] {
     }
     let skew = 0.5 * (third / count - mean * (3.0 * variance + mean * mean)) / variance;
     let radius = (skew * skew + variance).sqrt();
-    [-1.0, 1.0].map(|side| (mean + skew + side * radius, 0.5 * count * (1.0 - side * skew / radius)))
+    [-1.0, 1.0].map(|side| {
+        (
+            mean + skew + side * radius,
+            0.5 * count * (1.0 - side * skew / radius),
+        )
+    })
 }

@@ -31,15 +31,20 @@ pub fn steady_error(
         range: "above 0 and at most 1",
         value: delta,
     })?;
-    let (agents, steps): (Vec<usize>, _) =
-        ((0..population.agents()).collect(), Experiment::default_steps(delta));
-    let mut worst = SteadyError { delta, log_upper: f64::NEG_INFINITY, reliable: true, agent: 0, truth: 0 };
+    let (agents, steps): (Vec<usize>, _) = (
+        (0..population.agents()).collect(),
+        Experiment::default_steps(delta),
+    );
+    let mut worst = SteadyError {
+        delta,
+        log_upper: f64::NEG_INFINITY,
+        reliable: true,
+        agent: 0,
+        truth: 0,
+    };
     for truth in 0..population.hypotheses() {
-        let errors = Experiment::new(population, policy, step, &Timeline::constant(truth), steps)?.errors(
-            &agents,
-            &[steps],
-            proceed,
-        )?;
+        let errors = Experiment::new(population, policy, step, &Timeline::constant(truth), steps)?
+            .errors(&agents, &[steps], proceed)?;
         for (agent, error) in errors.iter().flatten().enumerate() {
             if error.log_cautious_upper() > worst.log_upper {
                 worst = SteadyError {
@@ -62,16 +67,30 @@ fn grid_point(index: i32) -> f64 {
 
 /// The index of the largest grid point that is at most δ.
 fn grid_index(delta: f64) -> i32 {
-    (0..).find(|&index| grid_point(index) <= delta * (1.0 + 1e-12)).unwrap_or(0)
+    (0..)
+        .find(|&index| grid_point(index) <= delta * (1.0 + 1e-12))
+        .unwrap_or(0)
 }
 
 /// The smallest δ that a search tries: 1e-5, or more for a network on which that would take over a few seconds.
 pub fn smallest_step_size(population: &Population, policy: &Policy) -> f64 {
-    let per_step =
-        (6 * population.agents() + if policy.is_plain_average() { 0 } else { policy.links() }) as f64;
-    let distinct = if policy.is_plain_average() { 1 } else { population.agents() };
+    let per_step = (6 * population.agents()
+        + if policy.is_plain_average() {
+            0
+        } else {
+            policy.links()
+        }) as f64;
+    let distinct = if policy.is_plain_average() {
+        1
+    } else {
+        population.agents()
+    };
     let by_time = 10.0 * per_step * (distinct * population.hypotheses()) as f64 / 2e10;
-    grid_point(grid_index(by_time.max(population.agents() as f64 * 1e-7).clamp(1e-5, 0.1)))
+    grid_point(grid_index(
+        by_time
+            .max(population.agents() as f64 * 1e-7)
+            .clamp(1e-5, 0.1),
+    ))
 }
 
 /// The largest δ, to three digits and no less than `least`, whose steady error is at most exp(`log_target`).
@@ -83,8 +102,9 @@ pub fn largest_step_size(
     least: f64,
     proceed: &(dyn Fn() -> bool + Sync),
 ) -> Result<SteadyError, TheoryError> {
-    let at =
-        |index: i32| steady_error(population, policy, grid_point(index), proceed).map(|error| (index, error));
+    let at = |index: i32| {
+        steady_error(population, policy, grid_point(index), proceed).map(|error| (index, error))
+    };
     let (last, mut failing) = (grid_index(least), at(0)?);
     let mut best = failing.1;
     if best.log_upper <= log_target {
@@ -98,7 +118,11 @@ pub fn largest_step_size(
         if next.1.log_upper <= log_target {
             break next;
         }
-        best = if next.1.log_upper < best.log_upper { next.1 } else { best };
+        best = if next.1.log_upper < best.log_upper {
+            next.1
+        } else {
+            best
+        };
         failing = next;
     };
     // The log of the error is nearly linear in 1/δ. Every third step halves the bracket, in case it is not.
@@ -107,10 +131,20 @@ pub fn largest_step_size(
         if high - low <= 1 {
             break;
         }
-        let share = (high_error.log_upper - log_target) / (high_error.log_upper - low_error.log_upper);
-        let interpolated = grid_index(((1.0 - share) / high_error.delta + share / low_error.delta).recip());
-        let next = at(if round % 3 == 0 { (low + high) / 2 } else { interpolated.clamp(low + 1, high - 1) })?;
-        if next.1.log_upper <= log_target { meeting = next } else { failing = next }
+        let share =
+            (high_error.log_upper - log_target) / (high_error.log_upper - low_error.log_upper);
+        let interpolated =
+            grid_index(((1.0 - share) / high_error.delta + share / low_error.delta).recip());
+        let next = at(if round % 3 == 0 {
+            (low + high) / 2
+        } else {
+            interpolated.clamp(low + 1, high - 1)
+        })?;
+        if next.1.log_upper <= log_target {
+            meeting = next
+        } else {
+            failing = next
+        }
     }
     Ok(meeting.1)
 }

@@ -18,7 +18,11 @@ pub struct Cumulants {
 
 impl Cumulants {
     pub(super) fn outside(tilt: f64) -> Self {
-        Self { value: f64::INFINITY, slope: f64::INFINITY.copysign(tilt), curvature: f64::INFINITY }
+        Self {
+            value: f64::INFINITY,
+            slope: f64::INFINITY.copysign(tilt),
+            curvature: f64::INFINITY,
+        }
     }
 
     /// Adds `count` independent terms `factor · x`, given x's own at the tilt times the factor.
@@ -68,8 +72,11 @@ pub struct Evidence {
 impl Evidence {
     pub(super) fn new(sensor: &Sensor, favoured: usize, other: usize, holding: usize) -> Self {
         let law = &sensor.data()[holding];
-        let (a, b, data) =
-            (sensor.model()[favoured].parameters(), sensor.model()[other].parameters(), law.parameters());
+        let (a, b, data) = (
+            sensor.model()[favoured].parameters(),
+            sensor.model()[other].parameters(),
+            law.parameters(),
+        );
         let form = match law {
             _ if a == b => Form::Pieces(vec![Piece::atom(0.0, 1.0)]),
             Law::Gaussian { .. } => {
@@ -79,7 +86,8 @@ impl Evidence {
                 Form::Quadratic {
                     square: 0.5 * (b_stretch - a_stretch) * (b_stretch + a_stretch),
                     linear: b_offset * b_stretch - a_offset * a_stretch,
-                    constant: 0.5 * (b_offset - a_offset) * (b_offset + a_offset) + (b[1] / a[1]).ln(),
+                    constant: 0.5 * (b_offset - a_offset) * (b_offset + a_offset)
+                        + (b[1] / a[1]).ln(),
                 }
             }
             Law::Laplace { .. } => Form::Pieces(pieces::laplace(&a, &b, &data)),
@@ -89,17 +97,32 @@ impl Evidence {
                 ..Piece::atom((a[0] / b[0]).ln(), 1.0)
             }]),
             &Law::Poisson { rate } => {
-                let jump =
-                    if a[0] > 0.5 * b[0] { ((a[0] - b[0]) / b[0]).ln_1p() } else { (a[0] / b[0]).ln() };
-                Form::Counts { rate, jump, mean: jump * rate + (b[0] - a[0]) }
+                let jump = if a[0] > 0.5 * b[0] {
+                    ((a[0] - b[0]) / b[0]).ln_1p()
+                } else {
+                    (a[0] / b[0]).ln()
+                };
+                Form::Counts {
+                    rate,
+                    jump,
+                    mean: jump * rate + (b[0] - a[0]),
+                }
             }
             Law::Categorical { probabilities } => {
                 let atom = |(symbol, &chance): (usize, &f64)| {
                     let value = sensor.floored(favoured, symbol) - sensor.floored(other, symbol);
-                    Piece { origin: symbol as f64, ..Piece::atom(value, chance) }
+                    Piece {
+                        origin: symbol as f64,
+                        ..Piece::atom(value, chance)
+                    }
                 };
                 Form::Pieces(
-                    probabilities.iter().enumerate().filter(|(_, chance)| **chance > 0.0).map(atom).collect(),
+                    probabilities
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, chance)| **chance > 0.0)
+                        .map(atom)
+                        .collect(),
                 )
             }
         };
@@ -108,7 +131,8 @@ impl Evidence {
             Form::Counts { jump, .. } => (jump.abs(), Vec::new()),
             Form::Pieces(pieces) => {
                 let starts = pieces.iter().map(|piece| piece.start);
-                let span = starts.clone().fold(f64::MIN, f64::max) - starts.fold(f64::MAX, f64::min);
+                let span =
+                    starts.clone().fold(f64::MIN, f64::max) - starts.fold(f64::MAX, f64::min);
                 (
                     span,
                     pieces
@@ -127,7 +151,10 @@ impl Evidence {
                 .fold(f64::INFINITY, f64::min)
         };
         Self {
-            untilted: Cumulants { value: 0.0, ..closed_form(&form, 0.0) },
+            untilted: Cumulants {
+                value: 0.0,
+                ..closed_form(&form, 0.0)
+            },
             form,
             span,
             domain: [nearest(-1.0), nearest(1.0)],
@@ -138,7 +165,9 @@ impl Evidence {
     pub fn at(&self, tilt: f64) -> Cumulants {
         // So near 0, the series is more accurate than the log of a sum near 1.
         if matches!(self.form, Form::Pieces(_)) && tilt.abs() * self.roughness(0.0) < 1e-6 {
-            let Cumulants { slope, curvature, .. } = self.untilted;
+            let Cumulants {
+                slope, curvature, ..
+            } = self.untilted;
             return Cumulants {
                 value: tilt * (slope + 0.5 * tilt * curvature),
                 slope: slope + tilt * curvature,
@@ -172,8 +201,13 @@ impl Evidence {
     pub(super) fn magnitude(&self) -> f64 {
         match &self.form {
             Form::Pieces(pieces) if pieces.iter().all(|piece| piece.slope == 0.0) => {
-                let ordinary = pieces.iter().filter(|piece| piece.start.abs() < -0.5 * EVIDENCE_FLOOR);
-                ordinary.map(|piece| piece.log_density.exp() * piece.start.powi(2)).sum::<f64>().sqrt()
+                let ordinary = pieces
+                    .iter()
+                    .filter(|piece| piece.start.abs() < -0.5 * EVIDENCE_FLOOR);
+                ordinary
+                    .map(|piece| piece.log_density.exp() * piece.start.powi(2))
+                    .sum::<f64>()
+                    .sqrt()
             }
             _ => self.mean().hypot(self.variance().sqrt()),
         }
@@ -190,34 +224,43 @@ impl Evidence {
         match &self.form {
             Form::Quadratic { .. } => (false, false),
             Form::Counts { .. } => (true, true),
-            Form::Pieces(pieces) => {
-                (pieces.iter().any(|piece| piece.slope == 0.0), pieces.iter().all(|piece| piece.slope == 0.0))
-            }
+            Form::Pieces(pieces) => (
+                pieces.iter().any(|piece| piece.slope == 0.0),
+                pieces.iter().all(|piece| piece.slope == 0.0),
+            ),
         }
     }
 
     /// The least value of x if `side` is −1, and the greatest if it is 1.
     pub(super) fn end(&self, side: f64) -> End {
-        let never = |value: f64| End { value, log_chance: f64::NEG_INFINITY };
+        let never = |value: f64| End {
+            value,
+            log_chance: f64::NEG_INFINITY,
+        };
         match self.form {
-            Form::Quadratic { square, linear, constant } if side * square < 0.0 => {
-                never(constant - linear * linear / (4.0 * square))
-            }
-            Form::Counts { rate, jump, mean } if side * jump < 0.0 => {
-                End { value: mean - jump * rate, log_chance: -rate }
-            }
+            Form::Quadratic {
+                square,
+                linear,
+                constant,
+            } if side * square < 0.0 => never(constant - linear * linear / (4.0 * square)),
+            Form::Counts { rate, jump, mean } if side * jump < 0.0 => End {
+                value: mean - jump * rate,
+                log_chance: -rate,
+            },
             Form::Pieces(ref pieces) => {
                 let value = side
                     * pieces
                         .iter()
                         .map(|piece| (side * piece.start).max(side * piece.end()))
                         .fold(f64::NEG_INFINITY, f64::max);
-                let there = pieces
-                    .iter()
-                    .filter(|piece| piece.slope == 0.0 && (piece.start - value).abs() <= 1e-12 * self.span);
+                let there = pieces.iter().filter(|piece| {
+                    piece.slope == 0.0 && (piece.start - value).abs() <= 1e-12 * self.span
+                });
                 End {
                     value,
-                    log_chance: there.map(|piece| piece.tilted(0.0).value).fold(f64::NEG_INFINITY, log_add),
+                    log_chance: there
+                        .map(|piece| piece.tilted(0.0).value)
+                        .fold(f64::NEG_INFINITY, log_add),
                 }
             }
             _ => never(side * f64::INFINITY),
@@ -227,7 +270,11 @@ impl Evidence {
 
 fn closed_form(form: &Form, tilt: f64) -> Cumulants {
     match *form {
-        Form::Quadratic { square, linear, constant } => {
+        Form::Quadratic {
+            square,
+            linear,
+            constant,
+        } => {
             let precision = 1.0 - 2.0 * tilt * square;
             if precision <= 0.0 {
                 return Cumulants::outside(tilt);
@@ -235,7 +282,8 @@ fn closed_form(form: &Form, tilt: f64) -> Cumulants {
             // Tilted, z is normal with this mean and the variance 1/precision.
             let (mean, variance) = (tilt * linear / precision, precision.recip());
             Cumulants {
-                value: tilt * (constant + 0.5 * linear * mean) - 0.5 * (-2.0 * tilt * square).ln_1p(),
+                value: tilt * (constant + 0.5 * linear * mean)
+                    - 0.5 * (-2.0 * tilt * square).ln_1p(),
                 slope: constant + linear * mean + square * (mean * mean + variance),
                 curvature: variance
                     * (2.0 * square * square * variance + (linear + 2.0 * square * mean).powi(2)),

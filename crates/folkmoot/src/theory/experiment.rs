@@ -33,13 +33,23 @@ impl<'a> Experiment<'a> {
         steps: u64,
     ) -> Result<Self, TheoryError> {
         if policy.agents() != population.agents()
-            || timeline.changes().iter().any(|&(_, truth)| truth >= population.hypotheses())
+            || timeline
+                .changes()
+                .iter()
+                .any(|&(_, truth)| truth >= population.hypotheses())
         {
             return Err(TheoryError::Mismatch);
         } else if !(1..=limits::STEPS).contains(&steps) {
             return Err(TheoryError::StepCount(steps));
         }
-        Ok(Self { population, policy, step, timeline, steps, depth: policy.diameter_bound() })
+        Ok(Self {
+            population,
+            policy,
+            step,
+            timeline,
+            steps,
+            depth: policy.diameter_bound(),
+        })
     }
 
     /// The default number of steps, 10/δ, after which the start has faded to 5e-5.
@@ -59,7 +69,10 @@ impl<'a> Experiment<'a> {
 
     /// The steps at which the truth changes.
     pub fn changes(&self) -> impl Iterator<Item = u64> + '_ {
-        self.timeline.stretches(self.steps).skip(1).map(|(first, _, _)| first)
+        self.timeline
+            .stretches(self.steps)
+            .skip(1)
+            .map(|(first, _, _)| first)
     }
 
     /// The first step at which the last truth has held for 7/δ steps, if the run gets there. A classic run never does.
@@ -77,8 +90,11 @@ impl<'a> Experiment<'a> {
             while held < length {
                 let widest = (held / 10).min(length / 100).max(1);
                 let decade = 10_u64.pow(widest.ilog10());
-                let spacing =
-                    decade * [5, 2, 1].into_iter().find(|digit| digit * decade <= widest).unwrap_or(1);
+                let spacing = decade
+                    * [5, 2, 1]
+                        .into_iter()
+                        .find(|digit| digit * decade <= widest)
+                        .unwrap_or(1);
                 held = (held + 1).next_multiple_of(spacing).min(length);
                 steps.push(first - 1 + held);
             }
@@ -89,15 +105,21 @@ impl<'a> Experiment<'a> {
     /// Fails unless there are some agents, all distinct and in the population.
     pub(crate) fn check_agents(&self, agents: &[usize]) -> Result<(), TheoryError> {
         let mut unseen = vec![true; self.population.agents()];
-        let distinct = agents.iter().all(|&agent| unseen.get_mut(agent).is_some_and(std::mem::take));
-        if distinct && !agents.is_empty() { Ok(()) } else { Err(TheoryError::Mismatch) }
+        let distinct = agents
+            .iter()
+            .all(|&agent| unseen.get_mut(agent).is_some_and(std::mem::take));
+        if distinct && !agents.is_empty() {
+            Ok(())
+        } else {
+            Err(TheoryError::Mismatch)
+        }
     }
 
     /// The number of past steps whose evidence still counts: the time to fade by 1e-10, and to spread from afar.
     pub(crate) fn horizon(&self) -> usize {
         let fading = (-self.step.memory().ln()).abs();
-        (23.0 / fading + self.depth as f64 * (1.0 + 1.5 / fading.sqrt()) + 1.0).min(self.steps as f64)
-            as usize
+        (23.0 / fading + self.depth as f64 * (1.0 + 1.5 / fading.sqrt()) + 1.0)
+            .min(self.steps as f64) as usize
     }
 
     /// For each agent, the log-belief ratio of `truth` to `other`, over δ, at or below which it has erred.
@@ -105,11 +127,26 @@ impl<'a> Experiment<'a> {
     /// That is 1e-4 of the most that one step's evidence weighs by the time it reaches the agent. One margin for
     /// all would swallow the small ratios far from a strong sensor. Only laws with atoms can tie, so only they count.
     pub fn tie_margins(&self, truth: usize, other: usize) -> Vec<f64> {
-        let evidence = self.population.kinds().iter().map(|sensor| sensor.evidence(truth, other, truth));
+        let evidence = self
+            .population
+            .kinds()
+            .iter()
+            .map(|sensor| sensor.evidence(truth, other, truth));
         let sizes: Vec<f64> = evidence
-            .map(|evidence| if evidence.atoms().0 { TIE * evidence.magnitude() } else { 0.0 })
+            .map(|evidence| {
+                if evidence.atoms().0 {
+                    TIE * evidence.magnitude()
+                } else {
+                    0.0
+                }
+            })
             .collect();
-        let mut sent: Vec<f64> = self.population.kind_of().iter().map(|&kind| sizes[kind]).collect();
+        let mut sent: Vec<f64> = self
+            .population
+            .kind_of()
+            .iter()
+            .map(|&kind| sizes[kind])
+            .collect();
         let mut margins = vec![0.0; sent.len()];
         for _ in 0..self.horizon() {
             if sent.iter().copied().fold(0.0, f64::max)
@@ -117,12 +154,22 @@ impl<'a> Experiment<'a> {
             {
                 break;
             }
-            let heard =
-                |to: usize| self.policy.heard_by(to).map(|(from, weight)| weight * sent[from]).sum::<f64>();
+            let heard = |to: usize| {
+                self.policy
+                    .heard_by(to)
+                    .map(|(from, weight)| weight * sent[from])
+                    .sum::<f64>()
+            };
             sent = (0..sent.len()).map(heard).collect();
             for (margin, size) in margins.iter_mut().zip(&mut sent) {
-                (*margin, *size) =
-                    (size.max(*margin), if *size > 1e-100 { self.step.memory() * *size } else { 0.0 });
+                (*margin, *size) = (
+                    size.max(*margin),
+                    if *size > 1e-100 {
+                        self.step.memory() * *size
+                    } else {
+                        0.0
+                    },
+                );
             }
         }
         margins
@@ -141,7 +188,11 @@ impl<'a> Experiment<'a> {
             }
             // Flushing what cannot matter keeps subnormal numbers out of the loop.
             previous.iter_mut().zip(row).for_each(|(next, &mut now)| {
-                *next = if now > 1e-100 { self.step.memory() * now } else { 0.0 }
+                *next = if now > 1e-100 {
+                    self.step.memory() * now
+                } else {
+                    0.0
+                }
             });
         }
         table

@@ -51,9 +51,17 @@ impl<'a> Exponents<'a> {
     pub fn new(population: &'a Population, truth: usize) -> Self {
         let alone = |evidence: Evidence| (evidence.clone(), exponent(&[(&evidence, 1.0, 1.0)]));
         let against = |other: usize| {
-            population.kinds().iter().map(|sensor| alone(sensor.evidence(truth, other, truth))).collect()
+            population
+                .kinds()
+                .iter()
+                .map(|sensor| alone(sensor.evidence(truth, other, truth)))
+                .collect()
         };
-        Self { population, truth, alone: (0..population.hypotheses()).map(against).collect() }
+        Self {
+            population,
+            truth,
+            alone: (0..population.hypotheses()).map(against).collect(),
+        }
     }
 
     pub(super) fn by_kind(&self, other: usize) -> &[(Evidence, Exponent)] {
@@ -66,17 +74,24 @@ impl<'a> Exponents<'a> {
         for (kind, share) in self.population.kind_of().iter().zip(perron) {
             *counts.entry((kind, share.to_bits())).or_insert(0.0) += 1.0;
         }
-        let terms = counts
-            .into_iter()
-            .map(|((&kind, share), count)| (&self.alone[other][kind].0, f64::from_bits(share), count));
+        let terms = counts.into_iter().map(|((&kind, share), count)| {
+            (&self.alone[other][kind].0, f64::from_bits(share), count)
+        });
         exponent(&terms.collect::<Vec<_>>())
     }
 
     /// The wrong hypothesis with the least exponent, which is the network's, and that exponent.
     pub fn limiting(&self, perron: &[f64]) -> (usize, Exponent) {
-        let all = self.population.others(self.truth).map(|other| (other, self.of(perron, other)));
-        all.min_by(|(_, a), (_, b)| a.value.total_cmp(&b.value).then(a.drift.total_cmp(&b.drift)))
-            .expect("there are two hypotheses")
+        let all = self
+            .population
+            .others(self.truth)
+            .map(|other| (other, self.of(perron, other)));
+        all.min_by(|(_, a), (_, b)| {
+            a.value
+                .total_cmp(&b.value)
+                .then(a.drift.total_cmp(&b.drift))
+        })
+        .expect("there are two hypotheses")
     }
 
     /// Each agent's term −φ_k(π_k t) of Φ(θ). One that does harm has a negative term. `None` if Φ is infinite.
@@ -88,22 +103,42 @@ impl<'a> Exponents<'a> {
                 .entry((kind, share.to_bits()))
                 .or_insert_with(|| gain(&self.alone[other][kind].0, share * tilt))
         };
-        Some(self.population.kind_of().iter().zip(perron).map(term).collect())
+        Some(
+            self.population
+                .kind_of()
+                .iter()
+                .zip(perron)
+                .map(term)
+                .collect(),
+        )
     }
 
     /// The most that any policy can reach: the least, over θ, of the sum of the agents' exponents alone.
     pub fn ceiling(&self) -> f64 {
         let counts = self.population.counts();
         let sum = |other: usize| {
-            self.alone[other].iter().zip(counts).map(|((_, alone), &count)| alone.value * count as f64).sum()
+            self.alone[other]
+                .iter()
+                .zip(counts)
+                .map(|((_, alone), &count)| alone.value * count as f64)
+                .sum()
         };
-        self.population.others(self.truth).map(sum).fold(f64::INFINITY, f64::min)
+        self.population
+            .others(self.truth)
+            .map(sum)
+            .fold(f64::INFINITY, f64::min)
     }
 
     /// An agent's role.
     pub fn role(&self, agent: usize) -> Role {
-        let own = self.alone.iter().map(|by_kind| &by_kind[self.population.kind_of()[agent]]);
-        match own.filter(|(evidence, _)| !evidence.is_silent()).map(|(_, alone)| alone.drift).reduce(f64::min)
+        let own = self
+            .alone
+            .iter()
+            .map(|by_kind| &by_kind[self.population.kind_of()[agent]]);
+        match own
+            .filter(|(evidence, _)| !evidence.is_silent())
+            .map(|(_, alone)| alone.drift)
+            .reduce(f64::min)
         {
             None => Role::Silent,
             Some(drift) if drift > 0.0 => Role::Informative,
@@ -123,20 +158,33 @@ fn gain(evidence: &Evidence, tilt: f64) -> f64 {
 
 pub(super) fn exponent(terms: &[Term]) -> Exponent {
     let weighted = |value: &dyn Fn(&Evidence) -> f64| {
-        terms.iter().map(|(evidence, share, count)| count * share * value(evidence)).sum::<f64>()
+        terms
+            .iter()
+            .map(|(evidence, share, count)| count * share * value(evidence))
+            .sum::<f64>()
     };
     let (drift, rounding) = (
         weighted(&Evidence::mean),
         NO_DRIFT * weighted(&|evidence| evidence.mean().abs() + evidence.variance().sqrt()),
     );
     if drift <= rounding {
-        return Exponent { value: 0.0, tilt: 0.0, drift: if drift < -rounding { drift } else { 0.0 } };
+        return Exponent {
+            value: 0.0,
+            tilt: 0.0,
+            drift: if drift < -rounding { drift } else { 0.0 },
+        };
     } else if weighted(&|evidence| evidence.end(-1.0).value) >= -rounding {
-        return Exponent { value: f64::INFINITY, tilt: f64::NEG_INFINITY, drift };
+        return Exponent {
+            value: f64::INFINITY,
+            tilt: f64::NEG_INFINITY,
+            drift,
+        };
     }
     let sum = |tilt: f64| {
         let mut sum = Cumulants::default();
-        terms.iter().for_each(|&(evidence, share, count)| sum.add(count, share, evidence.at(share * tilt)));
+        terms
+            .iter()
+            .for_each(|&(evidence, share, count)| sum.add(count, share, evidence.at(share * tilt)));
         sum
     };
     // Σ Λ / t increases with t, and has the same negative root.
@@ -148,9 +196,16 @@ pub(super) fn exponent(terms: &[Term]) -> Exponent {
     let gaussian_root = -2.0 * drift / sum(0.0).curvature;
     let tilt = increasing_root(newton, gaussian_root, 0.0, 0.0);
     // The root may lie closer to the edge of the domain than a float can show.
-    let tilt = if sum(tilt).value.is_finite() { tilt } else { tilt * (1.0 - 1e-14) };
+    let tilt = if sum(tilt).value.is_finite() {
+        tilt
+    } else {
+        tilt * (1.0 - 1e-14)
+    };
     Exponent {
-        value: terms.iter().map(|&(evidence, share, count)| count * gain(evidence, share * tilt)).sum(),
+        value: terms
+            .iter()
+            .map(|&(evidence, share, count)| count * gain(evidence, share * tilt))
+            .sum(),
         tilt,
         drift,
     }

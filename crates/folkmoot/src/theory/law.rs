@@ -5,7 +5,10 @@ use crate::limits;
 
 /// The law of one observation.
 #[derive(Debug, Clone, PartialEq)]
-#[allow(missing_docs, reason = "the fields are named in each variant's description")]
+#[allow(
+    missing_docs,
+    reason = "the fields are named in each variant's description"
+)]
 pub enum Law {
     /// Normal, with mean `location` and standard deviation `scale`.
     Gaussian { location: f64, scale: f64 },
@@ -24,14 +27,19 @@ impl Law {
     pub fn log_likelihood(&self, observation: f64) -> f64 {
         match *self {
             Self::Gaussian { location, scale } => {
-                -0.5 * (((observation - location) / scale).powi(2) + std::f64::consts::TAU.ln()) - scale.ln()
+                -0.5 * (((observation - location) / scale).powi(2) + std::f64::consts::TAU.ln())
+                    - scale.ln()
             }
-            Self::Laplace { location, scale } => -(observation - location).abs() / scale - (2.0 * scale).ln(),
+            Self::Laplace { location, scale } => {
+                -(observation - location).abs() / scale - (2.0 * scale).ln()
+            }
             Self::Exponential { rate } => rate.ln() - rate * observation,
-            Self::Poisson { rate } => observation * rate.ln() - rate - libm::lgamma(observation + 1.0),
-            Self::Categorical { ref probabilities } => {
-                probabilities.get(observation as usize).map_or(f64::NEG_INFINITY, |chance| chance.ln())
+            Self::Poisson { rate } => {
+                observation * rate.ln() - rate - libm::lgamma(observation + 1.0)
             }
+            Self::Categorical { ref probabilities } => probabilities
+                .get(observation as usize)
+                .map_or(f64::NEG_INFINITY, |chance| chance.ln()),
         }
     }
 
@@ -59,9 +67,9 @@ impl Law {
                     limits::SYMBOLS as f64,
                     "1 to 1000 in number",
                 )?;
-                probabilities
-                    .iter()
-                    .try_for_each(|&chance| check("probabilities", chance, 0.0, 1.0, "from 0 to 1"))?;
+                probabilities.iter().try_for_each(|&chance| {
+                    check("probabilities", chance, 0.0, 1.0, "from 0 to 1")
+                })?;
                 let sum: f64 = probabilities.iter().sum();
                 if (sum - 1.0).abs() > 1e-6 {
                     return Err(TheoryError::ProbabilitySum(sum));
@@ -76,7 +84,9 @@ impl Law {
     /// The parameters in order: location and scale, the rate, or the probabilities.
     pub(crate) fn parameters(&self) -> Vec<f64> {
         match self {
-            Self::Gaussian { location, scale } | Self::Laplace { location, scale } => vec![*location, *scale],
+            Self::Gaussian { location, scale } | Self::Laplace { location, scale } => {
+                vec![*location, *scale]
+            }
             Self::Exponential { rate } | Self::Poisson { rate } => vec![*rate],
             Self::Categorical { probabilities } => probabilities.clone(),
         }

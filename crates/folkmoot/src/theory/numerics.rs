@@ -5,7 +5,11 @@ use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 /// ln(eᵃ + eᵇ).
 pub(crate) fn log_add(a: f64, b: f64) -> f64 {
     let (high, low) = (a.max(b), a.min(b));
-    if low == f64::NEG_INFINITY { high } else { high + (low - high).exp().ln_1p() }
+    if low == f64::NEG_INFINITY {
+        high
+    } else {
+        high + (low - high).exp().ln_1p()
+    }
 }
 
 /// The log of the standard normal density.
@@ -19,7 +23,10 @@ pub(super) fn mills_ratio(x: f64) -> f64 {
         0.5 * libm::erfc(x * FRAC_1_SQRT_2) / log_density(x).exp()
     } else {
         // Laplace's continued fraction, where both terms would underflow.
-        (1..=10).rev().fold(x, |rest, depth| x + f64::from(depth) / rest).recip()
+        (1..=10)
+            .rev()
+            .fold(x, |rest, depth| x + f64::from(depth) / rest)
+            .recip()
     }
 }
 
@@ -68,9 +75,19 @@ pub(super) fn integrate(f: &dyn Fn(f64) -> f64, a: f64, b: f64) -> f64 {
 }
 
 /// `splits` bounds the work where rounding in f keeps the rules from agreeing.
-fn refine(f: &dyn Fn(f64) -> f64, a: f64, b: f64, whole: f64, tolerance: f64, splits: &mut u32) -> f64 {
+fn refine(
+    f: &dyn Fn(f64) -> f64,
+    a: f64,
+    b: f64,
+    whole: f64,
+    tolerance: f64,
+    splits: &mut u32,
+) -> f64 {
     let middle = 0.5 * (a + b);
-    let (left, right) = (gauss_legendre(f, a, middle).0, gauss_legendre(f, middle, b).0);
+    let (left, right) = (
+        gauss_legendre(f, a, middle).0,
+        gauss_legendre(f, middle, b).0,
+    );
     if *splits == 0 || (left + right - whole).abs() <= tolerance {
         return left + right;
     }
@@ -95,5 +112,8 @@ fn gauss_legendre(f: &dyn Fn(f64) -> f64, a: f64, b: f64) -> (f64, f64) {
         (outer, outer_weight),
     ];
     let terms = rule.map(|(x, weight)| 0.5 * (b - a) * weight * f(0.5 * (a + b + x * (b - a))));
-    (terms.iter().sum(), terms.iter().map(|term| term.abs()).sum())
+    (
+        terms.iter().sum(),
+        terms.iter().map(|term| term.abs()).sum(),
+    )
 }

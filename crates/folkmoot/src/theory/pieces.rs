@@ -31,7 +31,11 @@ impl Piece {
 
     /// The evidence at the far end.
     pub fn end(&self) -> f64 {
-        if self.slope == 0.0 { self.start } else { self.start + self.slope * self.length }
+        if self.slope == 0.0 {
+            self.start
+        } else {
+            self.start + self.slope * self.length
+        }
     }
 
     /// The log of the piece's mass under the tilt exp(t x), with the mean and variance of x on it.
@@ -39,9 +43,17 @@ impl Piece {
         let decay = 1.0 - tilt * self.slope;
         let (log_mass, mean, variance) = if self.length.is_finite() {
             let (log_mass, mean, variance) = unit_interval(decay * self.length);
-            (log_mass + self.length.ln(), mean * self.length, variance * self.length * self.length)
+            (
+                log_mass + self.length.ln(),
+                mean * self.length,
+                variance * self.length * self.length,
+            )
         } else if decay > 0.0 {
-            (if decay == 1.0 { 0.0 } else { -decay.ln() }, decay.recip(), decay.powi(-2))
+            (
+                if decay == 1.0 { 0.0 } else { -decay.ln() },
+                decay.recip(),
+                decay.powi(-2),
+            )
         } else {
             return Cumulants::outside(tilt);
         };
@@ -65,9 +77,16 @@ fn unit_interval(z: f64) -> (f64, f64, f64) {
         );
     }
     let (size, kept) = (z.abs(), -(-z.abs()).exp_m1());
-    let (log_mass, mean, variance) =
-        ((kept / size).ln(), 1.0 / size - (1.0 - kept) / kept, 1.0 / square - (1.0 - kept) / (kept * kept));
-    if z > 0.0 { (log_mass, mean, variance) } else { (log_mass + size, 1.0 - mean, variance) }
+    let (log_mass, mean, variance) = (
+        (kept / size).ln(),
+        1.0 / size - (1.0 - kept) / kept,
+        1.0 / square - (1.0 - kept) / (kept * kept),
+    );
+    if z > 0.0 {
+        (log_mass, mean, variance)
+    } else {
+        (log_mass + size, 1.0 - mean, variance)
+    }
 }
 
 /// The cumulant function of a mixture of pieces, in one pass.
@@ -87,7 +106,11 @@ pub(super) fn cumulants(pieces: &[Piece], tilt: f64) -> Cumulants {
         squares += weight * (part.curvature + step * step * mass / total);
         (mean, mass) = ((mass * mean + weight * part.slope) / total, total);
     }
-    Cumulants { value: top + mass.ln(), slope: mean, curvature: squares / mass }
+    Cumulants {
+        value: top + mass.ln(),
+        slope: mean,
+        curvature: squares / mass,
+    }
 }
 
 /// The pieces of x = log L_a / L_b for Laplace laws, each given as `[location, scale]`. They run outwards from
@@ -98,15 +121,25 @@ pub(super) fn laplace(a: &[f64], b: &[f64], data: &[f64]) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for side in [-1.0, 1.0] {
         let (a_place, b_place) = (side * a_place, side * b_place);
-        let breaks = [0.0, a_place.min(b_place).max(0.0), a_place.max(b_place).max(0.0), f64::INFINITY];
-        for (&from, to) in breaks.iter().zip(&breaks[1..]).filter(|(from, to)| from < to) {
+        let breaks = [
+            0.0,
+            a_place.min(b_place).max(0.0),
+            a_place.max(b_place).max(0.0),
+            f64::INFINITY,
+        ];
+        for (&from, to) in breaks
+            .iter()
+            .zip(&breaks[1..])
+            .filter(|(from, to)| from < to)
+        {
             let falling = |place: f64, rate: f64| if from >= place { rate } else { -rate };
             pieces.push(Piece {
                 log_density: -from - std::f64::consts::LN_2,
                 length: to - from,
                 origin: side * from,
                 side,
-                start: (from - b_place).abs() * b_rate - (from - a_place).abs() * a_rate + (b[1] / a[1]).ln(),
+                start: (from - b_place).abs() * b_rate - (from - a_place).abs() * a_rate
+                    + (b[1] / a[1]).ln(),
                 slope: falling(b_place, b_rate) - falling(a_place, a_rate),
             });
         }

@@ -19,18 +19,33 @@ impl Sensor {
         if !(2..=limits::STUDY_HYPOTHESES).contains(&model.len()) {
             return Err(TheoryError::HypothesisCount);
         } else if model.len() != data.len()
-            || model.iter().chain(&data).any(|law| law.shape() != model[0].shape())
+            || model
+                .iter()
+                .chain(&data)
+                .any(|law| law.shape() != model[0].shape())
         {
             return Err(TheoryError::MixedLaws);
         }
-        let checked = |laws: Vec<Law>| laws.into_iter().map(Law::checked).collect::<Result<Vec<_>, _>>();
-        let sensor = Self { model: checked(model)?, data: checked(data)? };
+        let checked = |laws: Vec<Law>| {
+            laws.into_iter()
+                .map(Law::checked)
+                .collect::<Result<Vec<_>, _>>()
+        };
+        let sensor = Self {
+            model: checked(model)?,
+            data: checked(data)?,
+        };
         // Categorical evidence is floored. The others must leave room for sums in single precision.
-        let hypotheses =
-            if matches!(sensor.model[0], Law::Categorical { .. }) { 0 } else { sensor.model.len() };
-        let mut all = (0..hypotheses).flat_map(|other| (0..hypotheses).map(move |holding| (other, holding)));
-        if all.any(|(other, holding)| !(0.0..1e18).contains(&sensor.evidence(0, other, holding).magnitude()))
-        {
+        let hypotheses = if matches!(sensor.model[0], Law::Categorical { .. }) {
+            0
+        } else {
+            sensor.model.len()
+        };
+        let mut all =
+            (0..hypotheses).flat_map(|other| (0..hypotheses).map(move |holding| (other, holding)));
+        if all.any(|(other, holding)| {
+            !(0.0..1e18).contains(&sensor.evidence(0, other, holding).magnitude())
+        }) {
             return Err(TheoryError::Overflow);
         }
         Ok(sensor)
@@ -59,7 +74,11 @@ impl Sensor {
     /// A categorical symbol's log-likelihood, relative to its best and floored as a detecting agent floors it.
     pub(crate) fn floored(&self, hypothesis: usize, symbol: usize) -> f64 {
         let log_likelihood = |law: &Law| law.log_likelihood(symbol as f64);
-        let best = self.model.iter().map(log_likelihood).fold(f64::NEG_INFINITY, f64::max);
+        let best = self
+            .model
+            .iter()
+            .map(log_likelihood)
+            .fold(f64::NEG_INFINITY, f64::max);
         if best.is_finite() {
             (log_likelihood(&self.model[hypothesis]) - best).max(EVIDENCE_FLOOR)
         } else {
@@ -79,17 +98,34 @@ pub struct Population {
 impl Population {
     /// Takes each sensor with the number of consecutive agents that have it.
     pub fn new(groups: impl IntoIterator<Item = (Sensor, usize)>) -> Result<Self, TheoryError> {
-        let (mut all, mut known) =
-            (Self { kinds: Vec::new(), kind_of: Vec::new(), counts: Vec::new() }, HashMap::new());
+        let (mut all, mut known) = (
+            Self {
+                kinds: Vec::new(),
+                kind_of: Vec::new(),
+                counts: Vec::new(),
+            },
+            HashMap::new(),
+        );
         for (sensor, count) in groups {
             if count == 0 || count > limits::AGENTS - all.kind_of.len() {
                 return Err(TheoryError::AgentCount);
-            } else if all.kinds.first().is_some_and(|first| first.model.len() != sensor.model.len()) {
+            } else if all
+                .kinds
+                .first()
+                .is_some_and(|first| first.model.len() != sensor.model.len())
+            {
                 return Err(TheoryError::HypothesisCount);
             }
-            let bits: Vec<u64> =
-                sensor.model.iter().chain(&sensor.data).flat_map(Law::parameters).map(f64::to_bits).collect();
-            let kind = *known.entry((sensor.model[0].shape(), bits)).or_insert(all.kinds.len());
+            let bits: Vec<u64> = sensor
+                .model
+                .iter()
+                .chain(&sensor.data)
+                .flat_map(Law::parameters)
+                .map(f64::to_bits)
+                .collect();
+            let kind = *known
+                .entry((sensor.model[0].shape(), bits))
+                .or_insert(all.kinds.len());
             if kind == all.kinds.len() {
                 all.kinds.push(sensor);
                 all.counts.push(0);
@@ -97,7 +133,11 @@ impl Population {
             all.counts[kind] += count;
             all.kind_of.extend(std::iter::repeat_n(kind, count));
         }
-        if all.kinds.is_empty() { Err(TheoryError::AgentCount) } else { Ok(all) }
+        if all.kinds.is_empty() {
+            Err(TheoryError::AgentCount)
+        } else {
+            Ok(all)
+        }
     }
 
     /// The number of agents.

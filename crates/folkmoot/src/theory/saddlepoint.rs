@@ -28,18 +28,24 @@ pub(super) struct Sum<'a>(pub Vec<(&'a Evidence, &'a Occupied)>);
 impl Sum<'_> {
     fn at(&self, tilt: f64) -> Cumulants {
         let mut sum = Cumulants::default();
-        self.0
-            .iter()
-            .for_each(|(evidence, coefficients)| coefficients.add_cumulants(evidence, tilt, &mut sum));
+        self.0.iter().for_each(|(evidence, coefficients)| {
+            coefficients.add_cumulants(evidence, tilt, &mut sum)
+        });
         sum
     }
 
     /// The sum's least or greatest value, and the log of the chance that it is exactly that.
     fn end(&self, side: f64) -> (f64, f64) {
-        self.0.iter().fold((0.0, 0.0), |(value, log_chance), (evidence, coefficients)| {
-            let (end, (count, total)) = (evidence.end(side), coefficients.totals());
-            (value + total * end.value, log_chance + count * end.log_chance)
-        })
+        self.0.iter().fold(
+            (0.0, 0.0),
+            |(value, log_chance), (evidence, coefficients)| {
+                let (end, (count, total)) = (evidence.end(side), coefficients.totals());
+                (
+                    value + total * end.value,
+                    log_chance + count * end.log_chance,
+                )
+            },
+        )
     }
 
     /// A bound on log P(sum ≤ margin), from the tilt −1/margin.
@@ -50,7 +56,9 @@ impl Sum<'_> {
     /// P(sum ≤ 0), where a sum within `margin` of 0 is a tie. `unfading` says that old coefficients are about as large
     /// as new ones, and `guess` is a nearby saddlepoint.
     pub fn lower_tail(mut self, margin: f64, unfading: bool, guess: f64) -> Tail {
-        self.0.retain(|(evidence, coefficients)| !evidence.is_silent() && coefficients.totals().0 > 0.0);
+        self.0.retain(|(evidence, coefficients)| {
+            !evidence.is_silent() && coefficients.totals().0 > 0.0
+        });
         let exact = |log_probability: f64, tilt: f64| Tail {
             log_probability,
             log_bound: log_probability,
@@ -67,9 +75,20 @@ impl Sum<'_> {
             return exact(f64::NEG_INFINITY, f64::NEG_INFINITY);
         } else if least >= -margin && (log_chance.is_finite() || least >= 0.0) {
             // Only a tie can be an error. Evidence that has faded to within the margin would make more of them.
-            let reliable = self.0.iter().all(|(_, coefficients)| coefficients.smallest() > 1e-3);
-            let log_bound = if reliable { log_chance } else { self.log_bound_at(margin) };
-            return Tail { log_bound, reliable, ..exact(log_chance, f64::NEG_INFINITY) };
+            let reliable = self
+                .0
+                .iter()
+                .all(|(_, coefficients)| coefficients.smallest() > 1e-3);
+            let log_bound = if reliable {
+                log_chance
+            } else {
+                self.log_bound_at(margin)
+            };
+            return Tail {
+                log_bound,
+                reliable,
+                ..exact(log_chance, f64::NEG_INFINITY)
+            };
         } else if self.end(1.0).0 <= margin {
             return exact(0.0, f64::INFINITY);
         }
@@ -95,19 +114,30 @@ impl Sum<'_> {
             (last.value - 0.5 * last.slope.powi(2) / last.curvature).min(0.0),
         );
         let spread = last.curvature.sqrt();
-        let [below, above] = [-0.1, 0.1].map(|step| self.at(near + step / spread).curvature / last.curvature);
+        let [below, above] =
+            [-0.1, 0.1].map(|step| self.at(near + step / spread).curvature / last.curvature);
         let (skewness, kurtosis) = ((above - below) / 0.2, (above + below - 2.0) / 0.01);
 
         let (w, v) = ((-2.0 * least_value).sqrt(), tilt.abs() * spread);
         // 1/|v| − 1/|w| tends to ± a sixth of the skewness as ŝ → 0.
-        let correction = if v < 0.05 { -tilt.signum() * skewness / 6.0 } else { v.recip() - w.recip() };
+        let correction = if v < 0.05 {
+            -tilt.signum() * skewness / 6.0
+        } else {
+            v.recip() - w.recip()
+        };
         let log_far_side = log_density(w) + (mills_ratio(w) + correction).ln();
         let sound = log_far_side <= least_value;
-        let log_far_side = if sound { log_far_side } else { least_value - std::f64::consts::LN_2 };
+        let log_far_side = if sound {
+            log_far_side
+        } else {
+            least_value - std::f64::consts::LN_2
+        };
 
         let atoms = self.0.iter().map(|(evidence, _)| evidence.atoms());
-        let (lumpy, lattice) =
-            (atoms.clone().any(|(some, _)| some), unfading && atoms.clone().all(|(_, only)| only));
+        let (lumpy, lattice) = (
+            atoms.clone().any(|(some, _)| some),
+            unfading && atoms.clone().all(|(_, only)| only),
+        );
         let shapely = skewness * skewness + kurtosis.abs()
             <= TRUSTED_SHAPE[usize::from(lumpy) + usize::from(lumpy && unfading)];
         let (log_probability, log_bound) = if tilt.is_sign_negative() {
@@ -115,6 +145,11 @@ impl Sum<'_> {
         } else {
             ((-log_far_side.exp()).ln_1p(), 0.0)
         };
-        Tail { log_probability, log_bound, reliable: sound && shapely && !lattice, tilt }
+        Tail {
+            log_probability,
+            log_bound,
+            reliable: sound && shapely && !lattice,
+            tilt,
+        }
     }
 }

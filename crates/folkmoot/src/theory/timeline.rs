@@ -20,7 +20,9 @@ impl Timeline {
 
     /// One hypothesis that always holds.
     pub fn constant(hypothesis: usize) -> Self {
-        Self { changes: vec![(1, hypothesis)] }
+        Self {
+            changes: vec![(1, hypothesis)],
+        }
     }
 
     /// Each `(first step, hypothesis)`.
@@ -30,12 +32,19 @@ impl Timeline {
 
     /// The truth at a step, with the first step of its stretch: `(first step, hypothesis)`.
     pub fn at(&self, step: u64) -> (u64, usize) {
-        self.changes[self.changes.partition_point(|&(first, _)| first <= step).max(1) - 1]
+        self.changes[self
+            .changes
+            .partition_point(|&(first, _)| first <= step)
+            .max(1)
+            - 1]
     }
 
     /// Each stretch within the first `steps`: `(first step, last step, hypothesis)`.
     pub fn stretches(&self, steps: u64) -> impl Iterator<Item = (u64, u64, usize)> + '_ {
-        let lasts = self.changes[1..].iter().map(|(next, _)| next - 1).chain([steps]);
+        let lasts = self.changes[1..]
+            .iter()
+            .map(|(next, _)| next - 1)
+            .chain([steps]);
         let stretches = self
             .changes
             .iter()

@@ -22,62 +22,131 @@ fn papers_case(settings: Settings, policy: Option<Policy>) -> (f64, Vec<Bound>) 
     let forecasts: Vec<f64> = (0..10).map(|expert| f64::from(expert > 0)).collect();
     let mut forecaster = forecaster(settings, 10, policy);
     let (_, evaluation) = replay(&mut forecaster, &vec![(forecasts, 0.0); 2000]);
-    (evaluation.agent(0).unwrap().regret, regret_bounds(&forecaster, &evaluation))
+    (
+        evaluation.agent(0).unwrap().regret,
+        regret_bounds(&forecaster, &evaluation),
+    )
 }
 
 /// In that case, weights exp(−rate · loss) give a regret of Σ_t 9 / (9 + exp(rate · t)).
 fn regret_at(rate: f64) -> f64 {
-    (0..2000).map(|round| 9.0 / (9.0 + (rate * f64::from(round)).exp())).sum()
+    (0..2000)
+        .map(|round| 9.0 / (9.0 + (rate * f64::from(round)).exp()))
+        .sum()
 }
 
 #[test]
 fn corrections_1_and_2_mend_the_sign_and_the_factor_n() {
     let eta = (8.0 * 10_f64.ln() / 2000.0).sqrt();
     let complete = Some(policy("complete", 10, Weighting::Laplacian));
-    let (regret, bounds) = papers_case(Settings { horizon: Some(2000), ..HEDGE }, complete.clone());
+    let (regret, bounds) = papers_case(
+        Settings {
+            horizon: Some(2000),
+            ..HEDGE
+        },
+        complete.clone(),
+    );
     assert_close(bounds[0].value.unwrap(), 47.99, 0.005);
     assert_close(regret, 24.44, 0.005);
     assert_close(regret, regret_at(eta), 1e-9);
     // As printed, and then with the sign alone mended, which is the same as a rate N times too small.
     assert_close(regret_at(-eta / 10.0), 1988.97, 0.005);
-    assert_close(papers_case(Settings { eta: Some(eta / 10.0), ..HEDGE }, complete).0, 240.38, 0.005);
+    assert_close(
+        papers_case(
+            Settings {
+                eta: Some(eta / 10.0),
+                ..HEDGE
+            },
+            complete,
+        )
+        .0,
+        240.38,
+        0.005,
+    );
 }
 
 #[test]
 fn correction_5_evaluates_equation_13_at_the_papers_rate() {
     let ring = policy("ring", 10, Weighting::Laplacian);
     let (r, log_n) = (ring.mixing_rate().value, 10_f64.ln());
-    let (_, bounds) = papers_case(Settings { horizon: Some(2000), ..HEDGE }, Some(ring));
+    let (_, bounds) = papers_case(
+        Settings {
+            horizon: Some(2000),
+            ..HEDGE
+        },
+        Some(ring),
+    );
     let eta = (8.0 * (1.0 - r) * log_n / (2000.0 + 20.0 * r)).sqrt();
     let c = 20.0 * eta * r / (1.0 - r);
     assert_eq!((bounds[0].name, bounds[0].vacuous), ("equation_13", true));
-    assert_close(bounds[0].value.unwrap(), c.exp() * (log_n / eta + 250.0 * eta + c), 1e-8);
+    assert_close(
+        bounds[0].value.unwrap(),
+        c.exp() * (log_n / eta + 250.0 * eta + c),
+        1e-8,
+    );
     assert!(bounds[0].value.unwrap() > 3000.0);
 }
 
 #[test]
 fn the_additive_bound_is_290_on_the_ring_at_its_best_rate() {
     let at = |eta: f64| {
-        papers_case(Settings { eta: Some(eta), ..HEDGE }, Some(policy("ring", 10, Weighting::Laplacian))).1
+        papers_case(
+            Settings {
+                eta: Some(eta),
+                ..HEDGE
+            },
+            Some(policy("ring", 10, Weighting::Laplacian)),
+        )
+        .1
     };
     // The bound is a/η + bη with a = ln N, so its least value is 2√(ab).
     let slope = at(1.0)[1].value.unwrap() - 10_f64.ln();
     let best = &at((10_f64.ln() / slope).sqrt())[1];
-    assert_eq!((best.name, best.vacuous, best.by_agent.len()), ("additive", false, 10));
+    assert_eq!(
+        (best.name, best.vacuous, best.by_agent.len()),
+        ("additive", false, 10)
+    );
     assert_close(best.value.unwrap(), 290.0, 0.5);
 }
 
 #[test]
 fn only_the_bounds_that_hold_are_reported() {
-    let names =
-        |settings, policy| papers_case(settings, policy).1.iter().map(|bound| bound.name).collect::<Vec<_>>();
-    let fixed = Settings { eta: Some(0.1), ..HEDGE };
+    let names = |settings, policy| {
+        papers_case(settings, policy)
+            .1
+            .iter()
+            .map(|bound| bound.name)
+            .collect::<Vec<_>>()
+    };
+    let fixed = Settings {
+        eta: Some(0.1),
+        ..HEDGE
+    };
     assert_eq!(names(HEDGE, None), ["equation_7"]);
     assert_eq!(names(fixed, None), ["equation_6"]);
-    assert_eq!(names(fixed, Some(directed_policy(10, Weighting::Sinkhorn, 1))), ["additive"]);
-    assert!(names(Settings { loss_bound: None, ..fixed }, None).is_empty());
-    let on = |name| papers_case(HEDGE, Some(policy(name, 10, Weighting::Laplacian))).1.remove(0);
-    assert_eq!((on("ring").name, on("ring").value.unwrap().log10().floor()), ("equation_15", 179.0));
+    assert_eq!(
+        names(fixed, Some(directed_policy(10, Weighting::Sinkhorn, 1))),
+        ["additive"]
+    );
+    assert!(
+        names(
+            Settings {
+                loss_bound: None,
+                ..fixed
+            },
+            None
+        )
+        .is_empty()
+    );
+    let on = |name| {
+        papers_case(HEDGE, Some(policy(name, 10, Weighting::Laplacian)))
+            .1
+            .remove(0)
+    };
+    assert_eq!(
+        (on("ring").name, on("ring").value.unwrap().log10().floor()),
+        ("equation_15", 179.0)
+    );
     assert_eq!((on("path").value, on("path").vacuous), (None, true));
 }
 

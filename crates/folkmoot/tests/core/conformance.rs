@@ -16,38 +16,65 @@ struct Case {
 /// Every rule with every signal, loss and kind of rate that it takes.
 fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
-    for (&rule, &signal) in
-        Rule::ALL.iter().flat_map(|rule| Signal::ALL.iter().map(move |signal| (rule, signal)))
+    for (&rule, &signal) in Rule::ALL
+        .iter()
+        .flat_map(|rule| Signal::ALL.iter().map(move |signal| (rule, signal)))
     {
         for loss in [Loss::Square, Loss::Absolute, Loss::Pinball(0.8), Loss::Log] {
             for (eta, horizon) in [(None, None), (Some(0.1), None), (None, Some(40))] {
-                let settings =
-                    Settings { rule, signal: Some(signal), loss, eta, horizon, ..Settings::default() };
-                let Ok(method) = settings.method() else { continue };
-                cases.push(Case { settings, networked: false });
-                cases.extend(
-                    Forecaster::check_networked(&method, 2).map(|()| Case { settings, networked: true }),
-                );
+                let settings = Settings {
+                    rule,
+                    signal: Some(signal),
+                    loss,
+                    eta,
+                    horizon,
+                    ..Settings::default()
+                };
+                let Ok(method) = settings.method() else {
+                    continue;
+                };
+                cases.push(Case {
+                    settings,
+                    networked: false,
+                });
+                cases.extend(Forecaster::check_networked(&method, 2).map(|()| Case {
+                    settings,
+                    networked: true,
+                }));
             }
         }
     }
-    assert!(Rule::ALL.iter().all(|&rule| cases.iter().any(|case| case.settings.rule == rule)));
+    assert!(
+        Rule::ALL
+            .iter()
+            .all(|&rule| cases.iter().any(|case| case.settings.rule == rule))
+    );
     cases
 }
 
 impl Case {
     fn policy(self, experts: usize, seed: u64) -> Option<Policy> {
-        self.networked.then(|| directed_policy(experts, Weighting::RandomDoubly, seed))
+        self.networked
+            .then(|| directed_policy(experts, Weighting::RandomDoubly, seed))
     }
 
     fn rounds(self, experts: usize, rounds: usize, sleep: f64, seed: u64) -> Rounds {
-        let squash =
-            |x: f64| if self.settings.loss == Loss::Log { 1.0 / (1.0 + (-x / 5.0).exp()) } else { x };
+        let squash = |x: f64| {
+            if self.settings.loss == Loss::Log {
+                1.0 / (1.0 + (-x / 5.0).exp())
+            } else {
+                x
+            }
+        };
         transformed(&random_rounds(experts, rounds, sleep, seed), squash)
     }
 
     fn run(self, rounds: &Rounds, policy: &Option<Policy>) -> Vec<Vec<f64>> {
-        replay(&mut forecaster(self.settings, rounds[0].0.len(), policy.clone()), rounds).0
+        replay(
+            &mut forecaster(self.settings, rounds[0].0.len(), policy.clone()),
+            rounds,
+        )
+        .0
     }
 }
 
@@ -113,10 +140,20 @@ proptest! {
 #[test]
 fn one_expert_or_identical_experts_are_passed_through() {
     for (case, experts) in cases().into_iter().flat_map(|case| [(case, 1), (case, 7)]) {
-        let rounds: Rounds =
-            case.rounds(1, 30, 0.0, 1).into_iter().map(|(x, y)| (vec![x[0]; experts], y)).collect();
-        for (issued, (forecasts, _)) in case.run(&rounds, &case.policy(experts, 1)).iter().zip(&rounds) {
-            assert!(issued.iter().all(|&forecast| forecast == forecasts[0]), "{case:?}");
+        let rounds: Rounds = case
+            .rounds(1, 30, 0.0, 1)
+            .into_iter()
+            .map(|(x, y)| (vec![x[0]; experts], y))
+            .collect();
+        for (issued, (forecasts, _)) in case
+            .run(&rounds, &case.policy(experts, 1))
+            .iter()
+            .zip(&rounds)
+        {
+            assert!(
+                issued.iter().all(|&forecast| forecast == forecasts[0]),
+                "{case:?}"
+            );
         }
     }
 }
@@ -124,8 +161,13 @@ fn one_expert_or_identical_experts_are_passed_through() {
 #[test]
 fn one_row_gives_the_plain_mean() {
     for case in cases() {
-        let issued = case.run(&vec![(vec![0.1, f64::NAN, 0.3, 0.8], 0.5)], &case.policy(4, 1));
-        issued[0].iter().for_each(|&forecast| assert_close(forecast, 0.4, 1e-15));
+        let issued = case.run(
+            &vec![(vec![0.1, f64::NAN, 0.3, 0.8], 0.5)],
+            &case.policy(4, 1),
+        );
+        issued[0]
+            .iter()
+            .for_each(|&forecast| assert_close(forecast, 0.4, 1e-15));
     }
 }
 
@@ -136,7 +178,9 @@ fn a_perfect_expert_comes_to_lead() {
         if case.settings.loss == Loss::Log {
             rounds = transformed(&random_rounds(4, 600, 0.0, 2), |x| 0.5 + 0.45 * x.sin());
         }
-        rounds.iter_mut().for_each(|(forecasts, outcome)| forecasts[2] = *outcome);
+        rounds
+            .iter_mut()
+            .for_each(|(forecasts, outcome)| forecasts[2] = *outcome);
         let mut forecaster = forecaster(case.settings, 4, case.policy(4, 1));
         replay(&mut forecaster, &rounds[..500]);
         let (_, late) = replay(&mut forecaster, &rounds[500..]);
@@ -156,7 +200,10 @@ fn rounds_without_an_outcome_or_an_expert_teach_nothing() {
     for case in cases() {
         let (rounds, policy) = (case.rounds(3, 20, 0.0, 1), case.policy(3, 1));
         let mut gappy = rounds.clone();
-        gappy.splice(5..5, [(vec![0.2, 0.4, 0.9], f64::NAN), (vec![f64::NAN; 3], 0.5)]);
+        gappy.splice(
+            5..5,
+            [(vec![0.2, 0.4, 0.9], f64::NAN), (vec![f64::NAN; 3], 0.5)],
+        );
         let mut issued = case.run(&gappy, &policy);
         let gaps: Vec<_> = issued.drain(5..7).collect();
         assert!(
@@ -175,9 +222,17 @@ fn the_extremes_of_the_domain_stay_finite() {
         } else {
             [1e50, -1e50, 0.0, 1e-200]
         };
-        let rounds = transformed(&random_rounds(3, 200, 0.0, 3), |x| extremes[(x.abs() * 1e6) as usize % 4]);
-        let (issued, evaluation) = replay(&mut forecaster(case.settings, 3, case.policy(3, 1)), &rounds);
-        assert!(issued.concat().iter().all(|forecast| forecast.is_finite()), "{case:?}");
+        let rounds = transformed(&random_rounds(3, 200, 0.0, 3), |x| {
+            extremes[(x.abs() * 1e6) as usize % 4]
+        });
+        let (issued, evaluation) = replay(
+            &mut forecaster(case.settings, 3, case.policy(3, 1)),
+            &rounds,
+        );
+        assert!(
+            issued.concat().iter().all(|forecast| forecast.is_finite()),
+            "{case:?}"
+        );
         assert!(evaluation.agent(0).unwrap().regret.is_finite(), "{case:?}");
     }
 }

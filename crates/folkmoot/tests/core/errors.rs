@@ -15,8 +15,15 @@ fn errors(
     timeline: &Timeline,
     steps: &[u64],
 ) -> Vec<Vec<StepError>> {
-    let experiment = Experiment::new(population, policy, step, timeline, steps[steps.len() - 1]).unwrap();
-    experiment.errors(&(0..population.agents()).collect::<Vec<_>>(), steps, &|| true).unwrap()
+    let experiment =
+        Experiment::new(population, policy, step, timeline, steps[steps.len() - 1]).unwrap();
+    experiment
+        .errors(
+            &(0..population.agents()).collect::<Vec<_>>(),
+            steps,
+            &|| true,
+        )
+        .unwrap()
 }
 
 /// Every term (c, the law of x) of an agent's ratio, found by running the recursion on the coefficients.
@@ -30,7 +37,9 @@ fn terms(
     other: usize,
 ) -> Vec<(f64, Evidence)> {
     let (agents, mut terms) = (population.agents(), Vec::new());
-    let mut shares: Vec<f64> = (0..agents).map(|l| step.gain() * policy.weight(l, agent)).collect();
+    let mut shares: Vec<f64> = (0..agents)
+        .map(|l| step.gain() * policy.weight(l, agent))
+        .collect();
     for then in (1..=at).rev() {
         let evidence = |l: usize| {
             population.kinds()[population.kind_of()[l]].evidence(
@@ -41,7 +50,11 @@ fn terms(
         };
         terms.extend((0..agents).map(|l| (shares[l], evidence(l))));
         shares = (0..agents)
-            .map(|l| (0..agents).map(|j| step.memory() * policy.weight(l, j) * shares[j]).sum())
+            .map(|l| {
+                (0..agents)
+                    .map(|j| step.memory() * policy.weight(l, j) * shares[j])
+                    .sum()
+            })
             .collect();
     }
     terms
@@ -113,11 +126,19 @@ proptest! {
 fn exponential_errors_match_the_gamma_law_in_the_tail_and_at_the_centre() {
     // Over n readings, the ratio of rate 1 to rate 2 is Σy − n ln 2, and P(Σy ≤ t) is a Poisson tail.
     let model = [1.0, 2.0].map(|rate| Law::Exponential { rate }).to_vec();
-    for (rate, steps) in [(1.0, 20), (1.0, 15_000), (1.0 / 2_f64.ln(), 30), (1.44, 30), (1.46, 30), (1.6, 30)]
-    {
-        let population =
-            Population::new([(Sensor::new(model.clone(), vec![Law::Exponential { rate }; 2]).unwrap(), 1)])
-                .unwrap();
+    for (rate, steps) in [
+        (1.0, 20),
+        (1.0, 15_000),
+        (1.0 / 2_f64.ln(), 30),
+        (1.44, 30),
+        (1.46, 30),
+        (1.6, 30),
+    ] {
+        let population = Population::new([(
+            Sensor::new(model.clone(), vec![Law::Exponential { rate }; 2]).unwrap(),
+            1,
+        )])
+        .unwrap();
         let found = errors(
             &population,
             &policy("path", 1, Weighting::Uniform),
@@ -125,10 +146,15 @@ fn exponential_errors_match_the_gamma_law_in_the_tail_and_at_the_centre() {
             &Timeline::constant(0),
             &[steps],
         );
-        let count = Law::Poisson { rate: rate * steps as f64 * 2_f64.ln() };
+        let count = Law::Poisson {
+            rate: rate * steps as f64 * 2_f64.ln(),
+        };
         let first = count.log_likelihood(steps as f64);
         let expected = first
-            + (steps..steps + 500).map(|n| (count.log_likelihood(n as f64) - first).exp()).sum::<f64>().ln();
+            + (steps..steps + 500)
+                .map(|n| (count.log_likelihood(n as f64) - first).exp())
+                .sum::<f64>()
+                .ln();
         assert_close(found[0][0].log_upper(), expected, 2e-4);
         assert!(found[0][0].is_reliable() && (steps < 1000 || expected < -350.0 * 10_f64.ln()));
     }
@@ -140,24 +166,46 @@ fn ties_count_as_errors_and_lattices_are_flagged() {
     let silent = || honest(gaussians(&[0.0, 0.0], 1.0));
     let (timeline, step) = (Timeline::constant(0), Step::adaptive(0.05).unwrap());
     // News takes two steps to cross this path. The last agent can never be fooled, only left with a tie.
-    let population =
-        Population::new([silent(), silent(), honest(categoricals(&[&[0.7, 0.3, 0.0], &[0.7, 0.0, 0.3]]))])
-            .unwrap();
-    let found = errors(&population, &policy("path", 3, Weighting::Metropolis), step, &timeline, &[1, 4]);
+    let population = Population::new([
+        silent(),
+        silent(),
+        honest(categoricals(&[&[0.7, 0.3, 0.0], &[0.7, 0.0, 0.3]])),
+    ])
+    .unwrap();
+    let found = errors(
+        &population,
+        &policy("path", 3, Weighting::Metropolis),
+        step,
+        &timeline,
+        &[1, 4],
+    );
     assert_eq!(found[0][0].log_upper(), 0.0);
     assert_close(found[0][1].log_upper(), 3.0 * 0.7_f64.ln(), 1e-12);
     assert_close(found[2][1].log_upper(), 4.0 * 0.7_f64.ln(), 1e-12);
 
-    let (coins, complete) =
-        (accurate(categoricals(&[&[0.6, 0.4], &[0.4, 0.6]]), 4), policy("complete", 4, Weighting::Uniform));
+    let (coins, complete) = (
+        accurate(categoricals(&[&[0.6, 0.4], &[0.4, 0.6]]), 4),
+        policy("complete", 4, Weighting::Uniform),
+    );
     let reliable = |step, at| errors(&coins, &complete, step, &timeline, &[at])[0][0].is_reliable();
-    assert_eq!([reliable(step, 2), reliable(step, 100), reliable(Step::CLASSIC, 100)], [false, true, false]);
+    assert_eq!(
+        [
+            reliable(step, 2),
+            reliable(step, 100),
+            reliable(Step::CLASSIC, 100)
+        ],
+        [false, true, false]
+    );
 }
 
 #[test]
 fn the_adaptation_estimate_is_the_papers() {
     assert_close(adaptation_time(0.01, 0.1), 295.49, 0.005);
-    assert_close(step_size_for_adaptation(adaptation_time(0.03, 0.2), 0.2), 0.03, 1e-15);
+    assert_close(
+        step_size_for_adaptation(adaptation_time(0.03, 0.2), 0.2),
+        0.03,
+        1e-15,
+    );
     let curve = [(1, -1.0), (5, -9.5), (10, -8.0), (20, -10.5), (30, -10.0)];
     assert_eq!(measured_adaptation_time(&curve, -10.0, 0.1), Some(14));
     assert_eq!(measured_adaptation_time(&curve[..3], -10.0, 0.1), None);
@@ -166,11 +214,15 @@ fn the_adaptation_estimate_is_the_papers() {
 #[test]
 fn a_design_is_the_largest_step_size_that_meets_its_target() {
     // Four agents that share everything have the ratio N(g²/2, g² δ / (4 (2 − δ))).
-    let (population, complete) =
-        (accurate(gaussians(&[0.0, 0.5], 1.0), 4), policy("complete", 4, Weighting::Uniform));
+    let (population, complete) = (
+        accurate(gaussians(&[0.0, 0.5], 1.0), 4),
+        policy("complete", 4, Weighting::Uniform),
+    );
     let error = |delta: f64| normal_tail(0.5 * ((2.0 - delta) / delta).sqrt());
     for target in [0.4, 0.1, 1e-3, 1e-12] {
-        let delta = largest_step_size(&population, &complete, f64::ln(target), 1e-5, &|| true).unwrap().delta;
+        let delta = largest_step_size(&population, &complete, f64::ln(target), 1e-5, &|| true)
+            .unwrap()
+            .delta;
         assert!(
             error(delta) <= target && (delta == 1.0 || error(delta * 1.011) > target),
             "{target}: {delta}"

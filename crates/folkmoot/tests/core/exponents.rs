@@ -7,18 +7,29 @@ use crate::studies::*;
 use crate::support::{assert_close, rng, seeded};
 
 fn normalised(parts: Vec<f64>) -> Vec<f64> {
-    parts.iter().map(|part| part / parts.iter().sum::<f64>()).collect()
+    parts
+        .iter()
+        .map(|part| part / parts.iter().sum::<f64>())
+        .collect()
 }
 
 /// Each share moved by a random factor of up to exp(spread).
 fn shaken(perron: &[f64], spread: f64, rng: &mut ChaCha8Rng) -> Vec<f64> {
-    normalised(perron.iter().map(|share| share * rng.random_range(-spread..spread).exp()).collect())
+    normalised(
+        perron
+            .iter()
+            .map(|share| share * rng.random_range(-spread..spread).exp())
+            .collect(),
+    )
 }
 
 /// Gaussian agents given as (locations, real deviation). Their models assume a deviation of 1.
 fn noisy(agents: &[(&[f64], f64)]) -> Population {
     Population::new(agents.iter().map(|&(locations, noise)| {
-        (Sensor::new(gaussians(locations, 1.0), gaussians(locations, noise)).unwrap(), 1)
+        (
+            Sensor::new(gaussians(locations, 1.0), gaussians(locations, noise)).unwrap(),
+            1,
+        )
     }))
     .unwrap()
 }
@@ -77,15 +88,23 @@ fn the_papers_uniform_exponents_are_those_of_its_ceiling() {
     let population = papers_population();
     let exponents = Exponents::new(&population, 0);
     assert_eq!(exponents.limiting(&[0.1; 10]).0, 2);
-    assert_close(exponents.of(&[0.1; 10], 2).value, exponents.ceiling(), 1e-12);
+    assert_close(
+        exponents.of(&[0.1; 10], 2).value,
+        exponents.ceiling(),
+        1e-12,
+    );
 }
 
 #[test]
 fn silent_and_misleading_agents_keep_their_floors() {
     let liar = Sensor::new(gaussians(&[0.0, 1.0], 1.0), gaussians(&[1.0, 0.0], 1.0)).unwrap();
     let honest = |gap: f64| Sensor::accurate(gaussians(&[0.0, gap], 1.0)).unwrap();
-    let population = Population::new([(honest(0.0), 1), (liar.clone(), 1), (honest(0.5), 2)]).unwrap();
-    let (exponents, optimal) = (Exponents::new(&population, 0), optimal_perron(&population, &[0]));
+    let population =
+        Population::new([(honest(0.0), 1), (liar.clone(), 1), (honest(0.5), 2)]).unwrap();
+    let (exponents, optimal) = (
+        Exponents::new(&population, 0),
+        optimal_perron(&population, &[0]),
+    );
     assert_eq!(
         [0, 1, 2].map(|agent| exponents.role(agent)),
         [Role::Silent, Role::Misleading, Role::Informative]
@@ -105,17 +124,30 @@ fn silent_and_misleading_agents_keep_their_floors() {
 #[test]
 fn evidence_that_never_opposes_the_truth_has_an_infinite_exponent() {
     let population = accurate(categoricals(&[&[1.0, 0.0], &[0.5, 0.5]]), 2);
-    assert_eq!(Exponents::new(&population, 0).of(&[0.5; 2], 1).value, f64::INFINITY);
+    assert_eq!(
+        Exponents::new(&population, 0).of(&[0.5; 2], 1).value,
+        f64::INFINITY
+    );
     assert_eq!(optimal_perron(&population, &[0]), [0.5; 2]);
-    assert!(Exponents::new(&population, 1).of(&[0.5; 2], 0).value.is_normal());
+    assert!(
+        Exponents::new(&population, 1)
+            .of(&[0.5; 2], 0)
+            .value
+            .is_normal()
+    );
 }
 
 #[test]
 fn the_first_result_needs_laws_that_allow_the_same_symbols() {
-    let sensors = [categoricals(&[&[0.5, 0.5, 0.0], &[0.2, 0.6, 0.2]]), gaussians(&[0.0, 1.0], 1.0)];
-    let population = Population::new(sensors.map(|laws| (Sensor::accurate(laws).unwrap(), 1))).unwrap();
+    let sensors = [
+        categoricals(&[&[0.5, 0.5, 0.0], &[0.2, 0.6, 0.2]]),
+        gaussians(&[0.0, 1.0], 1.0),
+    ];
+    let population =
+        Population::new(sensors.map(|laws| (Sensor::accurate(laws).unwrap(), 1))).unwrap();
     let exponents = Exponents::new(&population, 0);
     assert!(
-        exponents.of(&optimal_perron(&population, &[0]), 1).value > 1.1 * exponents.of(&[0.5; 2], 1).value
+        exponents.of(&optimal_perron(&population, &[0]), 1).value
+            > 1.1 * exponents.of(&[0.5; 2], 1).value
     );
 }

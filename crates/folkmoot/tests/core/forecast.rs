@@ -7,14 +7,20 @@ use crate::support::*;
 /// The networked algorithm with square loss, on dense matrices, as the paper's (8) stacks it: agent by agent.
 fn naive_network(rule: Rule, signal: Signal, policy: &Policy, rounds: &Rounds) -> Vec<Vec<f64>> {
     let n = policy.agents();
-    let (mut s, mut v, mut b) = (vec![vec![0.0_f64; n]; n], vec![vec![0.0; n]; n], vec![0.0_f64; n]);
+    let (mut s, mut v, mut b) = (
+        vec![vec![0.0_f64; n]; n],
+        vec![vec![0.0; n]; n],
+        vec![0.0_f64; n],
+    );
     let mut issued = Vec::new();
     for (t, (x, y)) in rounds.iter().enumerate() {
         let awake: Vec<usize> = (0..n).filter(|&l| !x[l].is_nan()).collect();
         let mix = |k: usize| {
             let weight = |l: usize| match rule {
                 _ if b[k] == 0.0 => 1.0,
-                Rule::Hedge => ((8.0 * (n as f64).ln() / (t + 1) as f64).sqrt() / b[k] * s[k][l]).exp(),
+                Rule::Hedge => {
+                    ((8.0 * (n as f64).ln() / (t + 1) as f64).sqrt() / b[k] * s[k][l]).exp()
+                }
                 _ if awake.iter().all(|&l| s[k][l] <= 0.0) => 1.0,
                 _ => s[k][l].max(0.0) / (v[k][l] + b[k] * b[k]),
             };
@@ -34,11 +40,21 @@ fn naive_network(rule: Rule, signal: Signal, policy: &Policy, rounds: &Rounds) -
             b[k] = b[k].max(r.abs());
         }
         let average = |m: &[Vec<f64>], k: usize| {
-            (0..n).map(|e| (0..n).map(|l| policy.weight(l, k) * m[l][e]).sum()).collect()
+            (0..n)
+                .map(|e| (0..n).map(|l| policy.weight(l, k) * m[l][e]).sum())
+                .collect()
         };
-        (s, v) = ((0..n).map(|k| average(&s, k)).collect(), (0..n).map(|k| average(&v, k)).collect());
+        (s, v) = (
+            (0..n).map(|k| average(&s, k)).collect(),
+            (0..n).map(|k| average(&v, k)).collect(),
+        );
         b = (0..n)
-            .map(|k| (0..n).filter(|&l| policy.weight(l, k) > 0.0).map(|l| b[l]).fold(0.0, f64::max))
+            .map(|k| {
+                (0..n)
+                    .filter(|&l| policy.weight(l, k) > 0.0)
+                    .map(|l| b[l])
+                    .fold(0.0, f64::max)
+            })
             .collect();
         issued.push(f);
     }
@@ -113,43 +129,87 @@ proptest! {
 
 #[test]
 fn a_network_large_enough_for_threads_matches_the_dense_statement() {
-    let (rounds, policy) = (random_rounds(150, 4, 0.0, 1), policy("regular:6", 150, Weighting::Metropolis));
-    let (issued, _) = replay(&mut forecaster(Settings::default(), 150, Some(policy.clone())), &rounds);
-    assert_same_forecasts(&issued, &naive_network(Rule::MlPol, Signal::Gradient, &policy, &rounds), 1e-9);
+    let (rounds, policy) = (
+        random_rounds(150, 4, 0.0, 1),
+        policy("regular:6", 150, Weighting::Metropolis),
+    );
+    let (issued, _) = replay(
+        &mut forecaster(Settings::default(), 150, Some(policy.clone())),
+        &rounds,
+    );
+    assert_same_forecasts(
+        &issued,
+        &naive_network(Rule::MlPol, Signal::Gradient, &policy, &rounds),
+        1e-9,
+    );
 }
 
 #[test]
 fn losses_and_slopes_have_their_values() {
     let at = |name: &str, forecast, outcome| name.parse::<Loss>().unwrap().value(forecast, outcome);
-    assert_eq!([at("square", 1.0, 4.0), at("absolute", 1.0, 4.0)], [9.0, 3.0]);
-    assert_eq!([at("pinball:0.75", 0.0, 4.0), at("pinball:0.75", 4.0, 0.0)], [3.0, 1.0]);
+    assert_eq!(
+        [at("square", 1.0, 4.0), at("absolute", 1.0, 4.0)],
+        [9.0, 3.0]
+    );
+    assert_eq!(
+        [at("pinball:0.75", 0.0, 4.0), at("pinball:0.75", 4.0, 0.0)],
+        [3.0, 1.0]
+    );
     assert_close(at("log", 0.25, 1.0), 4_f64.ln(), 1e-15);
     for loss in [Loss::Square, Loss::Absolute, Loss::Pinball(0.2), Loss::Log] {
         for (f, y) in [(0.3, 0.9), (0.7, 0.0)] {
-            assert_close(loss.slope(f, y), (loss.value(f + 1e-6, y) - loss.value(f - 1e-6, y)) / 2e-6, 1e-8);
+            assert_close(
+                loss.slope(f, y),
+                (loss.value(f + 1e-6, y) - loss.value(f - 1e-6, y)) / 2e-6,
+                1e-8,
+            );
         }
     }
 }
 
 #[test]
 fn certain_probabilities_are_softened_and_counted() {
-    let mut forecaster = forecaster(Settings { loss: Loss::Log, ..Settings::default() }, 3, None);
+    let mut forecaster = forecaster(
+        Settings {
+            loss: Loss::Log,
+            ..Settings::default()
+        },
+        3,
+        None,
+    );
     let ticket = forecaster.predict(&[0.0, 1.0, 0.001]).unwrap();
-    assert_eq!((ticket.experts(), ticket.softened()), (&[0.01, 0.99, 0.001][..], 2));
+    assert_eq!(
+        (ticket.experts(), ticket.softened()),
+        (&[0.01, 0.99, 0.001][..], 2)
+    );
 }
 
 #[test]
 fn baselines_match_a_count_by_hand() {
     let mut rounds = vec![(vec![0.0, 1.0, 8.0], 1.0), (vec![2.0, 4.0, 3.0], 1.0)];
     let baselines = |rounds: &Rounds| {
-        replay(&mut forecaster(Settings::default(), 3, None), rounds).1.baselines().unwrap()
+        replay(&mut forecaster(Settings::default(), 3, None), rounds)
+            .1
+            .baselines()
+            .unwrap()
     };
     let awake = baselines(&rounds);
     let best = awake.best_expert.unwrap();
-    assert_eq!((awake.mean.loss, awake.median.loss, best.expert, best.performance.rmse), (4.0, 2.0, 0, 1.0));
+    assert_eq!(
+        (
+            awake.mean.loss,
+            awake.median.loss,
+            best.expert,
+            best.performance.rmse
+        ),
+        (4.0, 2.0, 0, 1.0)
+    );
     rounds[1].0[2] = f64::NAN;
     let sleepy = baselines(&rounds);
-    assert_eq!((sleepy.median.loss, sleepy.best_expert, sleepy.best_convex), (2.0, None, None));
+    assert_eq!(
+        (sleepy.median.loss, sleepy.best_expert, sleepy.best_convex),
+        (2.0, None, None)
+    );
 }
 
 #[test]
@@ -164,50 +224,147 @@ fn a_wild_round_is_left_out_unless_it_repeats() {
         assert_eq!(forecaster.weights() == before, !first.is_empty());
         (first, forecaster.observe(&ticket, 0.5).unwrap())
     };
-    let hedge = Settings { rule: Rule::Hedge, ..Settings::default() };
+    let hedge = Settings {
+        rule: Rule::Hedge,
+        ..Settings::default()
+    };
     assert_eq!(reported(hedge, 10), (vec![1], vec![]));
     assert_eq!(reported(hedge, 9), (vec![], vec![]));
-    assert_eq!(reported(Settings { eta: Some(0.01), ..hedge }, 10), (vec![], vec![]));
+    assert_eq!(
+        reported(
+            Settings {
+                eta: Some(0.01),
+                ..hedge
+            },
+            10
+        ),
+        (vec![], vec![])
+    );
 }
 
 #[test]
 fn late_outcomes_are_learnt_against_the_ticket_first_issued() {
-    let mut forecaster = forecaster(Settings::default(), 2, Some(policy("path", 2, Weighting::Metropolis)));
-    let tickets = [forecaster.predict(&[0.0, 2.0]).unwrap(), forecaster.predict(&[0.0, 4.0]).unwrap()];
-    tickets.iter().for_each(|ticket| assert_eq!(forecaster.observe(ticket, 0.0), Ok(vec![])));
+    let mut forecaster = forecaster(
+        Settings::default(),
+        2,
+        Some(policy("path", 2, Weighting::Metropolis)),
+    );
+    let tickets = [
+        forecaster.predict(&[0.0, 2.0]).unwrap(),
+        forecaster.predict(&[0.0, 4.0]).unwrap(),
+    ];
+    tickets
+        .iter()
+        .for_each(|ticket| assert_eq!(forecaster.observe(ticket, 0.0), Ok(vec![])));
     // Both mixes were plain means, so the first expert earns 2·1·1 + 2·2·2.
     let states = forecaster.states(&["a".into(), "b".into()]).unwrap();
-    assert_eq!((states[1].experts["a"], states[1].scale, states[1].rounds), ((10.0, 68.0), 8.0, 2));
+    assert_eq!(
+        (states[1].experts["a"], states[1].scale, states[1].rounds),
+        ((10.0, 68.0), 8.0, 2)
+    );
 }
 
 #[test]
 fn bad_input_is_refused_and_changes_nothing() {
-    let settings = Settings { rule: Rule::Hedge, loss_bound: Some(1.0), ..Settings::default() };
+    let settings = Settings {
+        rule: Rule::Hedge,
+        loss_bound: Some(1.0),
+        ..Settings::default()
+    };
     let mut forecaster = forecaster(settings, 2, None);
-    assert_eq!(forecaster.predict(&[f64::NAN, f64::INFINITY]).unwrap_err().expert(), Some(1));
+    assert_eq!(
+        forecaster
+            .predict(&[f64::NAN, f64::INFINITY])
+            .unwrap_err()
+            .expert(),
+        Some(1)
+    );
     let ticket = forecaster.predict(&[0.0, 2.0]).unwrap();
     assert_eq!(
         forecaster.observe(&ticket, 0.0),
-        Err(ForecastError::LossAboveBound { expert: 1, loss: 4.0, bound: 1.0 })
+        Err(ForecastError::LossAboveBound {
+            expert: 1,
+            loss: 4.0,
+            bound: 1.0
+        })
     );
-    assert!(matches!(forecaster.observe(&ticket, 1e51), Err(ForecastError::BadOutcome { .. })));
-    assert_eq!((forecaster.rounds(), forecaster.weights()), (0, vec![vec![0.5, 0.5]]));
+    assert!(matches!(
+        forecaster.observe(&ticket, 1e51),
+        Err(ForecastError::BadOutcome { .. })
+    ));
+    assert_eq!(
+        (forecaster.rounds(), forecaster.weights()),
+        (0, vec![vec![0.5, 0.5]])
+    );
 }
 
 #[test]
 fn settings_that_do_not_fit_are_refused() {
     let base = Settings::default();
     for (settings, message) in [
-        (Settings { eta: Some(1.0), ..base }, "--eta does not apply to --rule mlpol"),
-        (Settings { signal: Some(Signal::Loss), ..base }, "gradient or regret"),
-        (Settings { rule: Rule::FixedShare, ..base }, "give --eta"),
-        (Settings { rule: Rule::Hedge, eta: Some(-1.0), ..base }, "--eta must be"),
-        (Settings { rule: Rule::Hedge, eta: Some(1.0), horizon: Some(5), ..base }, "drop one"),
-        (Settings { loss: Loss::Pinball(1.0), ..base }, "pinball level"),
+        (
+            Settings {
+                eta: Some(1.0),
+                ..base
+            },
+            "--eta does not apply to --rule mlpol",
+        ),
+        (
+            Settings {
+                signal: Some(Signal::Loss),
+                ..base
+            },
+            "gradient or regret",
+        ),
+        (
+            Settings {
+                rule: Rule::FixedShare,
+                ..base
+            },
+            "give --eta",
+        ),
+        (
+            Settings {
+                rule: Rule::Hedge,
+                eta: Some(-1.0),
+                ..base
+            },
+            "--eta must be",
+        ),
+        (
+            Settings {
+                rule: Rule::Hedge,
+                eta: Some(1.0),
+                horizon: Some(5),
+                ..base
+            },
+            "drop one",
+        ),
+        (
+            Settings {
+                loss: Loss::Pinball(1.0),
+                ..base
+            },
+            "pinball level",
+        ),
     ] {
-        assert!(settings.method().unwrap_err().to_string().contains(message), "{settings:?}");
+        assert!(
+            settings.method().unwrap_err().to_string().contains(message),
+            "{settings:?}"
+        );
     }
-    let boa = Settings { rule: Rule::Boa, ..base }.method().unwrap();
+    let boa = Settings {
+        rule: Rule::Boa,
+        ..base
+    }
+    .method()
+    .unwrap();
     assert!(Forecaster::networked(boa, policy("ring", 3, Weighting::Metropolis)).is_err());
-    assert!(Forecaster::networked(base.method().unwrap(), policy("star", 3, Weighting::Uniform)).is_err());
+    assert!(
+        Forecaster::networked(
+            base.method().unwrap(),
+            policy("star", 3, Weighting::Uniform)
+        )
+        .is_err()
+    );
 }

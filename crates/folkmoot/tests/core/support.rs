@@ -5,7 +5,12 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub fn rng(seed: u64) -> ChaCha8Rng {
@@ -18,15 +23,32 @@ pub fn normal(rng: &mut ChaCha8Rng) -> f64 {
 
 #[track_caller]
 pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance, "found {found}, expected {expected} ± {tolerance}");
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "found {found}, expected {expected} ± {tolerance}"
+    );
 }
 
 pub fn policy(topology: &str, agents: usize, weighting: Weighting) -> Policy {
-    weighting.policy(&topology.parse::<Topology>().unwrap().build(agents, false, 1).unwrap(), 1).unwrap()
+    weighting
+        .policy(
+            &topology
+                .parse::<Topology>()
+                .unwrap()
+                .build(agents, false, 1)
+                .unwrap(),
+            1,
+        )
+        .unwrap()
 }
 
 pub fn directed_policy(agents: usize, weighting: Weighting, seed: u64) -> Policy {
-    weighting.policy(&Topology::Random(0.5).build(agents, true, seed).unwrap(), seed).unwrap()
+    weighting
+        .policy(
+            &Topology::Random(0.5).build(agents, true, seed).unwrap(),
+            seed,
+        )
+        .unwrap()
 }
 
 /// Each round's expert forecasts and outcome.
@@ -35,12 +57,18 @@ pub type Rounds = Vec<(Vec<f64>, f64)>;
 /// Biased, noisy experts that follow a random walk, each asleep with the given chance.
 pub fn random_rounds(experts: usize, rounds: usize, sleep: f64, seed: u64) -> Rounds {
     let rng = &mut rng(seed);
-    let flaws: Vec<_> = (0..experts).map(|_| (normal(rng), rng.random_range(0.5..2.0))).collect();
+    let flaws: Vec<_> = (0..experts)
+        .map(|_| (normal(rng), rng.random_range(0.5..2.0)))
+        .collect();
     let mut outcome = 0.0;
     let mut round = || {
         outcome += normal(rng);
         let forecast = |&(bias, noise): &(f64, f64)| {
-            if rng.random::<f64>() < sleep { f64::NAN } else { outcome + bias + noise * normal(rng) }
+            if rng.random::<f64>() < sleep {
+                f64::NAN
+            } else {
+                outcome + bias + noise * normal(rng)
+            }
         };
         (flaws.iter().map(forecast).collect(), outcome)
     };
@@ -50,19 +78,30 @@ pub fn random_rounds(experts: usize, rounds: usize, sleep: f64, seed: u64) -> Ro
 pub fn transformed(rounds: &Rounds, change: impl Fn(f64) -> f64) -> Rounds {
     rounds
         .iter()
-        .map(|(forecasts, outcome)| (forecasts.iter().map(|&x| change(x)).collect(), change(*outcome)))
+        .map(|(forecasts, outcome)| {
+            (
+                forecasts.iter().map(|&x| change(x)).collect(),
+                change(*outcome),
+            )
+        })
         .collect()
 }
 
 pub fn forecaster(settings: Settings, experts: usize, policy: Option<Policy>) -> Forecaster {
     let method = settings.method().unwrap();
     policy
-        .map_or_else(|| Forecaster::central(method, experts), |policy| Forecaster::networked(method, policy))
+        .map_or_else(
+            || Forecaster::central(method, experts),
+            |policy| Forecaster::networked(method, policy),
+        )
         .unwrap()
 }
 
 /// Every agent's forecast in every round, and their evaluation.
-pub fn replay(forecaster: &mut Forecaster, rounds: &[(Vec<f64>, f64)]) -> (Vec<Vec<f64>>, Evaluation) {
+pub fn replay(
+    forecaster: &mut Forecaster,
+    rounds: &[(Vec<f64>, f64)],
+) -> (Vec<Vec<f64>>, Evaluation) {
     let mut evaluation = Evaluation::new(forecaster);
     let mut issued = Vec::new();
     for (forecasts, outcome) in rounds {

@@ -13,15 +13,24 @@ fn assert_matches_the_agents<R: Real>(
     level: Level,
     tolerance: f64,
 ) {
-    let Experiment { population, policy, step, timeline, steps, .. } = experiment;
+    let Experiment {
+        population,
+        policy,
+        step,
+        timeline,
+        steps,
+        ..
+    } = experiment;
     let (agents, hypotheses) = (population.agents(), population.hypotheses());
     let mut plain = Plain::new(experiment, &[0], 5).unwrap();
     plain.level = level;
     let mut counts = vec![0; steps as usize * agents];
     let batch = plain.run_batch(program, 100..160, &mut counts);
 
-    let (mut streams, mut detectors) =
-        (Streams::new(5, 100, 1), vec![Detector::new(policy.clone(), hypotheses, step).unwrap(); 60]);
+    let (mut streams, mut detectors) = (
+        Streams::new(5, 100, 1),
+        vec![Detector::new(policy.clone(), hypotheses, step).unwrap(); 60],
+    );
     let ratios = |detector: &Detector, agent: usize, truth: usize| {
         let scores = detector.agents()[agent].message();
         population
@@ -32,17 +41,34 @@ fn assert_matches_the_agents<R: Real>(
     let mut all_margins = std::collections::BTreeMap::new();
     for (now, counts) in (1..).zip(counts.chunks(agents)) {
         let (truth, mut evidence) = (timeline.at(now).1, vec![Vec::new(); 60]);
-        for sensor in population.kind_of().iter().map(|&kind| &population.kinds()[kind]) {
+        for sensor in population
+            .kind_of()
+            .iter()
+            .map(|&kind| &population.kinds()[kind])
+        {
             let data = &sensor.data()[truth];
             for (evidence, observation) in
-                evidence.iter_mut().zip(observe(level, &mut streams, &Sampler::plain(data), data))
+                evidence
+                    .iter_mut()
+                    .zip(observe(level, &mut streams, &Sampler::plain(data), data))
             {
-                evidence.extend(sensor.model().iter().map(|law| law.log_likelihood(observation)));
+                evidence.extend(
+                    sensor
+                        .model()
+                        .iter()
+                        .map(|law| law.log_likelihood(observation)),
+                );
             }
         }
-        detectors.iter_mut().zip(evidence).for_each(|(detector, evidence)| detector.step(&evidence).unwrap());
+        detectors
+            .iter_mut()
+            .zip(evidence)
+            .for_each(|(detector, evidence)| detector.step(&evidence).unwrap());
         let margins = all_margins.entry(truth).or_insert_with(|| {
-            population.others(truth).map(|other| experiment.tie_margins(truth, other)).collect::<Vec<_>>()
+            population
+                .others(truth)
+                .map(|other| experiment.tie_margins(truth, other))
+                .collect::<Vec<_>>()
         });
         for (agent, &count) in counts.iter().enumerate() {
             let errs = |detector: &Detector, slack: f64| {
@@ -51,16 +77,25 @@ fn assert_matches_the_agents<R: Real>(
                     .zip(&*margins)
                     .any(|(ratio, margin)| *ratio <= margin[agent] + slack)
             };
-            let [fewest, most] = [-tolerance, tolerance]
-                .map(|slack| detectors.iter().filter(|detector| errs(detector, slack)).count());
-            assert!((fewest..=most).contains(&(count as usize)), "{level:?}, step {now}, agent {agent}");
+            let [fewest, most] = [-tolerance, tolerance].map(|slack| {
+                detectors
+                    .iter()
+                    .filter(|detector| errs(detector, slack))
+                    .count()
+            });
+            assert!(
+                (fewest..=most).contains(&(count as usize)),
+                "{level:?}, step {now}, agent {agent}"
+            );
         }
     }
     for (lane, detector) in detectors.iter().enumerate() {
         for agent in 0..agents {
-            for (row, expected) in
-                batch.ratios(program, agent).iter().zip(ratios(detector, agent, timeline.at(steps).1))
-            {
+            for (row, expected) in batch.ratios(program, agent).iter().zip(ratios(
+                detector,
+                agent,
+                timeline.at(steps).1,
+            )) {
                 assert!(
                     (row[lane].into() - expected).abs() <= tolerance,
                     "{level:?}: {} against {expected}",
@@ -80,12 +115,24 @@ fn on_every_level(
     steps: u64,
     tolerance: f64,
 ) {
-    let policy = weighting.policy(&topology.build(population.agents(), true, 1).unwrap(), 1).unwrap();
+    let policy = weighting
+        .policy(&topology.build(population.agents(), true, 1).unwrap(), 1)
+        .unwrap();
     let experiment = Experiment::new(population, &policy, step, timeline, steps).unwrap();
     for level in levels() {
-        match Compiled::new(&experiment, &(0..population.agents()).collect::<Vec<_>>(), None).unwrap() {
-            Compiled::Single(program) => assert_matches_the_agents(experiment, &program, level, tolerance),
-            Compiled::Double(program) => assert_matches_the_agents(experiment, &program, level, tolerance),
+        match Compiled::new(
+            &experiment,
+            &(0..population.agents()).collect::<Vec<_>>(),
+            None,
+        )
+        .unwrap()
+        {
+            Compiled::Single(program) => {
+                assert_matches_the_agents(experiment, &program, level, tolerance)
+            }
+            Compiled::Double(program) => {
+                assert_matches_the_agents(experiment, &program, level, tolerance)
+            }
         }
     }
 }
@@ -94,8 +141,11 @@ fn on_every_level(
 fn every_instruction_set_matches_the_agents_for_every_law() {
     let sensor = |law: fn(f64) -> Law| {
         (
-            Sensor::new([0.0, 0.2, 0.5, 0.1].map(law).to_vec(), [0.05, 0.2, 0.4, 0.1].map(law).to_vec())
-                .unwrap(),
+            Sensor::new(
+                [0.0, 0.2, 0.5, 0.1].map(law).to_vec(),
+                [0.05, 0.2, 0.4, 0.1].map(law).to_vec(),
+            )
+            .unwrap(),
             1,
         )
     };
@@ -119,15 +169,25 @@ fn every_instruction_set_matches_the_agents_for_every_law() {
         40,
         1e-5,
     );
-    on_every_level(&population, Topology::Ring, Weighting::Random, Step::CLASSIC, &timeline, 40, 1e-10);
+    on_every_level(
+        &population,
+        Topology::Ring,
+        Weighting::Random,
+        Step::CLASSIC,
+        &timeline,
+        40,
+        1e-10,
+    );
 }
 
 /// The ratios have a spread of about 0.5, so the rounding allowed here moves no error probability.
 #[test]
 fn rounding_stays_far_below_the_noise_at_a_small_step_size_and_in_a_long_classic_run() {
-    let population =
-        Population::new([(Sensor::accurate([0.0, 0.2].map(law_families()[2]).to_vec()).unwrap(), 3)])
-            .unwrap();
+    let population = Population::new([(
+        Sensor::accurate([0.0, 0.2].map(law_families()[2]).to_vec()).unwrap(),
+        3,
+    )])
+    .unwrap();
     let timeline = Timeline::new(vec![(1, 0), (3000, 1)]).unwrap();
     on_every_level(
         &population,
@@ -138,5 +198,13 @@ fn rounding_stays_far_below_the_noise_at_a_small_step_size_and_in_a_long_classic
         4000,
         1e-4,
     );
-    on_every_level(&population, Topology::Ring, Weighting::Random, Step::CLASSIC, &timeline, 6000, 1e-9);
+    on_every_level(
+        &population,
+        Topology::Ring,
+        Weighting::Random,
+        Step::CLASSIC,
+        &timeline,
+        6000,
+        1e-9,
+    );
 }
