@@ -14,9 +14,11 @@
 pub mod detect;
 pub mod forecast;
 pub mod limits;
+mod message;
 pub mod network;
 pub mod simulate;
 mod text;
 pub mod theory;
 
+pub use message::{Message, Setting, SettingValue, Wording};
 pub use text::{ParseError, harmless, list_of_at_most, short_list};

@@ -1,8 +1,14 @@
-//! Settings that users write as words.
+//! Users' words: settings that they write as text, and lists and names shown back to them.
+
+use std::fmt::Display;
+
+use crate::message::{Message, error_with_message};
+
+/// The items that [`short_list`] shows.
+const SHORT_LIST_ITEMS: usize = 12;
 
 /// A word that names no setting, or a number in one that is out of range.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("`{given}` is not {expected}")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ParseError {
     /// The text that was read.
     pub given: String,
@@ -17,28 +23,46 @@ impl ParseError {
             expected: expected.into(),
         }
     }
+
+    /// What to tell the user.
+    pub fn message(&self) -> Message {
+        format!("`{}` is not {}", self.given, self.expected).into()
+    }
 }
+
+error_with_message!(ParseError);
 
 /// Joins items with commas, and ends a list of more than twelve with a count of the rest.
-pub fn short_list<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
-    list_of_at_most(12, items)
+pub fn short_list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    list_of_at_most(SHORT_LIST_ITEMS, items)
 }
 
-/// Joins up to `most` items with commas, and counts the rest.
-pub fn list_of_at_most<T: std::fmt::Display>(
-    most: usize,
-    items: impl IntoIterator<Item = T>,
-) -> String {
+/// Joins up to `limit` items with commas, and counts the rest.
+pub fn list_of_at_most<T: Display>(limit: usize, items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items
-        .by_ref()
-        .take(most)
-        .map(|item| item.to_string())
-        .collect();
-    match items.count() {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
+    let mut shown = Vec::new();
+    for item in items.by_ref().take(limit) {
+        shown.push(item.to_string());
     }
+
+    let list = shown.join(", ");
+    match items.count() {
+        0 => list,
+        rest => format!("{list} and {rest} more"),
+    }
+}
+
+/// Users' text with its control characters spelt out, so that it cannot drive a terminal.
+pub fn harmless(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if letter.is_control() {
+            escaped.extend(letter.escape_default());
+        } else {
+            escaped.push(letter);
+        }
+    }
+    escaped
 }
 
 /// Serialises a type through its `Display` and `FromStr`.
@@ -52,9 +76,8 @@ macro_rules! serde_as_text {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?
-                    .parse()
-                    .map_err(serde::de::Error::custom)
+                let text = String::deserialize(deserializer)?;
+                text.parse().map_err(serde::de::Error::custom)
             }
         }
     };
@@ -75,12 +98,15 @@ macro_rules! keywords {
         }
 
         impl std::str::FromStr for $name {
-            type Err = $crate::ParseError;
+            type Err = $crate::text::ParseError;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
                 match text.to_lowercase().as_str() {
                     $($word => Ok(Self::$variant),)+
-                    _ => Err($crate::ParseError::new(text, format!("one of {}", [$($word),+].join(", ")))),
+                    _ => {
+                        let expected = format!("one of {}", [$($word),+].join(", "));
+                        Err($crate::text::ParseError::new(text, expected))
+                    }
                 }
             }
         }
@@ -90,15 +116,3 @@ macro_rules! keywords {
 }
 
 pub(crate) use {keywords, serde_as_text};
-
-/// Users' text with its control characters spelt out, so that it cannot drive a terminal.
-pub fn harmless(text: &str) -> String {
-    let spelt = |letter: char| {
-        if letter.is_control() {
-            letter.escape_default().to_string()
-        } else {
-            letter.into()
-        }
-    };
-    text.chars().map(spelt).collect()
-}

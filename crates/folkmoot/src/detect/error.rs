@@ -1,55 +1,100 @@
 //! Why a detector or a model cannot be built or run.
 
-use crate::limits;
+use crate::message::{Message, Setting, error_with_message};
+use crate::{limits, message};
 
 /// Why a detector or a model cannot be built or run.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq)]
 #[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum DetectError {
-    #[error("the step size --delta must be above 0 and at most 1, not {0}")]
     StepSize(f64),
-    #[error("there must be 2 to {limit} hypotheses, not {0}", limit = limits::HYPOTHESES)]
     HypothesisCount(usize),
-    #[error("expected {expected} {what}, but got {found}")]
     Length {
         what: &'static str,
         expected: usize,
         found: usize,
     },
-    #[error("a log-likelihood is +∞")]
     InfiniteEvidence,
-    #[error(
-        "the label `{name}` has {rows} training rows, and needs 3; add rows, or remove or correct the label"
-    )]
-    RareClass { name: String, rows: usize },
-    #[error("a label has index {0}, past the last hypothesis")]
+    RareClass {
+        name: String,
+        rows: usize,
+    },
     UnknownLabel(usize),
-    #[error("column `{0}` has a reading beyond ±{limit:e}", limit = limits::MAGNITUDE)]
     HugeReading(String),
-    #[error("the {kind} `{name}` appears twice")]
-    Repeated { kind: &'static str, name: String },
-    #[error("the model has no agents")]
+    Repeated {
+        kind: &'static str,
+        name: String,
+    },
     NoAgents,
-    #[error("agent `{agent}`: the factor must be finite and 0 or more, not {factor}")]
-    Factor { agent: String, factor: f64 },
-    #[error(
-        "column `{column}` has {found} laws, and needs one for each of the {expected} hypotheses"
-    )]
+    Factor {
+        agent: String,
+        factor: f64,
+    },
     LawCount {
         column: String,
         expected: usize,
         found: usize,
     },
-    #[error("column `{0}`: each mean must be finite, and each deviation finite and above 0")]
     Law(String),
 }
 
-pub(super) fn check_hypotheses(count: usize) -> Result<(), DetectError> {
-    if (2..=limits::HYPOTHESES).contains(&count) {
-        Ok(())
-    } else {
-        Err(DetectError::HypothesisCount(count))
+impl DetectError {
+    /// What to tell the user.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::StepSize(delta) => message!(
+                "the step size ",
+                Setting::named("delta"),
+                " must be above 0 and at most 1, not {delta}"
+            ),
+            Self::HypothesisCount(count) => {
+                let limit = limits::HYPOTHESES;
+                message!("there must be 2 to {limit} hypotheses, not {count}")
+            }
+            Self::Length {
+                what,
+                expected,
+                found,
+            } => message!("expected {expected} {what}, but got {found}"),
+            Self::InfiniteEvidence => message!("a log-likelihood is +∞"),
+            Self::RareClass { name, rows } => message!(
+                "the label `{name}` has {rows} training rows, and needs 3; add rows, or remove or \
+                 correct the label"
+            ),
+            Self::UnknownLabel(index) => {
+                message!("a label has index {index}, past the last hypothesis")
+            }
+            Self::HugeReading(column) => {
+                let limit = limits::MAGNITUDE;
+                message!("column `{column}` has a reading beyond ±{limit:e}")
+            }
+            Self::Repeated { kind, name } => message!("the {kind} `{name}` appears twice"),
+            Self::NoAgents => message!("the model has no agents"),
+            Self::Factor { agent, factor } => {
+                message!("agent `{agent}`: the factor must be finite and 0 or more, not {factor}")
+            }
+            Self::LawCount {
+                column,
+                expected,
+                found,
+            } => message!(
+                "column `{column}` has {found} laws, and needs one for each of the {expected} \
+                 hypotheses"
+            ),
+            Self::Law(column) => message!(
+                "column `{column}`: each mean must be finite, and each deviation finite and above 0"
+            ),
+        }
     }
+}
+
+error_with_message!(DetectError);
+
+pub(super) fn check_hypotheses(count: usize) -> Result<(), DetectError> {
+    if !(2..=limits::HYPOTHESES).contains(&count) {
+        return Err(DetectError::HypothesisCount(count));
+    }
+    Ok(())
 }
 
 pub(super) fn check_length(
@@ -57,13 +102,12 @@ pub(super) fn check_length(
     expected: usize,
     found: usize,
 ) -> Result<(), DetectError> {
-    if expected == found {
-        Ok(())
-    } else {
-        Err(DetectError::Length {
+    if expected != found {
+        return Err(DetectError::Length {
             what,
             expected,
             found,
-        })
+        });
     }
+    Ok(())
 }

@@ -69,6 +69,12 @@ impl ForecastError {
     }
 }
 
+impl From<ForecastError> for crate::Message {
+    fn from(error: ForecastError) -> Self {
+        error.to_string().into()
+    }
+}
+
 pub(super) fn check_length(
     what: &'static str,
     expected: usize,

@@ -1,6 +1,7 @@
 //! Why a graph or a policy cannot be built.
 
 use super::{Topology, Weighting};
+use crate::message::{Message, error_with_message};
 use crate::{limits, short_list};
 
 /// Why a graph or a policy cannot be built. Agents are indices from 0.
@@ -45,10 +46,15 @@ pub enum NetworkError {
 impl NetworkError {
     /// The message, with each agent called by its name.
     pub fn with_names(&self, names: &[String]) -> String {
-        self.message(&|agent| format!("`{}`", names[agent]))
+        self.describe(&|agent| format!("`{}`", names[agent]))
     }
 
-    fn message(&self, name: &dyn Fn(usize) -> String) -> String {
+    /// The message, with each agent called by its index.
+    pub fn message(&self) -> Message {
+        self.describe(&|agent| format!("agent {agent}")).into()
+    }
+
+    fn describe(&self, name: &dyn Fn(usize) -> String) -> String {
         match self {
             Self::AgentCount { agents } => {
                 format!("a network has 1 to {} agents, not {agents}", limits::AGENTS)
@@ -123,10 +129,4 @@ impl NetworkError {
     }
 }
 
-impl std::fmt::Display for NetworkError {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.message(&|agent| format!("agent {agent}")))
-    }
-}
-
-impl std::error::Error for NetworkError {}
+error_with_message!(NetworkError);

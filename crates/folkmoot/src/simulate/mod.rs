@@ -28,6 +28,7 @@
 //! ```
 
 mod discrete;
+mod error;
 mod kernel;
 mod plain;
 mod program;
@@ -38,29 +39,9 @@ mod sampler;
 #[cfg(test)]
 mod tests;
 
+pub use error::SimulateError;
 pub use plain::{Counts, Estimate, Plain};
 pub use rare::{Rare, RareEstimate, Weights};
-
-/// Why a simulation cannot be set up, or two results merged.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[allow(missing_docs, reason = "each variant's message describes it")]
-pub enum SimulateError {
-    #[error("the results are not from the same simulation")]
-    Unlike,
-    #[error("trials {0} and on would be counted twice")]
-    Overlap(u64),
-    #[error(
-        "the results would take too much memory; name a few agents with --agents, or give fewer `steps`"
-    )]
-    TooLarge,
-    #[error(
-        "agents times hypotheses is over the limit of {}",
-        crate::limits::SIMULATED_RATIOS
-    )]
-    TooManyRatios,
-    #[error(transparent)]
-    Theory(#[from] crate::theory::TheoryError),
-}
 
 /// The trials that a result holds, as ranges in order that do not touch.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
