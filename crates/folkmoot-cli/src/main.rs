@@ -81,7 +81,7 @@ impl<Options: Args> Hosted<Options> {
     ) -> Result<T> {
         let program = self.live.then(std::env::current_exe).transpose();
         let hosts = program
-            .map_err(|error| Error::System(format!("cannot find this program: {error}")))?
+            .map_err(|error| Error::system(format!("cannot find this program: {error}")))?
             .map(|program| Loopback { program });
         job(
             &self.options,

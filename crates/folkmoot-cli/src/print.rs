@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 
 use folkmoot::harmless;
-use folkmoot_jobs::{Error, Result, Summary};
+use folkmoot_jobs::{Error, Result, Summary, as_flag};
 use serde::Serialize;
 use tabwriter::TabWriter;
 
@@ -53,7 +53,7 @@ pub fn render<Results: Serialize>(
     tables: fn(&Results, &mut Page),
 ) -> Result<String> {
     let failed =
-        |error: &dyn std::error::Error| Error::System(format!("cannot show the summary: {error}"));
+        |error: &dyn std::error::Error| Error::system(format!("cannot show the summary: {error}"));
     if json {
         return serde_json::to_string_pretty(summary)
             .map(|json| json + "\n")
@@ -109,12 +109,12 @@ pub fn renewed(paths: &[PathBuf], json: bool) -> String {
 pub fn to_standard_output(text: &str) -> Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::System(format!("cannot print the summary: {error}")))
+            Err(Error::system(format!("cannot print the summary: {error}")))
         }
         _ => Ok(()),
     }
 }
 
 pub fn error(error: &Error) {
-    let _ = writeln!(io::stderr(), "error: {}", harmless(&error.to_string()));
+    let _ = writeln!(io::stderr(), "error: {}", harmless(&error.worded(as_flag)));
 }

@@ -1,20 +1,22 @@
 //! The one error type of everything above the mathematics.
 
-use std::fmt::Display;
+use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use folkmoot::{Message, Setting, Wording, message};
+
 /// Why a job stopped.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+///
+/// Its `Display` names settings as the fields of the options. A front with names of its own for
+/// them calls [`worded`](Self::worded).
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Error {
-    /// Something that the user gave is at fault. The message says where, and what would mend it.
-    #[error("{0}")]
-    Input(String),
+    /// Something that the user gave is at fault. The message says where, and what would fix it.
+    Input(Message),
     /// The machine failed, as when a disk is full.
-    #[error("{0}")]
-    System(String),
+    System(Message),
     /// The caller asked to stop.
-    #[error("cancelled")]
     Cancelled,
 }
 
@@ -22,26 +24,49 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    /// Bad input, with the message given.
-    pub fn input(message: impl Display) -> Self {
-        Self::Input(message.to_string())
+    /// Bad input.
+    pub fn input(message: impl Into<Message>) -> Self {
+        Self::Input(message.into())
     }
 
-    /// Bad input in a file.
-    pub fn in_file(path: &Path, message: impl Display) -> Self {
-        Self::Input(format!("{}: {message}", path.display()))
+    /// A failure of the machine.
+    pub fn system(message: impl Into<Message>) -> Self {
+        Self::System(message.into())
     }
 
-    /// A failure to `act` on a path. It is the user's to mend if the path itself is wrong.
+    /// Bad input in a file, or in a value in memory that goes by this name.
+    pub fn in_file(path: &Path, message: impl Into<Message>) -> Self {
+        let path = path.display();
+        Self::Input(message!("{path}: ", message))
+    }
+
+    /// A failure to `act` on a path. It counts as bad input if the path itself is wrong.
     pub fn io(act: &str, path: &Path, error: io::Error) -> Self {
-        use ErrorKind::{
-            AlreadyExists, InvalidData, InvalidFilename, IsADirectory, NotADirectory, NotFound,
-        };
         let message = format!("cannot {act} {}: {error}", path.display());
         match error.kind() {
-            NotFound | IsADirectory | NotADirectory | AlreadyExists | InvalidData
-            | InvalidFilename => Self::Input(message),
-            _ => Self::System(message),
+            ErrorKind::NotFound
+            | ErrorKind::IsADirectory
+            | ErrorKind::NotADirectory
+            | ErrorKind::AlreadyExists
+            | ErrorKind::InvalidData
+            | ErrorKind::InvalidFilename => Self::input(message),
+            _ => Self::system(message),
+        }
+    }
+
+    /// The message, with its settings spelt as a front spells them.
+    pub fn worded(&self, wording: Wording) -> String {
+        match self {
+            Self::Input(message) | Self::System(message) => message.worded(wording),
+            Self::Cancelled => "cancelled".to_owned(),
         }
     }
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.worded(Setting::as_field))
+    }
+}
+
+impl std::error::Error for Error {}

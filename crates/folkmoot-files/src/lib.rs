@@ -6,6 +6,7 @@
 pub mod addresses;
 mod error;
 pub mod graph;
+mod input;
 pub mod limits;
 pub mod model;
 pub mod names;
@@ -17,5 +18,8 @@ pub mod table;
 mod text;
 pub mod toml_file;
 pub mod weights;
+mod wording;
 
 pub use error::{Error, Result};
+pub use input::Input;
+pub use wording::{as_flag, flag_of};

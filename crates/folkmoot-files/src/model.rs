@@ -135,7 +135,7 @@ impl ModelFile {
             agents: self.model.agents().iter().map(agent).collect(),
         };
         let text = toml::to_string(&stored)
-            .map_err(|error| Error::System(format!("cannot write the model: {error}")))?;
+            .map_err(|error| Error::system(format!("cannot write the model: {error}")))?;
         if text.len() as u64 >= limits::TOML_BYTES - PREAMBLE.len() as u64 {
             return Err(Error::input(format!(
                 "the model would be over the limit of {} MiB; use fewer columns",

@@ -46,7 +46,7 @@ fn damaged(path: &Path, reason: impl std::fmt::Display) -> Error {
 /// A state's bytes. `command` says whose it is.
 pub fn encode(command: &str, state: &impl Serialize) -> Result<Vec<u8>> {
     let unwritable =
-        |error: serde_json::Error| Error::System(format!("cannot write the state: {error}"));
+        |error: serde_json::Error| Error::system(format!("cannot write the state: {error}"));
     let state = serde_json::value::to_raw_value(state).map_err(unwritable)?;
     let crc32 = crc32fast::hash(state.get().as_bytes());
     serde_json::to_vec(&Envelope {
@@ -128,7 +128,7 @@ impl StateFile {
                 command,
                 _lock: lock,
             }),
-            Err(TryLockError::WouldBlock) => Err(Error::System(format!(
+            Err(TryLockError::WouldBlock) => Err(Error::system(format!(
                 "another run is using {}; wait for it to end",
                 path.display()
             ))),

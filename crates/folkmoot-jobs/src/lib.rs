@@ -34,7 +34,7 @@ pub mod tune;
 mod wiring;
 
 pub use folkmoot_files::table::{Decimal, TableFormat, TableOptions};
-pub use folkmoot_files::{Error, Result};
+pub use folkmoot_files::{Error, Input, Result, as_flag};
 pub use monitor::{Monitor, Progress};
 pub use resume::{Resumed, StateOptions};
 pub use summary::{ByName, Summary, percent, probability, significant, span};

@@ -81,7 +81,7 @@ impl OpenStudy {
         }
     }
 
-    pub fn error(&self, message: impl std::fmt::Display) -> Error {
+    pub fn error(&self, message: impl Into<folkmoot::Message>) -> Error {
         Error::in_file(&self.path, message)
     }
 
@@ -137,7 +137,7 @@ impl OpenStudy {
 
     fn within(&self, error: Error, place: &str) -> Error {
         if let Error::Input(message) = error {
-            self.error(format!("{place}: {message}"))
+            self.error(folkmoot::message!("{place}: ", message))
         } else {
             error
         }

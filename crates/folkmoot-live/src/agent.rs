@@ -55,7 +55,7 @@ pub fn run(options: &Options) -> Result<()> {
         // The first signal asks, and a second one insists.
         signal_hook::flag::register_conditional_shutdown(signal, 1, stop.clone())
             .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
-            .map_err(|error| Error::System(format!("cannot catch signals: {error}")))?;
+            .map_err(|error| Error::system(format!("cannot catch signals: {error}")))?;
     }
     let mut agent = Agent::start(options)?;
     let result = agent.serve(&stop);
@@ -209,7 +209,7 @@ impl Agent {
         match (&self.store, reason) {
             (Some(_), _) => self.drops.add(reason, detail),
             (None, Reason::NoOutcome) => {}
-            (None, _) => return Err(Error::System(format!("dropped {reason}: {detail}"))),
+            (None, _) => return Err(Error::system(format!("dropped {reason}: {detail}"))),
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ pub const KEY: &str = "agent.key";
 const AUTHORITY_DAYS: i64 = 30 * 365;
 
 fn failed(error: rcgen::Error) -> Error {
-    Error::System(format!("cannot make a certificate: {error}"))
+    Error::system(format!("cannot make a certificate: {error}"))
 }
 
 fn read(folder: &Path, name: &str) -> Result<String> {

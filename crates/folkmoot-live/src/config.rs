@@ -235,7 +235,7 @@ impl Config {
 
     /// The file's text.
     pub fn to_toml(&self) -> Result<String> {
-        let failed = |error| Error::System(format!("cannot write the configuration: {error}"));
+        let failed = |error| Error::system(format!("cannot write the configuration: {error}"));
         Ok(format!(
             "{PREAMBLE}{}",
             toml::to_string(self).map_err(failed)?

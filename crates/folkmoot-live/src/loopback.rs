@@ -140,7 +140,7 @@ impl Processes {
             .lines()
             .next()
             .map_or("it was killed", |line| line.trim_start_matches("error: "));
-        Error::System(format!("{name} stopped: {reason}"))
+        Error::system(format!("{name} stopped: {reason}"))
     }
 
     /// Gives each agent one row, and returns each one's result.
@@ -206,7 +206,7 @@ fn spawn(
         .stderr(Stdio::piped())
         .spawn();
     let mut child = started
-        .map_err(|error| Error::System(format!("cannot start {}: {error}", program.display())))?;
+        .map_err(|error| Error::system(format!("cannot start {}: {error}", program.display())))?;
     let lines = child
         .stdout
         .take()
@@ -222,7 +222,7 @@ fn spawn(
 }
 
 fn unexpected() -> Error {
-    Error::System("an agent answered out of turn".into())
+    Error::system("an agent answered out of turn")
 }
 
 struct Detecting {

@@ -14,7 +14,7 @@ pub(crate) fn print(value: &Value) -> Result<()> {
     let written = stdout
         .write_all(format!("{value}\n").as_bytes())
         .and_then(|()| stdout.flush());
-    written.map_err(|error| Error::System(format!("cannot write to standard output: {error}")))
+    written.map_err(|error| Error::system(format!("cannot write to standard output: {error}")))
 }
 
 /// A result with its names. `repeated` marks one that may have been printed before a crash.

@@ -111,7 +111,7 @@ impl Store {
         let mut slots = [first?, second?];
         slots[0].file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => {
-                Error::System(format!("another agent is running on {}", folder.display()))
+                Error::system(format!("another agent is running on {}", folder.display()))
             }
             TryLockError::Error(error) => Error::io("lock", &path, error),
         })?;
@@ -178,7 +178,7 @@ impl Store {
         let slot = &mut self.slots[0];
         slot.overwrite(state::encode(COMMAND, &record)?)
             .map_err(|error| {
-                Error::System(format!("cannot write {}: {error}", slot.path.display()))
+                Error::system(format!("cannot write {}: {error}", slot.path.display()))
             })?;
         self.slots.swap(0, 1);
         Ok(())

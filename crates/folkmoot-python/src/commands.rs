@@ -40,12 +40,13 @@ pub(crate) fn defaults(command: &str) -> PyResult<String> {
 
 /// Serde does not say which key is at fault, so each is tried alone first.
 pub(crate) fn parse<Options: DeserializeOwned>(json: &str) -> Result<Options> {
-    let given: Map<String, Value> = serde_json::from_str(json).map_err(Error::input)?;
+    let given: Map<String, Value> =
+        serde_json::from_str(json).map_err(|error| Error::input(error.to_string()))?;
     for (key, value) in &given {
         let alone = serde_json::from_value::<Options>(json!({ key: value }));
         alone.map_err(|error| Error::input(format!("`{key}`: {error}")))?;
     }
-    serde_json::from_value(given.into()).map_err(Error::input)
+    serde_json::from_value(given.into()).map_err(|error| Error::input(error.to_string()))
 }
 
 fn dispatch(

@@ -15,9 +15,10 @@ mod exceptions {
 }
 
 fn raise(error: Error) -> PyErr {
+    let message = error.worded(folkmoot_jobs::as_flag);
     match error {
-        Error::Input(message) => exceptions::InputError::new_err(message),
-        Error::System(message) => exceptions::RunError::new_err(message),
+        Error::Input(_) => exceptions::InputError::new_err(message),
+        Error::System(_) => exceptions::RunError::new_err(message),
         Error::Cancelled => PyKeyboardInterrupt::new_err(()),
     }
 }

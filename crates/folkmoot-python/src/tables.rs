@@ -97,9 +97,15 @@ pub(crate) fn save(
     let write = || {
         let mut results = ResultFolder::open(&folder, &[], inputs.iter().map(Path::new))?;
         for (name, bytes) in &files {
-            results.add(name, str::from_utf8(bytes).map_err(Error::input)?)?;
+            results.add(
+                name,
+                str::from_utf8(bytes).map_err(|error| Error::input(error.to_string()))?,
+            )?;
         }
-        results.commit(&serde_json::from_str::<&RawValue>(summary).map_err(Error::input)?)
+        results.commit(
+            &serde_json::from_str::<&RawValue>(summary)
+                .map_err(|error| Error::input(error.to_string()))?,
+        )
     };
     py.detach(write).map_err(raise)
 }

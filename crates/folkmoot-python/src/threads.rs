@@ -21,7 +21,7 @@ pub(crate) fn pool() -> Result<ThreadPool> {
     let builder = ThreadPoolBuilder::new().stack_size(8 << 20);
     builder
         .build()
-        .map_err(|error| Error::System(format!("cannot start threads: {error}")))
+        .map_err(|error| Error::system(format!("cannot start threads: {error}")))
 }
 
 #[derive(Default)]

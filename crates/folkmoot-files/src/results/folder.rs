@@ -83,7 +83,7 @@ impl ResultFolder {
         let lock = File::create(path.join(STAGING).join("lock")).map_err(failed)?;
         // A file system without locks is no reason to refuse the run.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::System(format!(
+            return Err(Error::system(format!(
                 "another run is writing to {}; wait for it, or choose another --out",
                 path.display()
             )));
@@ -163,7 +163,7 @@ impl ResultFolder {
     /// Removes the results of the run before, and moves this run's into place, the summary last.
     pub fn commit(self, summary: &impl Serialize) -> Result<()> {
         let json = serde_json::to_string_pretty(summary)
-            .map_err(|error| Error::System(format!("cannot write the summary: {error}")))?;
+            .map_err(|error| Error::system(format!("cannot write the summary: {error}")))?;
         self.write(SUMMARY, &(json + "\n"))?;
         let figures = self.path.join(FIGURES);
         if self.files.iter().any(|name| name.starts_with(FIGURES)) {

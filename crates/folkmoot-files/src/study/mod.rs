@@ -170,7 +170,7 @@ impl Study {
 
 fn to_toml(stored: &Stored) -> Result<String> {
     toml::to_string(stored)
-        .map_err(|error| Error::System(format!("cannot write the study: {error}")))
+        .map_err(|error| Error::system(format!("cannot write the study: {error}")))
 }
 
 /// Names go into tables and come back from them, so they must survive trimming.

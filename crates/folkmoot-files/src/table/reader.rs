@@ -1,13 +1,13 @@
 //! A table's header and cells.
 
 use std::collections::HashMap;
-use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use folkmoot::limits::MAGNITUDE;
+use folkmoot::{Message, message};
 use rayon::prelude::*;
 
 use super::dialect::{Dialect, clean};
@@ -454,26 +454,25 @@ impl Table {
     }
 
     /// An error about the whole file.
-    pub fn error(&self, message: impl Display) -> Error {
+    pub fn error(&self, message: impl Into<Message>) -> Error {
         Error::in_file(&self.path, message)
     }
 
     /// An error about the current row.
-    pub fn row_error(&self, message: impl Display) -> Error {
-        self.error(format!("row {}: {message}", self.row()))
+    pub fn row_error(&self, message: impl Into<Message>) -> Error {
+        let row = self.row();
+        self.error(message!("row {row}: ", message))
     }
 
     /// An error about one cell of the current row.
-    pub fn cell_error(&self, column: usize, message: impl Display) -> Error {
+    pub fn cell_error(&self, column: usize, message: impl Into<Message>) -> Error {
         self.error_at(self.row(), column, message)
     }
 
     /// An error about a cell of any row.
-    pub fn error_at(&self, row: u64, column: usize, message: impl Display) -> Error {
-        self.error(format!(
-            "row {row}, column {}: {message}",
-            excerpt(&self.columns()[column])
-        ))
+    pub fn error_at(&self, row: u64, column: usize, message: impl Into<Message>) -> Error {
+        let name = excerpt(&self.columns()[column]);
+        self.error(message!("row {row}, column {name}: ", message))
     }
 }
 

@@ -93,7 +93,7 @@ fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) 
         )));
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|error| Error::System(format!("cannot start {threads} threads: {error}")))?
+    pool.map_err(|error| Error::system(format!("cannot start {threads} threads: {error}")))?
         .install(work)
 }
 
@@ -241,7 +241,7 @@ impl Job<'_> {
                     let part: Tally;
                     (part, *rest) = postcard::take_from_bytes(rest).map_err(workers::garbled)?;
                     merge(total, &part).map_err(|error| {
-                        Error::System(format!("a worker's counts do not fit: {error}"))
+                        Error::system(format!("a worker's counts do not fit: {error}"))
                     })?;
                 }
                 delivered += usize::from(bytes.is_some());

@@ -35,7 +35,7 @@ pub(super) struct Order {
 }
 
 pub(super) fn garbled(error: postcard::Error) -> Error {
-    Error::System(format!("a message between workers is garbled: {error}"))
+    Error::system(format!("a message between workers is garbled: {error}"))
 }
 
 impl Order {
@@ -59,7 +59,7 @@ pub(super) fn ranges(trials: u64, grain: u64, cost: f64) -> Vec<Range<u64>> {
 pub fn run_trials(order: &[u8], trials: Range<u64>) -> Result<Vec<u8>> {
     let (version, order): (&str, _) = postcard::take_from_bytes(order).map_err(garbled)?;
     if version != VERSION {
-        return Err(Error::System(format!(
+        return Err(Error::system(format!(
             "a worker has Folkmoot {VERSION}, and the caller {version}; install one version"
         )));
     }

@@ -73,7 +73,7 @@ impl Transport {
             })
         };
         open().map_err(|error| {
-            Error::System(format!(
+            Error::system(format!(
                 "cannot listen on {} ({}); `listen` in agent.toml must be a free port of this host",
                 config.listen,
                 cause(&error.to_string())
