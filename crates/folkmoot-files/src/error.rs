@@ -70,3 +70,13 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<Error> for Message {
+    /// For an error that is the cause of another.
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Input(message) | Error::System(message) => message,
+            Error::Cancelled => "cancelled".into(),
+        }
+    }
+}
