@@ -74,10 +74,10 @@ struct Hosted<Options: Args> {
 }
 
 impl<Options: Args> Hosted<Options> {
-    fn run<T>(
+    fn run<'a, T>(
         &self,
-        monitor: Monitor,
-        job: fn(&Options, Monitor, Option<&dyn Hosts>) -> Result<T>,
+        monitor: Monitor<'a>,
+        job: fn(&Options, Monitor<'a>, Option<&dyn Hosts>) -> Result<T>,
     ) -> Result<T> {
         let program = self.live.then(std::env::current_exe).transpose();
         let hosts = program

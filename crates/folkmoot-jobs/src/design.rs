@@ -14,12 +14,14 @@ use folkmoot_files::study::{PolicyEntry, Study};
 use folkmoot_report::Figure;
 use serde::{Deserialize, Serialize};
 
+use crate::context::Context;
 use crate::figures::study::{Curves, StudyFigures, quick_theory};
 use crate::network::write_weights;
+use crate::phrases::probability;
+use crate::run::Run;
 use crate::study::{NamedPolicy, OpenStudy, StudyRun};
-use crate::summary::{Run, probability};
 use crate::wiring::{default_candidates, hastings};
-use crate::{Error, Monitor, Result, Summary};
+use crate::{Error, Result, Summary};
 
 /// The options of `design`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -84,7 +86,9 @@ pub struct Candidate {
 }
 
 /// Writes `weights.csv`, and a `study.toml` that uses it.
-pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    let context = context.into();
+    let monitor = context.monitor;
     let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
     let study = &open.study;
     match (options.error, options.adapt_within) {
@@ -110,6 +114,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     }
     let mut run = Run::start(
         "design",
+        context,
         options.out.as_deref(),
         &["weights.csv", "study.toml"],
         open.files().iter().map(PathBuf::as_path),
@@ -178,19 +183,19 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     run.notes.extend(measured.filter(|&steps| steps as f64 > 1.25 * time + 2.0).map(|steps| {
         format!("That time is the estimate for weak signals. After a change to `{}`, this network needs up to {steps} steps.", study.hypotheses[worst.truth])
     }));
-    write_weights(&run.folder, policy, &study.agents)?;
+    write_weights(&mut run, policy, &study.agents)?;
     let entry = PolicyEntry {
         name: Some(name.clone()),
         weights: Some("weights.csv".into()),
         ..PolicyEntry::default()
     };
-    run.folder.write(
+    run.document(
         "study.toml",
         &study.to_toml_with(worst.delta, entry, worst.truth)?,
     )?;
-    run.notes.push("The theory assumes independent readings, which real sensors do not give. With labelled rows, use `folkmoot tune`.".into());
+    run.notes.push("The theory assumes independent readings, which real sensors do not give. With labelled rows, use `folkmoot tune`.");
     run.notes.extend((!worst.reliable).then(|| {
-        "Few observations carry each decision, so the error is a safe bound; a larger delta may do.".into()
+        "Few observations carry each decision, so the error is a safe bound; a larger delta may do."
     }));
     let describe = |(named, error): (&NamedPolicy, &SteadyError)| Candidate {
         policy: named.name.clone(),

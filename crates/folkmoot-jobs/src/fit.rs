@@ -7,9 +7,11 @@ use folkmoot::detect::AgentModel;
 use folkmoot_files::table::Series;
 use serde::{Deserialize, Serialize};
 
-use crate::summary::{Run, counted};
+use crate::context::Context;
+use crate::phrases::counted;
+use crate::run::Run;
 use crate::training::{Trained, train};
-use crate::{Monitor, Result, Summary, TableOptions};
+use crate::{Result, Summary, TableOptions};
 
 /// The options of `fit`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -60,10 +62,13 @@ pub struct Agent {
 }
 
 /// Writes `model.toml`.
-pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    let context = context.into();
+    let monitor = context.monitor;
     let series = Series::open(&options.table, &options.reading, &[&options.label], None)?;
     let mut run = Run::start(
         "fit",
+        context,
         options.out.as_deref(),
         &["model.toml"],
         [options.table.as_path()],
@@ -75,7 +80,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         monitor,
         &mut run.notes,
     )?;
-    run.folder.write("model.toml", &file.to_toml()?)?;
+    run.document("model.toml", &file.to_toml()?)?;
 
     let describe = |AgentModel {
                         name,

@@ -2,26 +2,59 @@
 
 use std::path::Path;
 
+use folkmoot_files::flag_of;
 use serde::Serialize;
 use serde_json::Value;
 
+/// How an option appears on a command line.
+pub(crate) enum Given {
+    /// Not at all.
+    No,
+    /// As its flag alone.
+    Switch,
+    /// As its flag and this word.
+    Word(String),
+}
+
+impl Given {
+    /// From the option's value in JSON.
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null | Value::Bool(false) => Self::No,
+            Value::Bool(true) => Self::Switch,
+            Value::Array(items) if items.is_empty() => Self::No,
+            Value::Array(items) => {
+                let words: Vec<String> = items.iter().map(word).collect();
+                Self::Word(words.join(","))
+            }
+            other => Self::Word(word(other)),
+        }
+    }
+}
+
+/// A value without the quotes that JSON puts around text.
+fn word(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
 /// One word that a POSIX shell passes on unchanged.
 fn quoted(word: &str) -> String {
-    shlex::Quoter::new()
-        .allow_nul(true)
-        .quote(word)
-        .map(Into::into)
-        .unwrap_or_default()
+    // Quoting fails only for a NUL, which is allowed here.
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(word);
+    quoted.unwrap_or_default().into_owned()
 }
 
 /// A path as an argument that cannot be taken for a flag.
 pub(crate) fn path(path: &Path) -> String {
     let text = path.display().to_string();
-    quoted(&if text.len() > 1 && text.starts_with('-') {
-        format!("./{text}")
+    if text.starts_with('-') && text != "-" {
+        quoted(&format!("./{text}"))
     } else {
-        text
-    })
+        quoted(&text)
+    }
 }
 
 /// The flags that give these options. Each field is named as its flag is.
@@ -29,31 +62,19 @@ pub(crate) fn of(options: &impl Serialize) -> String {
     let Ok(Value::Object(fields)) = serde_json::to_value(options) else {
         return String::new();
     };
-    let flag = |(key, value): (&String, &Value)| {
-        let flag = format!("--{}", key.replace('_', "-"));
-        let Some(word) = word(value)? else {
-            return Some(flag);
-        };
-        Some(format!(
-            "{flag}{}{}",
-            if word.starts_with('-') { '=' } else { ' ' },
-            quoted(&word)
-        ))
-    };
-    fields.iter().filter_map(flag).collect::<Vec<_>>().join(" ")
-}
 
-/// `None` for an option that was not given, and otherwise its word, which a switch does not have.
-pub(crate) fn word(value: &Value) -> Option<Option<String>> {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
-    match value {
-        Value::Null | Value::Bool(false) => None,
-        Value::Bool(true) => Some(None),
-        Value::Array(items) => items
-            .iter()
-            .map(text)
-            .reduce(|list, item| format!("{list},{item}"))
-            .map(Some),
-        other => Some(Some(text(other))),
+    let mut flags = Vec::new();
+    for (key, value) in &fields {
+        let flag = flag_of(key);
+        match Given::of(value) {
+            Given::No => {}
+            Given::Switch => flags.push(flag),
+            // Standing apart, such a word would be read as another flag.
+            Given::Word(word) if word.starts_with('-') => {
+                flags.push(format!("{flag}={}", quoted(&word)));
+            }
+            Given::Word(word) => flags.push(format!("{flag} {}", quoted(&word))),
+        }
     }
+    flags.join(" ")
 }

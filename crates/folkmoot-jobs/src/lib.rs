@@ -14,6 +14,7 @@
 //! ```
 
 pub mod analyze;
+mod context;
 pub mod deploy;
 pub mod design;
 pub mod detect;
@@ -24,7 +25,10 @@ pub mod forecast;
 pub mod hosts;
 mod monitor;
 pub mod network;
+mod notes;
+mod phrases;
 mod resume;
+mod run;
 pub mod simulate;
 pub mod stepwise;
 mod study;
@@ -33,9 +37,11 @@ mod training;
 pub mod tune;
 mod wiring;
 
+pub use context::Context;
 pub use folkmoot_files::table::{Decimal, TableFormat, TableOptions};
 pub use folkmoot_files::{Error, Input, Result, as_flag};
 pub use monitor::{Monitor, Progress};
+pub use phrases::{percent, probability, significant, span};
 pub use resume::{Resumed, StateOptions};
-pub use summary::{ByName, Summary, percent, probability, significant, span};
+pub use summary::{ByName, Summary};
 pub use wiring::{NetworkOptions, NetworkUsed};

@@ -6,13 +6,15 @@ use clap::Args;
 use folkmoot::limits;
 use folkmoot::network::{Fastest, Policy, Weighting};
 use folkmoot_files::graph::GraphFile;
-use folkmoot_files::results::ResultFolder;
 use folkmoot_files::weights::WeightFile;
 use serde::{Deserialize, Serialize};
 
-use crate::summary::{Run, counted};
+use crate::context::Context;
+use crate::phrases::counted;
+use crate::run::Run;
 use crate::wiring::{DEFAULT_SEED, Wiring};
-use crate::{Error, Monitor, NetworkOptions, NetworkUsed, Result, Summary, percent, significant};
+use crate::{Error, NetworkOptions, NetworkUsed, Result, Summary, percent, significant};
+use folkmoot_files::results::Field;
 
 /// The options of `network`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -81,7 +83,9 @@ pub struct Results {
 }
 
 /// Writes `weights.csv`.
-pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    let context = context.into();
+    let monitor = context.monitor;
     let Options {
         graph,
         directed,
@@ -99,6 +103,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     };
     let mut run = Run::start(
         "network",
+        context,
         options.out.as_deref(),
         &["weights.csv"],
         given.files(),
@@ -130,17 +135,16 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     );
     monitor.report(0, None)?;
     let (written, (perron, rate)) = rayon::join(
-        || write_weights(&run.folder, &policy, &names),
+        || write_weights(&mut run, &policy, &names),
         || (policy.perron(), policy.mixing_rate()),
     );
     written?;
 
     let (agents, gap) = (names.len(), 1.0 - rate.value);
     let converged = rate.converged && perron.residual <= 1e-9;
-    run.notes.extend((!converged).then(|| {
-        "A solver ran out of work before it converged; the residuals say how far off it may be."
-            .into()
-    }));
+    run.notes.extend((!converged).then(
+        || "A solver ran out of work before it converged; the residuals say how far off it may be.",
+    ));
     let proven = gap_bound
         .map(|bound| gap / bound)
         .filter(|&share| share < 0.95);
@@ -229,13 +233,15 @@ fn agent_names(options: &Options) -> Result<Vec<String>> {
 }
 
 /// Writes `weights.csv` as `from,to,weight`. Self-weights come first, which keeps the agents' order.
-pub(crate) fn write_weights(
-    folder: &ResultFolder,
-    policy: &Policy,
-    names: &[String],
-) -> Result<()> {
-    let mut table = folder.csv("weights.csv")?;
-    table.text_row(["from", "to", "weight"])?;
+pub(crate) fn write_weights(run: &mut Run, policy: &Policy, names: &[String]) -> Result<()> {
+    let mut table = run.table(
+        "weights.csv",
+        vec![
+            Field::text("from"),
+            Field::text("to"),
+            Field::number("weight"),
+        ],
+    )?;
     let own = (0..names.len()).map(|agent| (agent, agent, policy.weight(agent, agent)));
     for (from, to, weight) in own.chain(policy.weights().filter(|(from, to, _)| from != to)) {
         table.text(&names[from])?;

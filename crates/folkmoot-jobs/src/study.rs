@@ -7,7 +7,7 @@ use folkmoot::detect::Step;
 use folkmoot::network::{Graph, Policy};
 use folkmoot::theory::{Experiment, TheoryError, optimal_perron};
 use folkmoot_files::names::{Names, quoted};
-use folkmoot_files::results::CsvWriter;
+use folkmoot_files::results::TableWriter;
 use folkmoot_files::study::{PolicyEntry, Shares, Study};
 
 use crate::wiring::{Wiring, hastings};
@@ -29,7 +29,7 @@ pub(crate) struct StudyRun<'a> {
 
 impl StudyRun<'_> {
     /// Writes the first cells of a row of errors: `policy,delta,step,agent`.
-    pub fn start_row(&self, table: &mut CsvWriter, step: u64, agent: &str) -> Result<()> {
+    pub fn start_row(&self, table: &mut dyn TableWriter, step: u64, agent: &str) -> Result<()> {
         table.text(self.name)?;
         table.number(self.delta.unwrap_or(f64::NAN))?;
         table.count(step)?;

@@ -6,7 +6,7 @@ use folkmoot_files::model::ModelFile;
 use folkmoot_files::names::{Labels, quoted};
 use folkmoot_files::table::Series;
 
-use crate::summary::counted;
+use crate::phrases::counted;
 use crate::{Error, Monitor, Result};
 
 /// The readings in a training table, which is held in memory at 8 bytes each.
@@ -24,7 +24,7 @@ pub(crate) fn train(
     label: &str,
     group_by_prefix: Option<&str>,
     monitor: Monitor,
-    notes: &mut Vec<String>,
+    notes: &mut crate::notes::Notes,
 ) -> Result<Trained> {
     let label_column = series.table.require(label, "for --label")?;
     if group_by_prefix == Some("") {

@@ -7,10 +7,12 @@ use folkmoot::detect::{Detector, Scorer, Step};
 use folkmoot::network::Policy;
 use serde::{Deserialize, Serialize};
 
+use crate::context::Context;
 use crate::detect::{Evidence, Likelihoods};
-use crate::summary::Run;
+use crate::run::Run;
 use crate::wiring::{DEFAULT_SEED, Wiring, default_candidates};
-use crate::{Error, Monitor, NetworkOptions, Result, Summary, TableOptions, flags, percent};
+use crate::{Error, NetworkOptions, Result, Summary, TableOptions, flags, percent};
+use folkmoot_files::results::Field;
 
 const DELTAS: [f64; 13] = [
     1.0, 0.7, 0.5, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01, 0.005,
@@ -99,7 +101,9 @@ pub struct RunResult {
 }
 
 /// Writes `tuning.csv`.
-pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    let context = context.into();
+    let monitor = context.monitor;
     let deltas = if options.delta.is_empty() {
         &DELTAS[..]
     } else {
@@ -117,6 +121,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         .chain(options.perron.as_deref());
     let mut run = Run::start(
         "tune",
+        context,
         options.out.as_deref(),
         &["tuning.csv"],
         options
@@ -165,14 +170,16 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         .map(|(network, delta, _, scorer)| run_result(network, *delta, scorer, agents))
         .collect();
     let runs = runs.ok_or(no_labels)?;
-    let mut table = run.folder.csv("tuning.csv")?;
-    table.text_row([
-        "policy",
-        "delta",
-        "worst_balanced_accuracy",
-        "mean_balanced_accuracy",
-        "mean_delay",
-    ])?;
+    let mut table = run.table(
+        "tuning.csv",
+        vec![
+            Field::text("policy"),
+            Field::number("delta"),
+            Field::number("worst_balanced_accuracy"),
+            Field::number("mean_balanced_accuracy"),
+            Field::number("mean_delay"),
+        ],
+    )?;
     for run in &runs {
         table.text(&run.policy)?;
         table.number_row([
@@ -212,12 +219,14 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         command,
     };
     run.notes.extend(evidence.closing_notes());
-    run.notes.extend(best.run.mean_delay.is_none().then(|| {
-        "The label never changes in these rows, which favours the smallest delta.".into()
-    }));
+    run.notes.extend(
+        best.run
+            .mean_delay
+            .is_none()
+            .then(|| "The label never changes in these rows, which favours the smallest delta."),
+    );
     run.notes.push(
-        "The best of many runs looks a little better on these rows than it will on new ones."
-            .into(),
+        "The best of many runs looks a little better on these rows than it will on new ones.",
     );
     let headline = format!(
         "The worst agent does best, at {} balanced accuracy, with: {}",

@@ -32,7 +32,7 @@ mod _native {
     #[pymodule_export]
     use crate::stepwise::{Detector, Forecaster, Ticket};
     #[pymodule_export]
-    use crate::tables::{read_table, save};
+    use crate::tables::save;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use folkmoot_files::results::{ResultFolder, read_columns};
+use folkmoot_files::results::{ResultFolder, Sink};
 use folkmoot_files::table::{Frame, Texts, Values};
 use folkmoot_jobs::Error;
-use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use numpy::{Element, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyString;
-use serde_json::value::RawValue;
 
 use crate::raise;
 
@@ -53,38 +52,6 @@ pub(crate) fn frame(name: String, columns: Vec<Column<'_>>) -> PyResult<Arc<Fram
     .map_err(raise)
 }
 
-type Read<'py> = (
-    Vec<String>,
-    Bound<'py, PyArray2<f64>>,
-    Bound<'py, PyArray2<u32>>,
-    Vec<String>,
-);
-
-/// A result table's header, some columns as numbers, others as codes, and the texts that the codes stand for.
-#[pyfunction]
-pub(crate) fn read_table<'py>(
-    py: Python<'py>,
-    csv: &[u8],
-    numbers: Vec<usize>,
-    texts: Vec<usize>,
-) -> PyResult<Read<'py>> {
-    let read = py
-        .detach(|| read_columns(csv, &numbers, &texts))
-        .map_err(raise)?;
-    let values = read
-        .numbers
-        .into_pyarray(py)
-        .reshape([read.rows, numbers.len()])?;
-    Ok((
-        read.header,
-        values,
-        read.codes
-            .into_pyarray(py)
-            .reshape([read.rows, texts.len()])?,
-        read.words,
-    ))
-}
-
 /// Writes results as a command does.
 #[pyfunction]
 pub(crate) fn save(
@@ -97,15 +64,12 @@ pub(crate) fn save(
     let write = || {
         let mut results = ResultFolder::open(&folder, &[], inputs.iter().map(Path::new))?;
         for (name, bytes) in &files {
-            results.add(
+            results.document(
                 name,
                 str::from_utf8(bytes).map_err(|error| Error::input(error.to_string()))?,
             )?;
         }
-        results.commit(
-            &serde_json::from_str::<&RawValue>(summary)
-                .map_err(|error| Error::input(error.to_string()))?,
-        )
+        Box::new(results).commit(summary)
     };
     py.detach(write).map_err(raise)
 }

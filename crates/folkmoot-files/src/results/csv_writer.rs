@@ -1,101 +1,120 @@
-//! Result tables.
+//! Result tables as CSV.
 
 use std::fs::File;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::{Error, Result};
+use super::sink::{Field, TableWriter};
+use crate::error::{Error, Result};
 
-/// Whether a spreadsheet would run the text. Text that only apostrophes keep from it counts too, so that
-/// escaping can be undone.
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// Whether a spreadsheet would run the text. Text that only apostrophes keep from it counts too,
+/// so that escaping can be undone.
 fn is_formula(text: &str) -> bool {
     let bare = text.trim_start_matches('\'');
-    let number = || fast_float2::parse::<f64, _>(bare).is_ok_and(f64::is_finite);
-    (bare.trim_start().starts_with(['=', '+', '-', '@']) || bare.starts_with(['\t', '\r']))
-        && !number()
+    let starts_like_one =
+        bare.trim_start().starts_with(['=', '+', '-', '@']) || bare.starts_with(['\t', '\r']);
+    if !starts_like_one {
+        return false;
+    }
+
+    let is_number = fast_float2::parse::<f64, _>(bare).is_ok_and(f64::is_finite);
+    !is_number
 }
 
-/// A name as it was before [`CsvWriter::text`] wrote it.
+/// A name as it was before it was written to a result table.
 pub fn unescape(text: &str) -> &str {
-    text.strip_prefix('\'')
-        .filter(|rest| is_formula(rest))
-        .unwrap_or(text)
+    match text.strip_prefix('\'') {
+        Some(rest) if is_formula(rest) => rest,
+        _ => text,
+    }
 }
 
-/// Writes a CSV file cell by cell.
-pub struct CsvWriter {
-    writer: csv::Writer<File>,
-    /// Where the file will end up, for messages.
+/// Where CSV text can go.
+pub(super) trait Destination: Write + Send {
+    /// Makes what was written last.
+    fn sync(&self) -> io::Result<()>;
+}
+
+impl Destination for File {
+    fn sync(&self) -> io::Result<()> {
+        self.sync_all()
+    }
+}
+
+impl Destination for &mut Vec<u8> {
+    fn sync(&self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes CSV cell by cell.
+pub(super) struct CsvWriter<To: Destination> {
+    writer: csv::Writer<To>,
+    /// Where the table will end up, for messages.
     path: PathBuf,
 }
 
-impl CsvWriter {
-    pub(super) fn new(file: File, path: PathBuf) -> Self {
-        Self {
-            writer: csv::WriterBuilder::new()
-                .buffer_capacity(1 << 16)
-                .from_writer(file),
-            path,
+impl<To: Destination> CsvWriter<To> {
+    /// Starts with the header.
+    pub fn new(destination: To, path: PathBuf, fields: &[Field]) -> Result<Self> {
+        let writer = csv::WriterBuilder::new()
+            .buffer_capacity(BUFFER_BYTES)
+            .from_writer(destination);
+        let mut table = Self { writer, path };
+        for name in fields.iter().flat_map(|field| &field.columns) {
+            table.text(name)?;
+        }
+        table.end_row()?;
+        Ok(table)
+    }
+
+    fn cell(&mut self, text: &str) -> Result<()> {
+        let written = self.writer.write_field(text);
+        written.map_err(|error| self.failed(error.into()))
+    }
+
+    fn failed(&self, error: io::Error) -> Error {
+        Error::io("write", &self.path, error)
+    }
+}
+
+impl<To: Destination> TableWriter for CsvWriter<To> {
+    /// An apostrophe goes before any text that a spreadsheet would run as a formula.
+    fn text(&mut self, text: &str) -> Result<()> {
+        if is_formula(text) {
+            self.cell(&format!("'{text}"))
+        } else {
+            self.cell(text)
         }
     }
 
-    fn checked(&self, written: csv::Result<()>) -> Result<()> {
-        written.map_err(|error| Error::io("write", &self.path, error.into()))
-    }
-
-    /// Writes a user's text. An apostrophe goes before any that a spreadsheet would run as a formula.
-    pub fn text(&mut self, text: &str) -> Result<()> {
-        let written = if is_formula(text) {
-            self.writer.write_field(format!("'{text}"))
+    /// The number reads back exactly. NaN is an empty cell.
+    fn number(&mut self, value: f64) -> Result<()> {
+        if value.is_nan() {
+            self.cell("")
         } else {
-            self.writer.write_field(text)
-        };
-        self.checked(written)
+            self.cell(ryu::Buffer::new().format(value))
+        }
     }
 
-    /// Writes a number so that it reads back exactly, or an empty cell for NaN.
-    pub fn number(&mut self, value: f64) -> Result<()> {
-        let mut digits = ryu::Buffer::new();
-        let written = self.writer.write_field(if value.is_nan() {
-            ""
-        } else {
-            digits.format(value)
-        });
-        self.checked(written)
+    fn count(&mut self, value: u64) -> Result<()> {
+        self.cell(&value.to_string())
     }
 
-    /// Writes a whole number.
-    pub fn count(&mut self, value: u64) -> Result<()> {
-        let written = self.writer.write_field(value.to_string());
-        self.checked(written)
+    fn flag(&mut self, value: bool) -> Result<()> {
+        self.cell(if value { "true" } else { "false" })
     }
 
-    /// Ends a row.
-    pub fn end_row(&mut self) -> Result<()> {
+    fn end_row(&mut self) -> Result<()> {
         let written = self.writer.write_record(None::<&[u8]>);
-        self.checked(written)
+        written.map_err(|error| self.failed(error.into()))
     }
 
-    /// Writes the rest of a row, all text.
-    pub fn text_row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-        cells
-            .into_iter()
-            .try_for_each(|cell| self.text(cell.as_ref()))?;
-        self.end_row()
-    }
-
-    /// Writes the rest of a row, all numbers.
-    pub fn number_row(&mut self, values: impl IntoIterator<Item = f64>) -> Result<()> {
-        values
-            .into_iter()
-            .try_for_each(|value| self.number(value))?;
-        self.end_row()
-    }
-
-    /// Puts the whole file on the disk.
-    pub fn finish(mut self) -> Result<()> {
-        self.writer
-            .flush()
-            .and_then(|()| self.writer.get_ref().sync_all())
-            .map_err(|error| Error::io("write", &self.path, error))
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.writer.flush().map_err(|error| self.failed(error))?;
+        let synced = self.writer.get_ref().sync();
+        synced.map_err(|error| self.failed(error))
     }
 }

@@ -4,16 +4,19 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use folkmoot::{Setting, message};
 use same_file::Handle;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::CsvWriter;
-use crate::{Error, Result};
+use super::csv_writer::CsvWriter;
+use super::sink::{Field, Sink, TableWriter};
+use crate::error::{Error, Result};
 
 const SUMMARY: &str = "summary.json";
+const FIGURES: &str = "figures";
 /// The folder in which files are written before they are moved into place.
 const STAGING: &str = ".folkmoot-partial";
-/// The only files that a run may remove, if an earlier summary lists them.
+/// With figures, the only files that a run may remove, if an earlier summary lists them.
 const RESULT_NAMES: &[&str] = &[
     "decisions.csv",
     "beliefs.csv",
@@ -27,23 +30,27 @@ const RESULT_NAMES: &[&str] = &[
     "report.html",
 ];
 
-const FIGURES: &str = "figures";
-
 /// Whether a summary may list this name as a result.
 fn is_result(name: &str) -> bool {
-    let figure = name
-        .strip_prefix("figures/")
-        .and_then(|name| name.strip_suffix(".svg"));
-    RESULT_NAMES.contains(&name)
-        || figure.is_some_and(|stem| {
-            stem.bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        })
+    RESULT_NAMES.contains(&name) || is_figure(name)
 }
 
-/// A folder being written. Dropping it before [`commit`](Self::commit) leaves earlier results as they were.
+/// Whether the name is `figures/NAME.svg`, with nothing in NAME that could lead elsewhere.
+fn is_figure(name: &str) -> bool {
+    let Some(file) = name.strip_prefix("figures/") else {
+        return false;
+    };
+    let Some(stem) = file.strip_suffix(".svg") else {
+        return false;
+    };
+    stem.bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
+/// A folder being written. Dropping it before the commit leaves earlier results as they were.
 pub struct ResultFolder {
     path: PathBuf,
+    /// The results begun so far.
     files: Vec<String>,
     inputs: Vec<Handle>,
     /// The folders made for this run, deepest first, to be removed if it fails.
@@ -52,137 +59,130 @@ pub struct ResultFolder {
 }
 
 impl ResultFolder {
-    /// Prepares to write `files` and a summary. It fails if one of them would replace one of the `inputs`, or
-    /// if another run is writing there.
+    /// Prepares to write results. It fails if another run is writing there.
+    ///
+    /// No result may replace one of the `inputs`. That is checked at once for the `expected`
+    /// names, so that a long run is not wasted, and for any other when it is written.
     pub fn open<'a>(
         path: &Path,
-        files: &[&str],
+        expected: &[&str],
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Self> {
-        debug_assert!(files.iter().all(|name| RESULT_NAMES.contains(name)));
-        // Opening a pipe a second time could block or drain it, and no result can be one.
-        let handle = |input: &Path| {
-            if input == Path::new("-") {
-                Handle::stdin().ok()
-            } else {
-                file_handle(input)
-            }
-        };
-        let inputs: Vec<Handle> = inputs.into_iter().filter_map(handle).collect();
-        files
-            .iter()
-            .chain([&SUMMARY])
-            .try_for_each(|name| check_free(&path.join(name), &inputs))?;
-        let made = path
-            .ancestors()
-            .take_while(|folder| !folder.exists())
-            .map(Path::to_owned)
-            .collect();
+        let inputs: Vec<Handle> = inputs.into_iter().filter_map(input_handle).collect();
+        for name in expected.iter().chain([&SUMMARY]) {
+            check_free(&path.join(name), &inputs)?;
+        }
+
+        let missing = path.ancestors().take_while(|folder| !folder.exists());
+        let made = missing.map(Path::to_owned).collect();
         let failed = |error: io::Error| Error::io("write to", path, error);
-        fs::create_dir_all(path.join(STAGING).join(FIGURES)).map_err(failed)?;
-        let lock = File::create(path.join(STAGING).join("lock")).map_err(failed)?;
-        // A file system without locks is no reason to refuse the run.
+        let staging = path.join(STAGING);
+        fs::create_dir_all(staging.join(FIGURES)).map_err(failed)?;
+
+        // Any other failure means a file system without locks, which is no reason to refuse.
+        let lock = File::create(staging.join("lock")).map_err(failed)?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::system(format!(
-                "another run is writing to {}; wait for it, or choose another --out",
-                path.display()
+            let path = path.display();
+            return Err(Error::system(message!(
+                "another run is writing to {path}; wait for it, or choose another ",
+                Setting::named("out")
             )));
         }
+
         Ok(Self {
             path: path.to_owned(),
-            files: files.iter().map(|&name| name.to_owned()).collect(),
+            files: Vec::new(),
             inputs,
             made,
             _lock: lock,
         })
     }
 
-    /// Fails if a file that must be kept is in this folder, under a result's name.
-    pub fn check_not_a_result(&self, file: &Path) -> Result<()> {
-        let named = file.file_name().is_some_and(|name| {
-            RESULT_NAMES
-                .iter()
-                .chain([&SUMMARY])
-                .any(|result| name == *result)
-        });
-        let here = same_file::is_same_file(
-            Path::new(".").join(file.parent().unwrap_or(Path::new(""))),
-            &self.path,
-        )
-        .unwrap_or(false);
-        if named && here {
-            Err(Error::in_file(
-                file,
-                "this is a result's name in the --out folder; choose another",
-            ))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// The folder's path.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The names of the result files. The summary must list them under `files`.
-    pub fn files(&self) -> &[String] {
-        &self.files
-    }
-
-    fn create(&self, name: &str) -> Result<File> {
-        File::create(self.path.join(STAGING).join(name))
-            .map_err(|error| Error::io("write", &self.path.join(name), error))
-    }
-
-    /// Starts a table.
-    pub fn csv(&self, name: &str) -> Result<CsvWriter> {
-        Ok(CsvWriter::new(self.create(name)?, self.path.join(name)))
-    }
-
-    /// Writes a whole file.
-    pub fn write(&self, name: &str, text: &str) -> Result<()> {
-        let mut file = self.create(name)?;
-        file.write_all(text.as_bytes())
-            .and_then(|()| file.sync_all())
-            .map_err(|error| Error::io("write", &self.path.join(name), error))
-    }
-
-    /// Writes a result that was not known when the folder was opened, such as the report or `figures/NAME.svg`.
-    pub fn add(&mut self, name: &str, text: &str) -> Result<()> {
+    /// Counts a name among the results, if it may be one.
+    fn claim(&mut self, name: &str) -> Result<()> {
         if !is_result(name) {
-            return Err(Error::input(format!(
-                "`{name}` is not the name of a result"
-            )));
+            let message = format!("`{name}` is not the name of a result");
+            return Err(Error::input(message));
         }
         check_free(&self.path.join(name), &self.inputs)?;
         self.files.push(name.to_owned());
-        self.write(name, text)
+        Ok(())
     }
 
-    /// Removes the results of the run before, and moves this run's into place, the summary last.
-    pub fn commit(self, summary: &impl Serialize) -> Result<()> {
-        let json = serde_json::to_string_pretty(summary)
-            .map_err(|error| Error::system(format!("cannot write the summary: {error}")))?;
-        self.write(SUMMARY, &(json + "\n"))?;
-        let figures = self.path.join(FIGURES);
-        if self.files.iter().any(|name| name.starts_with(FIGURES)) {
-            fs::create_dir_all(&figures).map_err(|error| Error::io("write to", &figures, error))?;
+    fn create_staged(&self, name: &str) -> Result<File> {
+        let file = File::create(self.path.join(STAGING).join(name));
+        file.map_err(|error| Error::io("write", &self.path.join(name), error))
+    }
+
+    fn write_staged(&self, name: &str, text: &str) -> Result<()> {
+        let failed = |error| Error::io("write", &self.path.join(name), error);
+        let mut file = self.create_staged(name)?;
+        file.write_all(text.as_bytes()).map_err(failed)?;
+        file.sync_all().map_err(failed)
+    }
+
+    /// The results that the summary in the folder lists. One that cannot be read lists none.
+    fn earlier_files(&self) -> Vec<String> {
+        #[derive(Deserialize)]
+        struct Listing {
+            files: Vec<String>,
         }
-        for stale in self
-            .earlier_files()
-            .iter()
-            .filter(|name| !self.files.contains(name))
-            .map(|name| self.path.join(name))
-        {
-            if stale.is_file() && !is_among(&stale, &self.inputs) {
-                fs::remove_file(&stale).map_err(|error| Error::io("remove", &stale, error))?;
-                // This succeeds only once the last figure has gone and no new one is coming.
-                let _ = (stale.starts_with(&figures)
-                    && !self.files.iter().any(|name| name.starts_with(FIGURES)))
-                .then(|| fs::remove_dir(&figures));
+
+        let Ok(json) = fs::read(self.path.join(SUMMARY)) else {
+            return Vec::new();
+        };
+        let Ok(Listing { mut files }) = serde_json::from_slice(&json) else {
+            return Vec::new();
+        };
+        files.retain(|name| is_result(name));
+        files
+    }
+
+    /// Removes the earlier run's results that this one does not replace.
+    fn remove_stale_files(&self) -> Result<()> {
+        for name in self.earlier_files() {
+            let path = self.path.join(&name);
+            if self.files.contains(&name) || !path.is_file() || is_among(&path, &self.inputs) {
+                continue;
+            }
+            fs::remove_file(&path).map_err(|error| Error::io("remove", &path, error))?;
+
+            if is_figure(&name) && !self.has_figures() {
+                // This succeeds only once the last figure has gone.
+                let _ = fs::remove_dir(self.path.join(FIGURES));
             }
         }
+        Ok(())
+    }
+
+    fn has_figures(&self) -> bool {
+        self.files.iter().any(|name| is_figure(name))
+    }
+}
+
+impl Sink for ResultFolder {
+    fn table(&mut self, name: &str, fields: Vec<Field>) -> Result<Box<dyn TableWriter>> {
+        self.claim(name)?;
+        let file = self.create_staged(name)?;
+        let writer = CsvWriter::new(file, self.path.join(name), &fields)?;
+        Ok(Box::new(writer))
+    }
+
+    fn document(&mut self, name: &str, text: &str) -> Result<()> {
+        self.claim(name)?;
+        self.write_staged(name, text)
+    }
+
+    /// Removes the results of the run before, and moves this run's into place.
+    fn commit(self: Box<Self>, summary: &str) -> Result<()> {
+        self.write_staged(SUMMARY, summary)?;
+        if self.has_figures() {
+            let figures = self.path.join(FIGURES);
+            fs::create_dir_all(&figures).map_err(|error| Error::io("write to", &figures, error))?;
+        }
+        self.remove_stale_files()?;
+
+        // The summary goes last, so that every file that it lists is there.
         for name in self.files.iter().map(String::as_str).chain([SUMMARY]) {
             let target = self.path.join(name);
             fs::rename(self.path.join(STAGING).join(name), &target)
@@ -191,19 +191,27 @@ impl ResultFolder {
         Ok(())
     }
 
-    fn earlier_files(&self) -> Vec<String> {
-        #[derive(Deserialize)]
-        struct Listing {
-            files: Vec<String>,
+    fn check_not_a_result(&self, file: &Path) -> Result<()> {
+        let name = file.file_name().unwrap_or_default();
+        let has_result_name = name == SUMMARY || RESULT_NAMES.iter().any(|result| name == *result);
+
+        // A bare name has the empty path as its parent, which cannot be opened without the dot.
+        let parent = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
+        let is_here = same_file::is_same_file(parent, &self.path).unwrap_or(false);
+
+        if has_result_name && is_here {
+            let message = message!(
+                "this is a result's name in the ",
+                Setting::named("out"),
+                " folder; choose another"
+            );
+            return Err(Error::in_file(file, message));
         }
-        let listing = fs::read(self.path.join(SUMMARY))
-            .ok()
-            .and_then(|json| serde_json::from_slice::<Listing>(&json).ok());
-        listing
-            .into_iter()
-            .flat_map(|listing| listing.files)
-            .filter(|name| is_result(name))
-            .collect()
+        Ok(())
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        Some(&self.path)
     }
 }
 
@@ -211,28 +219,42 @@ impl Drop for ResultFolder {
     fn drop(&mut self) {
         // Tidying is best effort, and `remove_dir` leaves a folder that has results in it.
         let _ = fs::remove_dir_all(self.path.join(STAGING));
-        let _ = self.made.iter().try_for_each(fs::remove_dir);
+        for folder in &self.made {
+            if fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
     }
 }
 
+/// Fails unless a result can go to this path.
 fn check_free(target: &Path, inputs: &[Handle]) -> Result<()> {
-    if is_among(target, inputs) {
-        Err(Error::in_file(
-            target,
-            "this input would be overwritten by a result; choose another --out",
-        ))
+    let obstacle = if is_among(target, inputs) {
+        "this input would be overwritten by a result"
     } else if target.is_dir() {
-        Err(Error::in_file(
-            target,
-            "a folder stands where a result would go; choose another --out",
-        ))
+        "a folder stands where a result would go"
     } else {
-        Ok(())
+        return Ok(());
+    };
+    let message = message!("{obstacle}; choose another ", Setting::named("out"));
+    Err(Error::in_file(target, message))
+}
+
+/// What tells an input from other files, whatever path leads to it.
+fn input_handle(input: &Path) -> Option<Handle> {
+    if input == Path::new("-") {
+        Handle::stdin().ok()
+    } else {
+        file_handle(input)
     }
 }
 
 fn file_handle(path: &Path) -> Option<Handle> {
-    path.is_file().then(|| Handle::from_path(path).ok())?
+    // Opening a pipe a second time could block or drain it, and no result can be one.
+    if !path.is_file() {
+        return None;
+    }
+    Handle::from_path(path).ok()
 }
 
 fn is_among(path: &Path, handles: &[Handle]) -> bool {

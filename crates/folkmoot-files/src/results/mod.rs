@@ -1,9 +1,16 @@
-//! A run's result files.
+//! Where a job's results go.
+//!
+//! A job writes typed tables, documents and a summary to a [`Sink`]. A [`ResultFolder`] makes
+//! files of them, and a [`MemorySink`] keeps them as values.
 
 mod csv_writer;
 mod folder;
-mod reader;
+mod held;
+mod memory;
+mod sink;
 
-pub use csv_writer::{CsvWriter, unescape};
+pub use csv_writer::unescape;
 pub use folder::ResultFolder;
-pub use reader::{Columns, read_columns};
+pub use held::{Cells, HeldTable, TextCells};
+pub use memory::{HeldFile, HeldResults, MemorySink};
+pub use sink::{Field, Kind, Sink, TableWriter};

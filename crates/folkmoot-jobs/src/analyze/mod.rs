@@ -9,15 +9,18 @@ use clap::Args;
 use folkmoot::short_list;
 use folkmoot::theory::{Exponents, Role, StepError, adaptation_time, optimal_perron};
 use folkmoot_files::names::quoted;
-use folkmoot_files::results::CsvWriter;
+use folkmoot_files::results::TableWriter;
 use folkmoot_files::study::Study;
 use serde::{Deserialize, Serialize};
 
 pub use self::results::{Results, RunResult};
+use crate::context::Context;
 use crate::figures::study::{Curves, StudyFigures, theory_curve};
+use crate::run::Run;
 use crate::study::{OpenStudy, StudyRun};
-use crate::summary::{ByName, Run};
-use crate::{Monitor, Result, Summary};
+use crate::summary::ByName;
+use crate::{Result, Summary};
+use folkmoot_files::results::Field;
 
 /// The options of `analyze`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -40,7 +43,9 @@ pub struct Options {
 }
 
 /// Writes `theory.csv`.
-pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    let context = context.into();
+    let monitor = context.monitor;
     let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
     let (study, truth, chosen) = (
         &open.study,
@@ -51,22 +56,25 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
     let runs = open.runs(&policies)?;
     let mut run = Run::start(
         "analyze",
+        context,
         options.out.as_deref(),
         &["theory.csv"],
         open.files().iter().map(PathBuf::as_path),
     )?;
-    let mut table = run.folder.csv("theory.csv")?;
-    table.text_row([
-        "policy",
-        "delta",
-        "step",
-        "agent",
-        "error_lower",
-        "error_upper",
-        "log10_error_lower",
-        "log10_error_upper",
-        "reliable",
-    ])?;
+    let mut table = run.table(
+        "theory.csv",
+        vec![
+            Field::text("policy"),
+            Field::number("delta"),
+            Field::count("step"),
+            Field::text("agent"),
+            Field::number("error_lower"),
+            Field::number("error_upper"),
+            Field::number("log10_error_lower"),
+            Field::number("log10_error_upper"),
+            Field::flag("reliable"),
+        ],
+    )?;
 
     let counter = monitor.counter(Some((runs.len() * chosen.len()) as u64));
     let (mut results, mut doubtful, mut curves) = (Vec::new(), Vec::new(), Vec::new());
@@ -75,7 +83,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
             .experiment
             .errors(&chosen, &study_run.experiment.landmarks(), &counter)
             .map_err(|error| open.theory_error(error))?;
-        write_curves(&mut table, study, study_run, &chosen, &errors)?;
+        write_curves(table.as_mut(), study, study_run, &chosen, &errors)?;
         let result = run_result(study, study_run, &errors, &mut run.notes);
         doubtful.extend(result.reliable.contains(&false).then(|| study_run.label()));
         results.push(result);
@@ -117,12 +125,12 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
         run.notes
             .extend((!list.is_empty()).then(|| format!("{opening}: {list}.")));
     }
-    run.notes.extend(exponents.ceiling().is_infinite().then(|| {
-        "Some agent's evidence never opposes the truth, so the ceiling is infinite (null).".into()
-    }));
+    run.notes.extend(exponents.ceiling().is_infinite().then(
+        || "Some agent's evidence never opposes the truth, so the ceiling is infinite (null).",
+    ));
     run.notes.extend(open.schedule_notes(&runs));
     run.notes.extend(study.classic.then(|| {
-        "Exponents describe adaptive learning as delta tends to 0; the errors are the classic run's.".into()
+        "Exponents describe adaptive learning as delta tends to 0; the errors are the classic run's."
     }));
     let results = Results {
         hypotheses: study.hypotheses.clone(),
@@ -152,7 +160,7 @@ pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
 }
 
 fn write_curves(
-    table: &mut CsvWriter,
+    table: &mut dyn TableWriter,
     study: &Study,
     run: &StudyRun,
     chosen: &[usize],
@@ -165,7 +173,8 @@ fn write_curves(
             [lower.exp(), upper.exp(), lower / LN_10, upper / LN_10]
                 .into_iter()
                 .try_for_each(|value| table.number(value))?;
-            table.text_row([error.is_reliable().to_string()])?;
+            table.flag(error.is_reliable())?;
+            table.end_row()?;
         }
     }
     Ok(())
@@ -175,7 +184,7 @@ fn run_result(
     study: &Study,
     run: &StudyRun,
     errors: &[Vec<StepError>],
-    notes: &mut Vec<String>,
+    notes: &mut crate::notes::Notes,
 ) -> RunResult {
     let (population, experiment) = (&study.population, &run.experiment);
     let ((_, truth), perron) = (experiment.last_truth(), run.policy.perron().shares);
@@ -197,7 +206,9 @@ fn run_result(
         )),
         _ => None,
     };
-    notes.extend(note.filter(|note| !notes.contains(note)));
+    if let Some(note) = note {
+        notes.push_once(note);
+    }
 
     let steady = experiment.steady_from().is_some();
     let each = |value: &dyn Fn(&StepError) -> f64| {

@@ -4,7 +4,8 @@ use folkmoot::theory::Role;
 use serde::Serialize;
 
 use super::Options;
-use crate::summary::{ByName, probability};
+use crate::phrases::probability;
+use crate::summary::ByName;
 
 /// What `analyze` found. An exponent that is infinite, and the log of an error that is 0, are null in JSON.
 #[derive(Debug, Clone, PartialEq, Serialize)]

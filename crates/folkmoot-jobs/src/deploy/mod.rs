@@ -11,8 +11,10 @@ use folkmoot_files::names::Labels;
 use serde::Serialize;
 
 pub use self::options::{Options, Site, Span};
+use crate::context::Context;
 use crate::hosts::{Plan, Task};
-use crate::summary::{Run, counted};
+use crate::phrases::counted;
+use crate::run::Run;
 use crate::{Error, NetworkUsed, Result, Summary};
 
 /// The results of `deploy`.
@@ -94,8 +96,14 @@ pub fn run(
             places.push(mixer.clone());
         }
     }
-    let mut run = Run::start("deploy", Some(&site.out), &["weights.csv"], inputs)?;
-    crate::network::write_weights(&run.folder, &policy, &agents)?;
+    let mut run = Run::start(
+        "deploy",
+        Context::from(crate::Monitor::SILENT),
+        Some(&site.out),
+        &["weights.csv"],
+        inputs,
+    )?;
+    crate::network::write_weights(&mut run, &policy, &agents)?;
     run.report(options, serde_json::json!(network), || {
         vec![crate::figures::network::graph(
             &policy,

@@ -42,7 +42,7 @@ impl Evidence {
         given: &Likelihoods,
         reading: &TableOptions,
         monitor: Monitor,
-        notes: &mut Vec<String>,
+        notes: &mut crate::notes::Notes,
     ) -> Result<Self> {
         let grouping = given.group_by_prefix.as_deref();
         let (file, mut series) = match (&given.train, &given.model, given.evidence) {

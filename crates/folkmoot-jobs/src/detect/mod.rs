@@ -12,10 +12,12 @@ pub(crate) use self::evidence::Evidence;
 pub use self::options::{Likelihoods, Options};
 use self::replay::{Replay, Saved};
 pub use self::results::{AgentResult, Results};
+use crate::context::Context;
 use crate::hosts::{self, Hosts, Plan, Task};
 use crate::resume::{Header, same_names};
-use crate::summary::Run;
-use crate::{Error, Monitor, Result, Summary};
+use crate::run::Run;
+use crate::{Error, Result, Summary};
+use folkmoot_files::results::{Field, Kind};
 
 /// The step size that the flags ask for, which is `None` for classic social learning, and its factors.
 pub fn step(delta: Option<f64>, classic: bool) -> Result<(Option<f64>, Step)> {
@@ -34,16 +36,18 @@ pub fn step(delta: Option<f64>, classic: bool) -> Result<(Option<f64>, Step)> {
 }
 
 /// Writes `decisions.csv`, and `beliefs.csv` if asked.
-pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
-    run_on(options, monitor, None)
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    run_on(options, context, None)
 }
 
 /// The same, with the agents on hosts if there are any.
-pub fn run_on(
+pub fn run_on<'a>(
     options: &Options,
-    monitor: Monitor,
+    context: impl Into<Context<'a>>,
     hosts: Option<&dyn Hosts>,
 ) -> Result<Summary<Results>> {
+    let context = context.into();
+    let monitor = context.monitor;
     let (delta, step) = step(options.delta, options.classic)?;
     if hosts.is_some() && options.resuming.state.is_some() {
         return Err(Error::input(
@@ -56,7 +60,7 @@ pub fn run_on(
         .files()
         .chain(options.network.files())
         .chain([options.table.as_path()]);
-    let mut run = Run::start("detect", options.out.as_deref(), files, inputs)?;
+    let mut run = Run::start("detect", context, options.out.as_deref(), files, inputs)?;
     let state = options.resuming.lock("detect")?;
     run.keep_clear_of(state.as_ref())?;
     let saved: Option<Saved> = state
@@ -116,20 +120,18 @@ pub fn run_on(
     )?;
     let [mut together_scores, mut alone_scores] = [(); 2].map(|()| Scorer::new(agents.len()));
 
-    let mut decisions = run.folder.csv("decisions.csv")?;
-    decisions.text(evidence.series.time_name())?;
-    decisions.text_row(&agents)?;
-    let mut beliefs = options
-        .beliefs
-        .then(|| run.folder.csv("beliefs.csv"))
-        .transpose()?;
-    if let Some(beliefs) = &mut beliefs {
-        beliefs.text(evidence.series.time_name())?;
-        beliefs.text_row(agents.iter().flat_map(|agent| {
+    let time = Field::new("time", Kind::Text, [evidence.series.time_name()]);
+    let fields = vec![time.clone(), Field::new("decisions", Kind::Text, &agents)];
+    let mut decisions = run.table("decisions.csv", fields)?;
+    let mut beliefs = None;
+    if options.beliefs {
+        let columns = agents.iter().flat_map(|agent| {
             hypotheses
                 .iter()
                 .map(move |hypothesis| format!("{agent}:{hypothesis}"))
-        }))?;
+        });
+        let fields = vec![time, Field::new("log_beliefs", Kind::Number, columns)];
+        beliefs = Some(run.table("beliefs.csv", fields)?);
     }
     let mut recorder = (!options.no_report).then(crate::figures::detect::Recorder::default);
     while evidence.advance(monitor)? {

@@ -4,7 +4,7 @@ use folkmoot::detect::Score;
 use serde::Serialize;
 
 use super::Options;
-use crate::summary::counted;
+use crate::phrases::counted;
 use crate::{NetworkUsed, Resumed, percent, span};
 
 /// What `detect` found.

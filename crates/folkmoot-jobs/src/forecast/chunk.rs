@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use folkmoot_files::results::CsvWriter;
+use folkmoot_files::results::TableWriter;
 use folkmoot_files::table::{KeptRows, Series};
 use rayon::prelude::*;
 
@@ -146,7 +146,7 @@ impl Chunk {
         outcomes: Outcomes,
         series: &Series,
         setup: &Setup,
-        table: &mut CsvWriter,
+        table: &mut dyn TableWriter,
         findings: &mut Findings,
     ) -> Result<()> {
         for (line, (_, shown)) in self.lines.iter().zip(outcomes) {

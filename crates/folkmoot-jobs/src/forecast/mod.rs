@@ -9,7 +9,7 @@ mod scores;
 mod setup;
 
 use folkmoot::short_list;
-use folkmoot_files::results::CsvWriter;
+use folkmoot_files::results::TableWriter;
 use folkmoot_files::table::Series;
 use rayon::prelude::*;
 
@@ -20,23 +20,26 @@ pub use self::results::{ChangedOutcome, Listed, Results, ResumedForecast, Series
 pub use self::scores::{AgentResult, Baselines, BestConvex, BestExpert, Scores};
 pub(crate) use self::setup::build;
 use self::setup::{Delay, Saved, Setup};
+use crate::context::Context;
 use crate::hosts::{self, Hosts, Plan, Task};
+use crate::phrases::counted;
 use crate::resume::MOST_REMEMBERED;
-use crate::summary::{Run, counted};
+use crate::run::Run;
 use crate::{ByName, Error, Monitor, Result, Summary};
+use folkmoot_files::results::{Field, Kind};
 
 /// Above this many agents, averaging all their weights for a figure would cost as much as the run.
 pub(crate) const AVERAGED_AGENTS: usize = 100;
 
 /// Writes `forecasts.csv` and `weights.csv`.
-pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
-    run_on(options, monitor, None)
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    run_on(options, context, None)
 }
 
 /// The same, with the agents on hosts if there are any.
-pub fn run_on(
+pub fn run_on<'a>(
     options: &Options,
-    monitor: Monitor,
+    context: impl Into<Context<'a>>,
     hosts: Option<&dyn Hosts>,
 ) -> Result<Summary<Results>> {
     if hosts.is_some() && !options.network.is_given() {
@@ -49,14 +52,16 @@ pub fn run_on(
         ));
     }
     // On one of the pool's threads, a large network's rounds start without a hand-over.
-    rayon::scope(|_| run_here(options, monitor, hosts))
+    let context = context.into();
+    rayon::scope(|_| run_here(options, context, hosts))
 }
 
 fn run_here(
     options: &Options,
-    monitor: Monitor,
+    context: Context,
     hosts: Option<&dyn Hosts>,
 ) -> Result<Summary<Results>> {
+    let monitor = context.monitor;
     let method = options.learning.settings().method().map_err(Error::input)?;
     let state = options.resuming.lock("forecast")?;
     let saved: Option<Saved> = state
@@ -68,6 +73,7 @@ fn run_here(
     let inputs = options.network.files().chain([options.table.as_path()]);
     let mut run = Run::start(
         "forecast",
+        context,
         options.out.as_deref(),
         &["forecasts.csv", "weights.csv"],
         inputs,
@@ -108,20 +114,26 @@ fn run_here(
         })?);
     }
 
-    let (agents, mut table) = (setup.agents(), run.folder.csv("forecasts.csv")?);
-    table.text(series.time_name())?;
-    table.text_row(series.key_names().iter().chain(&agents))?;
+    let agents = setup.agents();
+    let mut table = run.table(
+        "forecasts.csv",
+        vec![
+            Field::new("time", Kind::Text, [series.time_name()]),
+            Field::new("series", Kind::Text, series.key_names()),
+            Field::new("forecasts", Kind::Number, &agents),
+        ],
+    )?;
     let findings = replay(
         &mut series,
         &setup,
         &mut books,
         state.as_ref().map(|_| setup.header.remember),
-        &mut table,
+        table.as_mut(),
         !options.no_report,
         monitor,
     )?;
     table.finish()?;
-    write_weights(&run, &series, &setup, &mut books)?;
+    write_weights(&mut run, &series, &setup, &mut books)?;
 
     let (keys, key_names) = (series.keys(), series.key_names());
     let describe = |(book, key): (&Book, &Vec<String>)| SeriesResult {
@@ -216,7 +228,7 @@ fn replay(
     setup: &Setup,
     books: &mut Vec<Book>,
     remember: Option<usize>,
-    table: &mut CsvWriter,
+    table: &mut dyn TableWriter,
     mut record: bool,
     monitor: Monitor,
 ) -> Result<Findings> {
@@ -248,16 +260,18 @@ fn replay(
     Ok(findings)
 }
 
-fn write_weights(run: &Run, series: &Series, setup: &Setup, books: &mut [Book]) -> Result<()> {
-    let (mut table, agents) = (run.folder.csv("weights.csv")?, setup.agents());
-    let present: Vec<bool> = setup.columns.iter().map(Option::is_some).collect();
-    table.text_row(
-        series
-            .key_names()
-            .iter()
-            .map(String::as_str)
-            .chain(["agent", "expert", "weight"]),
+fn write_weights(run: &mut Run, series: &Series, setup: &Setup, books: &mut [Book]) -> Result<()> {
+    let agents = setup.agents();
+    let mut table = run.table(
+        "weights.csv",
+        vec![
+            Field::new("series", Kind::Text, series.key_names()),
+            Field::text("agent"),
+            Field::text("expert"),
+            Field::number("weight"),
+        ],
     )?;
+    let present: Vec<bool> = setup.columns.iter().map(Option::is_some).collect();
     for (book, key) in books.iter_mut().zip(series.keys()) {
         for (agent, weights) in agents.iter().zip(book.scored[0].weights(&present)) {
             for ((expert, weight), _) in setup

@@ -4,7 +4,7 @@ use folkmoot::forecast::{Loss, Settings};
 use serde::Serialize;
 
 use super::{Options, Scores};
-use crate::summary::counted;
+use crate::phrases::counted;
 use crate::{ByName, NetworkUsed, Resumed, percent, significant, span};
 
 /// What `forecast` found.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::memory::{Likeness, Memory, Place, Recall};
-use crate::summary::counted;
+use crate::phrases::counted;
 use crate::{Error, NetworkUsed, Result};
 
 const DEFAULT_REMEMBER: usize = 10_000;

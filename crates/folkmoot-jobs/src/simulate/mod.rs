@@ -16,9 +16,10 @@ use serde::{Deserialize, Serialize};
 pub use self::results::{PlainDetail, RareDetail, Results, RunResult};
 use self::workers::Order;
 pub use self::workers::{Deliver, Workers, run_trials};
+use crate::context::Context;
 use crate::figures::study::{Curves, StudyFigures, log10_mean, quick_theory};
+use crate::run::Run;
 use crate::study::{OpenStudy, StudyRun};
-use crate::summary::Run;
 use crate::{Error, Monitor, Result, Summary};
 
 const MOST_TRIALS: u64 = 1_000_000_000_000;
@@ -70,20 +71,22 @@ pub struct Options {
 }
 
 /// Writes `errors.csv`. If the monitor cancels once some trials are done, they are written, and marked as partial.
-pub fn run(options: &Options, monitor: Monitor) -> Result<Summary<Results>> {
-    run_on(options, monitor, None)
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    run_on(options, context, None)
 }
 
 /// The same, with the trials run by workers if there are any.
-pub fn run_on(
+pub fn run_on<'a>(
     options: &Options,
-    monitor: Monitor,
+    context: impl Into<Context<'a>>,
     workers: Option<&dyn Workers>,
 ) -> Result<Summary<Results>> {
-    let run = || run_here(options, monitor, workers);
-    options
-        .threads
-        .map_or_else(run, |threads| on_threads(threads, run))
+    let context = context.into();
+    let run = || run_here(options, context, workers);
+    match options.threads {
+        Some(threads) => on_threads(threads, run),
+        None => run(),
+    }
 }
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
@@ -99,9 +102,10 @@ fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) 
 
 fn run_here(
     options: &Options,
-    monitor: Monitor,
+    context: Context,
     workers: Option<&dyn Workers>,
 ) -> Result<Summary<Results>> {
+    let monitor = context.monitor;
     let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
     let (trials, seed) = (
         options.trials.unwrap_or(open.study.trials),
@@ -119,6 +123,7 @@ fn run_here(
     let runs = open.runs(&policies)?;
     let mut run = Run::start(
         "simulate",
+        context,
         options.out.as_deref(),
         &["errors.csv"],
         open.files().iter().map(PathBuf::as_path),

@@ -6,8 +6,9 @@ use folkmoot_report::Trace;
 
 use super::{Job, PlainDetail, RunResult};
 use crate::figures::study::Curves;
-use crate::summary::Run;
+use crate::run::Run;
 use crate::{Result, probability};
+use folkmoot_files::results::Field;
 
 /// Returns the number of trials done, and each run's result. `curves` get some of the steps before the last.
 pub(super) fn run(
@@ -41,16 +42,21 @@ pub(super) fn run(
         Counts::merge,
     )?;
 
-    let (mut table, mut results) = (run.folder.csv("errors.csv")?, Vec::new());
-    table.text_row([
-        "policy",
-        "delta",
-        "step",
-        "agent",
-        "error",
-        "standard_error",
-        "upper_limit",
-    ])?;
+    let (mut table, mut results) = (
+        run.table(
+            "errors.csv",
+            vec![
+                Field::text("policy"),
+                Field::number("delta"),
+                Field::count("step"),
+                Field::text("agent"),
+                Field::number("error"),
+                Field::number("standard_error"),
+                Field::number("upper_limit"),
+            ],
+        )?,
+        Vec::new(),
+    );
     for ((study_run, plain), counts) in job.runs.iter().zip(&estimators).zip(&counts) {
         let steps = study_run.experiment.steps();
         for (step, place) in
@@ -61,7 +67,7 @@ pub(super) fn run(
                 standard_error,
                 upper_limit,
             } = counts.estimate(step, place);
-            study_run.start_row(&mut table, step, &study.agents[job.chosen[place]])?;
+            study_run.start_row(table.as_mut(), step, &study.agents[job.chosen[place]])?;
             table.number_row([error, standard_error, upper_limit])?;
         }
         let log_mean = |step: u64, value: fn(Estimate) -> f64| {

@@ -6,8 +6,9 @@ use folkmoot::short_list;
 use folkmoot::simulate::{Rare, RareEstimate, Weights};
 
 use super::{Job, RareDetail, RunResult};
-use crate::summary::Run;
+use crate::run::Run;
 use crate::{Error, Result};
+use folkmoot_files::results::Field;
 
 /// A wave gives each tilt this many batches, which share the work of tilting each step's laws.
 const BATCHES_PER_WAVE: u64 = 8;
@@ -38,18 +39,23 @@ pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
         Weights::merge,
     )?;
 
-    let (mut table, mut results, mut doubtful) =
-        (run.folder.csv("errors.csv")?, Vec::new(), Vec::new());
-    table.text_row([
-        "policy",
-        "delta",
-        "step",
-        "agent",
-        "error",
-        "standard_error",
-        "log10_error",
-        "effective_sample_size",
-    ])?;
+    let (mut table, mut results, mut doubtful) = (
+        run.table(
+            "errors.csv",
+            vec![
+                Field::text("policy"),
+                Field::number("delta"),
+                Field::count("step"),
+                Field::text("agent"),
+                Field::number("error"),
+                Field::number("standard_error"),
+                Field::number("log10_error"),
+                Field::number("effective_sample_size"),
+            ],
+        )?,
+        Vec::new(),
+        Vec::new(),
+    );
     for (study_run, weights) in job.runs.iter().zip(&weights) {
         let estimates: Vec<RareEstimate> = (0..job.chosen.len())
             .map(|place| weights.estimate(place))
@@ -66,7 +72,7 @@ pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
         ) in job.chosen.iter().zip(&estimates)
         {
             study_run.start_row(
-                &mut table,
+                table.as_mut(),
                 study_run.experiment.steps(),
                 &study.agents[agent],
             )?;

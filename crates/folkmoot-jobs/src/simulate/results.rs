@@ -4,9 +4,9 @@ use folkmoot_files::study::Study;
 use serde::Serialize;
 
 use super::{Method, Options};
+use crate::phrases::counted;
 use crate::probability;
 use crate::study::StudyRun;
-use crate::summary::counted;
 
 /// What `simulate` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -1,0 +1,168 @@
+//! What every command does around its own work: the sink, the notes, the report and the summary.
+
+use std::path::Path;
+
+use folkmoot::Wording;
+use folkmoot_files::results::{Field, ResultFolder, Sink, TableWriter};
+use folkmoot_files::state::{StagedState, StateFile};
+use folkmoot_files::{Error, Result};
+use folkmoot_report::{Figure, Page};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::context::Context;
+use crate::flags::Given;
+use crate::notes::Notes;
+use crate::summary::Summary;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What a report shows besides the headline and the notes.
+struct Report {
+    figures: Vec<Figure>,
+    /// Each setting's name and value.
+    settings: Vec<(String, String)>,
+}
+
+/// One run of a command, from its empty sink to its summary.
+pub(crate) struct Run {
+    command: &'static str,
+    sink: Box<dyn Sink>,
+    wording: Wording,
+    /// The names of the results, in the order in which they were begun.
+    files: Vec<String>,
+    report: Option<Report>,
+    pub notes: Notes,
+    /// A state to put in place once the results are. If either fails, the run can be made again.
+    pub state: Option<StagedState>,
+}
+
+impl Run {
+    /// Takes the context's sink, or opens the folder `out`. There, it fails at once if one of the
+    /// `expected` results would replace one of the `inputs`.
+    pub fn start<'a>(
+        command: &'static str,
+        context: Context,
+        out: Option<&Path>,
+        expected: &[&str],
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<Self> {
+        let sink = match context.sink {
+            Some(sink) => sink,
+            None => {
+                let default = Path::new("results").join(command);
+                let folder = out.unwrap_or(&default);
+                Box::new(ResultFolder::open(folder, expected, inputs)?)
+            }
+        };
+        Ok(Self {
+            command,
+            sink,
+            wording: context.wording,
+            files: Vec::new(),
+            report: None,
+            notes: Notes::default(),
+            state: None,
+        })
+    }
+
+    /// Fails if the state would be taken for a result, by this run or a later one.
+    pub fn keep_clear_of(&self, state: Option<&StateFile>) -> Result<()> {
+        match state {
+            Some(file) => self.sink.check_not_a_result(file.path()),
+            None => Ok(()),
+        }
+    }
+
+    /// Starts a result table.
+    pub fn table(&mut self, name: &str, fields: Vec<Field>) -> Result<Box<dyn TableWriter>> {
+        self.files.push(name.to_owned());
+        self.sink.table(name, fields)
+    }
+
+    /// Writes a result that is not a table.
+    pub fn document(&mut self, name: &str, text: &str) -> Result<()> {
+        self.files.push(name.to_owned());
+        self.sink.document(name, text)
+    }
+
+    /// Asks for a report, unless the options have `no_report`. It ends with the options, and with
+    /// the defaults that the run `used`.
+    pub fn report(
+        &mut self,
+        options: &impl Serialize,
+        used: Value,
+        figures: impl FnOnce() -> Vec<Option<Figure>>,
+    ) {
+        let Ok(Value::Object(mut values)) = serde_json::to_value(options) else {
+            return;
+        };
+        if values["no_report"] == true {
+            return;
+        }
+        if let Value::Object(used) = used {
+            values.extend(used.into_iter().filter(|(_, value)| !value.is_null()));
+        }
+
+        let mut settings = vec![
+            ("command".to_owned(), self.command.to_owned()),
+            ("version".to_owned(), VERSION.to_owned()),
+        ];
+        for (key, value) in &values {
+            let shown = match Given::of(value) {
+                Given::No => continue,
+                Given::Switch => "yes".to_owned(),
+                Given::Word(word) => word,
+            };
+            settings.push((key.replace('_', "-"), shown));
+        }
+
+        let figures = figures().into_iter().flatten().collect();
+        self.report = Some(Report { figures, settings });
+    }
+
+    /// Writes the report and the summary, commits the results, and then the state.
+    pub fn finish<Results: Serialize>(
+        mut self,
+        headline: String,
+        results: Results,
+    ) -> Result<Summary<Results>> {
+        let notes = self.notes.worded(self.wording);
+        if let Some(report) = self.report.take() {
+            self.write_report(&report, &headline, &notes)?;
+        }
+
+        let summary = Summary {
+            command: self.command,
+            version: VERSION,
+            headline,
+            notes,
+            results,
+            files: self.files,
+            folder: self.sink.folder().map(Path::to_owned).unwrap_or_default(),
+        };
+        let json = serde_json::to_string_pretty(&summary)
+            .map_err(|error| Error::system(format!("cannot write the summary: {error}")))?;
+        self.sink.commit(&(json + "\n"))?;
+
+        if let Some(state) = self.state {
+            state.commit()?;
+        }
+        Ok(summary)
+    }
+
+    fn write_report(&mut self, report: &Report, headline: &str, notes: &[String]) -> Result<()> {
+        let page = Page {
+            title: &format!("Folkmoot {}", self.command),
+            answer: headline,
+            notes,
+            figures: &report.figures,
+            settings: &report.settings,
+        };
+        self.document("report.html", &page.html())?;
+        for figure in &report.figures {
+            self.document(&format!("figures/{}.svg", figure.name), &figure.svg)?;
+        }
+        Ok(())
+    }
+}
