@@ -82,14 +82,10 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     )?;
     run.document("model.toml", &file.to_toml()?)?;
 
-    let describe = |AgentModel {
-                        name,
-                        factor,
-                        columns,
-                    }: &AgentModel| Agent {
-        name: name.clone(),
-        columns: columns.iter().map(|column| column.name.clone()).collect(),
-        factor: *factor,
+    let describe = |agent: &AgentModel| Agent {
+        name: agent.name().to_owned(),
+        columns: agent.columns().to_vec(),
+        factor: agent.likelihood().factor(),
     };
     let (hypotheses, agents) = (
         file.model.hypotheses().to_vec(),

@@ -38,6 +38,7 @@ pub mod tune;
 mod wiring;
 
 pub use context::Context;
+pub use folkmoot_files::model::ModelFile;
 pub use folkmoot_files::table::{Decimal, TableFormat, TableOptions};
 pub use folkmoot_files::{Error, Input, Result, as_flag};
 pub use monitor::{Monitor, Progress};

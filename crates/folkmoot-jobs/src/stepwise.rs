@@ -67,7 +67,7 @@ impl Detector {
         } = state::decode("pickle".as_ref(), "Detector", bytes)?;
         let mut loaded = Self::on(
             policy,
-            agents.first().map_or(0, |agent| agent.message().len()),
+            agents.first().map_or(0, |agent| agent.scores.len()),
             delta,
         )?;
         loaded

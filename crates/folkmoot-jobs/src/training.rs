@@ -97,13 +97,10 @@ pub(crate) fn train(
         .iter()
         .zip(&fitted.class_rows)
         .filter(|(_, rows)| **rows < FEW_ROWS);
-    let constant = fitted
-        .model
-        .columns()
-        .filter(|column| column.laws.is_empty())
-        .map(|column| &column.name);
+    let constant = &fitted.findings.constant_columns;
     let wild = fitted
-        .wild_readings
+        .findings
+        .outliers
         .iter()
         .map(|(name, count)| format!("{count} in `{name}`"));
     notes.extend(

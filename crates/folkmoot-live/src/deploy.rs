@@ -111,10 +111,7 @@ pub(crate) fn write_agent(
 ) -> Result<()> {
     let (own, text) = (authority.admit(config, days)?, config.to_toml()?);
     let part = |model: &Model| {
-        let model = Model::new(
-            model.hypotheses().to_vec(),
-            vec![model.agents()[config.number].clone()],
-        );
+        let model = model.select(&[config.number]);
         ModelFile {
             model: model.map_err(Error::input)?,
             label: None,

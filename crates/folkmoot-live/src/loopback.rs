@@ -34,9 +34,9 @@ impl Hosts for Loopback {
             Task::Detect {
                 model: Some(model), ..
             } => model.agents()[number]
-                .columns
+                .columns()
                 .iter()
-                .map(|column| column.name.clone())
+                .map(|column| column.to_owned())
                 .collect(),
             Task::Detect { hypotheses, .. } => hypotheses
                 .iter()

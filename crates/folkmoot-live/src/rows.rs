@@ -72,7 +72,7 @@ impl Rows {
                 let own = whole
                     .agents()
                     .iter()
-                    .find(|agent| agent.name == config.name && whole.hypotheses() == hypotheses);
+                    .find(|agent| agent.name() == config.name && whole.hypotheses() == hypotheses);
                 let unfit = || {
                     Error::in_file(
                         &path,
@@ -83,9 +83,9 @@ impl Rows {
                     )
                 };
                 let (own, _) = model.insert((own.ok_or_else(unfit)?.clone(), hypotheses.len()));
-                own.columns
+                own.columns()
                     .iter()
-                    .map(|column| vec![column.name.clone()])
+                    .map(|column| vec![column.clone()])
                     .collect()
             }
             Job::Detect { hypotheses, .. } => hypotheses
@@ -194,7 +194,10 @@ impl Rows {
         };
         let mut values = vec![f64::NAN; *hypotheses];
         if cells.iter().any(|cell| !cell.is_nan()) {
-            model.evidence(&cells, &mut values);
+            let mut memory = vec![0.0; model.likelihood().memory_len()];
+            model
+                .likelihood()
+                .evidence(&cells, &mut memory, &mut values);
         }
         Ok(Row { round, values })
     }

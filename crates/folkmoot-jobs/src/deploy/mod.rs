@@ -64,7 +64,7 @@ pub fn run(
             model
                 .agents()
                 .iter()
-                .map(|agent| agent.name.clone())
+                .map(|agent| agent.name().to_owned())
                 .collect(),
         ),
         _ => None,

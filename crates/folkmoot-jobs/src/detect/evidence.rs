@@ -34,6 +34,7 @@ pub(crate) struct Evidence {
     values: Vec<f64>,
     /// Where each value comes from, if a saved state has the agents or hypotheses in another order.
     order: Vec<usize>,
+    reader: Option<folkmoot::detect::Detector>,
 }
 
 impl Evidence {
@@ -65,10 +66,12 @@ impl Evidence {
                 )
             }
             (None, Some(model), false) => {
-                let mut file = ModelFile::read(model, reading.format.encoding.as_deref())?;
+                let encoding = reading.format.encoding.as_deref();
+                let mut file =
+                    ModelFile::clone(&*model.load(|path| ModelFile::read(path, encoding))?);
                 if grouping.is_some() && grouping != file.group_by_prefix.as_deref() {
                     return Err(Error::in_file(
-                        model,
+                        model.name(),
                         "the model has its own grouping; drop --group-by-prefix, or fit again",
                     ));
                 }
@@ -108,7 +111,7 @@ impl Evidence {
                 let agents = model
                     .agents()
                     .iter()
-                    .map(|agent| agent.name.clone())
+                    .map(|agent| agent.name().to_owned())
                     .collect();
                 (
                     agents,
@@ -133,6 +136,7 @@ impl Evidence {
             cells,
             values,
             order: Vec::new(),
+            reader: None,
         })
     }
 
@@ -153,9 +157,19 @@ impl Evidence {
                 .push(source.map_or(Ok(f64::NAN), |column| read(table, column))?);
         }
         match &self.model {
-            Some(model) => model
-                .evidence(&self.cells, &mut self.values)
-                .map_err(Error::input)?,
+            Some(model) => match &mut self.reader {
+                Some(reader) => reader,
+                none => none.insert(
+                    folkmoot::detect::Detector::alone(
+                        self.agents.len(),
+                        self.hypotheses.len(),
+                        folkmoot::detect::Step::CLASSIC,
+                    )
+                    .map_err(Error::input)?,
+                ),
+            }
+            .read(model, &self.cells, &mut self.values)
+            .map_err(Error::input)?,
             None => self.values.clone_from(&self.cells),
         }
         if !self.order.is_empty() {
@@ -259,10 +273,7 @@ fn model_sources(
             "for the model (a sensor that is down can have an empty column)",
         )
     };
-    let found: Vec<usize> = model
-        .columns()
-        .map(|column| find(&column.name))
-        .collect::<Result<_>>()?;
+    let found: Vec<usize> = model.columns().map(find).collect::<Result<_>>()?;
     if label.is_some_and(|label| found.contains(&label)) {
         return Err(Error::input(
             "the model reads the --label column, which must never be evidence",

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use folkmoot_files::model::ModelFile;
 use serde::{Deserialize, Serialize};
 
-use crate::{NetworkOptions, StateOptions, TableOptions};
+use crate::{Input, NetworkOptions, StateOptions, TableOptions};
 
 /// Where the likelihoods come from: exactly one of `train`, `model` and `evidence`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -17,7 +18,7 @@ pub struct Likelihoods {
     pub train: Option<PathBuf>,
     /// Take them from a model that `fit` wrote
     #[arg(long, value_name = "FILE")]
-    pub model: Option<PathBuf>,
+    pub model: Option<Input<ModelFile>>,
     /// The table already holds log-likelihoods, in columns named AGENT:HYPOTHESIS
     #[arg(long)]
     pub evidence: bool,
@@ -31,7 +32,8 @@ pub struct Likelihoods {
 
 impl Likelihoods {
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        self.train.iter().chain(&self.model).map(PathBuf::as_path)
+        let model = self.model.iter().filter_map(Input::path);
+        self.train.iter().map(PathBuf::as_path).chain(model)
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub fn add(&mut self, agents: &[Agent], label: Option<usize>) {
-        let hypotheses = agents[0].message().len();
+        let hypotheses = agents[0].scores.len();
         self.rows += 1;
         self.truth.add(label);
         self.decisions

@@ -1,6 +1,6 @@
 //! A detecting agent: adapt, exchange, decide.
 
-use folkmoot::detect::{Agent, Step};
+use folkmoot::detect::{Agent, Fusion, Step, check_evidence};
 use folkmoot_files::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,7 @@ pub(super) struct Saved {
 #[derive(Debug)]
 pub(super) struct Detect {
     step: Step,
+    number: usize,
     agent: Agent,
     /// While a round is open, whether it had a reading.
     open: Option<bool>,
@@ -35,7 +36,7 @@ impl Detect {
         now: Now,
     ) -> Result<Self> {
         let (_, step) = folkmoot_jobs::detect::step(delta, delta.is_none())?;
-        let fresh = Agent::new(hypotheses).map_err(Error::input)?;
+        let fresh = step.start(hypotheses).map_err(Error::input)?;
         let Saved {
             agent,
             open,
@@ -46,7 +47,9 @@ impl Detect {
                 open: None,
                 outbox: Recent::default(),
             },
-            Some(SavedRole::Detect(saved)) if fresh.is_plausible(step, saved.agent.message()) => {
+            Some(SavedRole::Detect(saved))
+                if step.is_plausible(hypotheses, &saved.agent.scores) =>
+            {
                 saved
             }
             Some(_) => return Err(other_job()),
@@ -57,6 +60,7 @@ impl Detect {
         );
         Ok(Self {
             step,
+            number: config.number,
             agent,
             open,
             exchange,
@@ -78,17 +82,23 @@ impl Detect {
             values.iter().any(|value| value.is_finite())
                 && !values.iter().any(|value| value.is_nan())
         });
-        let flat = vec![0.0; self.agent.message().len()];
-        self.agent.idle(
-            self.step,
+        let flat = vec![0.0; self.agent.scores.len()];
+        self.step.idle(
+            &mut self.agent,
             self.exchange.last().map_or(0, |last| round - last - 1),
         );
-        // Rows were checked as they came, so this cannot fail.
-        let _ = self
-            .agent
-            .adapt(self.step, evidence.as_ref().unwrap_or(&flat));
-        self.exchange
-            .begin(round, self.agent.message().to_vec(), at_most, now, out);
+        self.step.adapt(
+            &mut self.agent,
+            self.number,
+            evidence.as_ref().unwrap_or(&flat),
+        );
+        self.exchange.begin(
+            round,
+            self.step.message(&self.agent, self.number, None),
+            at_most,
+            now,
+            out,
+        );
         self.open = Some(evidence.is_some());
     }
 }
@@ -99,7 +109,7 @@ impl Role for Detect {
     }
 
     fn handle_row(&mut self, row: Row, now: Now, out: &mut Output) {
-        match self.agent.clone().adapt(self.step, &row.values) {
+        match check_evidence(self.agent.scores.len(), &row.values) {
             Ok(()) => self.schedule.add(row, self.exchange.last(), now, out),
             Err(error) => out
                 .dropped
@@ -115,7 +125,7 @@ impl Role for Detect {
         out: &mut Output,
     ) -> std::result::Result<(), Reason> {
         let next = self.exchange.last().map_or(0, |last| last + 1);
-        let is_plausible = |scores: &[f64]| self.agent.is_plausible(self.step, scores);
+        let is_plausible = |scores: &[f64]| self.step.is_plausible(self.agent.scores.len(), scores);
         self.exchange
             .handle(peer, body, is_plausible, |round| round.max(next), out)
     }
@@ -124,8 +134,9 @@ impl Role for Detect {
         self.schedule.tick(now);
         if let Some((round, attendance)) = self
             .exchange
-            .finish(now, out, |heard| self.agent.combine(heard))
+            .finish(now, out, |heard| self.step.combine(&mut self.agent, heard))
         {
+            self.step.conclude(&mut self.agent);
             let reading = self.open.take() == Some(true);
             out.print(Line::Decided {
                 round,

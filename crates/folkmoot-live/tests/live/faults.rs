@@ -109,10 +109,7 @@ fn detectors_apply_each_round_once_and_heal_at_the_rate_of_their_step() {
                 decided[own].keys().next_back() < Some(&(round - first)),
                 "round {round} came twice"
             );
-            decided[own].insert(
-                round - first,
-                (ratios(agent.message()), *reading, attendance),
-            );
+            decided[own].insert(round - first, (ratios(&agent.scores), *reading, attendance));
         }
         let mut clean =
             Detector::new(plan.policy.clone(), 3, Step::adaptive(delta).unwrap()).unwrap();
@@ -159,9 +156,7 @@ fn detectors_apply_each_round_once_and_heal_at_the_rate_of_their_step() {
                 )
                 .unwrap();
             let off = |own: usize| {
-                line(own).map_or(0.0, |line| {
-                    gap(line.0, ratios(clean.agents()[own].message()))
-                })
+                line(own).map_or(0.0, |line| gap(line.0, ratios(&clean.agents()[own].scores)))
             };
             gaps.push((0..agents).map(off).fold(0.0, f64::max));
         }

@@ -81,7 +81,7 @@ impl Driven {
             (
                 time,
                 round,
-                ((agent.message()[1] - agent.message()[0]) * 1e9).round() / 1e9,
+                ((agent.scores[1] - agent.scores[0]) * 1e9).round() / 1e9,
                 reading,
                 attendance.heard.len(),
             )

@@ -26,16 +26,13 @@ pub enum DetectError {
         name: String,
     },
     NoAgents,
-    Factor {
-        agent: String,
-        factor: f64,
+    UnknownLikelihood {
+        name: String,
+        known: &'static [&'static str],
     },
-    LawCount {
-        column: String,
-        expected: usize,
-        found: usize,
-    },
-    Law(String),
+    /// A likelihood's own account of a parameter that it cannot use.
+    Parameter(String),
+    OtherModel(String),
 }
 
 impl DetectError {
@@ -70,19 +67,14 @@ impl DetectError {
             }
             Self::Repeated { kind, name } => message!("the {kind} `{name}` appears twice"),
             Self::NoAgents => message!("the model has no agents"),
-            Self::Factor { agent, factor } => {
-                message!("agent `{agent}`: the factor must be finite and 0 or more, not {factor}")
+            Self::UnknownLikelihood { name, known } => {
+                let known = known.join("`, `");
+                message!("there is no likelihood `{name}`; this version has `{known}`")
             }
-            Self::LawCount {
-                column,
-                expected,
-                found,
-            } => message!(
-                "column `{column}` has {found} laws, and needs one for each of the {expected} \
-                 hypotheses"
-            ),
-            Self::Law(column) => message!(
-                "column `{column}`: each mean must be finite, and each deviation finite and above 0"
+            Self::Parameter(problem) => message!("{problem}"),
+            Self::OtherModel(agent) => message!(
+                "agent `{agent}` remembers readings for another model; use that model, or start \
+                 afresh"
             ),
         }
     }

@@ -1,13 +1,19 @@
 //! Adaptive social learning: agents that each know too little track which hypothesis holds.
 //!
-//! With step size δ, agent k updates its belief μ_k from its own likelihood L_k and its neighbours' ψ_l:
+//! With step size δ, agent k updates its belief μ_k from its own likelihood L_k and its
+//! neighbours' ψ_l:
 //!
 //! ```text
 //! log ψ_k = (1 − δ) log μ_k + δ log L_k        log μ_k = Σ_l a[l,k] log ψ_l, normalised
 //! ```
 //!
-//! An [`Agent`] is that update, and a [`Detector`] drives one per node of a policy. [`fit`] makes a
-//! [`Model`], which turns readings into log-likelihoods, and a [`Scorer`] compares decisions with labels.
+//! A row goes through two stages, and each is an extension point. A [`Likelihood`] turns an agent's
+//! readings into evidence, which is a log-likelihood per hypothesis. A [`Fusion`] turns that
+//! evidence and the neighbours' messages into a belief; [`Step`] is the update above. Both may
+//! remember earlier rows. What they remember is in the [`Agent`], and is saved with it.
+//!
+//! A [`Detector`] drives one agent per node of a policy. [`fit()`] makes a [`Model`], which has a
+//! likelihood for each agent, and a [`Scorer`] compares decisions with labels.
 //!
 //! ```
 //! use folkmoot::detect::{Detector, Step};
@@ -22,16 +28,24 @@
 //! ```
 
 mod agent;
+mod calibration;
 mod detector;
 mod error;
 mod fit;
+mod fusion;
+pub mod likelihood;
 mod model;
 mod score;
+mod statistics;
+mod training;
 
-pub(crate) use agent::EVIDENCE_FLOOR;
-pub use agent::{Agent, Step};
+pub use agent::{Agent, check_evidence};
 pub use detector::Detector;
 pub use error::DetectError;
-pub use fit::{FEW_ROWS, Fitted, TrainingColumn, fit};
-pub use model::{AgentModel, ColumnModel, Gaussian, Model};
+pub use fit::{FEW_ROWS, Fitted, fit, fit_family, fit_named};
+pub(crate) use fusion::EVIDENCE_FLOOR;
+pub use fusion::{Fusion, Heard, Step};
+pub use likelihood::{Family, Likelihood};
+pub use model::{AgentModel, Model};
 pub use score::{Score, Scorer};
+pub use training::{Findings, Training, TrainingAgent, TrainingColumn};

@@ -1,143 +1,70 @@
-//! Likelihood models: from readings to evidence.
+//! A model: the hypotheses, and a likelihood for each agent.
 
+use std::any::Any;
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use super::DetectError;
-use super::agent::largest;
-use super::error::{check_hypotheses, check_length};
+use super::agent::Agent;
+use super::error::{DetectError, check_hypotheses, check_length};
+use super::likelihood::{Family, Likelihood};
 
-/// A column abstains when its reading is more than this many deviations from every class mean.
-const ABSTAIN_DEVIATIONS: f64 = 6.0;
-/// No hypothesis ends more than this many nats below an agent's best.
-const CAP: f64 = 5.0;
-
-/// A normal law.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Gaussian {
-    mean: f64,
-    deviation: f64,
-    log_deviation: f64,
-}
-
-impl Gaussian {
-    /// The law with this mean and standard deviation. [`Model::new`] checks them.
-    pub fn new(mean: f64, deviation: f64) -> Self {
-        Self {
-            mean,
-            deviation,
-            log_deviation: deviation.ln(),
-        }
-    }
-
-    /// The mean.
-    pub fn mean(&self) -> f64 {
-        self.mean
-    }
-
-    /// The standard deviation.
-    pub fn deviation(&self) -> f64 {
-        self.deviation
-    }
-
-    /// How many deviations away a reading is, limited so that sums of squares stay finite.
-    fn distance(&self, reading: f64) -> f64 {
-        ((reading - self.mean) / self.deviation)
-            .abs()
-            .clamp(0.0, 1e100)
-    }
-}
-
-/// What one column reads under each hypothesis.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ColumnModel {
-    /// The column's name.
-    pub name: String,
-    /// A law per hypothesis, or none at all for a column that gives no evidence.
-    pub laws: Vec<Gaussian>,
-}
-
-/// Adds one reading's log-likelihoods to `sums`, unless it is missing or far from every law.
-pub(super) fn add_log_likelihoods(laws: &[Gaussian], reading: f64, sums: &mut [f64]) {
-    if laws
-        .iter()
-        .any(|law| law.distance(reading) <= ABSTAIN_DEVIATIONS)
-    {
-        for (sum, law) in sums.iter_mut().zip(laws) {
-            *sum -= 0.5 * law.distance(reading).powi(2) + law.log_deviation;
-        }
-    }
-}
-
-/// One agent's part of a model. It depends on no other agent's columns.
-#[derive(Debug, Clone, PartialEq)]
-pub struct AgentModel {
-    /// The agent's name.
-    pub name: String,
-    /// Multiplies the sum of the columns' log-likelihoods, which would otherwise be overconfident.
-    pub factor: f64,
-    /// The columns that the agent reads.
-    pub columns: Vec<ColumnModel>,
-}
-
-impl AgentModel {
-    /// Writes a log-likelihood per hypothesis, given a reading per column. A missing reading is NaN.
-    pub fn evidence(&self, readings: &[f64], evidence: &mut [f64]) {
-        evidence.fill(0.0);
-        for (column, &reading) in self.columns.iter().zip(readings) {
-            add_log_likelihoods(&column.laws, reading, evidence);
-        }
-        let best = largest(evidence);
-        evidence
-            .iter_mut()
-            .for_each(|value| *value = (self.factor * (*value - best)).max(-CAP));
-    }
-}
-
-/// Every agent's likelihoods for a list of hypotheses.
-#[derive(Debug, Clone, PartialEq)]
+/// Every agent's likelihood for a list of hypotheses. They are all of one [`Family`].
+#[derive(Debug, Clone)]
 pub struct Model {
+    family: &'static str,
     hypotheses: Vec<String>,
     agents: Vec<AgentModel>,
 }
 
 impl Model {
-    /// Checks that names are distinct, and that every law and factor can be used.
-    pub fn new(hypotheses: Vec<String>, agents: Vec<AgentModel>) -> Result<Self, DetectError> {
+    /// Checks that names are distinct, and that every likelihood can be used.
+    pub fn new<F: Family>(
+        hypotheses: Vec<String>,
+        likelihoods: Vec<F>,
+    ) -> Result<Self, DetectError> {
         check_hypotheses(hypotheses.len())?;
-        if agents.is_empty() {
+        check_distinct("hypothesis", hypotheses.iter().map(String::as_str))?;
+
+        let mut agents = Vec::new();
+        for likelihood in likelihoods {
+            agents.push(AgentModel::new(Arc::new(likelihood), hypotheses.len())?);
+        }
+
+        let model = Self {
+            family: F::NAME,
+            hypotheses,
+            agents,
+        };
+        model.check_agents()?;
+        Ok(model)
+    }
+
+    /// The model of just the agents with these indices, in this order.
+    ///
+    /// # Panics
+    /// If an index is past the last agent.
+    pub fn select(&self, indices: &[usize]) -> Result<Self, DetectError> {
+        let agents = indices.iter().map(|&index| self.agents[index].clone());
+        let model = Self {
+            family: self.family,
+            hypotheses: self.hypotheses.clone(),
+            agents: agents.collect(),
+        };
+        model.check_agents()?;
+        Ok(model)
+    }
+
+    fn check_agents(&self) -> Result<(), DetectError> {
+        if self.agents.is_empty() {
             return Err(DetectError::NoAgents);
         }
-        let model = Self { hypotheses, agents };
-        check_distinct("hypothesis", model.hypotheses.iter())?;
-        check_distinct("agent", model.agents.iter().map(|agent| &agent.name))?;
-        check_distinct("column", model.columns().map(|column| &column.name))?;
-        if let Some(agent) = model
-            .agents
-            .iter()
-            .find(|agent| !(0.0..f64::INFINITY).contains(&agent.factor))
-        {
-            return Err(DetectError::Factor {
-                agent: agent.name.clone(),
-                factor: agent.factor,
-            });
-        }
-        for ColumnModel { name, laws } in model.columns() {
-            if !laws.is_empty() && laws.len() != model.hypotheses.len() {
-                let (expected, found) = (model.hypotheses.len(), laws.len());
-                return Err(DetectError::LawCount {
-                    column: name.clone(),
-                    expected,
-                    found,
-                });
-            }
-            if !laws
-                .iter()
-                .all(|law| law.mean.is_finite() && law.log_deviation.is_finite())
-            {
-                return Err(DetectError::Law(name.clone()));
-            }
-        }
-        Ok(model)
+        check_distinct("agent", self.agents.iter().map(AgentModel::name))?;
+        check_distinct("column", self.columns())
+    }
+
+    /// The name of its family.
+    pub fn family(&self) -> &'static str {
+        self.family
     }
 
     /// The hypotheses' names.
@@ -150,47 +77,111 @@ impl Model {
         &self.agents
     }
 
-    /// Every column, agent by agent.
-    pub fn columns(&self) -> impl Iterator<Item = &ColumnModel> {
-        self.agents.iter().flat_map(|agent| &agent.columns)
+    /// The name of every column, agent by agent.
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        let columns = self.agents.iter().flat_map(AgentModel::columns);
+        columns.map(String::as_str)
     }
 
-    /// Turns readings, in the order of [`columns`](Self::columns), into the evidence that
-    /// [`Detector::step`](super::Detector::step) takes.
-    pub fn evidence(
-        &self,
-        mut readings: &[f64],
-        evidence: &mut Vec<f64>,
-    ) -> Result<(), DetectError> {
-        check_length(
-            "readings",
-            self.agents.iter().map(|agent| agent.columns.len()).sum(),
-            readings.len(),
-        )?;
-        evidence.resize(self.agents.len() * self.hypotheses.len(), 0.0);
-        for (agent, evidence) in self
-            .agents
-            .iter()
-            .zip(evidence.chunks_mut(self.hypotheses.len()))
-        {
-            agent.evidence(readings, evidence);
-            readings = &readings[agent.columns.len()..];
+    /// The agents' likelihoods with their parameters, if the model is of this family.
+    pub fn likelihoods<F: Family>(&self) -> Option<Vec<&F>> {
+        let mut likelihoods = Vec::new();
+        for agent in &self.agents {
+            let likelihood: &dyn Any = agent.likelihood();
+            likelihoods.push(likelihood.downcast_ref()?);
+        }
+        Some(likelihoods)
+    }
+}
+
+/// One agent's part of a model: a likelihood that has passed its check.
+#[derive(Debug, Clone)]
+pub struct AgentModel {
+    likelihood: Arc<dyn Likelihood>,
+    hypotheses: usize,
+    // These two are needed for every row, so the likelihood is asked for them once.
+    columns: Vec<String>,
+    memory_len: usize,
+}
+
+impl AgentModel {
+    fn new(likelihood: Arc<dyn Likelihood>, hypotheses: usize) -> Result<Self, DetectError> {
+        likelihood.check(hypotheses)?;
+        Ok(Self {
+            hypotheses,
+            columns: likelihood.columns(),
+            memory_len: likelihood.memory_len(),
+            likelihood,
+        })
+    }
+
+    /// The agent's name.
+    pub fn name(&self) -> &str {
+        self.likelihood.agent()
+    }
+
+    /// The names of the columns that it reads.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// Its likelihood.
+    pub fn likelihood(&self) -> &dyn Likelihood {
+        self.likelihood.as_ref()
+    }
+
+    /// Fails if an agent remembers something that this likelihood cannot have left there.
+    pub fn check_memory(&self, agent: &Agent) -> Result<(), DetectError> {
+        let memory = &agent.likelihood_memory;
+        if !memory.is_empty() && memory.len() != self.memory_len {
+            return Err(DetectError::OtherModel(self.name().to_owned()));
         }
         Ok(())
+    }
+
+    /// Has an agent take a reading per column, NaN where there is none, and writes a log-likelihood
+    /// per hypothesis. The row enters the agent's memory, so each row must be read just once.
+    /// After an error, nothing has changed.
+    pub fn read(
+        &self,
+        agent: &mut Agent,
+        readings: &[f64],
+        evidence: &mut [f64],
+    ) -> Result<(), DetectError> {
+        check_length("readings", self.columns.len(), readings.len())?;
+        check_length("log-likelihoods", self.hypotheses, evidence.len())?;
+        let memory = self.memory_of(agent)?;
+        self.likelihood.evidence(readings, memory, evidence);
+        Ok(())
+    }
+
+    /// Lets rows pass in which an agent read nothing.
+    pub fn idle(&self, agent: &mut Agent, rows: u64) -> Result<(), DetectError> {
+        let memory = self.memory_of(agent)?;
+        self.likelihood.idle(memory, rows);
+        Ok(())
+    }
+
+    /// An agent is made without a model, so it gets its memory when it first needs it.
+    fn memory_of<'a>(&self, agent: &'a mut Agent) -> Result<&'a mut [f64], DetectError> {
+        if agent.likelihood_memory.len() != self.memory_len {
+            self.check_memory(agent)?;
+            agent.likelihood_memory = vec![0.0; self.memory_len];
+        }
+        Ok(&mut agent.likelihood_memory)
     }
 }
 
 fn check_distinct<'a>(
     kind: &'static str,
-    mut names: impl Iterator<Item = &'a String>,
+    names: impl Iterator<Item = &'a str>,
 ) -> Result<(), DetectError> {
     let mut seen = HashSet::new();
-    names
-        .find(|&name| !seen.insert(name))
-        .map_or(Ok(()), |name| {
-            Err(DetectError::Repeated {
-                kind,
-                name: name.clone(),
-            })
-        })
+    for name in names {
+        if !seen.insert(name) {
+            let name = name.to_owned();
+            return Err(DetectError::Repeated { kind, name });
+        }
+    }
+    Ok(())
 }

@@ -7,41 +7,42 @@ use serde::Serialize;
 pub struct Score {
     /// The share of labelled rows decided rightly.
     pub accuracy: f64,
-    /// The mean recall over the classes that occur, which a rare class counts in as much as a common one.
+    /// The mean recall over the classes that occur, so a rare class counts as much as a common one.
     pub balanced_accuracy: f64,
-    /// The mean number of labelled rows from a change of label to the first right decision. A change that is
-    /// never followed counts its whole length. `None` if the label never changes.
+    /// The mean number of labelled rows from a change of label to the first right decision. A
+    /// change that is never followed counts its whole length. `None` if the label never changes.
     pub mean_delay: Option<f64>,
 }
 
 /// Counts the hits of several agents over a stream of labelled rows.
 #[derive(Debug, Clone)]
 pub struct Scorer {
+    /// The rows with each label.
     class_rows: Vec<u64>,
-    /// By class, then agent.
+    /// The right decisions, by label and then agent.
     hits: Vec<u64>,
     last_label: Option<usize>,
     changes: u64,
     /// Whether each agent has yet to follow the latest change.
     lagging: Vec<bool>,
+    /// The rows for which each agent has lagged, over all the changes.
     rows_lagging: Vec<u64>,
 }
 
 impl Scorer {
     /// A scorer that has seen no rows.
     pub fn new(agents: usize) -> Self {
-        let (lagging, rows_lagging) = (vec![false; agents], vec![0; agents]);
         Self {
             class_rows: Vec::new(),
             hits: Vec::new(),
             last_label: None,
             changes: 0,
-            lagging,
-            rows_lagging,
+            lagging: vec![false; agents],
+            rows_lagging: vec![0; agents],
         }
     }
 
-    /// Counts a row. A label that is no hypothesis takes an index after them, and scores zero recall.
+    /// Counts a row. A label that is no hypothesis has an index after them, and scores zero recall.
     pub fn add(&mut self, label: usize, decisions: impl Iterator<Item = usize>) {
         let agents = self.lagging.len();
         if label >= self.class_rows.len() {
@@ -49,17 +50,19 @@ impl Scorer {
             self.hits.resize((label + 1) * agents, 0);
         }
         self.class_rows[label] += 1;
-        if self
-            .last_label
-            .replace(label)
-            .is_some_and(|last| last != label)
-        {
+
+        let has_changed = self.last_label.is_some_and(|last| last != label);
+        if has_changed {
             self.changes += 1;
             self.lagging.fill(true);
         }
+        self.last_label = Some(label);
+
+        // Whether a decision is right is hard to predict, so this counts without branches.
         for (agent, decision) in (0..agents).zip(decisions) {
-            self.hits[label * agents + agent] += u64::from(decision == label);
-            self.lagging[agent] &= decision != label;
+            let is_right = decision == label;
+            self.hits[label * agents + agent] += u64::from(is_right);
+            self.lagging[agent] &= !is_right;
             self.rows_lagging[agent] += u64::from(self.lagging[agent]);
         }
     }
@@ -71,20 +74,31 @@ impl Scorer {
 
     /// An agent's score, or `None` before the first row.
     pub fn score(&self, agent: usize) -> Option<Score> {
-        self.last_label?;
-        let hits = self.hits.iter().skip(agent).step_by(self.lagging.len());
-        let occurring = hits
-            .clone()
-            .zip(&self.class_rows)
-            .filter(|(_, rows)| **rows > 0);
-        let recalls: Vec<f64> = occurring
-            .map(|(&hits, &rows)| hits as f64 / rows as f64)
-            .collect();
+        let all_rows = self.rows();
+        if all_rows == 0 {
+            return None;
+        }
+
+        let agents = self.lagging.len();
+        let mut all_hits = 0;
+        let mut recalls = Vec::new();
+        for (label, &rows) in self.class_rows.iter().enumerate() {
+            let hits = self.hits[label * agents + agent];
+            all_hits += hits;
+            if rows > 0 {
+                recalls.push(hits as f64 / rows as f64);
+            }
+        }
+
+        let mean_delay = if self.changes > 0 {
+            Some(self.rows_lagging[agent] as f64 / self.changes as f64)
+        } else {
+            None
+        };
         Some(Score {
-            accuracy: hits.sum::<u64>() as f64 / self.rows() as f64,
+            accuracy: all_hits as f64 / all_rows as f64,
             balanced_accuracy: recalls.iter().sum::<f64>() / recalls.len() as f64,
-            mean_delay: (self.changes > 0)
-                .then(|| self.rows_lagging[agent] as f64 / self.changes as f64),
+            mean_delay,
         })
     }
 }

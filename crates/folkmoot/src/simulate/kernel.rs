@@ -1,6 +1,6 @@
 //! The inner loop: 64 trials of a whole network, one to a lane.
 //!
-//! This is the one second copy of the update in [`crate::detect::Agent`]. A test holds the two together.
+//! This is the one second copy of the update in [`crate::detect::Step`]. A test holds the two together.
 
 use aligned_vec::{AVec, ConstAlign};
 use fearless_simd::{Level, dispatch, prelude::*};

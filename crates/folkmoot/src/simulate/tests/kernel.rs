@@ -32,7 +32,7 @@ fn assert_matches_the_agents<R: Real>(
         vec![Detector::new(policy.clone(), hypotheses, step).unwrap(); 60],
     );
     let ratios = |detector: &Detector, agent: usize, truth: usize| {
-        let scores = detector.agents()[agent].message();
+        let scores = &detector.agents()[agent].scores;
         population
             .others(truth)
             .map(|other| (scores[truth] - scores[other]) / step.gain())

@@ -1,0 +1,136 @@
+//! The paper's fusion: add the evidence to a fading score, then average with the neighbours.
+//!
+//! ```text
+//! ψ_k = memory · s_k + gain · log L_k        s_k = Σ_l a[l,k] ψ_l
+//! ```
+//!
+//! The message is ψ_k, so its size does not depend on the network. The scores are its only state.
+
+use super::moves::{Fusion, Heard};
+use crate::detect::agent::Agent;
+use crate::detect::error::DetectError;
+use crate::detect::statistics::largest;
+use crate::network::Policy;
+
+/// Evidence is floored this far below its best value, since −∞ would veto a hypothesis for ever.
+pub(crate) const EVIDENCE_FLOOR: f64 = -700.0;
+
+/// Fusion by averaging, with the factors by which an agent multiplies its old log-belief and its
+/// new log-likelihood.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Step {
+    memory: f64,
+    gain: f64,
+}
+
+impl Step {
+    /// The default δ.
+    pub const DEFAULT_DELTA: f64 = 0.1;
+
+    /// Factors 1 and 1: classic social learning, which never forgets and so cannot follow a change.
+    pub const CLASSIC: Self = Self {
+        memory: 1.0,
+        gain: 1.0,
+    };
+
+    /// Factors 1 − δ and δ, for 0 < δ ≤ 1. An agent remembers about 1/δ steps.
+    pub fn adaptive(delta: f64) -> Result<Self, DetectError> {
+        if delta > 0.0 && delta <= 1.0 {
+            Ok(Self {
+                memory: 1.0 - delta,
+                gain: delta,
+            })
+        } else {
+            Err(DetectError::StepSize(delta))
+        }
+    }
+
+    /// The factor on the old log-belief.
+    pub fn memory(self) -> f64 {
+        self.memory
+    }
+
+    /// The factor on the new log-likelihood.
+    pub fn gain(self) -> f64 {
+        self.gain
+    }
+}
+
+impl Fusion for Step {
+    #[inline]
+    fn adapt(&self, agent: &mut Agent, _number: usize, evidence: &[f64]) {
+        // Only differences matter, so both are taken from their largest and cannot drift away.
+        let top_score = largest(&agent.scores);
+        let top_evidence = largest(evidence);
+        let has_no_reading =
+            top_evidence == f64::NEG_INFINITY || evidence.iter().any(|value| value.is_nan());
+
+        for (score, value) in agent.scores.iter_mut().zip(evidence) {
+            let relative = if has_no_reading {
+                0.0
+            } else {
+                (value - top_evidence).max(EVIDENCE_FLOOR)
+            };
+            *score = self.memory * (*score - top_score) + self.gain * relative;
+        }
+    }
+
+    fn message(&self, agent: &Agent, _from: usize, _to: Option<usize>) -> Vec<f64> {
+        agent.scores.clone()
+    }
+
+    fn is_plausible(&self, hypotheses: usize, message: &[f64]) -> bool {
+        // An adaptive score is an average of floored evidence, give or take rounding. A classic one
+        // is a sum, over more rounds than will ever be run.
+        let floors = if *self == Self::CLASSIC { 1e16 } else { 1.001 };
+        let possible = floors * EVIDENCE_FLOOR..=0.0;
+        message.len() == hypotheses && message.iter().all(|score| possible.contains(score))
+    }
+
+    fn combine(&self, agent: &mut Agent, heard: Heard) {
+        weighted_sum(heard, &mut agent.scores);
+    }
+
+    fn idle(&self, agent: &mut Agent, rounds: u64) {
+        let kept = self.memory.powf(rounds as f64);
+        for score in &mut agent.scores {
+            *score *= kept;
+        }
+    }
+
+    fn exchange_all(&self, policy: &Policy, agents: &mut [Agent], sent: &mut [Vec<f64>]) {
+        // The scores are the messages, so swapping buffers sends them with no copy.
+        for (agent, message) in agents.iter_mut().zip(&mut *sent) {
+            message.resize(agent.scores.len(), 0.0);
+            std::mem::swap(&mut agent.scores, message);
+        }
+        let heard_by = |to| {
+            let links = policy.heard_by(to);
+            links.map(|(from, weight)| (weight, sent[from].as_slice()))
+        };
+
+        if policy.is_plain_average()
+            && let [first, others @ ..] = agents
+        {
+            // Everyone gets the same sum, so working it out once saves a factor of N.
+            weighted_sum(heard_by(0), &mut first.scores);
+            for other in others {
+                other.scores.copy_from_slice(&first.scores);
+            }
+            return;
+        }
+
+        for (to, agent) in agents.iter_mut().enumerate() {
+            weighted_sum(heard_by(to), &mut agent.scores);
+        }
+    }
+}
+
+fn weighted_sum<'a>(heard: impl Iterator<Item = (f64, &'a [f64])>, sums: &mut [f64]) {
+    sums.fill(0.0);
+    for (weight, message) in heard {
+        for (sum, score) in sums.iter_mut().zip(message) {
+            *sum += weight * score;
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What a likelihood must provide.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::detect::error::DetectError;
+use crate::detect::training::{Findings, Training};
+
+/// One agent's rule for turning its own readings into evidence.
+///
+/// It holds parameters and never changes. What it needs of earlier rows, such as a moving mean,
+/// goes in a *memory*: a fixed count of numbers that start at 0, stay finite, and are kept in the
+/// [`Agent`](crate::detect::Agent).
+pub trait Likelihood: Any + Debug + Send + Sync {
+    /// The name of the agent.
+    fn agent(&self) -> &str;
+
+    /// The names of the columns that it reads.
+    fn columns(&self) -> Vec<String>;
+
+    /// Fails unless the parameters, which a person may have edited, suit this many hypotheses.
+    /// No method that takes a memory is called until this has passed.
+    fn check(&self, hypotheses: usize) -> Result<(), DetectError>;
+
+    /// The count of numbers in its memory.
+    fn memory_len(&self) -> usize {
+        0
+    }
+
+    /// Takes a row's reading of each column, and writes a finite log-likelihood per hypothesis.
+    ///
+    /// It is called once for each row, in order. A missing reading is NaN, and any other is within
+    /// [`limits::MAGNITUDE`](crate::limits::MAGNITUDE). Equal log-likelihoods are no evidence.
+    fn evidence(&self, readings: &[f64], memory: &mut [f64], evidence: &mut [f64]);
+
+    /// Changes the memory as this many rows of missing readings would. There may be billions.
+    fn idle(&self, _memory: &mut [f64], _rows: u64) {}
+
+    /// The factor by which it tempers its log-likelihoods, which `fit` reports.
+    fn factor(&self) -> f64 {
+        1.0
+    }
+}
+
+/// A kind of likelihood that can be fitted and stored. Its serde form is one `[[agents]]` table of
+/// `model.toml`.
+pub trait Family: Likelihood + Clone + PartialEq + Serialize + DeserializeOwned {
+    /// Its name, as the key `likelihood` of `model.toml` gives it.
+    const NAME: &'static str;
+
+    /// What the parameters mean, for the comment at the top of `model.toml`.
+    const DESCRIPTION: &'static str;
+
+    /// Fits a likelihood for each of the training's agents, in their order. It sees them all, so
+    /// it may allow for what their columns have in common.
+    fn fit(training: &Training, findings: &mut Findings) -> Result<Vec<Self>, DetectError>;
+}
+
+/// Work that needs a family's type, where only its name is known. It stands in for a generic
+/// closure, which Rust lacks.
+pub trait FamilyTask {
+    /// What the work gives.
+    type Output;
+
+    /// Does the work.
+    fn run<F: Family>(self) -> Self::Output;
+}
