@@ -1,5 +1,6 @@
 //! An input that the user names, or hands over in memory.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,6 +44,25 @@ impl<T> Input<T> {
         }
     }
 
+    /// The name as text, unless it is in memory. It may be a known name, such as `ring`.
+    pub fn word(&self) -> Option<&str> {
+        self.path()?.to_str()
+    }
+
+    /// Whether it is this known name, in any letter case.
+    pub fn is_word(&self, known: &str) -> bool {
+        self.word()
+            .is_some_and(|word| word.eq_ignore_ascii_case(known))
+    }
+
+    /// The same input, with a relative path taken to start in this folder.
+    pub fn within(&self, folder: &Path) -> Self {
+        match self {
+            Self::Named(path) => Self::Named(folder.join(path)),
+            Self::Memory { .. } => self.clone(),
+        }
+    }
+
     /// The value itself if it is in memory, and otherwise what `read` makes of its path.
     pub fn load<E>(&self, read: impl FnOnce(&Path) -> Result<T, E>) -> Result<Arc<T>, E> {
         match self {
@@ -50,9 +70,20 @@ impl<T> Input<T> {
             Self::Memory { value, .. } => Ok(value.clone()),
         }
     }
+
+    /// The same, and from then on the input holds the value, under the name that it had.
+    pub fn keep<E>(&mut self, read: impl FnOnce(&Path) -> Result<T, E>) -> Result<Arc<T>, E> {
+        let value = self.load(read)?;
+        *self = Self::Memory {
+            name: self.name().to_owned(),
+            value: value.clone(),
+        };
+        Ok(value)
+    }
 }
 
-// `Clone`, `PartialEq` and `Default` are written out, since deriving them would ask the same of `T`.
+// `Clone`, `PartialEq` and `Default` are written out, since deriving them would ask the same of
+// `T`.
 
 impl<T> Clone for Input<T> {
     fn clone(&self) -> Self {
@@ -90,14 +121,36 @@ impl<T, Name: Into<PathBuf>> From<Name> for Input<T> {
     }
 }
 
+impl<T> fmt::Display for Input<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name().display().fmt(formatter)
+    }
+}
+
 impl<T> Serialize for Input<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.name().serialize(serializer)
+        serializer.collect_str(self)
     }
 }
 
 impl<'de, T> Deserialize<'de> for Input<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(String::deserialize(deserializer)?.into())
+    }
+}
+
+/// In the published schema of a study, an input is a string.
+#[cfg(test)]
+impl<T> schemars::JsonSchema for Input<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        String::schema_name()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        String::json_schema(generator)
     }
 }

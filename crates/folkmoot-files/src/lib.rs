@@ -1,9 +1,11 @@
 //! Folkmoot's files, in and out: tables, graphs, weights, models and results.
 //!
-//! Readers take files as people save them. Where a file could mean two things, the [`Error`] names the place
-//! and the flag that settles it.
+//! Readers take files as people save them. Where a file could mean two things, the [`Error`] names
+//! the place and the setting that settles it. Wherever a file can be named, an [`Input`] can hold
+//! its value in memory instead.
 
 pub mod addresses;
+mod agents;
 mod error;
 pub mod graph;
 mod input;

@@ -7,17 +7,25 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::text::excerpt;
 
-/// A name without what makes like ones differ: letter case, and Unicode's several ways to write one letter.
+/// The least Jaro-Winkler similarity, out of 1, at which a name is offered for a mistyped one.
+const MIN_SIMILARITY: f64 = 0.75;
+
+/// A name without what makes like ones differ: letter case, and Unicode's several ways to write one
+/// letter.
 fn folded(name: &str) -> String {
-    // A spreadsheet writes the name 1 as 1.0.
-    let whole = name
-        .split_once(['.', ','])
-        .filter(|(whole, zeros)| whole.parse::<i64>().is_ok() && matches!(*zeros, "0" | "00"));
-    let name = whole.map_or(name, |(whole, _)| whole);
+    let name = without_zero_fraction(name);
     if name.is_ascii() {
         name.to_ascii_lowercase()
     } else {
         name.nfkc().collect::<String>().to_lowercase()
+    }
+}
+
+/// A spreadsheet writes the name 1 as 1.0.
+fn without_zero_fraction(name: &str) -> &str {
+    match name.split_once(['.', ',']) {
+        Some((whole, "0" | "00")) if whole.parse::<i64>().is_ok() => whole,
+        _ => name,
     }
 }
 
@@ -26,6 +34,7 @@ fn folded(name: &str) -> String {
 pub struct Names {
     list: Vec<String>,
     exact: HashMap<String, usize>,
+    /// `None` where several names fold to the same text.
     folded: HashMap<String, Option<usize>>,
 }
 
@@ -33,11 +42,13 @@ impl Names {
     /// The names, in the order given.
     pub fn new(names: impl IntoIterator<Item = String>) -> Self {
         let mut all = Self::default();
-        names.into_iter().for_each(|name| all.push(name));
+        for name in names {
+            all.push(name);
+        }
         all
     }
 
-    fn push(&mut self, name: String) {
+    fn push(&mut self, name: String) -> usize {
         let index = self.list.len();
         self.exact.entry(name.clone()).or_insert(index);
         self.folded
@@ -45,22 +56,23 @@ impl Names {
             .and_modify(|only| *only = None)
             .or_insert(Some(index));
         self.list.push(name);
+        index
     }
 
     /// The index of a name.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.exact
-            .get(name)
-            .copied()
-            .or_else(|| *self.folded.get(&folded(name.trim()))?)
+        match self.exact.get(name) {
+            Some(&index) => Some(index),
+            None => self.folded.get(&folded(name.trim())).copied().flatten(),
+        }
     }
 
     /// The index of a name exactly as written, which is added if it is new.
     pub fn intern(&mut self, name: &str) -> usize {
-        self.exact.get(name).copied().unwrap_or_else(|| {
-            self.push(name.to_owned());
-            self.list.len() - 1
-        })
+        match self.exact.get(name) {
+            Some(&index) => index,
+            None => self.push(name.to_owned()),
+        }
     }
 
     /// The names.
@@ -77,13 +89,16 @@ pub fn quoted(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 /// The choice most like a mistyped name, if any is close.
 pub fn nearest<'a>(name: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let scored = choices
-        .into_iter()
-        .map(|choice| (strsim::jaro_winkler(&name, &choice.to_lowercase()), choice));
-    scored
-        .filter(|(score, _)| *score > 0.75)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, choice)| choice)
+    let mut best = None;
+    let mut best_similarity = MIN_SIMILARITY.next_up();
+    for choice in choices {
+        let similarity = strsim::jaro_winkler(&name, &choice.to_lowercase());
+        if similarity >= best_similarity {
+            best = Some(choice);
+            best_similarity = similarity;
+        }
+    }
+    best
 }
 
 /// Class labels in order of first appearance. Letter case does not matter, and `1.0` is `1`.
@@ -92,6 +107,7 @@ pub struct Labels {
     list: Vec<String>,
     by_spelling: HashMap<String, usize>,
     by_meaning: HashMap<String, usize>,
+    /// Each later spelling of a label, with that label's index.
     respelt: Vec<(String, usize)>,
 }
 
@@ -111,14 +127,14 @@ impl Labels {
 
     /// The index of a label, which is added if it is new.
     pub fn intern(&mut self, label: &str) -> usize {
+        // Folding allocates, so each spelling is folded only once.
         if let Some(&index) = self.by_spelling.get(label) {
             return index;
         }
-        let index = *self
-            .by_meaning
-            .entry(folded(label))
-            .or_insert(self.list.len());
-        if index == self.list.len() {
+
+        let next_index = self.list.len();
+        let index = *self.by_meaning.entry(folded(label)).or_insert(next_index);
+        if index == next_index {
             self.list.push(label.to_owned());
         } else {
             self.respelt.push((label.to_owned(), index));
@@ -134,11 +150,18 @@ impl Labels {
 
     /// A sentence on the spellings that were taken for another, if any were.
     pub fn respelling_note(&self) -> Option<String> {
-        let pairs = self
-            .respelt
-            .iter()
-            .map(|(label, index)| format!("{} as {}", excerpt(label), excerpt(&self.list[*index])));
-        (!self.respelt.is_empty())
-            .then(|| format!("Labels were read as others: {}.", short_list(pairs)))
+        if self.respelt.is_empty() {
+            return None;
+        }
+
+        let mut pairs = Vec::new();
+        for (spelling, index) in &self.respelt {
+            let first_spelling = excerpt(&self.list[*index]);
+            pairs.push(format!("{} as {first_spelling}", excerpt(spelling)));
+        }
+        Some(format!(
+            "Labels were read as others: {}.",
+            short_list(pairs)
+        ))
     }
 }

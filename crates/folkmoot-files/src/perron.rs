@@ -3,100 +3,145 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use crate::graph::match_agents;
+use crate::agents::match_agents;
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::limits;
 use crate::results::unescape;
 use crate::table::{Table, TableFormat};
 use crate::text::read_whole;
-use crate::{Error, Result, limits};
 
-/// Reads a share per agent. They need not sum to 1.
-pub fn read(path: &Path, agents: &[String], encoding: Option<&str>) -> Result<Vec<f64>> {
-    parse(
-        path,
-        read_whole(path, encoding, limits::GRAPH_BYTES)?,
-        agents,
-    )
+/// A share per agent, as a user gives them. They need not sum to 1.
+#[derive(Debug, Clone, PartialEq)]
+pub enum PerronShares {
+    /// In the agents' order.
+    InOrder(Vec<f64>),
+    /// Each with its agent's name.
+    ByName(Vec<(String, f64)>),
 }
 
-/// The same for text that has been read. `path` names it in messages.
+impl PerronShares {
+    /// The shares in the agents' order. `source` names them in an error.
+    fn ordered(&self, source: &Path, agents: &[String]) -> Result<Vec<f64>> {
+        let named = match self {
+            Self::InOrder(shares) => return Ok(shares.clone()),
+            Self::ByName(named) => named,
+        };
+
+        let names: Vec<String> = named.iter().map(|(name, _)| name.clone()).collect();
+        let agent_of = match_agents(source, &names, agents)?;
+        if named.len() != agents.len() {
+            return Err(Error::in_file(source, "two shares are for the same agent"));
+        }
+
+        let mut shares = vec![0.0; agents.len()];
+        for (agent, (_, share)) in agent_of.into_iter().zip(named) {
+            shares[agent] = *share;
+        }
+        Ok(shares)
+    }
+}
+
+/// The shares of a file or of a value in memory, in the agents' order.
+pub fn load(
+    input: &Input<PerronShares>,
+    agents: &[String],
+    encoding: Option<&str>,
+) -> Result<Vec<f64>> {
+    match input {
+        Input::Named(path) => {
+            let text = read_whole(path, encoding, limits::GRAPH_BYTES)?;
+            parse(path, text, agents)
+        }
+        Input::Memory { name, value } => value.ordered(name, agents),
+    }
+}
+
+/// The same for a file's text. `path` names it in messages.
 pub fn parse(path: &Path, mut text: String, agents: &[String]) -> Result<Vec<f64>> {
-    // A bare list, as NumPy or JSON would write it, is in the agents' order.
-    let content = text
-        .lines()
-        .filter(|line| !line.trim_start().starts_with('#'));
-    let lines: Vec<Vec<&str>> = content
-        .map(|line| {
-            line.split([' ', '\t', ',', ';', '[', ']'])
-                .filter(|word| !word.is_empty())
-                .collect()
-        })
+    let lines: Vec<Vec<&str>> = content_lines(&text)
+        .map(words)
+        .filter(|words| !words.is_empty())
         .collect();
+
+    // A bare list, as NumPy or JSON would write it, is in the agents' order. Several lines with
+    // another count of numbers may be a table of agents that are named by numbers.
     let numbers: Option<Vec<f64>> = lines
-        .concat()
         .iter()
+        .flatten()
         .map(|word| word.parse().ok())
         .collect();
-    if let Some(shares) = numbers.filter(|shares| {
-        shares.len() == agents.len() || lines.iter().filter(|line| !line.is_empty()).count() == 1
-    }) {
+    if let Some(shares) = numbers
+        && (shares.len() == agents.len() || lines.len() == 1)
+    {
         return Ok(shares);
     }
-    let rows = lines.iter().filter(|line| !line.is_empty()).count();
-    let spaced =
-        !text.contains(['\t', ';', ',']) && lines.iter().all(|line| matches!(line.len(), 0 | 2));
-    if rows == agents.len() {
-        // There is no header, so one is made of the first row's own separator.
-        let first = text
-            .lines()
-            .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
-            .unwrap_or_default();
-        let separator = ['\t', ';', ',', ' ']
-            .into_iter()
-            .find(|&separator| first.trim().contains(separator));
-        text = format!(
-            "{}share\n{text}",
-            separator
-                .map(|separator| format!("agent{separator}"))
-                .unwrap_or_default()
-        );
+
+    let mut format = TableFormat::default();
+    let has_separators = text.contains(['\t', ';', ',']);
+    if !has_separators && lines.iter().all(|words| words.len() == 2) {
+        format.separator = Some(" ".into());
     }
-    let format = TableFormat {
-        separator: spaced.then(|| " ".into()),
-        ..TableFormat::default()
-    };
-    let mut table = Table::from_reader(path, Cursor::new(text), &format)?;
-    let last = table.columns().len() - 1;
-    let column = ["perron", "share"]
-        .iter()
-        .find_map(|name| table.find(name))
-        .unwrap_or(last);
-    let name_column = table
-        .find("agent")
-        .or((column > 0 && !table.columns()[0].is_empty()).then_some(0));
-    let (mut names, mut shares) = (Vec::new(), Vec::new());
+    let lacks_header = lines.len() == agents.len();
+    if lacks_header {
+        text.insert_str(0, &made_up_header(&text));
+    }
+
+    let table = Table::from_reader(path, Cursor::new(text), &format)?;
+    from_table(table, agents.len())?.ordered(path, agents)
+}
+
+/// The lines that are neither empty nor comments.
+fn content_lines(text: &str) -> impl Iterator<Item = &str> {
+    let has_content = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    text.lines().filter(has_content)
+}
+
+fn words(line: &str) -> Vec<&str> {
+    let pieces = line.split([' ', '\t', ',', ';', '[', ']']);
+    pieces.filter(|word| !word.is_empty()).collect()
+}
+
+/// A header line with the first row's own separator.
+fn made_up_header(text: &str) -> String {
+    let first_row = content_lines(text).next().unwrap_or_default().trim();
+    for separator in ['\t', ';', ',', ' '] {
+        if first_row.contains(separator) {
+            return format!("agent{separator}share\n");
+        }
+    }
+    "share\n".to_owned()
+}
+
+fn from_table(mut table: Table, agents: usize) -> Result<PerronShares> {
+    let last_column = table.columns().len() - 1;
+    let share_column = table.find("perron").or(table.find("share"));
+    let share_column = share_column.unwrap_or(last_column);
+
+    // A first column with no name is pandas' index, which does not name the agents.
+    let mut name_column = table.find("agent");
+    if name_column.is_none() && share_column > 0 && !table.columns()[0].is_empty() {
+        name_column = Some(0);
+    }
+
+    let mut shares = Vec::new();
+    let mut names = Vec::new();
     while table.advance()? {
-        shares.push(table.number(column)?);
-        names.extend(
-            name_column
-                .map(|column| table.text(column).map(|name| unescape(name).to_owned()))
-                .transpose()?,
-        );
+        shares.push(table.number(share_column)?);
+        if let Some(column) = name_column {
+            names.push(unescape(table.text(column)?).to_owned());
+        }
     }
-    if shares.len() != agents.len() {
-        return Err(Error::in_file(
-            path,
-            format!(
-                "there must be one share for each of the {} agents, below any header",
-                agents.len()
-            ),
-        ));
-    } else if name_column.is_none() {
-        return Ok(shares);
+    if shares.len() != agents {
+        return Err(table.error(format!(
+            "there must be one share for each of the {agents} agents, below any header"
+        )));
     }
-    let mut ordered = shares.clone();
-    match_agents(path, &names, agents)?
-        .into_iter()
-        .zip(shares)
-        .for_each(|(agent, share)| ordered[agent] = share);
-    Ok(ordered)
+
+    match name_column {
+        Some(_) => Ok(PerronShares::ByName(
+            names.into_iter().zip(shares).collect(),
+        )),
+        None => Ok(PerronShares::InOrder(shares)),
+    }
 }

@@ -2,76 +2,78 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::error::{Error, Result};
+use crate::limits;
 use crate::names::nearest;
 use crate::text::read_whole;
-use crate::{Error, Result, limits};
 
-/// Reads a file whose key `format` is the one given. `what` names it in the error for another format.
+/// Reads a file whose key `format` is the one given. `what` names it in the error for another.
 pub fn read<T: DeserializeOwned>(path: &Path, what: &str, format: u32) -> Result<T> {
-    parse_versioned(
-        path,
-        &read_whole(path, None, limits::TOML_BYTES)?,
-        what,
-        format,
-    )
+    let text = read_whole(path, None, limits::TOML_BYTES)?;
+    parse_versioned(path, &text, what, format)
 }
 
+/// The same for text that has been read.
 pub(crate) fn parse_versioned<T: DeserializeOwned>(
     path: &Path,
     text: &str,
     what: &str,
     known: u32,
 ) -> Result<T> {
-    #[derive(serde::Deserialize)]
+    #[derive(Deserialize)]
     struct Version {
         format: u32,
     }
-    match parse(path, text)? {
-        Version { format } if format == known => parse(path, text),
-        Version { format } => Err(Error::in_file(
-            path,
-            format!(
-                "the {what} has format {format}, and this version reads {known}; upgrade Folkmoot"
-            ),
-        )),
+
+    // The format is read alone first, since a later one may have keys that would be refused.
+    let Version { format } = parse(path, text)?;
+    if format != known {
+        let problem = format!(
+            "the {what} has format {format}, and this version reads {known}; upgrade Folkmoot"
+        );
+        return Err(Error::in_file(path, problem));
     }
+    parse(path, text)
 }
 
 /// Parses a file's text. An error gives the line, and for an unknown key the nearest known one.
 pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
-        let line = error.span().map_or(1, |span| {
-            1 + text
-                .bytes()
-                .take(span.start)
-                .filter(|&byte| byte == b'\n')
-                .count()
-        });
-        let message = error
-            .message()
-            .trim()
-            .replace("unknown field", "unknown key")
-            .replace("missing field", "missing key");
-        // The message quotes the unknown word and then each known one.
-        let mut words = message.split('`').skip(1).step_by(2);
-        let guess = words
-            .next()
-            .filter(|_| message.starts_with("unknown"))
-            .and_then(|word| nearest(word, words));
-        let guess = guess
-            .map(|guess| format!("; did you mean `{guess}`?"))
-            .unwrap_or_default();
-        let hidden = text
-            .lines()
-            .nth(line - 1)
-            .is_some_and(|line| line.contains('\u{a0}'));
-        let hidden = if hidden {
-            "; the line holds a no-break space"
-        } else {
-            ""
-        };
-        Error::in_file(path, format!("line {line}: {message}{guess}{hidden}"))
+        let offset = error.span().map_or(0, |span| span.start);
+        let before = text.bytes().take(offset);
+        let line_index = before.filter(|&byte| byte == b'\n').count();
+        let mut problem = format!("line {}: {}", line_index + 1, explain(error.message()));
+
+        // Text that was pasted from a web page may have one, and nobody can see it.
+        let line = text.lines().nth(line_index).unwrap_or_default();
+        if line.contains('\u{a0}') {
+            problem += "; the line holds a no-break space";
+        }
+        Error::in_file(path, problem)
     })
+}
+
+/// One of serde's errors in a user's terms: a field is a key, and a mistyped one gets a guess.
+pub(crate) fn explain(serde_error: &str) -> String {
+    let error = serde_error.trim();
+    let mut explained = if let Some(rest) = error.strip_prefix("unknown field") {
+        format!("unknown key{rest}")
+    } else if let Some(rest) = error.strip_prefix("missing field") {
+        format!("missing key{rest}")
+    } else {
+        error.to_owned()
+    };
+
+    // Such an error has the unknown word in backquotes, and then each known one.
+    let mut words = error.split('`').skip(1).step_by(2);
+    if error.starts_with("unknown")
+        && let Some(unknown) = words.next()
+        && let Some(guess) = nearest(unknown, words)
+    {
+        explained += &format!("; did you mean `{guess}`?");
+    }
+    explained
 }

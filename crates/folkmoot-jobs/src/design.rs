@@ -10,6 +10,7 @@ use folkmoot::theory::{
     Experiment, Exponents, SteadyError, TheoryError, Timeline, adaptation_time, largest_step_size,
     optimal_perron, smallest_step_size, steady_error, step_size_for_adaptation,
 };
+use folkmoot_files::Input;
 use folkmoot_files::study::{PolicyEntry, Study};
 use folkmoot_report::Figure;
 use serde::{Deserialize, Serialize};
@@ -17,10 +18,10 @@ use serde::{Deserialize, Serialize};
 use crate::context::Context;
 use crate::figures::study::{Curves, StudyFigures, quick_theory};
 use crate::network::write_weights;
+use crate::network_builder::{default_candidates, hastings};
 use crate::phrases::probability;
 use crate::run::Run;
 use crate::study::{NamedPolicy, OpenStudy, StudyRun};
-use crate::wiring::{default_candidates, hastings};
 use crate::{Error, Result, Summary};
 
 /// The options of `design`.
@@ -28,7 +29,7 @@ use crate::{Error, Result, Summary};
 #[serde(default)]
 pub struct Options {
     /// The study file. Its delta, steps and truth are not used
-    pub study: PathBuf,
+    pub study: Input<Study>,
     /// Find the quickest design in which every agent's steady error is at most P, whichever hypothesis is true
     #[arg(long, value_name = "P", allow_negative_numbers = true)]
     pub error: Option<f64>,

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use folkmoot::detect::AgentModel;
+use folkmoot_files::Input;
+use folkmoot_files::table::Frame;
 use folkmoot_files::table::Series;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +20,7 @@ use crate::{Result, Summary, TableOptions};
 #[serde(default)]
 pub struct Options {
     /// A table of readings with a label column, or - for standard input
-    pub table: PathBuf,
+    pub table: Input<Frame>,
     /// The column that says which hypothesis held
     #[arg(long, value_name = "COL")]
     pub label: String,
@@ -71,7 +73,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         context,
         options.out.as_deref(),
         &["model.toml"],
-        [options.table.as_path()],
+        options.table.path(),
     )?;
     let Trained { file, class_rows } = train(
         series,

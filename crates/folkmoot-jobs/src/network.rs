@@ -1,41 +1,53 @@
 //! `network`: the weights, Perron vector and mixing rate of a graph.
 
+use std::f64::consts::LN_10;
 use std::path::PathBuf;
 
 use clap::Args;
-use folkmoot::limits;
-use folkmoot::network::{Fastest, Policy, Weighting};
-use folkmoot_files::graph::GraphFile;
-use folkmoot_files::weights::WeightFile;
+use folkmoot::network::{Fastest, Graph, Policy, Weighting};
+use folkmoot::{Setting, limits, message};
+use folkmoot_files::graph::NamedGraph;
+use folkmoot_files::perron::PerronShares;
+use folkmoot_files::results::Field;
+use folkmoot_files::weights::NamedWeights;
+use folkmoot_files::{Error, Input, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
-use crate::phrases::counted;
+use crate::figures::network::{Mixing, figures};
+use crate::network_builder::{Meaning, NetworkBuilder, WeightRule};
+use crate::network_options::{NetworkOptions, NetworkUsed};
+use crate::notes::Notes;
+use crate::phrases::{counted, percent, significant};
 use crate::run::Run;
-use crate::wiring::{DEFAULT_SEED, Wiring};
-use crate::{Error, NetworkOptions, NetworkUsed, Result, Summary, percent, significant};
-use folkmoot_files::results::Field;
+use crate::summary::Summary;
+
+/// The Perron vector has converged if its residual is no more than this.
+const MAX_PERRON_RESIDUAL: f64 = 1e-9;
+
+/// A note says so if `fastest` weights are not proven to reach this share of the best spectral gap.
+const MIN_PROVEN_SHARE: f64 = 0.95;
 
 /// The options of `network`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
-    /// ring, path, star, complete, grid, regular:D, random:P, geometric:R, small-world:D:P, or a file (an edge
-    /// list, GraphML or Matrix Market). It can be left out if --weights is a file
-    pub graph: Option<String>,
+    /// ring, path, star, complete, grid, regular:D, random:P, geometric:R, small-world:D:P, or a
+    /// file (an edge list, GraphML or Matrix Market). It can be left out if --weights is a file
+    pub graph: Option<Input<NamedGraph>>,
     /// The number of agents in a named graph
     #[arg(long, value_name = "N")]
     pub agents: Option<usize>,
     /// Make each link one way: `from to` means that `to` hears `from`
     #[arg(long)]
     pub directed: bool,
-    /// metropolis (the default), sinkhorn (the default if directed), uniform, laplacian, fastest, hastings,
-    /// random, random-doubly, or a CSV file of from,to,weight
+    /// metropolis (the default), sinkhorn (the default if directed), uniform, laplacian, fastest,
+    /// hastings, random, random-doubly, or a CSV file of from,to,weight
     #[arg(long, value_name = "NAME|FILE")]
-    pub weights: Option<String>,
+    pub weights: Option<Input<NamedWeights>>,
     /// For hastings, the Perron vector: a number per agent, or a table of agent,perron
     #[arg(long, value_name = "FILE")]
-    pub perron: Option<PathBuf>,
+    pub perron: Option<Input<PerronShares>>,
     /// The seed of a random graph or policy (default 1)
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -86,167 +98,234 @@ pub struct Results {
 pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
     let context = context.into();
     let monitor = context.monitor;
-    let Options {
-        graph,
-        directed,
-        weights,
-        perron,
-        seed,
-        ..
-    } = options.clone();
-    let given = NetworkOptions {
-        graph,
-        directed,
-        weights,
-        perron,
-        seed,
-    };
-    let mut run = Run::start(
-        "network",
-        context,
-        options.out.as_deref(),
-        &["weights.csv"],
-        given.files(),
-    )?;
-    let encoding = options.encoding.as_deref();
-    let names = agent_names(options)?;
-    let wiring = Wiring::for_flags(&names, encoding);
-    let graph = given
-        .graph
-        .as_ref()
-        .map(|name| wiring.graph(name, directed, seed.unwrap_or(DEFAULT_SEED)))
-        .transpose()?;
-    let fastest = graph.as_ref().filter(|_| {
-        given.perron.is_none()
-            && given.weights.as_ref().and_then(|name| name.parse().ok()) == Some(Weighting::Fastest)
-    });
-    let ((policy, network), gap_bound) =
-        match fastest.map(Fastest::on).transpose().map_err(Error::input)? {
-            Some(Fastest { policy, gap_bound }) => (
-                (policy, given.used(Weighting::Fastest.to_string(), false)),
-                Some(gap_bound),
-            ),
-            None => (given.policy_on(wiring, graph.as_ref())?, None),
-        };
-    let links = policy.weights().filter(|(from, to, _)| from != to);
-    let edges = graph.map_or_else(
-        || links.count() / if network.directed { 1 } else { 2 },
-        |graph| graph.edges(),
-    );
+    let given = options.network_options();
+    let out = options.out.as_deref();
+    let mut run = Run::start("network", context, out, &["weights.csv"], given.files())?;
+
+    let network = build(options, given)?;
     monitor.report(0, None)?;
-    let (written, (perron, rate)) = rayon::join(
-        || write_weights(&mut run, &policy, &names),
-        || (policy.perron(), policy.mixing_rate()),
+
+    // On a large graph, writing the weights takes about as long as the solvers do.
+    let (written, results) = rayon::join(
+        || write_weights(&mut run, &network.policy, &network.names),
+        || measure(&network, options),
     );
     written?;
 
-    let (agents, gap) = (names.len(), 1.0 - rate.value);
-    let converged = rate.converged && perron.residual <= 1e-9;
-    run.notes.extend((!converged).then(
-        || "A solver ran out of work before it converged; the residuals say how far off it may be.",
-    ));
-    let proven = gap_bound
-        .map(|bound| gap / bound)
-        .filter(|&share| share < 0.95);
-    run.notes.extend(proven.map(|share| {
-        format!(
-            "Faster weights may exist: these are proven to reach only {} of the best spectral gap.",
-            percent(share)
-        )
-    }));
-    let rounds_per_decade = Some(-(10_f64.ln() / rate.value.ln()))
-        .filter(|rounds| (0.0..f64::INFINITY).contains(rounds));
-    let pace = match rounds_per_decade {
-        _ if !converged => "the mixing rate could not be found reliably".to_owned(),
-        _ if rate.value < 1e-12 => "they agree after one round".to_owned(),
-        Some(rounds) => format!(
-            "disagreement shrinks tenfold every {} rounds",
-            significant((rounds * 10.0).round() / 10.0)
-        ),
-        None => "they mix too slowly to measure".to_owned(),
-    };
-    let headline = format!(
-        "With {}, {} and `{}` weights, {pace}.",
-        counted(agents, "agent"),
-        counted(edges, "edge"),
-        network.weights
-    );
-    let results = Results {
-        mixing_rate: rate.value,
-        mixing_rate_residual: rate.residual,
-        doubly_stochastic: policy.check_doubly_stochastic().is_ok(),
-        settings: options.clone(),
-        perron_residual: perron.residual,
-        perron: perron.shares,
-        agents,
-        edges,
-        converged,
-        rounds_per_decade,
-        gap_bound,
-        network,
-        names,
-    };
+    add_notes(&results, &mut run.notes);
     run.report(options, serde_json::json!(results.network), || {
-        crate::figures::network::figures(&policy, &results)
+        let mixing = Mixing {
+            perron: &results.perron,
+            rate: results.mixing_rate,
+            rounds_per_decade: results.rounds_per_decade,
+        };
+        figures(&network.policy, &results.names, &mixing)
     });
-    run.finish(headline, results)
+    run.finish(headline(&results), results)
 }
 
-/// A file's own names, or else 1 to N.
-fn agent_names(options: &Options) -> Result<Vec<String>> {
-    let (encoding, wiring) = (options.encoding.as_deref(), Wiring::for_flags(&[], None));
-    let graph_file = options
-        .graph
-        .as_deref()
-        .map(|given| wiring.graph_file(given))
-        .transpose()?
-        .flatten();
-    let names = match (
-        graph_file,
-        wiring.weight_file(options.weights.as_deref(), options.perron.is_some())?,
-        options.agents,
-    ) {
-        (Some(path), _, _) => GraphFile::read(&path, encoding)?.nodes().to_vec(),
-        (None, None, _) if options.graph.is_none() => {
-            return Err(Error::input(
-                "give a graph, or a file of weights with --weights",
-            ));
+impl Options {
+    fn network_options(&self) -> NetworkOptions {
+        NetworkOptions {
+            graph: self.graph.clone(),
+            directed: self.directed,
+            weights: self.weights.clone(),
+            perron: self.perron.clone(),
+            seed: self.seed,
         }
-        (None, _, Some(agents @ 1..=limits::AGENTS)) if options.graph.is_some() => {
-            (1..=agents).map(|agent| agent.to_string()).collect()
-        }
-        (None, Some(path), _) => WeightFile::read(&path, encoding)?.nodes().to_vec(),
-        (None, None, _) => {
-            return Err(Error::input(format!(
-                "a named graph needs --agents N, from 1 to {}",
-                limits::AGENTS
-            )));
-        }
-    };
-    match options.agents {
-        Some(agents) if agents != names.len() => Err(Error::input(format!(
-            "--agents is {agents}, but the file has {}; drop it",
-            names.len()
-        ))),
-        _ => Ok(names),
     }
 }
 
-/// Writes `weights.csv` as `from,to,weight`. Self-weights come first, which keeps the agents' order.
+/// A network that has been built, and not yet measured.
+struct Built {
+    names: Vec<String>,
+    /// `None` if a weight file gave the links.
+    graph: Option<Graph>,
+    policy: Policy,
+    used: NetworkUsed,
+    gap_bound: Option<f64>,
+}
+
+fn build(options: &Options, mut given: NetworkOptions) -> Result<Built> {
+    let encoding = options.encoding.as_deref();
+    let names = load_agents(&mut given, options.agents, encoding)?;
+    if let Some(agents) = options.agents
+        && agents != names.len()
+    {
+        let found = names.len();
+        return Err(Error::input(message!(
+            Setting::named("agents"),
+            " is {agents}, but the network has {found}; drop it",
+        )));
+    }
+
+    let builder = NetworkBuilder::new(&names, encoding);
+    let graph = given.graph(builder)?;
+    let weights = given.weights_meaning(builder)?;
+
+    // Asked directly, the search for the fastest weights also says how good they are.
+    let mut gap_bound = None;
+    let (policy, used) = match (&weights, &graph) {
+        (Meaning::Known(WeightRule::Named(Weighting::Fastest)), Some(graph)) => {
+            let fastest = Fastest::on(graph).map_err(Error::input)?;
+            gap_bound = Some(fastest.gap_bound);
+            (
+                fastest.policy,
+                given.used(Weighting::Fastest.to_string(), false),
+            )
+        }
+        _ => given.policy_on(builder, &weights, graph.as_ref())?,
+    };
+
+    Ok(Built {
+        names,
+        graph,
+        policy,
+        used,
+        gap_bound,
+    })
+}
+
+/// The agents' names: the nodes of a graph file, or else 1 to `count`, or else the nodes of a weight
+/// file. A file that is read for them is left in memory in `given`, so that it is read only once.
+fn load_agents(
+    given: &mut NetworkOptions,
+    count: Option<usize>,
+    encoding: Option<&str>,
+) -> Result<Vec<String>> {
+    let builder = NetworkBuilder::new(&[], encoding);
+    if let Some(graph) = &mut given.graph
+        && let Meaning::Given(_) = builder.graph_meaning(graph)?
+    {
+        let graph = graph.keep(|path| NamedGraph::read(path, encoding))?;
+        return Ok(graph.nodes().to_vec());
+    }
+
+    let has_named_graph = given.graph.is_some();
+    if has_named_graph && let Some(count @ 1..=limits::AGENTS) = count {
+        return Ok((1..=count).map(|agent| agent.to_string()).collect());
+    }
+
+    builder.check_perron_fits(given.weights.as_ref(), given.perron.is_some())?;
+    if given.perron.is_none()
+        && let Some(weights) = &mut given.weights
+        && let Meaning::Given(_) = builder.weights_meaning(Some(weights), None)?
+    {
+        let weights = weights.keep(|path| NamedWeights::read(path, encoding))?;
+        return Ok(weights.nodes().to_vec());
+    }
+
+    let limit = limits::AGENTS;
+    Err(Error::input(if has_named_graph {
+        let agents = Setting::number("agents", "N");
+        message!("a named graph needs ", agents, ", from 1 to {limit}")
+    } else {
+        let weights = Setting::named("weights");
+        message!("give a graph, or a file of weights with ", weights)
+    }))
+}
+
+fn measure(network: &Built, options: &Options) -> Results {
+    let policy = &network.policy;
+    let perron = policy.perron();
+    let rate = policy.mixing_rate();
+
+    // Disagreement shrinks as r^rounds, so tenfold in ln 10 / −ln r rounds. At r = 1 it never does.
+    let rounds = -(LN_10 / rate.value.ln());
+    let shrinks = rounds >= 0.0 && rounds.is_finite();
+
+    Results {
+        agents: network.names.len(),
+        edges: count_edges(network),
+        mixing_rate: rate.value,
+        mixing_rate_residual: rate.residual,
+        converged: rate.converged && perron.residual <= MAX_PERRON_RESIDUAL,
+        rounds_per_decade: if shrinks { Some(rounds) } else { None },
+        gap_bound: network.gap_bound,
+        doubly_stochastic: policy.check_doubly_stochastic().is_ok(),
+        network: network.used.clone(),
+        settings: options.clone(),
+        perron_residual: perron.residual,
+        perron: perron.shares,
+        names: network.names.clone(),
+    }
+}
+
+fn count_edges(network: &Built) -> usize {
+    if let Some(graph) = &network.graph {
+        return graph.edges();
+    }
+    let weights = network.policy.weights();
+    let links = weights.filter(|(from, to, _)| from != to).count();
+    if network.used.directed {
+        links
+    } else {
+        links / 2
+    }
+}
+
+fn add_notes(results: &Results, notes: &mut Notes) {
+    if !results.converged {
+        notes.push(
+            "A solver ran out of work before it converged; the residuals say how far off it may be.",
+        );
+    }
+
+    if let Some(bound) = results.gap_bound {
+        let proven_share = (1.0 - results.mixing_rate) / bound;
+        if proven_share < MIN_PROVEN_SHARE {
+            notes.push(format!(
+                "Faster weights may exist: these are proven to reach only {} of the best spectral \
+                 gap.",
+                percent(proven_share)
+            ));
+        }
+    }
+}
+
+fn headline(results: &Results) -> String {
+    let pace = if !results.converged {
+        "the mixing rate could not be found reliably".to_owned()
+    } else if results.mixing_rate < 1e-12 {
+        "they agree after one round".to_owned()
+    } else if let Some(rounds) = results.rounds_per_decade {
+        let to_a_tenth = (rounds * 10.0).round() / 10.0;
+        format!(
+            "disagreement shrinks tenfold every {} rounds",
+            significant(to_a_tenth)
+        )
+    } else {
+        "they mix too slowly to measure".to_owned()
+    };
+
+    let agents = counted(results.agents, "agent");
+    let edges = counted(results.edges, "edge");
+    let weights = &results.network.weights;
+    format!("With {agents}, {edges} and `{weights}` weights, {pace}.")
+}
+
+/// Writes `weights.csv` as `from,to,weight`.
 pub(crate) fn write_weights(run: &mut Run, policy: &Policy, names: &[String]) -> Result<()> {
-    let mut table = run.table(
-        "weights.csv",
-        vec![
-            Field::text("from"),
-            Field::text("to"),
-            Field::number("weight"),
-        ],
-    )?;
-    let own = (0..names.len()).map(|agent| (agent, agent, policy.weight(agent, agent)));
-    for (from, to, weight) in own.chain(policy.weights().filter(|(from, to, _)| from != to)) {
+    let fields = vec![
+        Field::text("from"),
+        Field::text("to"),
+        Field::number("weight"),
+    ];
+    let mut table = run.table("weights.csv", fields)?;
+    let mut write_row = |from: usize, to: usize, weight: f64| {
         table.text(&names[from])?;
         table.text(&names[to])?;
-        table.number_row([weight])?;
+        table.number_row([weight])
+    };
+
+    // With the self-weights first, a reader meets the agents in their order.
+    for agent in 0..names.len() {
+        write_row(agent, agent, policy.weight(agent, agent))?;
+    }
+    for (from, to, weight) in policy.weights() {
+        if from != to {
+            write_row(from, to, weight)?;
+        }
     }
     table.finish()
 }

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use folkmoot::detect::Step;
 use folkmoot::network::{Graph, Policy};
 use folkmoot::theory::{Experiment, TheoryError, optimal_perron};
+use folkmoot::{Message, Setting, message};
 use folkmoot_files::names::{Names, quoted};
 use folkmoot_files::results::TableWriter;
 use folkmoot_files::study::{PolicyEntry, Shares, Study};
+use folkmoot_files::{Error, Input, Result};
 
-use crate::wiring::{Wiring, hastings};
-use crate::{Error, Result};
+use crate::network_builder::{Meaning, NetworkBuilder, hastings};
 
 pub(crate) struct NamedPolicy {
     pub name: String,
@@ -38,283 +40,291 @@ impl StudyRun<'_> {
 
     /// The run, as a note refers to it.
     pub fn label(&self) -> String {
-        format!(
-            "`{}`{}",
-            self.name,
-            self.delta
-                .map(|delta| format!(" at delta {delta}"))
-                .unwrap_or_default()
-        )
+        match self.delta {
+            Some(delta) => format!("`{}` at delta {delta}", self.name),
+            None => format!("`{}`", self.name),
+        }
     }
 }
 
+/// The step size and the length of a run.
+struct Pace {
+    /// `None` for classic social learning.
+    delta: Option<f64>,
+    steps: u64,
+}
+
+/// A study, with what is needed to read the files that it names.
 pub(crate) struct OpenStudy {
     pub study: Study,
-    path: PathBuf,
+    /// What messages call it.
+    name: PathBuf,
+    /// `None` for a study in memory.
+    file: Option<PathBuf>,
     encoding: Option<String>,
 }
 
 impl OpenStudy {
-    pub fn read(path: &Path, encoding: Option<&str>) -> Result<Self> {
+    pub fn read(input: &Input<Study>, encoding: Option<&str>) -> Result<Self> {
+        let study = input.load(|path| Study::read(path, encoding))?;
         Ok(Self {
-            study: Study::read(path, encoding)?,
-            path: path.to_owned(),
-            encoding: encoding.map(Into::into),
+            study: Arc::unwrap_or_clone(study),
+            name: input.name().to_owned(),
+            file: input.path().map(Path::to_owned),
+            encoding: encoding.map(String::from),
         })
     }
 
-    /// A study that names no file which will be read.
+    /// A study in memory.
     pub fn of(study: Study) -> Self {
         Self {
             study,
-            path: "study".into(),
+            name: "<study>".into(),
+            file: None,
             encoding: None,
         }
     }
 
-    pub fn wiring(&self) -> Wiring<'_> {
-        Wiring {
-            agents: &self.study.agents,
-            folder: self.path.parent().unwrap_or(Path::new("")),
-            encoding: self.encoding.as_deref(),
-            flag: "",
-        }
+    /// Where the study's paths start. For a study in memory, that is the working folder.
+    fn folder(&self) -> &Path {
+        let parent = self.file.as_deref().and_then(Path::parent);
+        parent.unwrap_or(Path::new(""))
     }
 
-    pub fn error(&self, message: impl Into<folkmoot::Message>) -> Error {
-        Error::in_file(&self.path, message)
+    fn builder(&self) -> NetworkBuilder<'_> {
+        NetworkBuilder::for_study(&self.study.agents, self.encoding.as_deref(), self.folder())
+    }
+
+    /// Bad input in the study.
+    pub fn error(&self, message: impl Into<Message>) -> Error {
+        Error::in_file(&self.name, message)
     }
 
     pub fn theory_error(&self, error: TheoryError) -> Error {
-        if error == TheoryError::Cancelled {
-            Error::Cancelled
-        } else {
-            self.error(error)
+        match error {
+            TheoryError::Cancelled => Error::Cancelled,
+            other => self.error(other),
         }
     }
 
-    /// The study and every path that it may read.
+    /// Says which part of the study led to bad input.
+    fn blame(&self, part: &str, error: Error) -> Error {
+        match error {
+            Error::Input(problem) => self.error(message!("{part}: ", problem)),
+            other => other,
+        }
+    }
+
+    /// The study's file, and every path that it may read.
     pub fn files(&self) -> Vec<PathBuf> {
-        let own = |entry: &PolicyEntry| {
-            let perron = if let Some(Shares::File(file)) = &entry.perron {
-                Some(file.clone())
-            } else {
-                None
-            };
-            [entry.weights.clone(), entry.graph.clone(), perron]
-        };
-        let named = self
-            .study
-            .policies
-            .iter()
-            .flat_map(own)
-            .chain([self.study.network.graph.clone()])
-            .flatten();
-        named
-            .map(|name| self.wiring().folder.join(name))
-            .chain([self.path.clone()])
-            .collect()
+        let mut named = Vec::new();
+        for entry in &self.study.policies {
+            named.extend(entry.weights.as_ref().and_then(Input::path));
+            named.extend(entry.graph.as_ref().and_then(Input::path));
+            if let Some(Shares::File(perron)) = &entry.perron {
+                named.extend(perron.path());
+            }
+        }
+        named.extend(self.study.network.graph.as_ref().and_then(Input::path));
+
+        let mut files: Vec<PathBuf> = named.iter().map(|path| self.folder().join(path)).collect();
+        files.extend(self.file.clone());
+        files
     }
 
     /// A policy's own graph, or else the network's, if there is either.
     pub fn graph(&self, entry: &PolicyEntry) -> Result<Option<Graph>> {
         let network = &self.study.network;
-        let seed = entry
-            .seed
-            .filter(|_| entry.graph.is_some())
-            .or(network.seed)
-            .unwrap_or(self.study.seed);
-        let directed = entry.directed.or(network.directed).unwrap_or(false);
-        let graph = entry
-            .graph
-            .as_ref()
-            .or(network.graph.as_ref())
-            .map(|given| self.wiring().graph(given, directed, seed));
-        graph
-            .transpose()
-            .map_err(|error| self.within(error, "graph"))
-    }
+        let Some(input) = entry.graph.as_ref().or(network.graph.as_ref()) else {
+            return Ok(None);
+        };
 
-    fn within(&self, error: Error, place: &str) -> Error {
-        if let Error::Input(message) = error {
-            self.error(folkmoot::message!("{place}: ", message))
-        } else {
-            error
+        // A policy's seed must not change the graph that it shares with the others.
+        let mut seed = network.seed.unwrap_or(self.study.seed);
+        if entry.graph.is_some() {
+            seed = entry.seed.unwrap_or(seed);
+        }
+        let directed = entry.directed.or(network.directed).unwrap_or(false);
+
+        match self.builder().graph(input, directed, seed) {
+            Ok(graph) => Ok(Some(graph)),
+            Err(error) => Err(self.blame("graph", error)),
         }
     }
 
     /// The study's policies. `optimal` is the best for the least exponent over `truths`.
     pub fn policies(&self, truths: &[usize]) -> Result<Vec<NamedPolicy>> {
-        let mut built: Vec<NamedPolicy> = Vec::new();
-        for (index, entry) in self.study.policies.iter().enumerate() {
+        let mut policies = Vec::new();
+        let mut taken_names = HashSet::new();
+        for (number, entry) in (1..).zip(&self.study.policies) {
             let graph = self.graph(entry)?;
-            let (policy, weights) = self
+            let (policy, weights_name) = self
                 .policy(entry, graph.as_ref(), truths)
-                .map_err(|error| self.within(error, &format!("policy {}", index + 1)))?;
-            let taken = |name: &String| built.iter().any(|earlier| earlier.name == *name);
-            let name = entry.name.clone().unwrap_or_else(|| {
-                if taken(&weights) {
-                    format!("{weights}-{}", index + 1)
-                } else {
-                    weights
-                }
-            });
-            if taken(&name) {
+                .map_err(|error| self.blame(&format!("policy {number}"), error))?;
+
+            let name = match &entry.name {
+                Some(name) => name.clone(),
+                None if taken_names.contains(&weights_name) => format!("{weights_name}-{number}"),
+                None => weights_name,
+            };
+            if !taken_names.insert(name.clone()) {
                 return Err(self.error(format!("two policies are named `{name}`")));
             }
-            built.push(NamedPolicy { name, policy });
+            policies.push(NamedPolicy { name, policy });
         }
-        Ok(built)
+        Ok(policies)
     }
 
+    /// One policy, and the name of its weights.
     fn policy(
         &self,
         entry: &PolicyEntry,
         graph: Option<&Graph>,
         truths: &[usize],
     ) -> Result<(Policy, String)> {
-        let wiring = self.wiring();
-        let needed = || {
-            graph.ok_or_else(|| {
-                Error::input("there is no graph; add one, as in [network] graph = \"ring\"")
-            })
-        };
-        if entry
-            .weights
-            .as_ref()
-            .is_some_and(|weights| weights.eq_ignore_ascii_case("optimal"))
-            && entry.perron.is_none()
-        {
+        let weights = entry.weights.as_ref();
+        let is_optimal = weights.is_some_and(|weights| weights.is_word("optimal"));
+        if is_optimal && entry.perron.is_none() {
+            let graph = required(graph)?;
+            let shares = optimal_perron(&self.study.population, truths);
             return Ok((
-                hastings(
-                    needed()?,
-                    &optimal_perron(&self.study.population, truths),
-                    wiring.agents,
-                )?,
+                hastings(graph, &shares, &self.study.agents)?,
                 "optimal".into(),
             ));
         }
-        let perron = match &entry.perron {
-            Some(Shares::File(file)) => Some(wiring.perron(Path::new(file))?),
+
+        let builder = self.builder();
+        let shares = match &entry.perron {
+            Some(Shares::File(input)) => Some(builder.perron(input)?),
             Some(Shares::Listed(shares)) => Some(shares.clone()),
             None => None,
         };
-        match wiring.weight_file(entry.weights.as_deref(), perron.is_some())? {
-            // The network's graph binds only the policies that are built on it.
-            Some(file) => Ok((
-                wiring.policy_from_file(&file, graph.filter(|_| entry.graph.is_some()))?,
-                entry.weights.clone().unwrap_or_default(),
-            )),
-            None => wiring.named_policy(
-                entry.weights.as_deref(),
-                needed()?,
-                perron.as_deref(),
-                entry.seed.unwrap_or(self.study.seed),
-            ),
+        match builder.weights_meaning(weights, shares)? {
+            Meaning::Known(rule) => {
+                let seed = entry.seed.unwrap_or(self.study.seed);
+                builder.policy_by_rule(&rule, required(graph)?, seed)
+            }
+            Meaning::Given(located) => {
+                // The network's graph binds only the policies that are built on it.
+                let own_graph = if entry.graph.is_some() { graph } else { None };
+                let policy = builder.given_policy(&located, own_graph)?;
+                let as_written = weights.unwrap_or(&located);
+                Ok((policy, as_written.to_string()))
+            }
         }
     }
 
-    /// Each run's δ and length.
-    pub fn schedule(&self) -> Result<Vec<(Option<f64>, u64)>> {
-        let Study {
-            deltas,
-            steps,
-            classic,
-            ..
-        } = &self.study;
-        let each = |&delta: &f64| {
-            (
-                (!classic).then_some(delta),
-                steps.unwrap_or_else(|| Experiment::default_steps(delta)),
-            )
-        };
-        match steps {
-            Some(steps) if *classic => Ok(vec![(None, *steps)]),
-            _ if deltas.is_empty() => Err(self.error(if *classic {
+    /// The runs that each policy gets.
+    fn paces(&self) -> Result<Vec<Pace>> {
+        let study = &self.study;
+        if study.classic
+            && let Some(steps) = study.steps
+        {
+            return Ok(vec![Pace { delta: None, steps }]);
+        }
+        if study.deltas.is_empty() {
+            return Err(self.error(if study.classic {
                 "a classic study needs `steps`"
             } else {
                 "the key `delta` is missing"
-            })),
-            _ => Ok(deltas.iter().map(each).collect()),
+            }));
         }
+
+        // In a classic study, a step size only sets the length of the run.
+        let mut paces = Vec::new();
+        for &delta in &study.deltas {
+            paces.push(Pace {
+                delta: if study.classic { None } else { Some(delta) },
+                steps: study.steps.unwrap_or(Experiment::default_steps(delta)),
+            });
+        }
+        Ok(paces)
     }
 
     /// The truth at the end of the longest run.
     pub fn last_truth(&self) -> Result<usize> {
-        Ok(self
-            .study
-            .timeline
-            .at(self
-                .schedule()?
-                .iter()
-                .map(|&(_, steps)| steps)
-                .max()
-                .unwrap_or(1))
-            .1)
+        let last_step = self.paces()?.iter().map(|pace| pace.steps).max();
+        let (_, truth) = self.study.timeline.at(last_step.unwrap_or(1));
+        Ok(truth)
     }
 
     /// Every policy at every step size, policies outermost.
     pub fn runs<'a>(&'a self, policies: &'a [NamedPolicy]) -> Result<Vec<StudyRun<'a>>> {
-        let (schedule, mut runs) = (self.schedule()?, Vec::new());
+        let paces = self.paces()?;
+        let population = &self.study.population;
+        let timeline = &self.study.timeline;
+
+        let mut runs = Vec::new();
         for NamedPolicy { name, policy } in policies {
-            for &(delta, steps) in &schedule {
-                let step = delta
-                    .map_or(Ok(Step::CLASSIC), Step::adaptive)
-                    .map_err(Error::input)?;
-                let experiment = Experiment::new(
-                    &self.study.population,
-                    policy,
-                    step,
-                    &self.study.timeline,
-                    steps,
-                );
+            for &Pace { delta, steps } in &paces {
+                let step = match delta {
+                    Some(delta) => Step::adaptive(delta).map_err(Error::input)?,
+                    None => Step::CLASSIC,
+                };
+                let experiment = Experiment::new(population, policy, step, timeline, steps)
+                    .map_err(|error| self.error(error))?;
                 runs.push(StudyRun {
                     name,
                     policy,
                     delta,
-                    experiment: experiment.map_err(|error| self.error(error))?,
+                    experiment,
                 });
             }
         }
         Ok(runs)
     }
 
-    /// What to say about runs that end before the error is steady, or before the truth's last change.
+    /// What to say about runs that end before the error is steady, or before the truth's last
+    /// change.
     pub fn schedule_notes(&self, runs: &[StudyRun]) -> Vec<String> {
-        let last_change = self
-            .study
-            .timeline
-            .changes()
-            .last()
-            .map_or(1, |&(from, _)| from);
-        let early = runs.iter().any(|run| run.experiment.steps() < last_change);
-        let unsteady = runs
-            .iter()
-            .any(|run| run.delta.is_some() && run.experiment.steady_from().is_none());
-        let notes = [
-            early.then(|| format!("Some runs end before the truth changes at step {last_change}; give more `steps`.")),
-            unsteady.then(|| "In some runs the last truth holds for under 7/delta steps, so their errors are not steady; give more `steps`.".into()),
-        ];
-        notes.into_iter().flatten().collect()
+        let mut notes = Vec::new();
+
+        let changes = self.study.timeline.changes();
+        let last_change = changes.last().map_or(1, |&(from, _)| from);
+        if runs.iter().any(|run| run.experiment.steps() < last_change) {
+            notes.push(format!(
+                "Some runs end before the truth changes at step {last_change}; give more `steps`."
+            ));
+        }
+
+        let is_unsteady =
+            |run: &StudyRun| run.delta.is_some() && run.experiment.steady_from().is_none();
+        if runs.iter().any(is_unsteady) {
+            notes.push(
+                "In some runs the last truth holds for under 7/delta steps, so their errors are \
+                 not steady; give more `steps`."
+                    .into(),
+            );
+        }
+        notes
     }
 
-    /// The indices of the agents named, or of all if none is.
-    pub fn chosen_agents(&self, named: &[String]) -> Result<Vec<usize>> {
-        if named.is_empty() {
+    /// The indices of the agents named, each once, or of all if none is.
+    pub fn chosen_agents(&self, names: &[String]) -> Result<Vec<usize>> {
+        if names.is_empty() {
             return Ok((0..self.study.agents.len()).collect());
         }
+
         let known = Names::new(self.study.agents.iter().cloned());
-        let find = |name: &String| {
-            known.find(name).ok_or_else(|| {
-                self.error(format!(
-                    "--agents names `{name}`, but the agents are {}",
-                    quoted(known.list())
-                ))
-            })
-        };
-        let mut chosen: Vec<usize> = named.iter().map(find).collect::<Result<_>>()?;
+        let mut chosen = Vec::new();
         let mut seen = HashSet::new();
-        chosen.retain(|&agent| seen.insert(agent));
+        for name in names {
+            let Some(agent) = known.find(name) else {
+                let agents = quoted(known.list());
+                return Err(self.error(message!(
+                    Setting::named("agents"),
+                    " names `{name}`, but the agents are {agents}",
+                )));
+            };
+            if seen.insert(agent) {
+                chosen.push(agent);
+            }
+        }
         Ok(chosen)
     }
+}
+
+fn required(graph: Option<&Graph>) -> Result<&Graph> {
+    let problem = "there is no graph; add one, as in [network] graph = \"ring\"";
+    graph.ok_or_else(|| Error::input(problem))
 }

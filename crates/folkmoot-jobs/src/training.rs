@@ -108,7 +108,7 @@ pub(crate) fn train(
             .notes
             .iter()
             .cloned()
-            .chain(hypotheses.respelling_note()),
+            .chain(hypotheses.respelling_note().map(Into::into)),
     );
     notes.extend((unlabelled > 0).then(|| {
         format!(

@@ -1,16 +1,21 @@
 //! `tune`: the policy and step size that do best on labelled rows.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use folkmoot::detect::{Detector, Scorer, Step};
 use folkmoot::network::Policy;
+use folkmoot_files::Input;
+use folkmoot_files::graph::NamedGraph;
+use folkmoot_files::perron::PerronShares;
+use folkmoot_files::table::Frame;
+use folkmoot_files::weights::NamedWeights;
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::detect::{Evidence, Likelihoods};
+use crate::network_builder::{DEFAULT_SEED, NetworkBuilder, default_candidates};
 use crate::run::Run;
-use crate::wiring::{DEFAULT_SEED, Wiring, default_candidates};
 use crate::{Error, NetworkOptions, Result, Summary, TableOptions, flags, percent};
 use folkmoot_files::results::Field;
 
@@ -23,22 +28,22 @@ const DELTAS: [f64; 13] = [
 #[serde(default)]
 pub struct Options {
     /// Labelled rows in time order, which the model was not fitted to, or - for standard input
-    pub table: PathBuf,
+    pub table: Input<Frame>,
     /// The step sizes to try (default thirteen, from 1 to 0.005)
     #[arg(long, value_name = "D,D", value_delimiter = ',')]
     pub delta: Vec<f64>,
     /// The graph, as for detect (default complete)
     #[arg(long, value_name = "NAME|FILE")]
-    pub graph: Option<String>,
+    pub graph: Option<Input<NamedGraph>>,
     /// Make each link one way: `from to` means that `to` hears `from`
     #[arg(long)]
     pub directed: bool,
     /// The policies or weight files to try (by default the usual ones that suit the graph)
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub weights: Vec<String>,
+    pub weights: Vec<Input<NamedWeights>>,
     /// The Perron vector, if hastings is among them
     #[arg(long, value_name = "FILE")]
-    pub perron: Option<PathBuf>,
+    pub perron: Option<Input<PerronShares>>,
     /// The seed of a random graph or policy (default 1)
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -116,9 +121,9 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let named = options
         .weights
         .iter()
-        .chain(&options.graph)
-        .map(Path::new)
-        .chain(options.perron.as_deref());
+        .filter_map(Input::path)
+        .chain(options.graph.as_ref().and_then(Input::path))
+        .chain(options.perron.as_ref().and_then(Input::path));
     let mut run = Run::start(
         "tune",
         context,
@@ -128,7 +133,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
             .likelihoods
             .files()
             .chain(named)
-            .chain([options.table.as_path()]),
+            .chain(options.table.path()),
     )?;
     let mut evidence = Evidence::open(
         &options.table,
@@ -203,7 +208,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     );
     let parts = [
         "folkmoot detect".to_owned(),
-        flags::path(&options.table),
+        flags::path(options.table.name()),
         flags::of(&options.likelihoods),
         flags::of(&options.reading),
         flags.clone(),
@@ -262,8 +267,8 @@ fn policies(options: &Options, agents: &[String]) -> Result<Vec<(NetworkOptions,
         options.weights.clone(),
     );
     if names.is_empty() {
-        let graph = Wiring::for_flags(agents, encoding).graph(
-            graph.as_deref().unwrap_or("complete"),
+        let graph = NetworkBuilder::new(agents, encoding).graph(
+            &graph.clone().unwrap_or("complete".into()),
             *directed,
             seed.unwrap_or(DEFAULT_SEED),
         )?;
@@ -271,14 +276,13 @@ fn policies(options: &Options, agents: &[String]) -> Result<Vec<(NetworkOptions,
             default_candidates(&graph)
                 .iter()
                 .map(ToString::to_string)
-                .chain(perron.as_ref().map(|_| "hastings".to_owned())),
+                .chain(perron.as_ref().map(|_| "hastings".to_owned()))
+                .map(Input::from),
         );
     }
     let mut policies: Vec<(NetworkOptions, Policy)> = Vec::new();
     for name in names {
-        let perron = perron
-            .clone()
-            .filter(|_| name.eq_ignore_ascii_case("hastings"));
+        let perron = perron.clone().filter(|_| name.is_word("hastings"));
         let network = NetworkOptions {
             graph: graph.clone(),
             directed: *directed,
@@ -309,7 +313,7 @@ fn run_result(
         .collect::<Option<_>>()?;
     let accuracies = scores.iter().map(|score| score.balanced_accuracy);
     Some(RunResult {
-        policy: network.weights.clone()?,
+        policy: network.weights.as_ref()?.to_string(),
         delta,
         worst_balanced_accuracy: accuracies.clone().fold(1.0, f64::min),
         mean_balanced_accuracy: accuracies.sum::<f64>() / agents as f64,

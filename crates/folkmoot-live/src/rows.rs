@@ -7,7 +7,7 @@ use folkmoot::detect::AgentModel;
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::names::quoted;
 use folkmoot_files::table::{Fed, Feed, TIME_NAMES, date, moment};
-use folkmoot_files::{Error, Result};
+use folkmoot_files::{Error, Result, as_flag};
 
 use crate::agent::Options;
 use crate::config::{Config, Job};
@@ -155,10 +155,10 @@ impl Rows {
                     }
                 }
                 Fed::Row => self.row().map_or_else(
-                    |message| Input::Bad(self.feed.describe(message)),
+                    |message| Input::Bad(self.feed.describe(message).worded(as_flag)),
                     Input::Row,
                 ),
-                Fed::Unreadable(message) => Input::Bad(message),
+                Fed::Unreadable(message) => Input::Bad(message.worded(as_flag)),
                 Fed::End => Input::End,
             });
         }
@@ -179,7 +179,9 @@ impl Rows {
         self.point_out(round, &columns);
         let read = |column: Option<usize>| {
             column.map_or(Ok(f64::NAN), |column| {
-                self.feed.number(column, self.log_likelihoods)
+                self.feed
+                    .number(column, self.log_likelihoods)
+                    .map_err(|problem| problem.worded(as_flag))
             })
         };
         let cells: Vec<f64> = columns
@@ -217,7 +219,8 @@ impl Rows {
                 note(
                     &self
                         .feed
-                        .describe(format!("{} is not used", quoted([name]))),
+                        .describe(format!("{} is not used", quoted([name])))
+                        .worded(as_flag),
                 );
             }
         }
@@ -241,7 +244,8 @@ impl Rows {
             note(
                 &self
                     .feed
-                    .describe(format!("{skew}; a time with no offset is taken as UTC")),
+                    .describe(format!("{skew}; a time with no offset is taken as UTC"))
+                    .worded(as_flag),
             );
         }
     }

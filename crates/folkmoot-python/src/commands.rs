@@ -52,14 +52,19 @@ pub(crate) fn parse<Options: DeserializeOwned>(json: &str) -> Result<Options> {
 fn dispatch(
     command: &str,
     json: &str,
-    frames: Vec<Arc<Frame>>,
+    frames: Vec<folkmoot_jobs::Input<Frame>>,
     workers: Option<&dyn Workers>,
     monitor: Monitor,
 ) -> Result<()> {
     macro_rules! on_frames {
         ($job:ident) => {{
             let mut options: $job::Options = parse(json)?;
-            options.reading.format.frames = frames;
+            if let Some(frame) = frames
+                .into_iter()
+                .find(|frame| frame.name() == options.table.name())
+            {
+                options.table = frame;
+            }
             $job::run(&options, monitor).map(drop)
         }};
     }

@@ -1,11 +1,10 @@
 //! Columns in, and result tables out.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use folkmoot_files::results::{ResultFolder, Sink};
-use folkmoot_files::table::{Frame, Texts, Values};
-use folkmoot_jobs::Error;
+use folkmoot_files::table::{Clock, Frame, Texts, TimeUnit, Values};
+use folkmoot_jobs::{Error, Input};
 use numpy::{Element, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -34,21 +33,27 @@ fn texts(list: &Bound<'_, PyAny>) -> PyResult<Texts> {
     Ok(texts)
 }
 
-pub(crate) fn frame(name: String, columns: Vec<Column<'_>>) -> PyResult<Arc<Frame>> {
+pub(crate) fn frame(name: String, columns: Vec<Column<'_>>) -> PyResult<Input<Frame>> {
     let convert = |(name, kind, values): Column| {
         let values = match kind.as_str() {
             "numbers" => Values::Numbers(to_vec(&values)?),
             "integers" => Values::Integers(to_vec(&values)?),
-            "times" => Values::Times(to_vec(&values)?),
+            "times" => Values::Times(
+                to_vec(&values)?,
+                Clock {
+                    unit: TimeUnit::Microsecond,
+                    utc: false,
+                },
+            ),
             _ => Values::Texts(texts(&values)?),
         };
         Ok((name, values))
     };
     Frame::new(
-        name,
+        Path::new(&name),
         columns.into_iter().map(convert).collect::<PyResult<_>>()?,
     )
-    .map(Arc::new)
+    .map(|frame| Input::memory(&name, frame))
     .map_err(raise)
 }
 

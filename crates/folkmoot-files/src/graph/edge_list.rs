@@ -1,110 +1,158 @@
 //! Edge lists: `from to` on each line, with anything after the two names left unread.
 
-use super::Parsed;
+use super::links::Links;
 use crate::results::unescape;
 use crate::text::excerpt;
 
+/// In order of preference. A space separates only where none of these does.
 const SEPARATORS: [char; 3] = ['\t', ';', ','];
-const HEADERS: [[&str; 2]; 4] = [
-    ["from", "to"],
-    ["source", "target"],
-    ["src", "dst"],
-    ["node1", "node2"],
+
+/// What a header may call the two columns.
+const HEADERS: [(&str, &str); 4] = [
+    ("from", "to"),
+    ("source", "target"),
+    ("src", "dst"),
+    ("node1", "node2"),
 ];
 
-pub(super) fn parse(text: &str) -> Result<Parsed, String> {
-    let (first_edge, columns) =
-        header(text).unwrap_or((usize::from(text.starts_with("sep=")), [0, 1]));
-    let mut parsed = Parsed::default();
-    for (index, line) in text.lines().enumerate().skip(first_edge) {
-        let (cells, _) = cells(line);
-        if cells.iter().all(|cell| cell.is_empty()) {
+/// A header must be among this many lines.
+const MAX_TITLE_LINES: usize = 200;
+
+/// Where in the text the edges are.
+struct Layout {
+    lines_to_skip: usize,
+    from_column: usize,
+    to_column: usize,
+}
+
+pub(super) fn parse(text: &str) -> Result<Links, String> {
+    let layout = layout_under_header(text).unwrap_or(Layout {
+        lines_to_skip: usize::from(text.starts_with("sep=")),
+        from_column: 0,
+        to_column: 1,
+    });
+
+    let mut links = Links::default();
+    for (index, text) in text.lines().enumerate().skip(layout.lines_to_skip) {
+        let line = Line::split(text);
+        if line.filled() == 0 {
             continue;
         }
-        let [Some(from), Some(to)] =
-            columns.map(|column| cells.get(column).filter(|name| !name.is_empty()))
-        else {
+
+        let from = line.name(layout.from_column);
+        let to = line.name(layout.to_column);
+        let Some((from, to)) = from.zip(to) else {
             return Err(format!(
                 "line {}: {} is not two names with a space or a comma between",
                 index + 1,
-                excerpt(line)
+                excerpt(text)
             ));
         };
-        let [from, to] = [from, to].map(|name| parsed.nodes.intern(unescape(name)));
-        parsed.add(from, to, false);
+        let from = links.nodes.intern(from);
+        let to = links.nodes.intern(to);
+        links.add(from, to, false);
     }
-    Ok(parsed)
+    Ok(links)
 }
 
-/// The lines up to the end of a header, if there is one, and its two columns. Only a title may come before it:
-/// after an edge written the same way, `source target` is another edge.
-fn header(text: &str) -> Option<(usize, [usize; 2])> {
-    let mut used_by_edges = Vec::new();
-    for (index, (cells, separator)) in text.lines().take(200).map(cells).enumerate() {
-        let place = |name: &str| {
-            cells
-                .iter()
-                .position(|cell| cell.eq_ignore_ascii_case(name))
-        };
-        let columns = HEADERS
-            .iter()
-            .find_map(|&[from, to]| Some([place(from)?, place(to)?]));
-        if let Some(columns) = columns.filter(|_| !used_by_edges.contains(&separator)) {
-            return Some((index + 1, columns));
+/// The layout that a header gives, if there is one. Only a title may come before it: after an edge
+/// that is written the same way, `source target` is another edge.
+fn layout_under_header(text: &str) -> Option<Layout> {
+    let mut separators_of_edges = Vec::new();
+    for (index, text) in text.lines().take(MAX_TITLE_LINES).enumerate() {
+        let line = Line::split(text);
+        let may_be_header = !separators_of_edges.contains(&line.separator);
+        for (from, to) in HEADERS {
+            if may_be_header
+                && let Some(from_column) = line.position(from)
+                && let Some(to_column) = line.position(to)
+            {
+                return Some(Layout {
+                    lines_to_skip: index + 1,
+                    from_column,
+                    to_column,
+                });
+            }
         }
-        used_by_edges.extend(
-            cells
-                .iter()
-                .filter(|cell| !cell.is_empty())
-                .nth(1)
-                .map(|_| separator),
-        );
+
+        if line.filled() >= 2 {
+            separators_of_edges.push(line.separator);
+        }
     }
     None
 }
 
-/// A line's cells and their separator, up to a comment or NetworkX's `{attributes}`. Spaces separate them only if nothing else does.
-fn cells(line: &str) -> (Vec<&str>, char) {
-    let (mut quoted, mut previous, mut end) = (false, ' ', line.len());
-    let mut marks = Vec::new();
-    for (offset, letter) in line.char_indices() {
-        quoted ^= letter == '"';
-        if !quoted
-            && (letter == '#' || letter == '{')
-            && (previous.is_whitespace() || SEPARATORS.contains(&previous))
-        {
-            end = offset;
-            break;
-        } else if !quoted && (letter == ' ' || SEPARATORS.contains(&letter)) {
-            marks.push((offset, letter));
+/// A line's cells. Each line has a separator of its own.
+struct Line<'a> {
+    cells: Vec<&'a str>,
+    separator: char,
+}
+
+impl<'a> Line<'a> {
+    fn split(text: &'a str) -> Self {
+        let content = without_comment(text);
+        let inner = content.trim();
+        let separates = |separator: &char| unquoted(inner).any(|(_, letter)| letter == *separator);
+        let separator = SEPARATORS.into_iter().find(separates).unwrap_or(' ');
+
+        let mut cells = Vec::new();
+        let mut start = 0;
+        for (offset, letter) in unquoted(content) {
+            if letter == separator {
+                cells.push(without_quotes(&content[start..offset]));
+                start = offset + 1;
+            }
         }
-        previous = letter;
+        cells.push(without_quotes(&content[start..]));
+
+        // Columns may be lined up with several spaces or tabs.
+        if separator.is_whitespace() {
+            cells.retain(|cell| !cell.is_empty());
+        }
+        Self { cells, separator }
     }
-    let content = line[..end].trim_end().len();
-    let leading = line.len() - line.trim_start().len();
-    let separates = |separator: &char| {
-        marks
+
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    fn position(&self, word: &str) -> Option<usize> {
+        self.cells
             .iter()
-            .any(|&(offset, letter)| letter == *separator && (leading..content).contains(&offset))
-    };
-    let separator = SEPARATORS.into_iter().find(separates).unwrap_or(' ');
-    let blank = separator.is_whitespace();
-    let cuts = marks
-        .iter()
-        .filter(|(_, letter)| *letter == separator)
-        .map(|&(offset, _)| offset)
-        .chain([end]);
-    let mut start = 0;
-    let cell = |cut: usize| {
-        line[std::mem::replace(&mut start, cut + 1)..cut]
-            .trim()
-            .trim_matches('"')
-            .trim()
-    };
-    (
-        cuts.map(cell)
-            .filter(|cell| !(blank && cell.is_empty()))
-            .collect(),
-        separator,
-    )
+            .position(|cell| cell.eq_ignore_ascii_case(word))
+    }
+
+    fn name(&self, column: usize) -> Option<&'a str> {
+        match *self.cells.get(column)? {
+            "" => None,
+            name => Some(unescape(name)),
+        }
+    }
+}
+
+/// The characters that are not inside quotes, with their offsets.
+fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut in_quotes = false;
+    text.char_indices().filter(move |&(_, letter)| {
+        in_quotes ^= letter == '"';
+        !in_quotes
+    })
+}
+
+/// A line up to a comment or NetworkX's `{attributes}`. Inside a name, `#` and `{` are letters.
+fn without_comment(line: &str) -> &str {
+    let ends_cell = |letter: char| letter.is_whitespace() || SEPARATORS.contains(&letter);
+    for (offset, letter) in unquoted(line) {
+        if letter == '#' || letter == '{' {
+            let before = &line[..offset];
+            if before.is_empty() || before.ends_with(ends_cell) {
+                return before;
+            }
+        }
+    }
+    line
+}
+
+fn without_quotes(cell: &str) -> &str {
+    cell.trim().trim_matches('"').trim()
 }

@@ -2,12 +2,18 @@
 
 use roxmltree::{Document, Node, ParsingOptions};
 
-use super::Parsed;
+use super::links::Links;
 
 /// The XML parser recurses, so deeper nesting could overflow the stack.
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
-pub(super) fn parse(text: &str) -> Result<Parsed, String> {
+/// Whether text that starts like this is XML.
+pub(super) fn is_opening(start: &str) -> bool {
+    let openings = ["<?", "<!", "<graphml"];
+    openings.iter().any(|opening| start.starts_with(opening))
+}
+
+pub(super) fn parse(text: &str) -> Result<Links, String> {
     check_depth(text)?;
     let options = ParsingOptions {
         allow_dtd: true,
@@ -15,74 +21,75 @@ pub(super) fn parse(text: &str) -> Result<Parsed, String> {
     };
     let document = Document::parse_with_options(text, options)
         .map_err(|error| format!("this is not well-formed GraphML: {error}"))?;
-    let elements = |name: &'static str| {
-        document
-            .descendants()
-            .filter(move |node| node.tag_name().name() == name)
-    };
-    let line = |node: Node| document.text_pos_at(node.range().start).row;
-    let attribute = |node: Node, name: &str| {
-        node.attribute(name)
-            .map(|value| value.trim().to_owned())
-            .ok_or_else(|| {
-                format!(
-                    "line {}: `{}` has no `{name}`",
-                    line(node),
-                    node.tag_name().name()
-                )
-            })
-    };
-    if let Some(extra) = elements("graph")
-        .nth(1)
-        .or_else(|| elements("hyperedge").next())
-    {
-        return Err(format!(
-            "line {}: a file must hold one graph, with no nested graphs or hyperedges",
-            line(extra)
-        ));
-    }
-    let directed_by_default =
-        elements("graph").any(|graph| graph.attribute("edgedefault") == Some("directed"));
 
-    let mut parsed = Parsed {
-        directed: true,
-        ..Parsed::default()
+    let mut graphs = elements(&document, "graph");
+    let graph = graphs.next();
+    let mut unsupported = graphs.chain(elements(&document, "hyperedge"));
+    if let Some(element) = unsupported.next() {
+        let problem = "a file must hold one graph, with no nested graphs or hyperedges";
+        return Err(at(element, problem));
+    }
+    let edge_default = graph.and_then(|graph| graph.attribute("edgedefault"));
+
+    // An edge may come before its nodes, so all the nodes are taken first.
+    let mut links = Links {
+        states_directions: true,
+        ..Links::default()
     };
-    for node in elements("node") {
-        parsed.nodes.intern(&attribute(node, "id")?);
+    for node in elements(&document, "node") {
+        links.nodes.intern(required_attribute(node, "id")?);
     }
-    for edge in elements("edge") {
-        let end = |name: &str| {
-            let id = attribute(edge, name)?;
-            parsed.nodes.find(&id).ok_or_else(|| {
-                format!(
-                    "line {}: the edge's {name} `{id}` is not a node",
-                    line(edge)
-                )
-            })
+    for edge in elements(&document, "edge") {
+        let from = end_of_edge(edge, "source", &links)?;
+        let to = end_of_edge(edge, "target", &links)?;
+        let directed = match edge.attribute("directed") {
+            Some(own) => matches!(own, "true" | "1"),
+            None => edge_default == Some("directed"),
         };
-        let directed = edge
-            .attribute("directed")
-            .map_or(directed_by_default, |value| matches!(value, "true" | "1"));
-        parsed.add(end("source")?, end("target")?, !directed);
+        links.add(from, to, !directed);
     }
-    Ok(parsed)
+    Ok(links)
+}
+
+fn elements<'a>(document: &'a Document, name: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {
+    let descendants = document.descendants();
+    descendants.filter(move |node| node.tag_name().name() == name)
+}
+
+fn required_attribute<'a>(element: Node<'a, '_>, name: &str) -> Result<&'a str, String> {
+    let Some(value) = element.attribute(name) else {
+        let tag = element.tag_name().name();
+        return Err(at(element, &format!("`{tag}` has no `{name}`")));
+    };
+    Ok(value.trim())
+}
+
+/// The node that an edge has as its `source` or its `target`.
+fn end_of_edge(edge: Node, end: &str, links: &Links) -> Result<usize, String> {
+    let id = required_attribute(edge, end)?;
+    let node = links.nodes.find(id);
+    node.ok_or_else(|| at(edge, &format!("the edge's {end} `{id}` is not a node")))
+}
+
+/// A problem with the line of the element that has it.
+fn at(element: Node, problem: &str) -> String {
+    let line = element.document().text_pos_at(element.range().start).row;
+    format!("line {line}: {problem}")
 }
 
 fn check_depth(text: &str) -> Result<(), String> {
     let mut depth = 0_usize;
-    for tag in text
-        .split('<')
-        .skip(1)
-        .filter(|tag| !tag.starts_with(['!', '?']))
-    {
+    for tag in text.split('<').skip(1) {
+        let is_declaration = tag.starts_with(['!', '?']);
+        let closes_itself = tag.trim_end().ends_with("/>");
         if tag.starts_with('/') {
             depth = depth.saturating_sub(1);
-        } else if !tag.trim_end().ends_with("/>") {
+        } else if !is_declaration && !closes_itself {
             depth += 1;
         }
-        if depth > DEEPEST {
-            return Err(format!("elements are nested more than {DEEPEST} deep"));
+
+        if depth > MAX_DEPTH {
+            return Err(format!("elements are nested more than {MAX_DEPTH} deep"));
         }
     }
     Ok(())

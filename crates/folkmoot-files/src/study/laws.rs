@@ -1,98 +1,105 @@
 //! From a study's group of agents to a sensor.
 
 use folkmoot::theory::{Law, Sensor};
+use folkmoot::{Message, message};
 
 use super::stored::{Family, Group, Numbers, Parameters, Probabilities};
 
-pub(super) fn sensor(group: &Group, hypotheses: usize) -> Result<Sensor, String> {
-    let Group {
-        family,
-        location,
-        scale,
-        rate,
-        probabilities,
-        data,
-        ..
-    } = group.clone();
+/// The sensor that every agent of a group has.
+pub(super) fn sensor(group: &Group, hypotheses: usize) -> Result<Sensor, Message> {
     let model = Parameters {
-        location,
-        scale,
-        rate,
-        probabilities,
+        location: group.location.clone(),
+        scale: group.scale.clone(),
+        rate: group.rate.clone(),
+        probabilities: group.probabilities.clone(),
     };
-    let model_laws = laws(family, &model, hypotheses)?;
-    let accurate = Sensor::accurate(model_laws.clone()).map_err(|error| error.to_string())?;
-    let Some(data) = data else {
+    let model_laws = laws(group.family, &model, hypotheses)?;
+    // The model is checked alone first, so that its own faults are not blamed on `data`.
+    let accurate = Sensor::accurate(model_laws.clone())?;
+    let Some(data) = group.data.clone() else {
         return Ok(accurate);
     };
+
     let real = Parameters {
         location: data.location.or(model.location),
         scale: data.scale.or(model.scale),
         rate: data.rate.or(model.rate),
         probabilities: data.probabilities.or(model.probabilities),
     };
-    let sensor = laws(family, &real, hypotheses)
-        .and_then(|real| Sensor::new(model_laws, real).map_err(|error| error.to_string()));
-    sensor.map_err(|message| format!("in `data`, {message}"))
+    let in_data = |problem: Message| message!("in `data`, ", problem);
+    let real_laws = laws(group.family, &real, hypotheses).map_err(in_data)?;
+    Sensor::new(model_laws, real_laws).map_err(|error| in_data(error.into()))
 }
 
-fn laws(family: Family, given: &Parameters, hypotheses: usize) -> Result<Vec<Law>, String> {
-    let takes: &[&str] = match family {
+/// The law under each hypothesis.
+fn laws(family: Family, given: &Parameters, hypotheses: usize) -> Result<Vec<Law>, Message> {
+    let location = each_number(given.location.as_ref(), hypotheses);
+    let scale = each_number(given.scale.as_ref(), hypotheses);
+    let rate = each_number(given.rate.as_ref(), hypotheses);
+    let probabilities = given.probabilities.as_ref().map(|given| match given {
+        Probabilities::One(list) => vec![list.clone(); hypotheses],
+        Probabilities::Many(lists) => lists.clone(),
+    });
+
+    // Those that the family does not take come back empty.
+    let location = checked("location", location, family, hypotheses)?;
+    let scale = checked("scale", scale, family, hypotheses)?;
+    let rate = checked("rate", rate, family, hypotheses)?;
+    let probabilities = checked("probabilities", probabilities, family, hypotheses)?;
+
+    let law = |index: usize| match family {
+        Family::Gaussian => Law::Gaussian {
+            location: location[index],
+            scale: scale[index],
+        },
+        Family::Laplace => Law::Laplace {
+            location: location[index],
+            scale: scale[index],
+        },
+        Family::Exponential => Law::Exponential { rate: rate[index] },
+        Family::Poisson => Law::Poisson { rate: rate[index] },
+        Family::Categorical => Law::Categorical {
+            probabilities: probabilities[index].clone(),
+        },
+    };
+    Ok((0..hypotheses).map(law).collect())
+}
+
+/// One number stands for every hypothesis.
+fn each_number(given: Option<&Numbers>, hypotheses: usize) -> Option<Vec<f64>> {
+    match given? {
+        Numbers::One(value) => Some(vec![*value; hypotheses]),
+        Numbers::Many(values) => Some(values.clone()),
+    }
+}
+
+/// A key's values. There must be one per hypothesis if the family takes the key, and otherwise the
+/// key must be left out.
+fn checked<T>(
+    key: &str,
+    values: Option<Vec<T>>,
+    family: Family,
+    hypotheses: usize,
+) -> Result<Vec<T>, String> {
+    let family_keys: &[&str] = match family {
         Family::Gaussian | Family::Laplace => &["location", "scale"],
         Family::Exponential | Family::Poisson => &["rate"],
         Family::Categorical => &["probabilities"],
     };
-    // Each key's values: one row for all hypotheses, or a row for each.
-    let rows = |numbers: &Numbers| match numbers {
-        Numbers::One(value) => vec![vec![*value]; hypotheses],
-        Numbers::Many(values) => values.iter().map(|&value| vec![value]).collect(),
-    };
-    let lists = |probabilities: &Probabilities| match probabilities {
-        Probabilities::One(list) => vec![list.clone(); hypotheses],
-        Probabilities::Many(lists) => lists.clone(),
-    };
-    let mut parameters = vec![Vec::new(); hypotheses];
-    for (key, rows) in [
-        ("location", given.location.as_ref().map(rows)),
-        ("scale", given.scale.as_ref().map(rows)),
-        ("rate", given.rate.as_ref().map(rows)),
-        ("probabilities", given.probabilities.as_ref().map(lists)),
-    ] {
-        match (rows, takes.contains(&key)) {
-            (None, false) => {}
-            (None, true) => return Err(format!("the key `{key}` is missing")),
-            (Some(_), false) => {
-                return Err(format!(
-                    "`{key}` does not belong to this family, which takes `{}`",
-                    takes.join("` and `")
-                ));
-            }
-            (Some(rows), true) if rows.len() != hypotheses => {
-                return Err(format!(
-                    "`{key}` has {} entries; give one value, or one for each of the {hypotheses} hypotheses",
-                    rows.len()
-                ));
-            }
-            (Some(rows), true) => parameters
-                .iter_mut()
-                .zip(rows)
-                .for_each(|(all, row)| all.extend(row)),
-        }
+    let is_taken = family_keys.contains(&key);
+
+    match values {
+        None if is_taken => Err(format!("the key `{key}` is missing")),
+        None => Ok(Vec::new()),
+        Some(_) if !is_taken => Err(format!(
+            "`{key}` does not belong to this family, which takes `{}`",
+            family_keys.join("` and `")
+        )),
+        Some(values) if values.len() != hypotheses => Err(format!(
+            "`{key}` has {} entries; give one value, or one for each of the {hypotheses} \
+             hypotheses",
+            values.len()
+        )),
+        Some(values) => Ok(values),
     }
-    let law = |values: Vec<f64>| match family {
-        Family::Gaussian => Law::Gaussian {
-            location: values[0],
-            scale: values[1],
-        },
-        Family::Laplace => Law::Laplace {
-            location: values[0],
-            scale: values[1],
-        },
-        Family::Exponential => Law::Exponential { rate: values[0] },
-        Family::Poisson => Law::Poisson { rate: values[0] },
-        Family::Categorical => Law::Categorical {
-            probabilities: values,
-        },
-    };
-    Ok(parameters.into_iter().map(law).collect())
 }

@@ -2,11 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::graph::NamedGraph;
+use crate::input::Input;
+use crate::perron::PerronShares;
+use crate::weights::NamedWeights;
+
 /// A Folkmoot study: agents with known laws, on a network. Paths are relative to this file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Study"))]
 #[serde(deny_unknown_fields)]
-pub(super) struct Stored {
+pub(super) struct StoredStudy {
     /// The names of the hypotheses.
     pub hypotheses: Vec<String>,
     /// The step size, or several to compare. Each is above 0 and at most 1.
@@ -15,9 +20,11 @@ pub(super) struct Stored {
     pub steps: Option<u64>,
     /// The number of simulated trials. By default 100000.
     pub trials: Option<u64>,
-    /// The seed of the trials, and of random graphs and weights that have none of their own. By default 1.
+    /// The seed of the trials, and of random graphs and weights that have none of their own.
+    /// By default 1.
     pub seed: Option<u64>,
-    /// The share of the exponent that may still be missing once the network has adapted. By default 0.1.
+    /// The share of the exponent that may still be missing once the network has adapted.
+    /// By default 0.1.
     pub epsilon: Option<f64>,
     /// Use classic social learning, which never forgets.
     pub classic: Option<bool>,
@@ -82,18 +89,17 @@ impl TryFrom<String> for Family {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        Ok(match name.to_lowercase().as_str() {
-            "gaussian" | "normal" => Self::Gaussian,
-            "laplace" => Self::Laplace,
-            "exponential" => Self::Exponential,
-            "poisson" => Self::Poisson,
-            "categorical" => Self::Categorical,
-            _ => {
-                return Err(format!(
-                    "unknown family `{name}`, expected `gaussian`, `laplace`, `exponential`, `poisson` or `categorical`"
-                ));
-            }
-        })
+        match name.to_lowercase().as_str() {
+            "gaussian" | "normal" => Ok(Self::Gaussian),
+            "laplace" => Ok(Self::Laplace),
+            "exponential" => Ok(Self::Exponential),
+            "poisson" => Ok(Self::Poisson),
+            "categorical" => Ok(Self::Categorical),
+            _ => Err(format!(
+                "unknown family `{name}`, expected `gaussian`, `laplace`, `exponential`, \
+                 `poisson` or `categorical`"
+            )),
+        }
     }
 }
 
@@ -102,7 +108,8 @@ impl TryFrom<String> for Family {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Group {
-    /// The agent's name, with -1, -2, ... added if there are several. By default its number in the study.
+    /// The agent's name, with -1, -2, ... added if there are several.
+    /// By default its number in the study.
     pub name: Option<String>,
     /// How many such agents there are. By default 1.
     pub count: Option<usize>,
@@ -117,6 +124,12 @@ pub(super) struct Group {
     pub probabilities: Option<Probabilities>,
     /// The parameters in which the real law differs from the agent's model.
     pub data: Option<Parameters>,
+}
+
+impl Group {
+    pub fn count(&self) -> usize {
+        self.count.unwrap_or(1)
+    }
 }
 
 /// The parameters of the real law.
@@ -135,8 +148,9 @@ pub(super) struct Parameters {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct NetworkEntry {
-    /// ring, path, star, complete, grid, regular:D, random:P, geometric:R, small-world:D:P, or a file.
-    pub graph: Option<String>,
+    /// ring, path, star, complete, grid, regular:D, random:P, geometric:R, small-world:D:P,
+    /// or a file.
+    pub graph: Option<Input<NamedGraph>>,
     /// Whether `from to` means only that `to` hears `from`.
     pub directed: Option<bool>,
     /// The seed of a random graph.
@@ -150,14 +164,15 @@ pub struct NetworkEntry {
 pub struct PolicyEntry {
     /// Its name in the results. By default, what `weights` says.
     pub name: Option<String>,
-    /// metropolis, uniform, laplacian, sinkhorn, fastest, hastings, random, random-doubly, optimal, or a file.
-    pub weights: Option<String>,
+    /// metropolis, uniform, laplacian, sinkhorn, fastest, hastings, random, random-doubly, optimal,
+    /// or a file.
+    pub weights: Option<Input<NamedWeights>>,
     /// The seed of random weights, and of its own graph.
     pub seed: Option<u64>,
     /// For hastings, the Perron vector.
     pub perron: Option<Shares>,
     /// Its own graph, in place of the network's.
-    pub graph: Option<String>,
+    pub graph: Option<Input<NamedGraph>>,
     /// Whether its graph is directed. By default, as the network is.
     pub directed: Option<bool>,
 }
@@ -170,27 +185,39 @@ pub enum Shares {
     /// In the agents' order.
     Listed(Vec<f64>),
     /// A file that holds them.
-    File(String),
+    File(Input<PerronShares>),
 }
 
 #[cfg(test)]
 mod tests {
+    use schemars::generate::SchemaSettings;
+    use schemars::transform::RecursiveTransform;
+    use serde_json::Value;
+
+    use super::StoredStudy;
+
+    const PUBLISHED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/study.schema.json");
+
+    /// Where a comment is wrapped, its description is still one line.
+    fn unwrap_description(schema: &mut schemars::Schema) {
+        if let Some(Value::String(description)) = schema.get_mut("description") {
+            *description = description.replace('\n', " ");
+        }
+    }
+
     #[test]
     fn the_published_schema_is_current() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/study.schema.json");
-        let settings = schemars::generate::SchemaSettings::draft07();
-        let schema = serde_json::to_string_pretty(
-            &settings
-                .into_generator()
-                .into_root_schema_for::<super::Stored>(),
-        )
-        .unwrap()
-            + "\n";
+        let schema = SchemaSettings::draft07()
+            .with_transform(RecursiveTransform(unwrap_description))
+            .into_generator()
+            .into_root_schema_for::<StoredStudy>();
+        let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+
         if std::env::var_os("FOLKMOOT_WRITE_SCHEMA").is_some() {
-            std::fs::write(path, &schema).unwrap();
+            std::fs::write(PUBLISHED, &text).unwrap();
         }
         assert!(
-            std::fs::read_to_string(path).unwrap() == schema,
+            std::fs::read_to_string(PUBLISHED).unwrap() == text,
             "run this test with FOLKMOOT_WRITE_SCHEMA=1"
         );
     }

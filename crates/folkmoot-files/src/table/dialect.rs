@@ -2,65 +2,107 @@
 
 use std::collections::BTreeMap;
 
-use super::Decimal;
+use super::cells::clean;
 use super::number::{is_number, mark_shown_by};
+use super::options::Decimal;
 use crate::limits;
 
 /// In order of preference. A comma is last because it also marks decimals.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
 
-/// A row that has something in it.
-struct Row {
+/// The decimal mark is judged from at most this many cells that show one.
+const MAX_MARKS_COUNTED: usize = 10_000;
+
+/// How a table of text is written.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Dialect {
+    pub separator: u8,
+    /// The sample's lines up to the end of the last row above the header.
+    pub title_lines: u64,
+    /// `None` if no cell shows it.
+    pub decimal: Option<Decimal>,
+}
+
+impl Dialect {
+    /// Judges a table by its first lines. Unless `find_header`, no title is looked for.
+    pub fn of(sample: &[u8], stated_separator: Option<u8>, find_header: bool) -> Self {
+        let declared = declared_separator(sample);
+        let separator = match stated_separator.or(declared) {
+            Some(separator) => separator,
+            None => likeliest_separator(sample),
+        };
+        let rows = sample_rows(sample, separator);
+
+        // The line that declares a separator is a title too.
+        let mut header = usize::from(declared.is_some()).min(rows.len());
+        if find_header {
+            header += header_index(&rows[header..]);
+        }
+
+        let titles = &rows[..header];
+        let body = rows.get(header + 1..).unwrap_or_default();
+        Self {
+            separator,
+            title_lines: titles.last().map_or(0, |title| title.last_line),
+            decimal: commonest_mark(body),
+        }
+    }
+}
+
+/// The cells of one line.
+pub(super) fn split(line: &str, separator: u8) -> Vec<String> {
+    let mut reader = csv_reader(line.as_bytes(), separator);
+    let record = reader.records().flatten().next().unwrap_or_default();
+    record.iter().map(|cell| clean(cell).to_owned()).collect()
+}
+
+fn csv_reader(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .buffer_capacity(text.len().clamp(1, 1 << 16))
+        .from_reader(text)
+}
+
+/// A row of the sample that has something in it.
+struct SampleRow {
     /// The lines up to its end.
     last_line: u64,
     cells: Vec<String>,
 }
 
-impl Row {
+impl SampleRow {
     fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
-}
 
-/// A cell without the spaces around it, or the quotes that a space before them hid from the parser.
-#[inline]
-pub(super) fn clean(cell: &str) -> &str {
-    let trimmed = cell.trim();
-    if cell.starts_with(' ') {
-        return trimmed
-            .strip_prefix('"')
-            .and_then(|rest| rest.strip_suffix('"'))
-            .map_or(trimmed, str::trim);
+    fn starts_with_hash(&self) -> bool {
+        self.cells[0].starts_with('#')
     }
-    trimmed
+
+    /// Whether it has a name, and no number, for each of so many columns.
+    fn names_all(&self, columns: usize) -> bool {
+        self.filled() >= columns && !self.cells.iter().any(|cell| is_number(cell))
+    }
 }
 
-fn csv_builder(separator: u8) -> csv::ReaderBuilder {
-    let mut builder = csv::ReaderBuilder::new();
-    builder
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .buffer_capacity(1 << 16);
-    builder
-}
+fn sample_rows(sample: &[u8], separator: u8) -> Vec<SampleRow> {
+    let mut reader = csv_reader(sample, separator);
+    let mut record = csv::ByteRecord::new();
+    let mut rows = Vec::new();
+    while let Ok(true) = reader.read_byte_record(&mut record) {
+        let mut cells = Vec::new();
+        for cell in record.iter().take(limits::COLUMNS + 1) {
+            cells.push(clean(&String::from_utf8_lossy(cell)).to_owned());
+        }
+        let last_line = reader.position().line() - 1;
+        let row = SampleRow { last_line, cells };
+        if row.filled() > 0 {
+            rows.push(row);
+        }
 
-fn rows(sample: &[u8], separator: u8) -> Vec<Row> {
-    let (mut reader, mut record, mut rows) = (
-        csv_builder(separator).from_reader(sample),
-        csv::ByteRecord::new(),
-        Vec::new(),
-    );
-    while reader.read_byte_record(&mut record).unwrap_or(false) {
-        let cells = record
-            .iter()
-            .take(limits::COLUMNS + 1)
-            .map(|cell| clean(&String::from_utf8_lossy(cell)).to_owned());
-        rows.push(Row {
-            last_line: reader.position().line() - 1,
-            cells: cells.collect(),
-        });
-        rows.pop_if(|row| row.filled() == 0);
+        // The table will be refused, so more of its rows would only fill the memory.
         if record.len() > limits::COLUMNS {
             break;
         }
@@ -68,108 +110,108 @@ fn rows(sample: &[u8], separator: u8) -> Vec<Row> {
     rows
 }
 
-/// The cells of one line.
-pub(super) fn split(line: &str, separator: u8) -> Vec<String> {
-    let mut reader = csv_builder(separator)
-        .buffer_capacity(line.len())
-        .from_reader(line.as_bytes());
-    let record = reader.records().flatten().next().unwrap_or_default();
-    record.iter().map(|cell| clean(cell).to_owned()).collect()
-}
-
-/// How many rows have the commonest number of cells above one, and that number.
-fn commonest_width(rows: &[Row]) -> (usize, usize) {
-    let mut counts = BTreeMap::new();
-    rows.iter()
-        .filter(|row| row.cells.len() > 1)
-        .for_each(|row| *counts.entry(row.cells.len()).or_insert(0) += 1);
-    counts
-        .into_iter()
-        .map(|(width, count)| (count, width))
-        .max()
-        .unwrap_or((0, 1))
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Dialect {
-    pub separator: u8,
-    /// The sample's lines up to the end of the last row above the header.
-    pub title_lines: u64,
-    pub decimal: Option<Decimal>,
-}
-
-impl Dialect {
-    /// The separator is the one that cuts the most rows into the same number of cells.
-    pub fn of(sample: &[u8], separator: Option<u8>, find_header: bool) -> Self {
-        let declared = match sample.strip_prefix(b"\"").unwrap_or(sample) {
-            [
-                b's' | b'S',
-                b'e' | b'E',
-                b'p' | b'P',
-                b'=',
-                separator,
-                b'\n' | b'"',
-                ..,
-            ] => Some(*separator),
-            _ => None,
-        };
-        let regularity = |separator: &u8| commonest_width(&rows(sample, *separator)).0;
-        let separator = separator
-            .or(declared)
-            .or_else(|| SEPARATORS.into_iter().rev().max_by_key(regularity))
-            .unwrap_or(b',');
-        let rows = rows(sample, separator);
-        let first = usize::from(declared.is_some()).min(rows.len());
-        let header = first
-            + if find_header {
-                header_index(&rows[first..])
-            } else {
-                0
-            };
-        let cells = rows
-            .iter()
-            .skip(header + 1)
-            .flat_map(|row| &row.cells)
-            .filter(|cell| cell.contains(['.', ',']));
-        let (mut points, mut commas) = (0, 0);
-        for mark in cells.filter_map(|cell| mark_shown_by(cell)).take(10_000) {
-            if mark == Decimal::Point {
-                points += 1
-            } else {
-                commas += 1
-            }
-        }
-        let decimal = (points + commas > 0).then_some(if commas > points {
-            Decimal::Comma
-        } else {
-            Decimal::Point
-        });
-        Self {
-            separator,
-            title_lines: header
-                .checked_sub(1)
-                .map_or(0, |title| rows[title].last_line),
-            decimal,
-        }
+/// The separator that a first line such as `sep=;` declares, as Excel has it.
+fn declared_separator(sample: &[u8]) -> Option<u8> {
+    let line = sample.strip_prefix(b"\"").unwrap_or(sample);
+    let (key, rest) = line.split_at_checked("sep=".len())?;
+    match rest {
+        [separator, b'\n' | b'"', ..] if key.eq_ignore_ascii_case(b"sep=") => Some(*separator),
+        _ => None,
     }
 }
 
-/// The first row that names every column in use. One that names most of them will do, as with pandas' unnamed
-/// index, unless a better header follows it.
-fn header_index(rows: &[Row]) -> usize {
-    let (_, width) = commonest_width(rows);
-    let regular = || rows.iter().filter(|row| row.cells.len() == width);
-    let used = (0..width)
-        .filter(|&column| regular().any(|row| !row.cells[column].is_empty()))
-        .count();
-    let all_names =
-        |row: &Row| row.filled() >= used && !row.cells.iter().any(|cell| is_number(cell));
-    let is_header = |index: &usize| {
-        let (row, next) = (&rows[*index], rows.get(index + 1));
-        let comment = row.cells[0].starts_with('#')
-            && next.is_some_and(|next| all_names(next) || next.cells[0].starts_with('#'));
-        let most = 2 * (row.filled() + usize::from(row.cells[0].is_empty())) > used;
-        !comment && (row.filled() >= used || (most && !next.is_some_and(all_names)))
+/// The separator that cuts the most rows into the same number of cells.
+fn likeliest_separator(sample: &[u8]) -> u8 {
+    let mut best = SEPARATORS[0];
+    let mut most_rows = 0;
+    for separator in SEPARATORS {
+        let regular_rows = commonest_shape(&sample_rows(sample, separator)).rows;
+        if regular_rows > most_rows {
+            best = separator;
+            most_rows = regular_rows;
+        }
+    }
+    best
+}
+
+/// So many rows of one width.
+struct Shape {
+    rows: usize,
+    width: usize,
+}
+
+/// The commonest number of cells above one. Among equals, it is the largest.
+fn commonest_shape(rows: &[SampleRow]) -> Shape {
+    let mut rows_of_width = BTreeMap::new();
+    for row in rows.iter().filter(|row| row.cells.len() > 1) {
+        *rows_of_width.entry(row.cells.len()).or_insert(0) += 1;
+    }
+
+    let mut commonest = Shape { rows: 0, width: 1 };
+    for (width, rows) in rows_of_width {
+        if rows >= commonest.rows {
+            commonest = Shape { rows, width };
+        }
+    }
+    commonest
+}
+
+/// The columns that hold something in a row of the commonest width.
+fn columns_in_use(rows: &[SampleRow]) -> usize {
+    let width = commonest_shape(rows).width;
+    let is_used = |column: &usize| {
+        let mut regular = rows.iter().filter(|row| row.cells.len() == width);
+        regular.any(|row| !row.cells[*column].is_empty())
     };
-    (0..rows.len()).find(is_header).unwrap_or(0)
+    (0..width).filter(is_used).count()
+}
+
+/// The first row that fills every column in use. One that fills most of them will do, unless a
+/// better header follows it.
+fn header_index(rows: &[SampleRow]) -> usize {
+    let columns = columns_in_use(rows);
+    for (index, row) in rows.iter().enumerate() {
+        let next = rows.get(index + 1);
+        let header_follows = next.is_some_and(|next| next.names_all(columns));
+
+        // A header may itself start with `#`, as NumPy writes it, but then data comes next.
+        let comment_follows = next.is_some_and(SampleRow::starts_with_hash);
+        if row.starts_with_hash() && (header_follows || comment_follows) {
+            continue;
+        }
+
+        // pandas leaves the first name empty, for its index.
+        let named = row.filled() + usize::from(row.cells[0].is_empty());
+        let fills_most = 2 * named > columns;
+        if row.filled() >= columns || (fills_most && !header_follows) {
+            return index;
+        }
+    }
+    0
+}
+
+/// The decimal mark that most cells show. A tie goes to the point.
+fn commonest_mark(rows: &[SampleRow]) -> Option<Decimal> {
+    let marks = rows
+        .iter()
+        .flat_map(|row| &row.cells)
+        .filter(|cell| cell.contains(['.', ',']))
+        .filter_map(|cell| mark_shown_by(cell));
+
+    let mut points = 0;
+    let mut commas = 0;
+    for mark in marks.take(MAX_MARKS_COUNTED) {
+        match mark {
+            Decimal::Point => points += 1,
+            Decimal::Comma => commas += 1,
+        }
+    }
+
+    if commas > points {
+        Some(Decimal::Comma)
+    } else if points > 0 {
+        Some(Decimal::Point)
+    } else {
+        None
+    }
 }

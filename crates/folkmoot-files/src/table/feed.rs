@@ -1,39 +1,53 @@
 //! Rows that are taken as they come: CSV under a header, or JSON Lines. Each is one line.
 
-use std::fmt::Display;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use folkmoot::{Message, Setting, message};
+use serde_json::Value;
 
-use super::Decimal;
 use super::dialect::{Dialect, split};
+use super::json_line;
 use super::lines::Lines;
-use super::number::NumberReader;
+use super::number::{NumberReader, Quantity};
+use super::options::Decimal;
+use crate::error::{Error, Result};
+use crate::limits;
 use crate::names::{Names, quoted};
-use crate::text::{NOT_UTF8, decoded};
-use crate::{Error, Result, limits};
+use crate::text::{STANDARD_INPUT, decoded, excerpt, not_utf8};
 
 /// The header must be among this many lines.
-const MOST_TITLE_LINES: usize = 20;
+const MAX_TITLE_LINES: usize = 20;
 
 /// A stream of rows, open at one of them. Unlike a [`Table`](super::Table), it never reads ahead.
 pub struct Feed {
     source: Box<dyn BufRead + Send>,
     /// The names that the column which says when a row is may have, the most preferred first.
     keys: Vec<String>,
-    /// The separator of a CSV stream, once its header has come.
-    separator: Option<u8>,
+    layout: Layout,
+    /// The lines that have come before any header or row.
     titles: Vec<String>,
-    header: Names,
-    /// The current row's names, if it is JSON.
-    fields: Option<Names>,
-    /// Each with whether it is a JSON number, whose decimal mark is known.
-    cells: Vec<(String, bool)>,
+    /// The names in the header of CSV, or in the current row of JSON.
+    columns: Names,
+    cells: Vec<FedCell>,
     numbers: NumberReader,
     line: u64,
     /// What a user should know about how the stream was read.
     pub notes: Vec<String>,
+}
+
+/// How a stream is written, which its first header or row settles.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Unknown,
+    Csv { separator: u8 },
+    Json,
+}
+
+struct FedCell {
+    text: String,
+    /// A JSON number has a decimal point, whatever mark the stream's strings have.
+    is_json_number: bool,
 }
 
 /// What a line turned out to be.
@@ -44,7 +58,7 @@ pub enum Fed {
     /// A row.
     Row,
     /// A line that cannot be read, and why. The next may be fine.
-    Unreadable(String),
+    Unreadable(Message),
     /// The end of the stream.
     End,
 }
@@ -57,18 +71,15 @@ impl Feed {
         decimal: Option<Decimal>,
         encoding: Option<&str>,
     ) -> Result<Self> {
+        let lines = Lines::new(decoded(bytes, encoding)?);
         Ok(Self {
-            source: Box::new(BufReader::new(Lines::new(decoded(bytes, encoding)?))),
+            source: Box::new(BufReader::new(lines)),
             keys,
-            separator: None,
+            layout: Layout::Unknown,
             titles: Vec::new(),
-            header: Names::default(),
-            fields: None,
+            columns: Names::default(),
             cells: Vec::new(),
-            numbers: NumberReader {
-                decimal,
-                stated: decimal.is_some(),
-            },
+            numbers: NumberReader::new(decimal, None),
             line: 0,
             notes: Vec::new(),
         })
@@ -76,182 +87,189 @@ impl Feed {
 
     /// Waits for the next line that has something in it.
     pub fn advance(&mut self) -> Result<Fed> {
+        let failed = |error| Error::io("read", Path::new(STANDARD_INPUT), error);
         loop {
-            let (mut bytes, failed) = (Vec::new(), |error| {
-                Error::io("read", Path::new("standard input"), error)
-            });
             self.line += 1;
+            let mut line = Vec::new();
             let mut limited = self.source.by_ref().take(limits::FEED_LINE_BYTES);
-            if limited.read_until(b'\n', &mut bytes).map_err(failed)? == 0 {
-                let headless = self.separator.is_none() && !self.titles.is_empty();
-                return if headless {
-                    Err(self.no_header())
-                } else {
-                    Ok(Fed::End)
-                };
-            } else if !bytes.ends_with(b"\n") {
-                self.source.skip_until(b'\n').map_err(failed)?;
-                return Ok(self.unreadable("it is longer than the limit of 1 MiB"));
+            limited.read_until(b'\n', &mut line).map_err(failed)?;
+
+            if line.is_empty() {
+                // Titles are kept only until a header or a row comes.
+                if !self.titles.is_empty() {
+                    return Err(self.no_header());
+                }
+                return Ok(Fed::End);
             }
-            let fed = match str::from_utf8(&bytes) {
-                Err(_) => Some(self.unreadable(NOT_UTF8)),
-                Ok(text) if text.trim().is_empty() => None,
-                Ok(text) if self.separator.is_none() && text.trim_start().starts_with('{') => {
-                    Some(self.take_json(text))
-                }
-                Ok(_) if self.fields.is_some() => {
-                    Some(self.unreadable("it is not a JSON object, as earlier lines were"))
-                }
-                Ok(text) => self.take_csv(text)?,
+            if !line.ends_with(b"\n") {
+                self.source.skip_until(b'\n').map_err(failed)?;
+                let limit = limits::FEED_LINE_BYTES >> 20;
+                return Ok(self.unreadable(format!("it is longer than the limit of {limit} MiB")));
+            }
+            let Ok(text) = str::from_utf8(&line) else {
+                return Ok(self.unreadable(not_utf8()));
             };
-            if let Some(fed) = fed {
+
+            if let Some(fed) = self.take_line(text)? {
                 return Ok(fed);
             }
         }
     }
 
+    /// What a line is, or `None` if it is to be passed over.
+    fn take_line(&mut self, text: &str) -> Result<Option<Fed>> {
+        if text.trim().is_empty() {
+            return Ok(None);
+        }
+
+        let is_object = text.trim_start().starts_with('{');
+        match self.layout {
+            Layout::Csv { separator } => Ok(self.take_csv_row(split(text, separator))),
+            Layout::Json | Layout::Unknown if is_object => Ok(Some(self.take_json(text))),
+            Layout::Json => {
+                let problem = "it is not a JSON object, as earlier lines were";
+                Ok(Some(self.unreadable(problem)))
+            }
+            Layout::Unknown => self.take_header_or_title(text),
+        }
+    }
+
     fn take_json(&mut self, text: &str) -> Fed {
-        let object: Map<String, Value> = match serde_json::from_str(text)
-            .or_else(|error| serde_json::from_str(&quote_words(text)).map_err(|_| error))
-        {
+        let object = match json_line::parse(text) {
             Ok(object) => object,
             Err(error) => {
                 return self.unreadable(format!("it is not JSON from column {}", error.column()));
             }
         };
-        let cell = |value: &Value| match value {
-            Value::String(text) => (text.trim().to_owned(), false),
-            other => (other.to_string(), other.is_number()),
-        };
-        self.skip_titles();
-        self.cells = object.values().map(cell).collect();
-        self.fields = Some(Names::new(object.into_iter().map(|(name, _)| name)));
+        self.settle_layout(Layout::Json);
+
+        self.cells.clear();
+        for value in object.values() {
+            let text = match value {
+                Value::String(text) => text.trim().to_owned(),
+                other => other.to_string(),
+            };
+            self.cells.push(FedCell {
+                text,
+                is_json_number: value.is_number(),
+            });
+        }
+        self.columns = Names::new(object.into_iter().map(|(name, _)| name));
         Fed::Row
     }
 
-    fn take_csv(&mut self, text: &str) -> Result<Option<Fed>> {
-        let separator = self
-            .separator
-            .unwrap_or_else(|| Dialect::of(text.as_bytes(), None, false).separator);
+    fn take_header_or_title(&mut self, text: &str) -> Result<Option<Fed>> {
+        let separator = Dialect::of(text.as_bytes(), None, false).separator;
         let cells = split(text, separator);
-        let (found, width) = (cells.len(), self.header.list().len());
-        if cells.iter().all(String::is_empty) || cells == self.header.list() {
+        if cells.iter().all(String::is_empty) {
             return Ok(None);
-        } else if self.separator.is_none() {
-            let header = Names::new(cells);
-            if self.keys.iter().any(|key| header.find(key).is_some()) {
-                (self.header, self.separator) = (header, Some(separator));
-                self.skip_titles();
-                return Ok(Some(Fed::Header));
-            }
-            self.titles.push(text.trim().to_owned());
-            return if self.titles.len() < MOST_TITLE_LINES {
-                Ok(None)
-            } else {
-                Err(self.no_header())
-            };
         }
-        let named = self
-            .header
-            .list()
-            .iter()
-            .rposition(|name| !name.is_empty())
-            .map_or(0, |last| last + 1);
-        if found < named || cells[named..].iter().any(|cell| !cell.is_empty()) {
-            return Ok(Some(self.unreadable(format!(
-                "there are {found} cells, and the header has {width}"
-            ))));
+
+        let names = Names::new(cells);
+        if self.keys.iter().any(|key| names.find(key).is_some()) {
+            self.columns = names;
+            self.settle_layout(Layout::Csv { separator });
+            return Ok(Some(Fed::Header));
         }
-        self.cells = cells.into_iter().map(|cell| (cell, false)).collect();
-        Ok(Some(Fed::Row))
+
+        self.titles.push(text.trim().to_owned());
+        if self.titles.len() >= MAX_TITLE_LINES {
+            return Err(self.no_header());
+        }
+        Ok(None)
     }
 
-    fn skip_titles(&mut self) {
-        self.notes.extend(
-            self.titles
-                .drain(..)
-                .map(|title| format!("skipped {}, above the first row", quoted([title]))),
-        );
+    fn take_csv_row(&mut self, cells: Vec<String>) -> Option<Fed> {
+        // A producer that is restarted prints its header again.
+        let header = self.columns.list();
+        if cells.iter().all(String::is_empty) || cells == header {
+            return None;
+        }
+
+        // Separators at the end of the header or of the row mean nothing.
+        let last_named = header.iter().rposition(|name| !name.is_empty());
+        let named = last_named.map_or(0, |last| last + 1);
+        let fits = cells.len() >= named && cells[named..].iter().all(String::is_empty);
+        if !fits {
+            let found = cells.len();
+            let width = header.len();
+            let problem = format!("there are {found} cells, and the header has {width}");
+            return Some(self.unreadable(problem));
+        }
+
+        let as_cell = |text| FedCell {
+            text,
+            is_json_number: false,
+        };
+        self.cells = cells.into_iter().map(as_cell).collect();
+        Some(Fed::Row)
+    }
+
+    fn settle_layout(&mut self, layout: Layout) {
+        self.layout = layout;
+        for title in self.titles.drain(..) {
+            let note = format!("skipped {}, above the first row", excerpt(&title));
+            self.notes.push(note);
+        }
     }
 
     fn no_header(&self) -> Error {
-        Error::input(format!(
-            "standard input: no header names a column {}; the first line is {}. --time names another",
-            quoted(&self.keys),
-            quoted(&self.titles[..1])
+        let keys = quoted(&self.keys);
+        let first_line = excerpt(&self.titles[0]);
+        Error::input(message!(
+            "{STANDARD_INPUT}: no header names a column {keys}; the first line is {first_line}. ",
+            Setting::named("time"),
+            " names another",
         ))
     }
 
-    fn unreadable(&self, message: impl Display) -> Fed {
-        Fed::Unreadable(self.describe(message))
+    fn unreadable(&self, problem: impl Into<Message>) -> Fed {
+        Fed::Unreadable(self.describe(problem))
     }
 
     /// A message about the current line.
-    pub fn describe(&self, message: impl Display) -> String {
-        format!("line {}: {message}", self.line)
+    pub fn describe(&self, message: impl Into<Message>) -> Message {
+        let line = self.line;
+        message!("line {line}: ", message)
     }
 
     /// The current row's columns.
     pub fn columns(&self) -> &Names {
-        self.fields.as_ref().unwrap_or(&self.header)
+        &self.columns
     }
 
     /// The first key column that the current row has.
     pub fn key_column(&self) -> Option<usize> {
-        self.keys.iter().find_map(|key| self.columns().find(key))
+        self.keys.iter().find_map(|key| self.columns.find(key))
     }
 
     /// Its cell.
     pub fn key(&self) -> std::result::Result<&str, String> {
-        self.key_column()
-            .map(|column| self.cells[column].0.as_str())
-            .ok_or_else(|| format!("it has no {}", quoted(&self.keys)))
+        match self.key_column() {
+            Some(column) => Ok(&self.cells[column].text),
+            None => Err(format!("it has no {}", quoted(&self.keys))),
+        }
     }
 
     /// A cell as a number within ±1e50, or if `log` as a log-likelihood. It is NaN if it is missing.
-    pub fn number(&mut self, column: usize, log: bool) -> std::result::Result<f64, String> {
-        let ((cell, is_json), mut json) = (
-            &self.cells[column],
-            NumberReader {
-                decimal: Some(Decimal::Point),
-                stated: true,
-            },
-        );
-        let reader = if *is_json {
-            &mut json
+    pub fn number(&mut self, column: usize, log: bool) -> std::result::Result<f64, Message> {
+        let quantity = if log {
+            Quantity::LogLikelihood
+        } else {
+            Quantity::Number
+        };
+
+        let cell = &self.cells[column];
+        let mut json_numbers = NumberReader::POINT;
+        let reader = if cell.is_json_number {
+            &mut json_numbers
         } else {
             &mut self.numbers
         };
-        let read = if log {
-            reader.read_log_likelihood(cell)
-        } else {
-            reader.read_within_limit(cell)
-        };
-        // The advice to leave the column out is for tables.
-        let plain =
-            |message: String| message.replace(", or leave the column out with --ignore", "");
-        read.map_err(|message| {
-            format!(
-                "{}: {}",
-                quoted([&self.columns().list()[column]]),
-                plain(message)
-            )
+
+        reader.read(&cell.text, quantity).map_err(|error| {
+            let name = excerpt(&self.columns.list()[column]);
+            message!("{name}: ", error.message(&cell.text))
         })
     }
-}
-
-/// JSON with quotes around the `NaN` and `Infinity` that Python writes.
-fn quote_words(json: &str) -> String {
-    let (mut inside, mut parts) = (false, Vec::new());
-    for part in json.split('"') {
-        let spelt = || {
-            part.replace("NaN", "\"NaN\"")
-                .replace("Infinity", "\"inf\"")
-                .replace("-\"inf", "\"-inf")
-        };
-        parts.push(if inside { part.to_owned() } else { spelt() });
-        // A quote after an odd number of backslashes is part of the text.
-        inside ^= (part.len() - part.trim_end_matches('\\').len()).is_multiple_of(2);
-    }
-    parts.join("\"")
 }

@@ -1,21 +1,14 @@
-//! Tables that are already in memory, column by column.
+//! Typed columns in memory: a whole table, or one batch of a file's rows.
 
-use std::sync::OnceLock;
+use std::fmt::{Display, Write};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use jiff::{Timestamp, civil::Time, tz::Offset};
+use super::time::Clock;
+use crate::error::{Error, Result};
 
-/// One column's cells.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Values {
-    /// NaN is missing.
-    Numbers(Vec<f64>),
-    /// None is missing.
-    Integers(Vec<i64>),
-    /// Microseconds since 1970. `i64::MIN` is missing.
-    Times(Vec<i64>),
-    /// They are read as a file's cells are.
-    Texts(Texts),
-}
+/// NumPy's "not a time".
+const MISSING_TIME: i64 = i64::MIN;
 
 /// Many short texts in one allocation.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -26,100 +19,170 @@ pub struct Texts {
 
 impl Texts {
     /// Adds one.
-    pub fn push(&mut self, text: impl std::fmt::Display) {
-        use std::fmt::Write;
+    pub fn push(&mut self, text: impl Display) {
         // Writing to a string cannot fail.
         let _ = write!(self.joined, "{text}");
         self.ends.push(self.joined.len());
     }
 
     fn get(&self, index: usize) -> &str {
-        &self.joined[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+        let start = if index == 0 { 0 } else { self.ends[index - 1] };
+        &self.joined[start..self.ends[index]]
     }
+}
+
+impl<Text: Display> FromIterator<Text> for Texts {
+    fn from_iter<Iter: IntoIterator<Item = Text>>(items: Iter) -> Self {
+        let mut texts = Self::default();
+        for item in items {
+            texts.push(item);
+        }
+        texts
+    }
+}
+
+/// One column's cells.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Values {
+    /// NaN is missing.
+    Numbers(Vec<f64>),
+    /// Each is read as its shortest decimal spelling, as it would be from a CSV file. So `0.1_f32`
+    /// is 0.1, and not 0.10000000149.
+    Singles(Vec<f32>),
+    /// Whole numbers.
+    Integers(Vec<i64>),
+    /// The ticks of a clock. `i64::MIN` is missing.
+    Times(Vec<i64>, Clock),
+    /// They are read as a file's cells are.
+    Texts(Texts),
 }
 
 impl Values {
     fn len(&self) -> usize {
         match self {
             Self::Numbers(values) => values.len(),
-            Self::Integers(values) | Self::Times(values) => values.len(),
+            Self::Singles(values) => values.len(),
+            Self::Integers(values) | Self::Times(values, _) => values.len(),
             Self::Texts(texts) => texts.ends.len(),
         }
     }
 
-    fn spelt(&self) -> Texts {
+    /// Every value as text.
+    fn spell(&self) -> Texts {
         let mut texts = Texts::default();
-        match self {
-            Self::Numbers(values) => values
-                .iter()
-                .for_each(|value| texts.push(ryu::Buffer::new().format(*value))),
-            Self::Integers(values) => values.iter().for_each(|value| texts.push(value)),
-            Self::Times(values) => {
-                for &micros in values {
-                    match Timestamp::from_microsecond(micros)
-                        .map(|moment| Offset::UTC.to_datetime(moment))
-                    {
-                        Ok(moment) if moment.time() == Time::midnight() => {
-                            texts.push(moment.date())
-                        }
-                        Ok(moment) => texts.push(moment),
-                        Err(_) => texts.push(""),
-                    }
-                }
+        let mut digits = ryu::Buffer::new();
+        for row in 0..self.len() {
+            match self {
+                Self::Numbers(values) => texts.push(digits.format(values[row])),
+                Self::Singles(values) => texts.push(digits.format(values[row])),
+                Self::Integers(values) => texts.push(values[row]),
+                Self::Times(ticks, _) if ticks[row] == MISSING_TIME => texts.push(""),
+                Self::Times(ticks, clock) => texts.push(clock.display(ticks[row])),
+                Self::Texts(own) => texts.push(own.get(row)),
             }
-            Self::Texts(own) => return own.clone(),
         }
         texts
     }
 }
 
+/// A column's values, and which of them are not there at all.
+#[derive(Debug)]
+pub(super) struct Column {
+    values: Values,
+    /// Whether each cell is null, which reads as an empty cell does. It is empty if none is.
+    nulls: Vec<bool>,
+    /// Values that are not text are spelt out only once one of them is wanted as text.
+    spelt: OnceLock<Texts>,
+}
+
+impl Column {
+    pub fn new(values: Values, nulls: Vec<bool>) -> Self {
+        Self {
+            values,
+            nulls,
+            spelt: OnceLock::new(),
+        }
+    }
+
+    #[inline]
+    fn is_null(&self, row: usize) -> bool {
+        self.nulls.get(row) == Some(&true)
+    }
+
+    /// Whether a cell is null, or is text with nothing in it.
+    pub fn is_blank(&self, row: usize) -> bool {
+        match &self.values {
+            _ if self.is_null(row) => true,
+            Values::Texts(texts) => texts.get(row).trim().is_empty(),
+            _ => false,
+        }
+    }
+
+    /// A cell as a CSV file would hold it.
+    pub fn text(&self, row: usize) -> &str {
+        match &self.values {
+            _ if self.is_null(row) => "",
+            Values::Texts(texts) => texts.get(row),
+            values => self.spelt.get_or_init(|| values.spell()).get(row),
+        }
+    }
+
+    /// A cell's value, unless it has to be parsed from its text.
+    #[inline]
+    pub fn number(&self, row: usize) -> Option<f64> {
+        match &self.values {
+            _ if self.is_null(row) => Some(f64::NAN),
+            Values::Numbers(values) => Some(values[row]),
+            Values::Singles(values) => through_decimal(values[row]),
+            Values::Integers(values) => Some(values[row] as f64),
+            Values::Times(..) | Values::Texts(_) => None,
+        }
+    }
+}
+
+fn through_decimal(single: f32) -> Option<f64> {
+    fast_float2::parse(ryu::Buffer::new().format(single)).ok()
+}
+
+/// Columns of one length.
+#[derive(Debug, Default)]
+pub(super) struct Batch {
+    pub columns: Vec<Column>,
+    pub rows: usize,
+}
+
 /// A table in memory. Its rows are numbered from 0.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Frame {
-    /// The path that stands for it in the options, and so in messages.
-    pub(super) name: String,
     pub(super) names: Vec<String>,
-    /// A column that is not text is spelt out only if it is wanted as text.
-    columns: Vec<(Values, OnceLock<Texts>)>,
-    pub(super) rows: usize,
+    pub(super) batch: Arc<Batch>,
 }
 
 impl Frame {
-    /// Fails unless the columns have one length.
-    pub fn new(name: String, columns: Vec<(String, Values)>) -> crate::Result<Self> {
-        let rows = columns.first().map_or(0, |(_, values)| values.len());
-        if let Some((other, values)) = columns.iter().find(|(_, values)| values.len() != rows) {
-            let (first, found) = (&columns[0].0, values.len());
-            return Err(crate::Error::input(format!(
-                "{name}: `{other}` has {found} rows, and `{first}` has {rows}"
-            )));
+    /// Takes each column's name and values. It fails unless the columns have one length, and then
+    /// calls the table by the `name` given.
+    pub fn new(name: &Path, named_columns: Vec<(String, Values)>) -> Result<Self> {
+        let mut names: Vec<String> = Vec::new();
+        let mut batch = Batch::default();
+        for (column_name, values) in named_columns {
+            let rows = values.len();
+            if let Some(first) = names.first()
+                && rows != batch.rows
+            {
+                let expected = batch.rows;
+                let problem =
+                    format!("`{column_name}` has {rows} rows, and `{first}` has {expected}");
+                return Err(Error::in_file(name, problem));
+            }
+
+            names.push(column_name);
+            batch.columns.push(Column::new(values, Vec::new()));
+            batch.rows = rows;
         }
-        let (names, columns) = columns
-            .into_iter()
-            .map(|(name, values)| (name, (values, OnceLock::new())))
-            .unzip();
+
         Ok(Self {
-            name,
             names,
-            columns,
-            rows,
+            batch: batch.into(),
         })
-    }
-
-    pub(super) fn text(&self, row: usize, column: usize) -> &str {
-        match &self.columns[column] {
-            (Values::Texts(texts), _) => texts.get(row),
-            (values, spelt) => spelt.get_or_init(|| values.spelt()).get(row),
-        }
-    }
-
-    /// A cell that is held as a number.
-    #[inline]
-    pub(super) fn number(&self, row: usize, column: usize) -> Option<f64> {
-        match &self.columns[column].0 {
-            Values::Numbers(values) => Some(values[row]),
-            Values::Integers(values) => Some(values[row] as f64),
-            _ => None,
-        }
     }
 }

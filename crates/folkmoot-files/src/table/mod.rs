@@ -1,23 +1,37 @@
-//! Tables of text, read one row at a time.
+//! Tables, read one row at a time.
 //!
-//! A [`Table`] gives cells by column. A [`Series`] is a table whose rows follow each other in time. A
-//! [`Feed`] is a stream whose rows are wanted as soon as they come.
+//! A [`Table`] gives cells by column. Its rows come from delimited text, or from typed batches of
+//! columns, which is what a Parquet file and a [`Frame`] in memory both are. A [`Series`] is a
+//! table whose rows follow each other in time. A [`Feed`] is a stream whose rows are wanted as soon
+//! as they come.
 
+mod arrow;
+mod batches;
+mod cells;
+mod columns;
+mod delimited;
 mod dialect;
 mod feed;
 mod frame;
+mod header;
+mod json_line;
+mod kept;
 mod lines;
 mod number;
 mod options;
+mod order;
 mod parquet;
 mod reader;
 mod records;
 mod series;
+mod source;
 mod time;
 
+pub use columns::TIME_NAMES;
 pub use feed::{Fed, Feed};
 pub use frame::{Frame, Texts, Values};
+pub use kept::KeptRows;
 pub use options::{Decimal, TableFormat, TableOptions};
-pub use reader::{KeptRows, Table};
-pub use series::{Series, TIME_NAMES};
-pub use time::{date, moment};
+pub use reader::Table;
+pub use series::Series;
+pub use time::{Clock, TimeUnit, date, moment};

@@ -1,11 +1,7 @@
 //! What a user can say about a table.
 
-use std::sync::Arc;
-
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
-
-use super::Frame;
 
 /// The character between a number's whole part and its fraction. The other one groups thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -43,10 +39,16 @@ pub struct TableFormat {
     /// Take the rows in file order even if their times run backwards
     #[arg(long)]
     pub keep_order: bool,
-    /// Tables in memory, each of which is read in place of the file that has its name.
-    #[arg(skip)]
-    #[serde(skip)]
-    pub frames: Vec<Arc<Frame>>,
+}
+
+impl TableFormat {
+    /// The format of a file of which only the encoding may have been stated.
+    pub fn with_encoding(encoding: Option<&str>) -> Self {
+        Self {
+            encoding: encoding.map(String::from),
+            ..Self::default()
+        }
+    }
 }
 
 /// Which columns of a table are not data, and how it is written.

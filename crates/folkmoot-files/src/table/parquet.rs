@@ -1,189 +1,153 @@
-//! Parquet files, streamed as CSV so that one reader serves both.
+//! Parquet files, as a stream of typed batches.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
-use parquet::basic::{LogicalType, TimeUnit};
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::record::Field;
-use parquet::record::reader::RowIter;
-use parquet::schema::types::Type;
+use arrow_array::RecordBatch;
+use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::Type as PhysicalType;
+use parquet::errors::ParquetError;
+use parquet::file::metadata::ParquetMetaData;
 
-/// A Parquet file starts with these bytes.
-pub(super) const MAGIC: &[u8] = b"PAR1";
+use super::arrow;
+use super::frame::Batch;
+
+/// The bytes that tell a Parquet file from text.
+pub(super) const SIGNATURE_BYTES: usize = 5;
+
 /// pandas' name for an index that has none.
 const UNNAMED_INDEX: &str = "__index_level_0__";
 
-/// How a column's whole numbers are times, if they are.
-#[derive(Clone, Copy)]
-struct Clock {
-    nanoseconds: i128,
-    utc: bool,
+/// About the size of a batch. Memory stays flat, and a batch is still in the cache when it is read.
+const BATCH_BYTES: usize = 2 << 20;
+const MIN_BATCH_ROWS: usize = 64;
+const MAX_BATCH_ROWS: usize = 2048;
+
+/// Whether a file that starts with these [`SIGNATURE_BYTES`] is Parquet.
+pub(super) fn has_signature(start: &[u8]) -> bool {
+    // What follows the magic is a Thrift field's header, which tells it from a column named PAR1.
+    matches!(start, [b'P', b'A', b'R', b'1', 0x15 | 0x19 | 0x26])
 }
 
-pub(super) struct AsCsv {
-    rows: RowIter<'static>,
-    /// Each column's place in the file, and its clock.
-    columns: Vec<(usize, Option<Clock>)>,
-    line: io::Cursor<Vec<u8>>,
+/// A file that gives its rows in batches. A pandas index comes first, as it does in a CSV file.
+pub(super) struct ParquetFile {
+    /// The columns' names.
+    pub names: Vec<String>,
+    /// The rows in the whole file.
+    pub rows: u64,
+    /// Each column's place in the file.
+    places: Vec<usize>,
+    reader: ParquetRecordBatchReader,
 }
 
-/// The library panics on some damaged files, which must be errors here.
-fn guarded<T>(work: impl FnOnce() -> parquet::errors::Result<T>) -> io::Result<T> {
-    let invalid = |reason: &dyn std::fmt::Display| {
-        io::Error::new(
-            io::ErrorKind::InvalidData,
-            format!("the Parquet file is damaged or unsupported: {reason}"),
-        )
-    };
-    catch_unwind(AssertUnwindSafe(work))
-        .map_err(|_| invalid(&"it could not be decoded"))?
-        .map_err(|error| invalid(&error))
-}
+impl ParquetFile {
+    pub fn open(file: File) -> io::Result<Self> {
+        guarded(|| Self::read_footer(file))
+    }
 
-fn clock(column: &Type) -> Option<Clock> {
-    let Some(LogicalType::Timestamp(kind)) = column.get_basic_info().logical_type_ref() else {
-        return None;
-    };
-    let nanoseconds = match kind.unit {
-        TimeUnit::MILLIS => 1_000_000,
-        TimeUnit::MICROS => 1000,
-        TimeUnit::NANOS => 1,
-    };
-    Some(Clock {
-        nanoseconds,
-        utc: kind.is_adjusted_to_u_t_c,
-    })
-}
+    fn read_footer(file: File) -> Result<Self, ParquetError> {
+        let metadata = load_metadata(&file)?;
 
-impl AsCsv {
-    pub fn new(file: File) -> io::Result<Self> {
-        let reader = guarded(|| SerializedFileReader::new(file))?;
-        let fields = reader
-            .metadata()
-            .file_metadata()
-            .schema()
-            .get_fields()
-            .to_vec();
-        let mut columns: Vec<_> = fields
-            .iter()
-            .map(|field| clock(field))
-            .enumerate()
-            .collect();
-        columns.sort_by_key(|&(place, _)| fields[place].name() != UNNAMED_INDEX);
-        let mut line = Vec::new();
-        columns.iter().for_each(|&(place, _)| {
-            quote(
-                &mut line,
-                fields[place]
-                    .name()
-                    .trim_start_matches(UNNAMED_INDEX)
-                    .as_bytes(),
-            )
-        });
-        line.pop();
-        line.push(b'\n');
+        let fields = metadata.schema().fields();
+        let mut places: Vec<usize> = (0..fields.len()).collect();
+        places.sort_by_key(|&place| fields[place].name() != UNNAMED_INDEX);
+        let mut names = Vec::new();
+        for &place in &places {
+            let name = fields[place].name().trim_start_matches(UNNAMED_INDEX);
+            names.push(name.to_owned());
+        }
+
+        let rows = metadata.metadata().file_metadata().num_rows().max(0) as u64;
+        let batch_rows = batch_rows(metadata.metadata());
+        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata)
+            .with_batch_size(batch_rows)
+            .build()?;
         Ok(Self {
-            rows: RowIter::from_file_into(Box::new(reader)),
-            columns,
-            line: io::Cursor::new(line),
+            names,
+            rows,
+            places,
+            reader,
         })
     }
-}
 
-impl Read for AsCsv {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.line.position() == self.line.get_ref().len() as u64 {
-            let Some(row) = guarded(|| self.rows.next().transpose())? else {
-                return Ok(0);
-            };
-            let (fields, mut line) = (row.into_columns(), std::mem::take(self.line.get_mut()));
-            line.clear();
-            self.columns
-                .iter()
-                .for_each(|&(place, clock)| write_cell(&mut line, &fields[place].1, clock));
-            line.pop();
-            line.push(b'\n');
-            self.line = io::Cursor::new(line);
+    fn convert(&self, records: &RecordBatch) -> Batch {
+        let arrays = self.places.iter().map(|&place| records.column(place));
+        Batch {
+            columns: arrays.map(|array| arrow::column(array)).collect(),
+            rows: records.num_rows(),
         }
-        self.line.read(buffer)
     }
 }
 
-fn quote(line: &mut Vec<u8>, text: &[u8]) {
-    line.push(b'"');
-    text.iter()
-        .for_each(|&byte| line.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
-    line.extend(b"\",");
-}
+impl Iterator for ParquetFile {
+    type Item = io::Result<Batch>;
 
-/// Writes a value as pandas would, and a comma.
-fn write_cell(line: &mut Vec<u8>, field: &Field, clock: Option<Clock>) {
-    let mut digits = ryu::Buffer::new();
-    match (field, clock) {
-        (Field::Null, _) => line.push(b','),
-        (Field::Double(value), _) => quote(line, digits.format(*value).as_bytes()),
-        (Field::Float(value), _) => quote(line, digits.format(*value).as_bytes()),
-        (Field::Str(text), _) => quote(line, text.as_bytes()),
-        (Field::Bytes(bytes), _) => quote(line, bytes.data()),
-        (&Field::Date(days), _) => quote(
-            line,
-            time(
-                days.into(),
-                Clock {
-                    nanoseconds: 86_400_000_000_000,
-                    utc: false,
-                },
-            )
-            .as_bytes(),
-        ),
-        (
-            &(Field::Long(ticks) | Field::TimestampMillis(ticks) | Field::TimestampMicros(ticks)),
-            Some(clock),
-        ) => quote(line, time(ticks, clock).as_bytes()),
-        (&Field::TimestampMillis(ticks), None) => quote(
-            line,
-            time(
-                ticks,
-                Clock {
-                    nanoseconds: 1_000_000,
-                    utc: true,
-                },
-            )
-            .as_bytes(),
-        ),
-        (&Field::TimestampMicros(ticks), None) => quote(
-            line,
-            time(
-                ticks,
-                Clock {
-                    nanoseconds: 1000,
-                    utc: true,
-                },
-            )
-            .as_bytes(),
-        ),
-        (other, _) => quote(line, other.to_string().as_bytes()),
+    fn next(&mut self) -> Option<Self::Item> {
+        let batch = guarded(|| match self.reader.next() {
+            Some(records) => Ok(Some(self.convert(&records?))),
+            None => Ok(None),
+        });
+        batch.transpose()
     }
 }
 
-/// ISO 8601, and only the date for a local midnight.
-fn time(ticks: i64, Clock { nanoseconds, utc }: Clock) -> String {
-    let total = i128::from(ticks) * nanoseconds;
-    let since = i64::try_from(total / 1_000_000_000)
-        .map(|seconds| SignedDuration::new(seconds, (total % 1_000_000_000) as i32));
-    match since
-        .ok()
-        .and_then(|since| Timestamp::from_duration(since).ok())
-    {
-        Some(moment) if utc => moment.to_string(),
-        Some(moment) => moment
-            .to_string()
-            .trim_end_matches('Z')
-            .trim_end_matches("T00:00:00")
-            .to_owned(),
-        None => ticks.to_string(),
+/// Reads a file's footer, and settles the type in which each column is to be decoded.
+fn load_metadata(file: &File) -> Result<ArrowReaderMetadata, ParquetError> {
+    // A writer may have stored the Arrow types that it had, such as dictionaries and views. Going
+    // by Parquet's own types instead leaves one kind of array for each kind of value.
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+    let metadata = ArrowReaderMetadata::load(file, options.clone())?;
+
+    // Spark's INT96 times are in UTC, and as nanoseconds they would wrap around after 2262.
+    let spark_time = DataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into()));
+    let stored_types = metadata.parquet_schema().root_schema().get_fields();
+    let mut fields = Vec::new();
+    let mut has_spark_times = false;
+    for (field, stored) in metadata.schema().fields().iter().zip(stored_types) {
+        let mut field = Field::clone(field);
+        if stored.is_primitive() && stored.get_physical_type() == PhysicalType::INT96 {
+            field.set_data_type(spark_time.clone());
+            has_spark_times = true;
+        }
+        fields.push(field);
     }
+    if !has_spark_times {
+        return Ok(metadata);
+    }
+
+    let options = options.with_schema(Arc::new(Schema::new(fields)));
+    ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)
+}
+
+/// The rows that fill [`BATCH_BYTES`] in the row group whose rows are longest.
+fn batch_rows(metadata: &ParquetMetaData) -> usize {
+    // A value that is stored in a few bits still takes a word once it is decoded.
+    let columns = metadata.file_metadata().schema_descr().num_columns();
+    let mut row_bytes = size_of::<f64>() * columns.max(1);
+    for group in metadata.row_groups() {
+        let stored_bytes = group.total_byte_size().max(0) / group.num_rows().max(1);
+        row_bytes = row_bytes.max(stored_bytes as usize);
+    }
+    (BATCH_BYTES / row_bytes).clamp(MIN_BATCH_ROWS, MAX_BATCH_ROWS)
+}
+
+/// Does some decoding. The library panics on some damaged files, which must be errors here.
+fn guarded<T>(decode: impl FnOnce() -> Result<T, ParquetError>) -> io::Result<T> {
+    match catch_unwind(AssertUnwindSafe(decode)) {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(error)) => Err(damaged(error)),
+        Err(_) => Err(damaged("it could not be decoded")),
+    }
+}
+
+fn damaged(reason: impl Display) -> io::Error {
+    let message = format!("the Parquet file is damaged or unsupported: {reason}");
+    io::Error::new(io::ErrorKind::InvalidData, message)
 }

@@ -1,14 +1,20 @@
 //! Tables whose rows follow each other in time.
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use super::{Table, TableOptions, date, moment};
-use crate::names::{Labels, quoted};
-use crate::{Result, limits};
+use folkmoot::{Setting, message};
 
-/// The names of a time column.
-pub const TIME_NAMES: [&str; 5] = ["time", "date", "datetime", "timestamp", "step"];
+use super::columns::Roles;
+use super::frame::Frame;
+use super::options::TableOptions;
+use super::order::TimeOrder;
+use super::reader::Table;
+use crate::error::Result;
+use crate::input::Input;
+use crate::limits;
+use crate::names::Labels;
+
+/// What a spreadsheet has in place of a time, in a row that sums up the others.
 const SUMMARY_WORDS: [&str; 7] = [
     "total",
     "totals",
@@ -19,41 +25,50 @@ const SUMMARY_WORDS: [&str; 7] = [
     "mean",
 ];
 
+/// A column that tells one series of rows from another.
+struct KeyColumn {
+    column: usize,
+    /// The values that it has had.
+    values: Labels,
+}
+
 /// A table with its columns sorted into time, data and the rest. It has at least one row.
 pub struct Series {
     /// The table.
     pub table: Table,
-    time: Option<usize>,
-    ignored: Vec<bool>,
-    data: Vec<usize>,
-    rows: u64,
-    /// The columns that tell one series of rows from another, each with the values that it has had.
-    by: Vec<(usize, Labels)>,
-    key_of: HashMap<Vec<usize>, usize>,
-    keys: Vec<Vec<String>>,
-    key: usize,
-    /// For each key.
-    orders: Vec<Order>,
+    roles: Roles,
     keep_order: bool,
-    ended: bool,
+
+    key_columns: Vec<KeyColumn>,
+    /// Each series' cells in the key columns.
+    keys: Vec<Vec<String>>,
+    /// From the index of each key column's value to the index of the series.
+    series_of: HashMap<Vec<usize>, usize>,
+    /// For each series.
+    orders: Vec<TimeOrder>,
+
+    /// The rows so far.
+    rows: u64,
+    /// The current row's series.
+    key: usize,
+    /// The current row's number as text, which stands in for a time column.
     step: String,
+    ended: bool,
 }
 
 impl Series {
-    /// Opens a table. The `reserved` columns, such as a label, are neither time nor data. A name in the options
-    /// that the table lacks is an error unless `other`, a table that the same options apply to, has it.
+    /// Opens a table. The `reserved` columns, such as a label, are neither time nor data.
+    ///
+    /// A name in the options that the table lacks is an error unless `other`, a table that the same
+    /// options apply to, has it.
     pub fn open(
-        path: &Path,
+        input: &Input<Frame>,
         options: &TableOptions,
         reserved: &[&str],
         other: Option<&Table>,
     ) -> Result<Self> {
-        Self::new(
-            Table::open(path, &options.format)?,
-            options,
-            reserved,
-            other,
-        )
+        let table = Table::open(input, &options.format)?;
+        Self::new(table, options, reserved, other)
     }
 
     /// The same for a table that is already open, at its header.
@@ -63,100 +78,45 @@ impl Series {
         reserved: &[&str],
         other: Option<&Table>,
     ) -> Result<Self> {
+        // The first row is read ahead, since its cells help to tell the time column.
         if !table.advance()? {
             return Err(table.error("there are no rows below the header"));
         }
-        let named = |name: &str, flag: &str| match other.and_then(|other| other.find(name)) {
-            Some(_) => Ok(table.find(name)),
-            None => table.require(name, flag).map(Some),
-        };
-        let names = table.columns();
-        let mut ignored = vec![false; names.len()];
-        for name in &options.ignore {
-            named(name, "for --ignore")?
-                .into_iter()
-                .for_each(|column| ignored[column] = true);
-        }
-        let reserved: Vec<usize> = reserved
-            .iter()
-            .filter_map(|name| table.find(name))
-            .collect();
-        let free = |column: &usize| !ignored[*column] && !reserved.contains(column);
-        let is_index = |column: usize| {
-            names[column].is_empty() || (column == 0 && names[0].eq_ignore_ascii_case("Unnamed: 0"))
-        };
+        table.can_ignore_columns = true;
 
-        let stated = options
-            .time
-            .as_deref()
-            .map(|name| named(name, "for --time"))
-            .transpose()?
-            .flatten();
-        let timely = |column: &usize| {
-            TIME_NAMES
-                .iter()
-                .any(|name| names[*column].eq_ignore_ascii_case(name))
-        };
-        let time = match (
-            stated,
-            &(0..names.len())
-                .filter(free)
-                .filter(timely)
-                .collect::<Vec<_>>()[..],
-        ) {
-            (Some(column), _) | (None, &[column]) => Some(column),
-            (None, []) => (is_index(0) && date(table.cell(0)).is_some()).then_some(0),
-            (None, several) => {
-                let several = quoted(several.iter().map(|&column| &names[column]));
-                return Err(table.error(format!(
-                    "{several} could each be the time; choose with --time, and --ignore the rest"
-                )));
-            }
-        };
-        if let Some(column) = reserved
-            .iter()
-            .find(|&&column| ignored[column] || time == Some(column))
-        {
-            return Err(table.error(format!(
-                "column `{}` is needed, so it cannot be given to --time or --ignore",
-                names[*column]
-            )));
-        }
-        let data = (0..names.len())
-            .filter(free)
-            .filter(|&column| !is_index(column) && time != Some(column))
-            .collect();
-        let keep_order = options.format.keep_order;
         Ok(Self {
+            roles: Roles::assign(&table, options, reserved, other)?,
             table,
-            time,
-            ignored,
-            data,
-            rows: 0,
-            by: Vec::new(),
-            key_of: HashMap::new(),
+            keep_order: options.format.keep_order,
+            key_columns: Vec::new(),
             keys: Vec::new(),
-            key: 0,
+            series_of: HashMap::new(),
             orders: Vec::new(),
-            keep_order,
-            ended: false,
+            rows: 0,
+            key: 0,
             step: String::new(),
+            ended: false,
         })
     }
 
-    /// Before the first row, says which columns tell several interleaved series apart. They should be reserved.
+    /// Before the first row, says which columns tell several interleaved series apart. They should
+    /// be reserved.
     pub fn split_by(&mut self, names: &[String]) -> Result<()> {
-        let column = |name: &String| Ok((self.table.require(name, "for --by")?, Labels::default()));
-        self.by = names.iter().map(column).collect::<Result<_>>()?;
+        self.key_columns.clear();
+        for name in names {
+            let purpose = message!("for ", Setting::named("by"));
+            self.key_columns.push(KeyColumn {
+                column: self.table.require(name, purpose)?,
+                values: Labels::default(),
+            });
+        }
         Ok(())
     }
 
     /// Those columns' names.
     pub fn key_names(&self) -> Vec<String> {
-        self.by
-            .iter()
-            .map(|(column, _)| self.table.columns()[*column].clone())
-            .collect()
+        let columns: Vec<usize> = self.key_columns.iter().map(|key| key.column).collect();
+        self.names(&columns)
     }
 
     /// Each series' cells in those columns, in order of first appearance. They match as labels do.
@@ -171,59 +131,61 @@ impl Series {
 
     /// The index of a series, which is added if it is new.
     pub fn add_key(&mut self, cells: Vec<String>) -> usize {
-        let values = self
-            .by
-            .iter_mut()
-            .zip(&cells)
-            .map(|((_, labels), cell)| labels.intern(cell))
-            .collect();
-        let index = *self.key_of.entry(values).or_insert(self.keys.len());
-        if index == self.keys.len() {
+        let mut values = Vec::with_capacity(cells.len());
+        for (key_column, cell) in self.key_columns.iter_mut().zip(&cells) {
+            values.push(key_column.values.intern(cell));
+        }
+
+        let next_index = self.keys.len();
+        let index = *self.series_of.entry(values).or_insert(next_index);
+        if index == next_index {
             self.keys.push(cells);
-            self.orders.push(Order::default());
+            self.orders.push(TimeOrder::default());
         }
         index
     }
 
     /// Whether the table has a time column.
     pub fn has_time(&self) -> bool {
-        self.time.is_some()
+        self.roles.time.is_some()
     }
 
     /// The columns that hold data.
     pub fn data(&self) -> &[usize] {
-        &self.data
+        &self.roles.data
     }
 
     /// The names of some columns.
     pub fn names(&self, columns: &[usize]) -> Vec<String> {
+        let names = self.table.columns();
         columns
             .iter()
-            .map(|&column| self.table.columns()[column].clone())
+            .map(|&column| names[column].clone())
             .collect()
     }
 
-    /// Whether `--ignore` named a column.
+    /// Whether the options ask to leave a column out.
     pub fn is_ignored(&self, column: usize) -> bool {
-        self.ignored[column]
+        self.roles.ignored[column]
     }
 
     /// The time column's name in results.
     pub fn time_name(&self) -> &str {
-        match self
-            .time
-            .map(|column| self.table.columns()[column].as_str())
-        {
-            None => "step",
-            Some("") => "time",
-            Some(name) => name,
+        let Some(column) = self.roles.time else {
+            return "step";
+        };
+        match self.table.columns()[column].as_str() {
+            "" => "time",
+            name => name,
         }
     }
 
     /// The current row's time as it was written, or its number from 1.
     pub fn time(&self) -> &str {
-        self.time
-            .map_or(&self.step, |column| self.table.cell(column))
+        match self.roles.time {
+            Some(column) => self.table.cell(column),
+            None => &self.step,
+        }
     }
 
     /// The number of rows so far.
@@ -231,103 +193,107 @@ impl Series {
         self.rows
     }
 
-    /// Moves to the next row, and says whether there is one. At the end, it fails if time ran backwards.
+    /// Moves to the next row, and says whether there is one. At the end, it fails if time ran
+    /// backwards.
     pub fn advance(&mut self) -> Result<bool> {
-        if self.ended || (self.rows > 0 && !self.table.advance()?) {
-            return if std::mem::replace(&mut self.ended, true) {
-                Ok(false)
-            } else {
-                self.finish().map(|()| false)
-            };
+        if self.ended {
+            return Ok(false);
         }
+        let is_read_ahead = self.rows == 0;
+        if !is_read_ahead && !self.table.advance()? {
+            self.ended = true;
+            self.finish()?;
+            return Ok(false);
+        }
+
         self.rows += 1;
-        if self.keys.is_empty() || !self.by.is_empty() {
-            let cells = self
-                .by
-                .iter()
-                .map(|(column, _)| self.table.text(*column).map(Into::into))
-                .collect::<Result<_>>()?;
-            self.key = self.add_key(cells);
-            if self.keys.len() > limits::SERIES {
-                return Err(self.table.row_error(format!(
-                    "there are more than {} series; is this the right --by?",
-                    limits::SERIES
-                )));
-            }
-        }
-        let Some(column) = self.time else {
-            self.step = self.rows.to_string();
-            return Ok(true);
-        };
-        let time = self.table.text(column)?;
-        if SUMMARY_WORDS
-            .iter()
-            .any(|word| time.trim_end_matches(':').eq_ignore_ascii_case(word))
-        {
-            return Err(self.table.cell_error(
-                column,
-                format!("`{time}` marks a summary of other rows; delete the row"),
-            ));
-        }
-        self.orders[self.key].add(time, self.table.row());
+        self.read_key()?;
+        self.read_time()?;
         Ok(true)
     }
 
-    /// A few steps back, as at a clock change or where recordings were joined, are only pointed out.
-    fn finish(&mut self) -> Result<()> {
-        self.table.notes.extend(
-            self.by
-                .iter()
-                .filter_map(|(_, labels)| labels.respelling_note()),
-        );
-        let reversed = self
-            .orders
-            .iter()
-            .find(|order| order.backwards > order.forwards);
-        let backwards: u64 = self.orders.iter().map(|order| order.backwards).sum();
-        let first_back = reversed
-            .or(self.orders.iter().find(|order| order.backwards > 0))
-            .map_or(0, |order| order.first_back);
-        let place = format!("column `{}`, first at row {first_back}", self.time_name());
-        if reversed.is_some() && !self.keep_order {
-            let remedy =
-                "sort the rows oldest first, or give --keep-order to take them as they are";
-            return Err(self
-                .table
-                .error(format!("the times run backwards ({place}); {remedy}")));
-        } else if backwards > 0 {
-            let path = self.table.path().display();
-            self.table.notes.push(format!(
-                "{path}: the time steps back in {backwards} places ({place}); rows were taken in file order."
-            ));
+    fn read_key(&mut self) -> Result<()> {
+        // With no key columns there is one series, whose key is empty.
+        if self.key_columns.is_empty() && !self.keys.is_empty() {
+            return Ok(());
         }
+
+        let mut cells = Vec::with_capacity(self.key_columns.len());
+        for key_column in &self.key_columns {
+            cells.push(self.table.text(key_column.column)?.to_owned());
+        }
+        self.key = self.add_key(cells);
+
+        if self.keys.len() > limits::SERIES {
+            let limit = limits::SERIES;
+            return Err(self.table.row_error(message!(
+                "there are more than {limit} series; is this the right ",
+                Setting::named("by"),
+                "?",
+            )));
+        }
+        Ok(())
+    }
+
+    fn read_time(&mut self) -> Result<()> {
+        let Some(column) = self.roles.time else {
+            self.step = self.rows.to_string();
+            return Ok(());
+        };
+
+        let time = self.table.text(column)?;
+        if is_summary_word(time) {
+            let problem = format!("`{time}` marks a summary of other rows; delete the row");
+            return Err(self.table.cell_error(column, problem));
+        }
+        self.orders[self.key].add(time, self.table.row());
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        for key_column in &self.key_columns {
+            if let Some(note) = key_column.values.respelling_note() {
+                self.table.notes.push(note.into());
+            }
+        }
+        self.check_order()
+    }
+
+    /// Fails if a series is newest first. A few steps back, as at a clock change or where
+    /// recordings were joined, are only pointed out.
+    fn check_order(&mut self) -> Result<()> {
+        let reversed = self.orders.iter().find(|order| order.is_reversed());
+        let first_step_back = match reversed {
+            Some(order) => order.first_step_back,
+            None => self.orders.iter().find_map(|order| order.first_step_back),
+        };
+        let Some(row) = first_step_back else {
+            return Ok(());
+        };
+
+        let place = format!("column `{}`, first at row {row}", self.time_name());
+        if reversed.is_some() && !self.keep_order {
+            return Err(self.table.error(message!(
+                "the times run backwards ({place}); sort the rows oldest first, or give ",
+                Setting::switch("keep_order"),
+                " to take them as they are",
+            )));
+        }
+
+        let path = self.table.path().display();
+        let steps_back: u64 = self.orders.iter().map(|order| order.steps_back).sum();
+        let note = message!(
+            "{path}: the time steps back in {steps_back} places ({place}); rows were taken in \
+             file order."
+        );
+        self.table.notes.push(note);
         Ok(())
     }
 }
 
-/// Counts the steps forwards and backwards among times that are numbers or ISO 8601.
-#[derive(Debug, Clone, Copy, Default)]
-struct Order {
-    last: Option<f64>,
-    forwards: u64,
-    backwards: u64,
-    first_back: u64,
-}
-
-impl Order {
-    fn add(&mut self, time: &str, row: u64) {
-        let Some(now) = moment(time) else { return };
-        match self.last.replace(now) {
-            Some(last) if now < last => {
-                self.backwards += 1;
-                self.first_back = if self.backwards == 1 {
-                    row
-                } else {
-                    self.first_back
-                };
-            }
-            Some(last) => self.forwards += u64::from(now > last),
-            None => {}
-        }
-    }
+fn is_summary_word(time: &str) -> bool {
+    let word = time.trim_end_matches(':');
+    SUMMARY_WORDS
+        .iter()
+        .any(|known| word.eq_ignore_ascii_case(known))
 }

@@ -3,11 +3,11 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use folkmoot_files::graph::GraphFile;
+use folkmoot_files::graph::NamedGraph;
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::study::Study;
 use folkmoot_files::table::{Table, TableFormat, TableOptions, moment};
-use folkmoot_files::weights::WeightFile;
+use folkmoot_files::weights::NamedWeights;
 use folkmoot_files::{Error, perron};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -55,10 +55,10 @@ proptest! {
         if let Ok((_, _, rows)) = crate::tables::read_from(Cursor::new(bytes.clone()), &TableOptions::default()) {
             prop_assert!(rows.iter().all(|(time, values)| values.iter().chain(&moment(time)).all(|value| value.is_finite())));
         }
-        let weights = Table::from_reader(path, Cursor::new(bytes), &TableFormat::default()).and_then(WeightFile::from_table);
+        let weights = Table::from_reader(path, Cursor::new(bytes), &TableFormat::default()).and_then(NamedWeights::from_table);
         for error in [
             weights.and_then(|file| file.policy(file.nodes())).err(),
-            GraphFile::parse(path, &text).and_then(|file| file.graph(file.nodes(), true)).err(),
+            NamedGraph::parse(path, &text).and_then(|file| file.graph(file.nodes(), true)).err(),
             perron::parse(path, text.clone(), &agents).err(),
             ModelFile::parse(path, &text).err(),
             Study::parse(path, &text).err(),

@@ -2,12 +2,12 @@ use std::io::Cursor;
 use std::path::Path;
 
 use folkmoot::network::{Graph, Policy};
-use folkmoot_files::graph::GraphFile;
+use folkmoot_files::graph::NamedGraph;
 use folkmoot_files::table::{Table, TableFormat};
-use folkmoot_files::weights::WeightFile;
+use folkmoot_files::weights::NamedWeights;
 
 fn read(text: &str, agents: [&str; 3], directed: bool) -> Result<Graph, String> {
-    let graph = GraphFile::parse(Path::new("g"), text)
+    let graph = NamedGraph::parse(Path::new("g"), text)
         .and_then(|file| file.graph(&agents.map(String::from), directed));
     graph.map_err(|error| error.to_string())
 }
@@ -164,7 +164,7 @@ fn errors_list_the_names_and_the_parts() {
 fn weight_files_are_read_by_name() {
     let read = |text: &'static str| {
         let table = Table::from_reader(Path::new("w"), Cursor::new(text), &TableFormat::default())?;
-        WeightFile::from_table(table)?.policy(&["=a".into(), "b".into()])
+        NamedWeights::from_table(table)?.policy(&["=a".into(), "b".into()])
     };
     let expected = Policy::new(2, [(0, 0, 0.75), (1, 0, 0.25), (0, 1, 1.0)]).unwrap();
     assert_eq!(

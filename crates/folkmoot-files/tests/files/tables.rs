@@ -29,7 +29,7 @@ pub fn read_from(
         }
         Ok((series.time_name().to_owned(), series.names(&columns), rows))
     };
-    read().map_err(|error: folkmoot_files::Error| error.to_string())
+    read().map_err(|error: folkmoot_files::Error| error.worded(folkmoot_files::as_flag))
 }
 
 fn read(bytes: impl AsRef<[u8]>, format: TableFormat) -> Result<Contents, String> {

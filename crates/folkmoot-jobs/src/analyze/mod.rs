@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use clap::Args;
 use folkmoot::short_list;
 use folkmoot::theory::{Exponents, Role, StepError, adaptation_time, optimal_perron};
+use folkmoot_files::Input;
 use folkmoot_files::names::quoted;
 use folkmoot_files::results::TableWriter;
 use folkmoot_files::study::Study;
@@ -27,7 +28,7 @@ use folkmoot_files::results::Field;
 #[serde(default)]
 pub struct Options {
     /// The study file
-    pub study: PathBuf,
+    pub study: Input<Study>,
     /// Work out the errors of these agents only, which is quicker on a large network
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub agents: Vec<String>,

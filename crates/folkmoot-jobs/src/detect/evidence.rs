@@ -1,7 +1,6 @@
 //! A table's rows as log-likelihoods and labels.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use folkmoot::detect::Model;
 use folkmoot::limits;
@@ -39,7 +38,7 @@ pub(crate) struct Evidence {
 
 impl Evidence {
     pub fn open(
-        path: &Path,
+        path: &folkmoot_files::Input<folkmoot_files::table::Frame>,
         given: &Likelihoods,
         reading: &TableOptions,
         monitor: Monitor,
@@ -52,7 +51,7 @@ impl Evidence {
                     .label
                     .as_deref()
                     .ok_or_else(|| Error::input("--train needs --label, the column of labels"))?;
-                if training == path && path == Path::new("-") {
+                if training == path && path.is_word("-") {
                     return Err(Error::input(
                         "only one of the two tables can come from standard input",
                     ));
@@ -246,7 +245,7 @@ impl Evidence {
     }
 
     /// What there is to say once every row has been read.
-    pub fn closing_notes(&self) -> Vec<String> {
+    pub fn closing_notes(&self) -> Vec<folkmoot::Message> {
         let unseen = quoted(&self.labels.list()[self.hypotheses.len()..]);
         let unseen = (!unseen.is_empty()).then(|| {
             format!("Labels that are not among the hypotheses score zero recall: {unseen}.")
@@ -256,8 +255,8 @@ impl Evidence {
             .notes
             .iter()
             .cloned()
-            .chain(self.labels.respelling_note())
-            .chain(unseen)
+            .chain(self.labels.respelling_note().map(Into::into))
+            .chain(unseen.map(Into::into))
             .collect()
     }
 }
@@ -297,7 +296,7 @@ fn model_sources(
     ] {
         let note = (!columns.is_empty())
             .then(|| format!("{opening}: {}.", quoted(series.names(&columns))));
-        series.table.notes.extend(note);
+        series.table.notes.extend(note.map(Into::into));
     }
     Ok(found
         .into_iter()

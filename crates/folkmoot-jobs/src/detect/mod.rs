@@ -59,7 +59,7 @@ pub fn run_on<'a>(
         .likelihoods
         .files()
         .chain(options.network.files())
-        .chain([options.table.as_path()]);
+        .chain(options.table.path());
     let mut run = Run::start("detect", context, options.out.as_deref(), files, inputs)?;
     let state = options.resuming.lock("detect")?;
     run.keep_clear_of(state.as_ref())?;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use folkmoot_files::model::ModelFile;
+use folkmoot_files::table::Frame;
 use serde::{Deserialize, Serialize};
 
 use crate::{Input, NetworkOptions, StateOptions, TableOptions};
@@ -15,7 +16,7 @@ use crate::{Input, NetworkOptions, StateOptions, TableOptions};
 pub struct Likelihoods {
     /// Fit them to this labelled table
     #[arg(long, value_name = "TABLE")]
-    pub train: Option<PathBuf>,
+    pub train: Option<Input<Frame>>,
     /// Take them from a model that `fit` wrote
     #[arg(long, value_name = "FILE")]
     pub model: Option<Input<ModelFile>>,
@@ -33,7 +34,7 @@ pub struct Likelihoods {
 impl Likelihoods {
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
         let model = self.model.iter().filter_map(Input::path);
-        self.train.iter().map(PathBuf::as_path).chain(model)
+        self.train.iter().filter_map(Input::path).chain(model)
     }
 }
 
@@ -42,7 +43,7 @@ impl Likelihoods {
 #[serde(default)]
 pub struct Options {
     /// A table with a row per time step and a column per sensor, or - for standard input
-    pub table: PathBuf,
+    pub table: Input<Frame>,
     /// The step size, above 0 and at most 1. Smaller errs less, and follows changes more slowly (default 0.1)
     #[arg(long, value_name = "D", allow_negative_numbers = true)]
     pub delta: Option<f64>,

@@ -6,51 +6,59 @@ use folkmoot::network::Policy;
 use folkmoot_report::{Axis, Chart, Figure, MUTED, Mark, PALETTE, Series, Trace, network};
 
 use super::only;
-use crate::network::Results;
 
-const AGENTS_SHOWN: usize = 150;
-const LINKS_SHOWN: usize = 4000;
-/// The multiplications that tracing the disagreement may take.
-const WORK: usize = 30_000_000;
+const MAX_AGENTS_SHOWN: usize = 150;
+const MAX_LINKS_SHOWN: usize = 4000;
 
-pub(crate) fn figures(policy: &Policy, results: &Results) -> Vec<Option<Figure>> {
+/// The disagreement is traced until it should have shrunk by this many factors of ten.
+const DECADES_TRACED: f64 = 5.0;
+/// The multiplications that tracing it may take.
+const MAX_MULTIPLICATIONS: usize = 30_000_000;
+/// A smaller distance is rounding error, and is not drawn.
+const MIN_DISTANCE: f64 = 1e-13;
+
+/// How a policy brings its agents to agree.
+pub(crate) struct Mixing<'a> {
+    /// Each agent's share in the consensus.
+    pub perron: &'a [f64],
+    /// The second largest eigenvalue modulus.
+    pub rate: f64,
+    pub rounds_per_decade: Option<f64>,
+}
+
+pub(crate) fn figures(policy: &Policy, names: &[String], mixing: &Mixing) -> Vec<Option<Figure>> {
     vec![
-        graph(policy, &results.names, &results.perron),
+        graph(policy, names, mixing.perron),
         Figure::new(
             "disagreement",
             "Disagreement against rounds",
             "How far the first agent's average is from the consensus, in total variation.",
-            disagreement(policy, results),
+            disagreement(policy, mixing),
         ),
     ]
 }
 
+/// The agents and their links, or on a large graph those nearest the first agent.
 pub(crate) fn graph(policy: &Policy, names: &[String], perron: &[f64]) -> Option<Figure> {
-    let most =
-        AGENTS_SHOWN.min((LINKS_SHOWN * names.len() / policy.links()).max(LINKS_SHOWN.isqrt()));
-    let (mut shown, mut place_of, mut next) = (vec![0], HashMap::from([(0, 0)]), 0);
-    while let Some(&agent) = shown.get(next) {
-        for (from, _) in policy.heard_by(agent) {
-            if shown.len() < most && !place_of.contains_key(&from) {
-                place_of.insert(from, shown.len());
-                shown.push(from);
+    // However dense the graph, √n agents have at most n links among themselves.
+    let at_mean_degree = MAX_LINKS_SHOWN * names.len() / policy.links();
+    let within_links = at_mean_degree.max(MAX_LINKS_SHOWN.isqrt());
+    let shown = nearest_the_first(policy, within_links.min(MAX_AGENTS_SHOWN));
+    let place_of: HashMap<usize, usize> = shown.iter().copied().zip(0..).collect();
+
+    let mut nodes = Vec::new();
+    let mut links = Vec::new();
+    for (to_place, &to) in shown.iter().enumerate() {
+        nodes.push((names[to].clone(), perron[to]));
+        for (from, weight) in policy.heard_by(to) {
+            if from != to
+                && let Some(&from_place) = place_of.get(&from)
+            {
+                links.push((from_place, to_place, weight));
             }
         }
-        next += 1;
     }
-    let nodes: Vec<_> = shown
-        .iter()
-        .map(|&agent| (names[agent].clone(), perron[agent]))
-        .collect();
-    let heard = shown.iter().flat_map(|&to| {
-        policy
-            .heard_by(to)
-            .map(move |(from, weight)| (from, to, weight))
-    });
-    let links: Vec<_> = heard
-        .filter(|(from, to, _)| from != to)
-        .filter_map(|(from, to, weight)| Some((*place_of.get(&from)?, place_of[&to], weight)))
-        .collect();
+
     let caption = format!(
         "A node's area is its Perron share, and a link's width its weight.{}",
         only(shown.len(), names.len(), "agents, those nearest the first")
@@ -58,46 +66,63 @@ pub(crate) fn graph(policy: &Policy, names: &[String], perron: &[f64]) -> Option
     Figure::new("graph", "The graph", &caption, network(&nodes, &links))
 }
 
-fn disagreement(policy: &Policy, results: &Results) -> Option<String> {
-    let rounds = (results
-        .rounds_per_decade
-        .map_or(1.0, |rounds| 5.0 * rounds)
-        .ceil() as usize)
-        .min(WORK / policy.links())
-        .max(1);
-    let (mut shares, mut moved, mut trace) = (
-        vec![0.0; results.agents],
-        vec![0.0; results.agents],
-        Trace::default(),
-    );
-    shares[0] = 1.0;
-    for round in 0..=rounds {
-        let distance = 0.5
-            * shares
-                .iter()
-                .zip(&results.perron)
-                .map(|(share, perron)| (share - perron).abs())
-                .sum::<f64>();
-        trace.add(
-            round as f64,
-            if distance > 1e-13 {
-                distance.log10()
-            } else {
-                f64::NAN
-            },
-        );
-        policy.multiply(&shares, &mut moved);
-        std::mem::swap(&mut shares, &mut moved);
+/// Up to `count` agents, breadth first from agent 0.
+fn nearest_the_first(policy: &Policy, count: usize) -> Vec<usize> {
+    let mut found = vec![0];
+    let mut next = 0;
+    while let Some(&agent) = found.get(next) {
+        for (from, _) in policy.heard_by(agent) {
+            if found.len() < count && !found.contains(&from) {
+                found.push(from);
+            }
+        }
+        next += 1;
     }
-    let rate = Series::new(
-        "at the mixing rate",
-        MUTED,
-        Mark::Dashed,
-        [0.0, rounds as f64].map(|round| (round, round * results.mixing_rate.log10())),
-    );
+    found
+}
+
+fn disagreement(policy: &Policy, mixing: &Mixing) -> Option<String> {
+    let wanted_rounds = match mixing.rounds_per_decade {
+        Some(rounds) => (DECADES_TRACED * rounds).ceil() as usize,
+        None => 1,
+    };
+    let rounds = wanted_rounds
+        .min(MAX_MULTIPLICATIONS / policy.links())
+        .max(1);
+    let trace = trace_disagreement(policy, mixing.perron, rounds);
+
+    // On a log scale, rate^round is a straight line, so its ends are enough.
+    let ends = [0.0, rounds as f64].map(|round| (round, round * mixing.rate.log10()));
     let series = [
-        rate,
+        Series::new("at the mixing rate", MUTED, Mark::Dashed, ends),
         Series::new("disagreement", PALETTE[0], Mark::Line, trace.points()),
     ];
     Chart::new(Axis::linear("round"), Axis::log10("disagreement"), series).svg()
+}
+
+/// For each round, log₁₀ of the distance from the first agent's average to the consensus.
+fn trace_disagreement(policy: &Policy, perron: &[f64], rounds: usize) -> Trace {
+    // Each agent's share in the first agent's average.
+    let mut shares = vec![0.0; perron.len()];
+    shares[0] = 1.0;
+    let mut next_shares = vec![0.0; perron.len()];
+
+    let mut trace = Trace::default();
+    for round in 0..=rounds {
+        let gaps = shares
+            .iter()
+            .zip(perron)
+            .map(|(share, limit)| (share - limit).abs());
+        let distance = 0.5 * gaps.sum::<f64>();
+        let height = if distance > MIN_DISTANCE {
+            distance.log10()
+        } else {
+            f64::NAN
+        };
+        trace.add(round as f64, height);
+
+        policy.multiply(&shares, &mut next_shares);
+        std::mem::swap(&mut shares, &mut next_shares);
+    }
+    trace
 }

@@ -70,7 +70,7 @@ fn run_here(
         .transpose()?
         .flatten();
     let (setup, mut series) = Setup::new(options, method, saved.as_ref().zip(state.as_ref()))?;
-    let inputs = options.network.files().chain([options.table.as_path()]);
+    let inputs = options.network.files().chain(options.table.path());
     let mut run = Run::start(
         "forecast",
         context,
@@ -211,14 +211,9 @@ fn run_here(
         run.notes.extend(resumed.rows.notes(series.has_time()));
         (run.state, results.state) = (Some(file.stage(&saved)?), Some(resumed));
     }
-    run.notes.extend(
-        series
-            .table
-            .notes
-            .drain(..)
-            .chain(setup.notes)
-            .chain(notes(&results)),
-    );
+    run.notes.extend(series.table.notes.drain(..));
+    run.notes.extend(setup.notes);
+    run.notes.extend(notes(&results));
     run.finish(results.headline(), results)
 }
 

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use folkmoot::forecast::{Loss, Rule, Settings, Signal};
+use folkmoot_files::Input;
+use folkmoot_files::table::Frame;
 use serde::{Deserialize, Serialize};
 
 use crate::{NetworkOptions, StateOptions, TableOptions};
@@ -14,7 +16,7 @@ use crate::{NetworkOptions, StateOptions, TableOptions};
 pub struct Options {
     /// A table with a row per round and a column per expert, or - for standard input. An empty cell is an
     /// expert that sleeps
-    pub table: PathBuf,
+    pub table: Input<Frame>,
     /// The column of outcomes. A row without one is forecast and not learnt from
     #[arg(long, value_name = "COL")]
     pub outcome: String,

@@ -10,6 +10,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use folkmoot::simulate::SimulateError;
+use folkmoot_files::Input;
+use folkmoot_files::study::Study;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +45,7 @@ pub enum Method {
 #[serde(default)]
 pub struct Options {
     /// The study file
-    pub study: PathBuf,
+    pub study: Input<Study>,
     /// How errors are estimated (default plain)
     #[arg(long)]
     pub method: Option<Method>,

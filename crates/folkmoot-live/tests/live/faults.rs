@@ -326,7 +326,10 @@ fn forecasters_recover_on_a_synthetic_problem() {
 #[test]
 fn forecasters_recover_on_the_polls() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/polls/approval.csv");
-    let (mut table, mut polls) = (Table::open(&path, &Default::default()).unwrap(), Vec::new());
+    let (mut table, mut polls) = (
+        Table::open(&path.into(), &Default::default()).unwrap(),
+        Vec::new(),
+    );
     while table.advance().unwrap() {
         polls.push((
             (2..7).map(|column| table.number(column).unwrap()).collect(),

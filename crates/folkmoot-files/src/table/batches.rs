@@ -1,0 +1,100 @@
+//! Rows that come from typed batches.
+
+use std::io;
+use std::sync::Arc;
+
+use super::frame::{Batch, Column, Frame};
+
+/// A file's batches, in order.
+type BatchStream = Box<dyn Iterator<Item = io::Result<Batch>> + Send>;
+
+/// In a file, rows have the numbers that they would have in a spreadsheet, below a header.
+const FIRST_ROW_OF_FILE: u64 = 2;
+
+/// A place in a sequence of batches, of which only the current one is held.
+pub(super) struct Batches {
+    /// The batch that holds the current row.
+    pub batch: Arc<Batch>,
+    /// The rows of that batch that have been passed, the current one included.
+    passed_in_batch: usize,
+    /// The same over all batches.
+    pub passed: u64,
+    /// The rows in all batches.
+    pub total: u64,
+    /// The batches still to come from a file. A frame is one batch, and has no stream.
+    stream: Option<BatchStream>,
+}
+
+impl Batches {
+    pub fn of_frame(frame: &Frame) -> Self {
+        Self {
+            batch: frame.batch.clone(),
+            passed_in_batch: 0,
+            passed: 0,
+            total: frame.batch.rows as u64,
+            stream: None,
+        }
+    }
+
+    pub fn of_file(stream: BatchStream, total: u64) -> Self {
+        Self {
+            batch: Arc::default(),
+            passed_in_batch: 0,
+            passed: 0,
+            total,
+            stream: Some(stream),
+        }
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    /// Moves to the next row, and says whether there is one.
+    pub fn advance(&mut self) -> io::Result<bool> {
+        while self.step()? {
+            // A file's blank rows are skipped, as they are in text. A frame's are kept, so that
+            // the results line up with its index.
+            if !self.is_file() || !self.is_blank() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn step(&mut self) -> io::Result<bool> {
+        while self.passed_in_batch == self.batch.rows {
+            let Some(next) = self.stream.as_mut().and_then(Iterator::next) else {
+                return Ok(false);
+            };
+            self.batch = Arc::new(next?);
+            self.passed_in_batch = 0;
+        }
+
+        self.passed_in_batch += 1;
+        self.passed += 1;
+        Ok(true)
+    }
+
+    fn is_blank(&self) -> bool {
+        let mut columns = self.batch.columns.iter();
+        columns.all(|column| column.is_blank(self.index()))
+    }
+
+    /// The current row's place in its batch.
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.passed_in_batch - 1
+    }
+
+    /// The current row's number in messages.
+    pub fn row(&self) -> u64 {
+        let first_row = if self.is_file() { FIRST_ROW_OF_FILE } else { 0 };
+        (first_row + self.passed).saturating_sub(1)
+    }
+
+    #[inline]
+    pub fn column(&self, column: usize) -> &Column {
+        &self.batch.columns[column]
+    }
+}

@@ -1,0 +1,131 @@
+//! Rows that are put aside, so that their numbers can be read on many threads at once.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::cells::{Cells, clean};
+use super::frame::Batch;
+use super::number::{NumberReader, Quantity};
+use super::source::Rows;
+
+/// Stands for a cell that needs a closer look. It is out of range, so it is no cell's final value.
+const UNREAD: f64 = f64::INFINITY;
+
+/// Fewer rows than this are not worth a thread.
+const MIN_ROWS_PER_THREAD: usize = 32;
+
+/// Rows that have been read, and whose numbers have not.
+#[derive(Default)]
+pub struct KeptRows {
+    rows: Vec<KeptRow>,
+    /// The cells of all the rows of text.
+    cells: Cells,
+}
+
+struct KeptRow {
+    /// Its number in messages.
+    number: u64,
+    place: Place,
+}
+
+enum Place {
+    Text { first_cell: usize },
+    Typed { batch: Arc<Batch>, index: usize },
+}
+
+impl KeptRows {
+    pub(super) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Keeps the current row of a table that has `width` columns.
+    pub(super) fn push(&mut self, rows: &Rows, width: usize) {
+        let place = match rows {
+            Rows::Delimited(text) => {
+                let first_cell = self.cells.len();
+                self.cells.extend(&text.record, width);
+                Place::Text { first_cell }
+            }
+            Rows::Typed(batches) => Place::Typed {
+                batch: batches.batch.clone(),
+                index: batches.index(),
+            },
+        };
+        let number = rows.row();
+        self.rows.push(KeptRow { number, place });
+    }
+
+    /// A kept row's number in messages.
+    pub(super) fn row_number(&self, row: usize) -> u64 {
+        self.rows[row].number
+    }
+
+    /// A cell as text, without the spaces around it.
+    pub(super) fn cell(&self, row: usize, column: usize) -> &str {
+        clean(match &self.rows[row].place {
+            Place::Text { first_cell } => self.cells.get(first_cell + column),
+            Place::Typed { batch, index } => batch.columns[column].text(*index),
+        })
+    }
+
+    /// Fills `values` row by row, in parallel, with the cells that are bare numbers or are empty.
+    /// Any other cell gets a value that [`Quantity::Number`] refuses. Returns the rows that have
+    /// such a value, in order.
+    pub(super) fn read_bare(
+        &self,
+        reader: NumberReader,
+        columns: &[Option<usize>],
+        values: &mut [f64],
+    ) -> Vec<usize> {
+        let read_row = |(row, values): (usize, &mut [f64])| {
+            self.read_bare_row(row, reader, columns, values);
+
+            // With no early exit, this loop is vectorised.
+            let mut any_refused = false;
+            for &value in values.iter() {
+                any_refused |= Quantity::Number.refuses(value);
+            }
+            if any_refused { Some(row) } else { None }
+        };
+
+        values
+            .par_chunks_mut(columns.len().max(1))
+            .enumerate()
+            .with_min_len(MIN_ROWS_PER_THREAD)
+            .filter_map(read_row)
+            .collect()
+    }
+
+    fn read_bare_row(
+        &self,
+        row: usize,
+        reader: NumberReader,
+        columns: &[Option<usize>],
+        values: &mut [f64],
+    ) {
+        match &self.rows[row].place {
+            &Place::Text { first_cell } => fill(values, columns, |column| {
+                match self.cells.bytes(first_cell + column) {
+                    [] => Some(f64::NAN),
+                    cell => reader.read_bare(cell),
+                }
+            }),
+            Place::Typed { batch, index } => {
+                fill(values, columns, |column| {
+                    batch.columns[column].number(*index)
+                });
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn fill(values: &mut [f64], columns: &[Option<usize>], read: impl Fn(usize) -> Option<f64>) {
+    for (value, column) in values.iter_mut().zip(columns) {
+        *value = match *column {
+            Some(column) => read(column).unwrap_or(UNREAD),
+            None => f64::NAN,
+        };
+    }
+}
