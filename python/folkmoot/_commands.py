@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
 
 from . import _native
-from ._errors import FolkmootError
+from ._arguments import Arguments
 from ._executors import spread
 from ._frames import TIME_NAMES, library_of
 from ._progress import Show, progress_bar
 from ._results import DetectResult, ForecastResult, NetworkResult, Origin, Result
-from ._staging import Staging
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Name: TypeAlias = str | int
@@ -68,20 +67,14 @@ def _run(command: str, kind: type[_Result], arguments: dict[str, Any]) -> _Resul
         executor = executor.get_executor()
     with tempfile.TemporaryDirectory(prefix="folkmoot-", ignore_cleanup_errors=True) as folder:
         results = Path(folder) / "results"
-        staging = Staging(command, Path(folder), {**given, "out": results})
-        options = staging.to_json(None if command == "network" else staging.table_agents())
-        try:
-            with progress_bar(command, wanted) as show:
-                _native.run(command, options, staging.frames, show, executor and partial(spread, executor))
-        except FolkmootError as error:
-            raise type(error)(staging.tidy(str(error))) from None
+        call = Arguments(command, {**given, "out": results})
+        with progress_bar(command, wanted) as show:
+            _native.run(command, call, show, executor and partial(spread, executor))
         table = given.get("table")
-        origin = Origin(library_of(table), _labels(table, staging.options.get("time")), staging.inputs())
-        result = kind({}, staging.tidy((results / "summary.json").read_text(encoding="utf-8")), origin)
+        origin = Origin(library_of(table), _labels(table, call.options.get("time")), call.paths)
+        result = kind({}, (results / "summary.json").read_text(encoding="utf-8"), origin)
         for name in result.summary["files"]:
-            content = (results / name).read_bytes()
-            names_paths = name == "tuning.csv" or not name.endswith(".csv")
-            result.files[name] = staging.tidy(content.decode()).encode() if names_paths else content
+            result.files[name] = (results / name).read_bytes()
     if out is not None:
         result.save(out)
     return result

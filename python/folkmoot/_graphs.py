@@ -1,10 +1,12 @@
-"""From NetworkX graphs and matrices to the files that the Rust code reads. Neither library is imported."""
+"""From NetworkX graphs and matrices to the arrays that the Rust code takes.
 
-import csv
-import io
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
-from xml.sax.saxutils import quoteattr
+Neither NetworkX nor SciPy is imported. A node that is named `[3]` stands for the agent
+in place 3, whatever its name. In each function, `agents` are the names that the agents
+may have, or None if the nodes are to become the agents.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,82 +14,170 @@ from numpy.typing import NDArray
 from ._errors import InputError
 from ._frames import library_of, to_numbers
 
-CONVENTION = "weights[l, k] is the weight that agent k gives agent l, so each column must sum to 1"
+_CONVENTION = (
+    "weights[l, k] is the weight that agent k gives agent l, so each column must sum "
+    "to 1"
+)
+_SUM_TOLERANCE = 1e-6
 
 
-def _by_position(count: int, agents: Collection[str] | None) -> list[str]:
-    """Nodes for the agents in order. If there are none yet, the nodes become agents 1 to N."""
-    return [str(index + 1) if agents is None else f"[{index}]" for index in range(count)]
+class GraphArrays(NamedTuple):
+    """Edges, as places in `nodes`. A directed edge's target hears its source."""
+
+    nodes: list[str]
+    sources: NDArray[np.uintp]
+    targets: NDArray[np.uintp]
+    directed: bool
 
 
-def _named(nodes: Sequence[object], agents: Collection[str] | None) -> list[str]:
-    """Nodes 0 to N − 1 stand for the agents in order, unless those are agents' names."""
-    names = [str(node) for node in nodes]
+class WeightArrays(NamedTuple):
+    """The weight that each target gives each source. Both are places in `nodes`."""
+
+    nodes: list[str]
+    sources: NDArray[np.uintp]
+    targets: NDArray[np.uintp]
+    weights: NDArray[np.float64]
+
+
+class Shares(NamedTuple):
+    """A Perron vector. Without `nodes`, it is in the agents' order."""
+
+    nodes: list[str] | None
+    shares: list[float]
+
+
+def graph_arrays(graph: Any, agents: Collection[str] | None) -> GraphArrays:
+    """A NetworkX graph, or a matrix in which an entry (i, j) means that j hears i."""
+    if library_of(graph) != "networkx":
+        entries = _entries(graph, agents)
+        # A symmetric matrix lists each edge both ways, which makes it undirected.
+        return GraphArrays(entries.nodes, entries.sources, entries.targets, True)
+
+    place_of = {node: place for place, node in enumerate(graph)}
+    edges = list(graph.edges())
+    return GraphArrays(
+        nodes=_node_names(list(place_of), agents),
+        sources=_places([place_of[source] for source, _ in edges]),
+        targets=_places([place_of[target] for _, target in edges]),
+        directed=graph.is_directed(),
+    )
+
+
+def weight_arrays(matrix: Any, agents: Collection[str] | None) -> WeightArrays:
+    """A matrix whose columns sum to 1."""
+    if library_of(matrix) == "networkx":
+        raise InputError(
+            "give a NetworkX graph as `graph=`, or its weights as a matrix in which "
+            + _CONVENTION
+        )
+    entries = _entries(matrix, agents)
+    if not entries.nodes:
+        raise InputError("the matrix of weights is empty")
+
+    column_sums = _sums(entries, entries.targets)
+    worst = int(np.abs(column_sums - 1).argmax())
+    if abs(column_sums[worst] - 1) > _SUM_TOLERANCE:
+        problem = f"{_CONVENTION}, but column {worst} sums to {column_sums[worst]:.6g}"
+        # Much of the literature has the rows sum to 1.
+        row_sums = _sums(entries, entries.sources)
+        if np.abs(row_sums - 1).max() <= _SUM_TOLERANCE:
+            problem += ". Its rows do, so give its transpose"
+        raise InputError(problem)
+    return entries
+
+
+def listed_weights(table: Mapping[str, NDArray[Any]]) -> WeightArrays:
+    """The table of weights in a result of `network` or `design`."""
+    if not {"from", "to", "weight"} <= table.keys():
+        raise InputError("only a result of `network` or `design` can be the weights")
+
+    # The self-weights come first, so the nodes come in the agents' order.
+    nodes = list(dict.fromkeys(table["from"].tolist()))
+    place_of = {node: place for place, node in enumerate(nodes)}
+    return WeightArrays(
+        nodes=nodes,
+        sources=_places([place_of[node] for node in table["from"]]),
+        targets=_places([place_of[node] for node in table["to"]]),
+        weights=to_numbers(table["weight"]),
+    )
+
+
+def perron_shares(shares: Any, agents: Collection[str] | None) -> Shares:
+    """A dict or a pandas Series by agent, or else a list in the agents' order."""
+    if not isinstance(shares, Mapping) and library_of(shares) != "pandas":
+        return Shares(None, to_numbers(shares).ravel().tolist())
+
+    nodes = [node for node, _ in shares.items()]
+    values = to_numbers([share for _, share in shares.items()])
+    return Shares(_node_names(nodes, agents), values.ravel().tolist())
+
+
+def _places(places: Any) -> NDArray[np.uintp]:
+    return np.asarray(places, dtype=np.uintp)
+
+
+def _sums(entries: WeightArrays, places: NDArray[np.uintp]) -> NDArray[Any]:
+    """For each node, the sum of the weights that have it in `places`."""
+    return np.bincount(places.astype(np.intp), entries.weights, len(entries.nodes))
+
+
+def _node_names(nodes: Sequence[object], agents: Collection[str] | None) -> list[str]:
+    """Nodes 0 to N − 1 stand for the agents in order, unless agents have such names."""
+    # A table's column names lose the spaces around them too.
+    names = [str(node).strip() for node in nodes]
     if len(set(names)) < len(names):
         raise InputError("two nodes have the same name as text; rename one")
-    if agents is not None and set(nodes) == set(range(len(nodes))) and not set(names) <= set(agents):
-        return [f"[{node}]" for node in nodes]
+
+    are_places = set(nodes) == set(range(len(nodes)))
+    if are_places and agents is not None and not set(names) <= set(agents):
+        return [f"[{name}]" for name in names]
     return names
 
 
-def _entries(matrix: Any, agents: Collection[str] | None) -> tuple[list[str], NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """A square matrix's names, and the rows, columns and values of its entries that are not 0."""
-    sparse, labelled = library_of(matrix) == "scipy", library_of(matrix) == "pandas" and hasattr(matrix, "columns")
-    if labelled and set(matrix.index) != set(matrix.columns):
-        raise InputError("a frame that holds a matrix needs the same names in its index and its columns")
-    array = matrix.tocsr().tocoo() if sparse else to_numbers(matrix.loc[matrix.columns] if labelled else matrix)
-    if array.ndim != 2 or array.shape[0] != array.shape[1]:
-        raise InputError(f"expected a name, a path, a graph or a square matrix, not the shape {array.shape}")
-    rows, columns = (array.row, array.col) if sparse else array.nonzero()  # type: ignore[union-attr]
-    values = np.asarray(array.data if sparse else array[rows, columns], dtype=np.float64)
+def _entries(matrix: Any, agents: Collection[str] | None) -> WeightArrays:
+    """The entries of a square matrix that are not 0. A row is a source."""
+    is_labelled = library_of(matrix) == "pandas" and hasattr(matrix, "columns")
+    if is_labelled:
+        if set(matrix.index) != set(matrix.columns):
+            raise InputError(
+                "a frame that holds a matrix needs the same names in its index and its "
+                "columns"
+            )
+        matrix = matrix.loc[matrix.columns]
+
+    if library_of(matrix) == "scipy":
+        order = _order(matrix.shape)
+        # The way through CSR adds up any entries that are listed twice.
+        listed = matrix.tocsr().tocoo()
+        rows = listed.row
+        columns = listed.col
+        values = np.asarray(listed.data, dtype=np.float64)
+    else:
+        dense = to_numbers(matrix)
+        order = _order(dense.shape)
+        rows, columns = dense.nonzero()
+        values = dense[rows, columns]
     if not np.isfinite(values).all():
         raise InputError("the matrix holds a NaN or an infinity")
-    names = _named(list(matrix.columns), agents) if labelled else _by_position(array.shape[0], agents)
-    return names, rows[values != 0], columns[values != 0], values[values != 0]
 
-
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return text.getvalue()
-
-
-def graph_text(graph: Any, agents: Collection[str] | None) -> str:
-    """GraphML for a NetworkX graph or an adjacency matrix. An entry (i, j) alone means that j hears i."""
-    if library_of(graph) == "networkx":
-        place = {node: index for index, node in enumerate(graph)}
-        names, directed = _named(list(place), agents), graph.is_directed()
-        edges = [(place[source], place[target]) for source, target in graph.edges()]
+    if is_labelled:
+        nodes = _node_names(list(matrix.columns), agents)
+    elif agents is None:
+        nodes = [str(place + 1) for place in range(order)]
     else:
-        names, rows, columns, _ = _entries(graph, agents)
-        edges = list(zip(rows.tolist(), columns.tolist(), strict=True))
-        directed = set(edges) != {(target, source) for source, target in edges}
-    ids = [quoteattr(name) for name in names]
-    lines = [f'<graphml><graph edgedefault="{"directed" if directed else "undirected"}">']
-    lines += [f"<node id={node}/>" for node in ids]
-    lines += [f"<edge source={ids[source]} target={ids[target]}/>" for source, target in edges]
-    return "\n".join([*lines, "</graph></graphml>"])
+        nodes = [f"[{place}]" for place in range(order)]
+
+    # A sparse matrix may store zeros.
+    kept = values != 0
+    return WeightArrays(
+        nodes, _places(rows[kept]), _places(columns[kept]), values[kept]
+    )
 
 
-def weights_text(weights: Any, agents: Collection[str] | None) -> str:
-    """A table of from,to,weight for a matrix. The self-weights come first, which keeps the agents' order."""
-    if library_of(weights) == "networkx":
-        raise InputError(f"give a NetworkX graph as `graph`, or its weights as a matrix in which {CONVENTION}")
-    names, rows, columns, values = _entries(weights, agents)
-    into, out_of = (np.bincount(side, values, len(names)) for side in (columns, rows))
-    worst = int(np.abs(into - 1).argmax()) if names else 0
-    if names and abs(into[worst] - 1) > 1e-6:
-        remedy = ". Its rows do, so give its transpose" if np.abs(out_of - 1).max() <= 1e-6 else ""
-        raise InputError(f"{CONVENTION}, but column {worst} sums to {into[worst]:.6g}{remedy}")
-    own = np.bincount(rows[rows == columns], values[rows == columns], len(names))
-    others = zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True)
-    links = [(names[source], names[target], weight) for source, target, weight in others if source != target]
-    return _csv([("from", "to", "weight"), *zip(names, names, own.tolist(), strict=True), *links])
-
-
-def perron_text(shares: Any, agents: Collection[str] | None) -> str:
-    """A table of agent,perron for a dict or a pandas Series, and otherwise a list in the agents' order."""
-    if isinstance(shares, Mapping) or library_of(shares) == "pandas":
-        nodes, values = zip(*shares.items(), strict=True) if len(shares) else ((), ())
-        return _csv([("agent", "perron"), *zip(_named(nodes, agents), to_numbers(values).tolist(), strict=True)])
-    return str(to_numbers(shares).ravel().tolist())
+def _order(shape: tuple[int, ...]) -> int:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(
+            "expected a name, a path, a graph or a square matrix, not the shape "
+            f"{shape}"
+        )
+    return shape[0]

@@ -1,17 +1,15 @@
 """One step at a time, for loops that you own."""
 
-import tempfile
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._errors import FolkmootError, InputError
+from ._arguments import Arguments
+from ._errors import InputError
 from ._frames import library_of, to_numbers
-from ._staging import Staging
 
 _Native = TypeVar("_Native")
 
@@ -26,15 +24,10 @@ def _labels(kind: str, given: int | Iterable[Hashable]) -> tuple[Any, ...]:
 
 
 def _start(
-    command: str, labels: Sequence[object], options: dict[str, Any], start: Callable[[list[str], str], _Native]
+    command: str, labels: Sequence[object], options: dict[str, Any], start: Callable[[list[str], Arguments], _Native]
 ) -> _Native:
     names = [str(label) for label in labels]
-    with tempfile.TemporaryDirectory(prefix="folkmoot-") as folder:
-        staging = Staging(command, Path(folder), options)
-        try:
-            return start(names, staging.to_json(names))
-        except FolkmootError as error:
-            raise type(error)(staging.tidy(str(error))) from None
+    return start(names, Arguments(command, options, names))
 
 
 def _in_order(given: Mapping[Any, Any], labels: Sequence[Any], missing: object) -> list[Any]:
@@ -68,7 +61,7 @@ class Detector:
         self.hypotheses = _labels("hypotheses", hypotheses)
         count = len(self.hypotheses)
         self._native = _start(
-            "detect", self.agents, options, lambda names, text: _native.Detector.start(names, count, text)
+            "detect", self.agents, options, lambda names, call: _native.Detector.start(names, count, call)
         )
 
     def step(self, log_likelihoods: Any) -> list[Any]:

@@ -65,7 +65,7 @@ def test_nodes_are_matched_by_name_or_else_by_place():
     assert (
         ratios(graph="path", perron=shares) == ratios(graph="path", perron=np.array([2, 5, 1])) != ratios(graph="path")
     )
-    with pytest.raises(folkmoot.InputError, match="^graph.graphml: .*nodes that are not agents: `d`"):
+    with pytest.raises(folkmoot.InputError, match="^<graph>: .*nodes that are not agents: `d`"):
         ratios(graph=nx.path_graph("abd"))
 
 
@@ -112,7 +112,7 @@ def test_results_feed_later_calls_and_become_frames(assert_same):
         {"weights": design},
     ]
     runs = folkmoot.analyze(study).runs
-    assert [run["policy"] for run in runs] == ["design/weights.csv", "weights.csv", "weights-2.csv"]
+    assert [run["policy"] for run in runs] == ["design/weights.csv", "<weights>", "<weights-2>"]
     assert runs[0]["error_upper"] == runs[1]["error_upper"] == runs[2]["error_upper"]
     with pytest.raises(folkmoot.InputError, match="did you mean `delta`"):
         folkmoot.analyze({**study, "detla": 0.1})

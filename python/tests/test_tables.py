@@ -153,9 +153,9 @@ def test_errors_have_the_command_lines_messages(program):
         ({"y": [1, 2], "a": [1]}, {}, "`a` has 1 rows"),
         ({"y": [], "a": []}, {}, "no rows"),
         (np.ones(3), {}, "a table must be"),
-        (POLLS, {"rule": "best"}, "`rule`: .*mlpol"),
-        (POLLS, {"horizon": -1}, "`horizon`"),
-        (POLLS, {"eta": np.nan}, "`eta` cannot be nan"),
+        (POLLS, {"rule": "best"}, "`rule=`: .*mlpol"),
+        (POLLS, {"horizon": -1}, "`horizon=`"),
+        (POLLS, {"eta": np.nan}, "`eta=` cannot be nan"),
     ]:
         with pytest.raises(folkmoot.InputError, match=message):
             folkmoot.forecast(table, outcome="y", **options)

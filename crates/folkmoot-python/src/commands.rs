@@ -1,29 +1,28 @@
-//! The commands, whose options come as JSON and whose results go to a folder.
+//! The commands, whose results go to a folder.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use folkmoot_files::table::Frame;
 use folkmoot_jobs::simulate::{Deliver, Workers};
 use folkmoot_jobs::{
     Error, Monitor, Result, analyze, design, detect, fit, forecast, network, simulate, tune,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use pythonize::pythonize;
+use serde_json::json;
 
+use crate::inputs::Arguments;
 use crate::raise;
-use crate::tables::{Column, frame};
 use crate::threads::in_background;
 
 fn unknown(command: &str) -> Error {
     Error::input(format!("there is no command `{command}`"))
 }
 
-/// A command's options when none is given, as JSON.
+/// A command's options when none is given, as a dict.
 #[pyfunction]
-pub(crate) fn defaults(command: &str) -> PyResult<String> {
+pub(crate) fn defaults<'py>(py: Python<'py>, command: &str) -> PyResult<Bound<'py, PyAny>> {
     let options = match command {
         "detect" => json!(detect::Options::default()),
         "fit" => json!(fit::Options::default()),
@@ -35,66 +34,38 @@ pub(crate) fn defaults(command: &str) -> PyResult<String> {
         "simulate" => json!(simulate::Options::default()),
         _ => return Err(raise(unknown(command))),
     };
-    Ok(options.to_string())
-}
-
-/// Serde does not say which key is at fault, so each is tried alone first.
-pub(crate) fn parse<Options: DeserializeOwned>(json: &str) -> Result<Options> {
-    let given: Map<String, Value> =
-        serde_json::from_str(json).map_err(|error| Error::input(error.to_string()))?;
-    for (key, value) in &given {
-        let alone = serde_json::from_value::<Options>(json!({ key: value }));
-        alone.map_err(|error| Error::input(format!("`{key}`: {error}")))?;
-    }
-    serde_json::from_value(given.into()).map_err(|error| Error::input(error.to_string()))
+    Ok(pythonize(py, &options)?)
 }
 
 fn dispatch(
     command: &str,
-    json: &str,
-    frames: Vec<folkmoot_jobs::Input<Frame>>,
+    arguments: Arguments,
     workers: Option<&dyn Workers>,
     monitor: Monitor,
 ) -> Result<()> {
-    macro_rules! on_frames {
-        ($job:ident) => {{
-            let mut options: $job::Options = parse(json)?;
-            if let Some(frame) = frames
-                .into_iter()
-                .find(|frame| frame.name() == options.table.name())
-            {
-                options.table = frame;
-            }
-            $job::run(&options, monitor).map(drop)
-        }};
-    }
     match command {
-        "detect" => on_frames!(detect),
-        "fit" => on_frames!(fit),
-        "tune" => on_frames!(tune),
-        "forecast" => on_frames!(forecast),
-        "network" => network::run(&parse(json)?, monitor).map(drop),
-        "analyze" => analyze::run(&parse(json)?, monitor).map(drop),
-        "design" => design::run(&parse(json)?, monitor).map(drop),
-        "simulate" => simulate::run_on(&parse(json)?, monitor, workers).map(drop),
+        "detect" => detect::run(&arguments.into_options()?, monitor).map(drop),
+        "fit" => fit::run(&arguments.into_options()?, monitor).map(drop),
+        "tune" => tune::run(&arguments.into_options()?, monitor).map(drop),
+        "forecast" => forecast::run(&arguments.into_options()?, monitor).map(drop),
+        "network" => network::run(&arguments.into_options()?, monitor).map(drop),
+        "analyze" => analyze::run(&arguments.into_options()?, monitor).map(drop),
+        "design" => design::run(&arguments.into_options()?, monitor).map(drop),
+        "simulate" => simulate::run_on(&arguments.into_options()?, monitor, workers).map(drop),
         _ => Err(unknown(command)),
     }
 }
 
-/// Runs a command. Each of the `frames` has the name that stands for it in the options.
+/// Runs a command.
 #[pyfunction]
 pub(crate) fn run(
     py: Python<'_>,
     command: String,
-    options: String,
-    frames: Vec<(String, Vec<Column<'_>>)>,
+    arguments: &Bound<'_, PyAny>,
     show: Option<Bound<'_, PyAny>>,
     spread: Option<Py<PyAny>>,
 ) -> PyResult<()> {
-    let frames = frames
-        .into_iter()
-        .map(|(name, columns)| frame(name, columns))
-        .collect::<PyResult<_>>()?;
+    let arguments = Arguments::from_python(arguments)?;
     let executor = spread.map(|spread| {
         Arc::new(Executor {
             spread,
@@ -105,8 +76,7 @@ pub(crate) fn run(
     let result = in_background(py, show.as_ref(), move |monitor| {
         dispatch(
             &command,
-            &options,
-            frames,
+            arguments,
             own.as_deref().map(|own| own as &dyn Workers),
             monitor,
         )

@@ -1,6 +1,8 @@
 //! `folkmoot._native`: the bindings under the Python package, whose types are in `_native.pyi`.
 
 mod commands;
+mod inputs;
+mod objects;
 mod stepwise;
 mod tables;
 mod threads;

@@ -6,9 +6,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use rayon::ThreadPool;
 
-use crate::commands::parse;
+use crate::inputs::Arguments;
+use crate::objects::to_vec;
 use crate::raise;
-use crate::tables::to_vec;
 use crate::threads::{in_background, pool};
 
 type Numbers<'py> = Bound<'py, PyArray1<f64>>;
@@ -32,10 +32,11 @@ impl Detector {
         py: Python<'_>,
         agents: Vec<String>,
         hypotheses: usize,
-        options: String,
+        arguments: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
+        let arguments = Arguments::from_python(arguments)?;
         in_background(py, None, move |_| {
-            stepwise::Detector::new(&agents, hypotheses, &parse(&options)?)
+            stepwise::Detector::new(&agents, hypotheses, &arguments.into_options()?)
         })
         .map(Self)
     }
@@ -152,9 +153,10 @@ impl Forecaster {
     }
 
     #[staticmethod]
-    fn start(py: Python<'_>, experts: Vec<String>, options: String) -> PyResult<Self> {
+    fn start(py: Python<'_>, experts: Vec<String>, arguments: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let arguments = Arguments::from_python(arguments)?;
         let inner = in_background(py, None, move |_| {
-            stepwise::Forecaster::new(experts, &parse(&options)?)
+            stepwise::Forecaster::new(experts, &arguments.into_options()?)
         })?;
         Ok(Self { inner, pool: None })
     }
