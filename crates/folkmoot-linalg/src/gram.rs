@@ -6,15 +6,17 @@ use faer::{Accum, Mat, MatRef, Par};
 use crate::simplex;
 
 /// Rows are multiplied in batches, which runs at the speed of a matrix product.
-const BATCH: usize = 128;
+const BATCH_ROWS: usize = 128;
 
 /// G = Σ e eᵀ over the rows e seen so far.
 #[derive(Debug, Clone)]
 pub struct Gram {
     order: usize,
-    /// Empty until the first batch, so that many short streams take little memory.
+    /// The lower triangle. It is empty until the first batch, so that many short streams take
+    /// little memory.
     lower: Mat<f64>,
-    waiting: Vec<f64>,
+    /// The rows that are not yet in `lower`, one after another.
+    batch: Vec<f64>,
 }
 
 impl Gram {
@@ -23,15 +25,14 @@ impl Gram {
         Self {
             order,
             lower: Mat::new(),
-            waiting: Vec::new(),
+            batch: Vec::new(),
         }
     }
 
     /// Adds the row `values − offset`.
     pub fn add(&mut self, values: &[f64], offset: f64) {
-        self.waiting
-            .extend(values.iter().map(|value| value - offset));
-        if self.waiting.len() >= BATCH * values.len() {
+        self.batch.extend(values.iter().map(|value| value - offset));
+        if self.batch.len() >= BATCH_ROWS * values.len() {
             self.flush();
         }
     }
@@ -39,32 +40,33 @@ impl Gram {
     fn flush(&mut self) {
         let order = self.order;
         self.lower.resize_with(order, order, |_, _| 0.0);
-        let rows =
-            MatRef::from_column_major_slice(&self.waiting, order, self.waiting.len() / order);
-        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+
+        // G += E Eᵀ, where each row e is a column of E.
+        let batch = MatRef::from_column_major_slice(&self.batch, order, self.batch.len() / order);
         matmul(
             self.lower.as_mut(),
-            lower,
+            BlockStructure::TriangularLower,
             Accum::Add,
-            rows,
-            full,
-            rows.transpose(),
-            full,
+            batch,
+            BlockStructure::Rectangular,
+            batch.transpose(),
+            BlockStructure::Rectangular,
             1.0,
             Par::Seq,
         );
-        self.waiting.clear();
+        self.batch.clear();
     }
 
     /// The weights w ≥ 0 with Σw = 1 that minimise wᵀGw, and that minimum.
     pub fn least_convex_combination(mut self) -> (Vec<f64>, f64) {
         self.flush();
-        let order = self.order;
-        let row = |i: usize| {
-            (0..order)
-                .map(|j| self.lower[(i.max(j), i.min(j))])
-                .collect()
-        };
-        simplex::minimise(&(0..order).map(row).collect::<Vec<Vec<f64>>>())
+        let rows: Vec<Vec<f64>> = (0..self.order).map(|row| self.full_row(row)).collect();
+        simplex::minimise(&rows)
+    }
+
+    fn full_row(&self, row: usize) -> Vec<f64> {
+        (0..self.order)
+            .map(|column| self.lower[(row.max(column), row.min(column))])
+            .collect()
     }
 }

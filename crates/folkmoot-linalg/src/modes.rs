@@ -3,23 +3,33 @@
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Side};
 
-use crate::sparse::for_factoring;
-use crate::{SparseMatrix, start_vector};
+use crate::sparse::{SparseMatrix, cholesky};
+use crate::vector::{start_vector, subtract_constant};
 
 /// Up to this order all modes are found.
-const DENSE_ORDER: usize = 200;
+const MAX_DENSE_ORDER: usize = 200;
 /// Up to this order a factorisation is affordable however it fills in.
-const FACTOR_ORDER: usize = 2000;
+const MAX_FILLED_ORDER: usize = 2000;
 /// The modes followed in a larger matrix.
-const BLOCK: usize = 12;
+const TRACKED_MODES: usize = 12;
+/// The sweeps of inverse iteration from a random start.
+const COLD_SWEEPS: usize = 20;
+/// The sweeps from the modes of a nearby matrix.
+const WARM_SWEEPS: usize = 2;
 
-/// An eigenvalue and its unit eigenvector.
-pub type Mode = (f64, Vec<f64>);
+/// An eigenvalue and its eigenvector.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mode {
+    /// The eigenvalue.
+    pub value: f64,
+    /// The eigenvector, of length one.
+    pub vector: Vec<f64>,
+}
 
 /// Follows the modes of a Laplacian whose weights change a little at a time.
 #[derive(Debug, Clone)]
 pub struct ModeTracker {
-    /// The last estimate of the slowest modes, or `None` if the matrix is small.
+    /// The last estimate of the slowest modes, a column each, or `None` if the matrix is small.
     block: Option<Mat<f64>>,
     sweeps: usize,
 }
@@ -28,13 +38,17 @@ impl ModeTracker {
     /// A tracker for matrices of this pattern, unless they are too costly to factorise.
     pub fn new(pattern: &SparseMatrix) -> Option<Self> {
         let order = pattern.order();
-        let block = || {
-            let values = start_vector(order * BLOCK);
-            Mat::from_fn(order, BLOCK, |row, column| values[column * order + row])
+        if order > MAX_FILLED_ORDER && !pattern.factorises_sparsely() {
+            return None;
+        }
+        let block = if order > MAX_DENSE_ORDER {
+            Some(random_block(order))
+        } else {
+            None
         };
-        (order <= FACTOR_ORDER || pattern.factorises_sparsely()).then(|| Self {
-            block: (order > DENSE_ORDER).then(block),
-            sweeps: 20,
+        Some(Self {
+            block,
+            sweeps: COLD_SWEEPS,
         })
     }
 
@@ -43,56 +57,69 @@ impl ModeTracker {
         self.block.is_none()
     }
 
-    /// The modes other than the constant one, by increasing eigenvalue: all of them, or estimates of the slowest
-    /// few by inverse iteration from the last ones.
+    /// The modes other than the constant one, by increasing eigenvalue: all of them, or estimates
+    /// of the slowest few by inverse iteration from the last ones.
     pub fn modes(&mut self, laplacian: &SparseMatrix) -> Option<Vec<Mode>> {
-        let order = laplacian.order();
         let Some(block) = &mut self.block else {
-            let eigen = laplacian.to_dense().self_adjoint_eigen(Side::Lower).ok()?;
-            return Some(
-                (1..order)
-                    .map(|index| {
-                        (
-                            eigen.S()[index],
-                            eigen.U().col(index).iter().copied().collect(),
-                        )
-                    })
-                    .collect(),
-            );
+            return all_modes(laplacian);
         };
-        let grounded = laplacian
-            .entries()
-            .filter(|(row, column, _)| row >= column)
-            .chain([(0, 0, 1.0)]);
-        let factor = for_factoring(order, grounded)?
-            .sp_cholesky(Side::Lower)
-            .ok()?;
-        let centre = |block: &mut Mat<f64>| {
-            for column in 0..BLOCK {
-                let column = block.col_as_slice_mut(column);
-                let mean = column.iter().sum::<f64>() / order as f64;
-                column.iter_mut().for_each(|entry| *entry -= mean);
-            }
-        };
-        for _ in 0..std::mem::replace(&mut self.sweeps, 2) {
-            centre(block);
+
+        // Adding to one diagonal entry makes L invertible. On vectors that sum to zero, the
+        // inverse is then L's own, up to a constant that centring removes.
+        let grounded = laplacian.entries().chain([(0, 0, 1.0)]);
+        let factor = cholesky(laplacian.order(), grounded)?;
+        for _ in 0..self.sweeps {
+            centre_columns(block);
             factor.solve_in_place(block.as_mut());
-            centre(block);
+            centre_columns(block);
+            // Without this, every column would tend to the slowest mode.
             *block = block.qr().compute_thin_Q();
         }
-        // Rayleigh and Ritz: the best eigenvectors within the block's span.
-        let mut product = Mat::zeros(order, BLOCK);
-        (0..BLOCK).for_each(|column| {
-            laplacian.multiply(block.col_as_slice(column), product.col_as_slice_mut(column))
-        });
-        let eigen = (block.transpose() * product)
-            .self_adjoint_eigen(Side::Lower)
-            .ok()?;
-        *block = &*block * eigen.U();
-        Some(
-            (0..BLOCK)
-                .map(|index| (eigen.S()[index], block.col_as_slice(index).to_vec()))
-                .collect(),
-        )
+        self.sweeps = WARM_SWEEPS;
+
+        rayleigh_ritz(laplacian, block)
     }
+}
+
+fn random_block(order: usize) -> Mat<f64> {
+    let values = start_vector(order * TRACKED_MODES);
+    Mat::from_fn(order, TRACKED_MODES, |row, column| {
+        values[column * order + row]
+    })
+}
+
+fn all_modes(laplacian: &SparseMatrix) -> Option<Vec<Mode>> {
+    let eigen = laplacian.to_dense().self_adjoint_eigen(Side::Lower).ok()?;
+    let mode = |index: usize| Mode {
+        value: eigen.S()[index],
+        vector: eigen.U().col(index).iter().copied().collect(),
+    };
+    Some((1..laplacian.order()).map(mode).collect())
+}
+
+fn centre_columns(block: &mut Mat<f64>) {
+    for index in 0..block.ncols() {
+        let column = block.col_as_slice_mut(index);
+        let mean = column.iter().sum::<f64>() / column.len() as f64;
+        subtract_constant(column, mean);
+    }
+}
+
+/// Rotates an orthonormal block Q into the best eigenvectors within its span, and returns them.
+fn rayleigh_ritz(laplacian: &SparseMatrix, block: &mut Mat<f64>) -> Option<Vec<Mode>> {
+    let mut product = Mat::zeros(laplacian.order(), TRACKED_MODES);
+    for column in 0..TRACKED_MODES {
+        laplacian.multiply(block.col_as_slice(column), product.col_as_slice_mut(column));
+    }
+
+    // If QᵀLQ = U S Uᵀ, they are the columns of QU.
+    let projected = block.transpose() * product;
+    let eigen = projected.self_adjoint_eigen(Side::Lower).ok()?;
+    *block = &*block * eigen.U();
+
+    let mode = |index: usize| Mode {
+        value: eigen.S()[index],
+        vector: block.col_as_slice(index).to_vec(),
+    };
+    Some((0..TRACKED_MODES).map(mode).collect())
 }

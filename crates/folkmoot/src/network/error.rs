@@ -1,8 +1,8 @@
 //! Why a graph or a policy cannot be built.
 
-use super::{Topology, Weighting};
+use crate::limits;
 use crate::message::{Message, error_with_message};
-use crate::{limits, short_list};
+use crate::text::short_list;
 
 /// Why a graph or a policy cannot be built. Agents are indices from 0.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,14 +19,14 @@ pub enum NetworkError {
     UnknownAgent { agent: usize, agents: usize },
     /// The graph falls into these strongly connected `parts`, smallest first.
     Disconnected { parts: Vec<Vec<usize>> },
-    /// The `topology` does not exist on this many `agents`, for the `reason` given.
+    /// The `topology` of this name does not exist on this many `agents`, for the `reason` given.
     Impossible {
-        topology: Topology,
+        topology: String,
         agents: usize,
         reason: &'static str,
     },
-    /// The `weighting` is defined only on undirected graphs.
-    NeedsUndirected { weighting: Weighting },
+    /// The `weighting` of this name is defined only on undirected graphs.
+    NeedsUndirected { weighting: String },
     /// The `weight` that `to` gives `from` is negative or not finite.
     BadWeight { from: usize, to: usize, weight: f64 },
     /// The weight that `to` gives `from` is given twice, with different values.
@@ -55,78 +55,72 @@ impl NetworkError {
     }
 
     fn describe(&self, name: &dyn Fn(usize) -> String) -> String {
-        match self {
+        match *self {
             Self::AgentCount { agents } => {
                 format!("a network has 1 to {} agents, not {agents}", limits::AGENTS)
             }
-            Self::TooManyLinks { links } => {
-                format!(
-                    "the graph would have {links:.0} links, and the limit is {}; use a sparser one",
-                    limits::LINKS
-                )
-            }
+            Self::TooManyLinks { links } => format!(
+                "the graph would have {links:.0} links, and the limit is {}; use a sparser one",
+                limits::LINKS
+            ),
             Self::UnknownAgent { agent, agents } => {
                 format!("an edge ends at index {agent}, among {agents} agents")
             }
-            Self::Disconnected { parts } => format!(
+            Self::Disconnected { ref parts } => format!(
                 "not every agent can reach every other; add links that join these {} parts: {}",
                 parts.len(),
-                short_list(
-                    parts
-                        .iter()
-                        .map(|part| format!("[{}]", short_list(part.iter().map(|&k| name(k)))))
-                )
+                list_parts(parts, name)
             ),
             Self::Impossible {
-                topology,
+                ref topology,
                 agents,
                 reason,
-            } => {
-                format!("cannot build `{topology}` on {agents} agents: {reason}")
-            }
-            Self::NeedsUndirected { weighting } => {
-                format!(
-                    "`{weighting}` weights need an undirected graph; use `sinkhorn` or `uniform`"
-                )
-            }
-            Self::BadWeight { from, to, weight } => {
-                format!(
-                    "the weight from {} to {} is {weight}, and must be 0 or more",
-                    name(*from),
-                    name(*to)
-                )
-            }
-            Self::RepeatedWeight { from, to } => {
-                format!(
-                    "the weight from {} to {} is given twice, with different values",
-                    name(*from),
-                    name(*to)
-                )
-            }
+            } => format!("cannot build `{topology}` on {agents} agents: {reason}"),
+            Self::NeedsUndirected { ref weighting } => format!(
+                "`{weighting}` weights need an undirected graph; use `sinkhorn` or `uniform`"
+            ),
+            Self::BadWeight { from, to, weight } => format!(
+                "the weight from {} to {} is {weight}, and must be 0 or more",
+                name(from),
+                name(to)
+            ),
+            Self::RepeatedWeight { from, to } => format!(
+                "the weight from {} to {} is given twice, with different values",
+                name(from),
+                name(to)
+            ),
             Self::NotStochastic { agent, sum } => format!(
-                "the weights into {} sum to {sum}; those into each `to` must sum to 1 within 1e-6, its \
-                 self-weight included",
-                name(*agent)
+                "the weights into {} sum to {sum}; those into each `to` must sum to 1 within \
+                 1e-6, its self-weight included",
+                name(agent)
             ),
             Self::ShareCount { shares, agents } => {
                 format!("the Perron vector has {shares} entries, for {agents} agents")
             }
             Self::BadShare { agent, share } => format!(
-                "the Perron share of {} is {share}; each must be positive, and above 1e-12 of the largest",
-                name(*agent)
+                "the Perron share of {} is {share}; each must be positive, and above 1e-12 of the \
+                 largest",
+                name(agent)
             ),
-            Self::Periodic { period } => {
-                format!(
-                    "the weights cycle with period {period} and never settle; give some agent a self-weight"
-                )
-            }
+            Self::Periodic { period } => format!(
+                "the weights cycle with period {period} and never settle; give some agent a \
+                 self-weight"
+            ),
             Self::NotDoublyStochastic { agent, sum } => format!(
-                "the weights out of {} sum to {sum}, and this job needs 1 (doubly stochastic weights); use \
-                 `metropolis` or `sinkhorn`",
-                name(*agent)
+                "the weights out of {} sum to {sum}, and this job needs 1 (doubly stochastic \
+                 weights); use `metropolis` or `sinkhorn`",
+                name(agent)
             ),
         }
     }
 }
 
 error_with_message!(NetworkError);
+
+/// Such as "[a, b], [c]".
+fn list_parts(parts: &[Vec<usize>], name: &dyn Fn(usize) -> String) -> String {
+    short_list(parts.iter().map(|part| {
+        let members = short_list(part.iter().map(|&agent| name(agent)));
+        format!("[{members}]")
+    }))
+}

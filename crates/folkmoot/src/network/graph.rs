@@ -2,7 +2,8 @@
 
 use folkmoot_linalg::SparseMatrix;
 
-use super::NetworkError;
+use super::connectivity::check_connected;
+use super::error::NetworkError;
 use crate::limits;
 
 /// A strongly connected graph on agents `0..N`, in which every agent also hears itself.
@@ -14,30 +15,29 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Builds a graph from edges `(from, to)`, where `to` hears `from`, and the reverse too unless `directed`.
-    /// Repeated edges and self-loops change nothing.
+    /// Builds a graph from edges `(from, to)`, where `to` hears `from`, and the reverse too unless
+    /// `directed`. Repeated edges and self-loops change nothing.
     pub fn new(
         agents: usize,
         edges: impl IntoIterator<Item = (usize, usize)>,
         directed: bool,
     ) -> Result<Self, NetworkError> {
-        check_size(agents, 0.0)?;
-        let mut entries: Vec<_> = (0..agents as u32)
-            .map(|agent| (agent, agent, 1.0))
-            .collect();
+        check_agent_count(agents)?;
+        let self_loops = (0..agents as u32).map(|agent| (agent, agent, 1.0));
+        let mut entries: Vec<_> = self_loops.collect();
         for (from, to) in edges {
             check_ends(from, to, agents)?;
             entries.push((to as u32, from as u32, 1.0));
             if !directed {
                 entries.push((from as u32, to as u32, 1.0));
             }
-            check_size(agents, (entries.len() - agents) as f64)?;
+            // Checking as they come stops too many edges before they fill the memory.
+            check_link_count((entries.len() - agents) as f64)?;
         }
         let links = SparseMatrix::from_entries(agents, entries);
-        let directed = directed
-            && links
-                .entries()
-                .any(|(to, from, _)| links.get(from, to) == 0.0);
+
+        // Directed edges that all come in pairs make an undirected graph.
+        let directed = directed && has_one_way_link(&links);
         check_connected(&links, directed)?;
         Ok(Self { links, directed })
     }
@@ -49,7 +49,8 @@ impl Graph {
 
     /// The number of edges between different agents. An undirected edge counts once.
     pub fn edges(&self) -> usize {
-        (self.links.stored() - self.agents()) / if self.directed { 1 } else { 2 }
+        let links = self.links.stored() - self.agents();
+        if self.directed { links } else { links / 2 }
     }
 
     /// Whether some link has no link back.
@@ -76,56 +77,31 @@ impl Graph {
     }
 }
 
-pub(super) fn check_size(agents: usize, links: f64) -> Result<(), NetworkError> {
+fn has_one_way_link(links: &SparseMatrix) -> bool {
+    links
+        .entries()
+        .any(|(to, from, _)| links.get(from, to) == 0.0)
+}
+
+pub(super) fn check_agent_count(agents: usize) -> Result<(), NetworkError> {
     if !(1..=limits::AGENTS).contains(&agents) {
-        Err(NetworkError::AgentCount { agents })
-    } else if links > limits::LINKS as f64 {
-        Err(NetworkError::TooManyLinks { links })
-    } else {
-        Ok(())
+        return Err(NetworkError::AgentCount { agents });
     }
+    Ok(())
+}
+
+/// The count is a float because a random graph's is an expectation.
+pub(super) fn check_link_count(links: f64) -> Result<(), NetworkError> {
+    if links > limits::LINKS as f64 {
+        return Err(NetworkError::TooManyLinks { links });
+    }
+    Ok(())
 }
 
 pub(super) fn check_ends(from: usize, to: usize, agents: usize) -> Result<(), NetworkError> {
-    match from.max(to) {
-        agent if agent >= agents => Err(NetworkError::UnknownAgent { agent, agents }),
-        _ => Ok(()),
+    let agent = from.max(to);
+    if agent >= agents {
+        return Err(NetworkError::UnknownAgent { agent, agents });
     }
-}
-
-/// Fails with the strongly connected parts, unless there is only one.
-pub(super) fn check_connected(links: &SparseMatrix, directed: bool) -> Result<(), NetworkError> {
-    let spans = |links: &SparseMatrix| links.distances(0).iter().all(Option::is_some);
-    if spans(links) && (!directed || spans(&links.transpose())) {
-        return Ok(());
-    }
-    // Kosaraju: searches of the reversed graph, in falling order of finishing time, each find one part.
-    let finished = search(links, 0..links.order()).concat();
-    let mut parts = search(&links.transpose(), finished.into_iter().rev());
-    parts.iter_mut().for_each(|part| part.sort_unstable());
-    parts.sort_by_key(|part| (part.len(), part[0]));
-    Err(NetworkError::Disconnected { parts })
-}
-
-/// A depth-first search from each root not yet reached. Each lists its agents in the order they finish.
-fn search(links: &SparseMatrix, roots: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
-    let mut reached = vec![false; links.order()];
-    let mut trees = Vec::new();
-    for root in roots {
-        if std::mem::replace(&mut reached[root], true) {
-            continue;
-        }
-        let (mut path, mut finished) = (vec![(root, links.row(root))], Vec::new());
-        while let Some((agent, rest)) = path.last_mut() {
-            if let Some((next, _)) = rest.find(|&(next, _)| !reached[next]) {
-                reached[next] = true;
-                path.push((next, links.row(next)));
-            } else {
-                finished.push(*agent);
-                path.pop();
-            }
-        }
-        trees.push(finished);
-    }
-    trees
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Who hears whom, and with what weight.
 //!
-//! A [`Topology`] or a list of edges gives a [`Graph`], and a [`Weighting`] turns that into a [`Policy`].
+//! A [`Topology`] or a list of edges gives a [`Graph`], and a [`Weighting`] turns that into a
+//! [`Policy`].
 //!
 //! ```
 //! use folkmoot::network::{Topology, Weighting};
@@ -12,9 +13,12 @@
 //! # Ok::<(), folkmoot::network::NetworkError>(())
 //! ```
 
+mod connectivity;
 mod error;
 mod fastest;
+mod formulas;
 mod graph;
+mod hastings;
 mod policy;
 mod random_graphs;
 mod sinkhorn;

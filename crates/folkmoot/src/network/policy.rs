@@ -1,12 +1,15 @@
 //! Combination policies: the weight that each agent gives each other.
 
-use folkmoot_linalg::SparseMatrix;
+use folkmoot_linalg::{Eigenvalue, SparseMatrix, Stationary};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::graph::{check_connected, check_ends, check_size};
-use super::{Eigenvalue, NetworkError, Stationary, spectrum};
+use super::connectivity::{check_connected, period};
+use super::error::NetworkError;
+use super::graph::{check_agent_count, check_ends, check_link_count};
+use super::spectrum;
 
-/// How far from 1 a sum of weights may be, as when they were written to a file with seven digits.
-const SUM_TOLERANCE: f64 = 1e-6;
+/// How far off a weight or a sum may be, as when they were written to a file with seven digits.
+const FILE_TOLERANCE: f64 = 1e-6;
 /// Differences below this are rounding.
 pub(super) const ROUNDING: f64 = 1e-12;
 
@@ -16,73 +19,60 @@ pub(super) const ROUNDING: f64 = 1e-12;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Policy {
     /// Aᵀ: row k holds the positive weights that k gives.
-    pub(super) by_listener: SparseMatrix,
+    by_listener: SparseMatrix,
     plain_average: bool,
 }
 
-/// It is stored as the number of agents and each `(from, to, weight)`, and comes back exactly.
-impl serde::Serialize for Policy {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.agents(), self.weights().collect::<Vec<_>>()).serialize(serializer)
-    }
-}
-
-impl<'de> serde::Deserialize<'de> for Policy {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (agents, weights) = <(usize, Vec<(usize, usize, f64)>)>::deserialize(deserializer)?;
-        Self::new(agents, weights).map_err(serde::de::Error::custom)
-    }
-}
-
 impl Policy {
-    /// Builds a policy from `(from, to, weight)`, the weight that `to` gives `from`, self-weights included.
-    /// Sums within 1e-6 of 1 are scaled to 1.
+    /// Builds a policy from `(from, to, weight)`, the weight that `to` gives `from`, self-weights
+    /// included. Sums within 1e-6 of 1 are scaled to 1.
     pub fn new(
         agents: usize,
         weights: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self, NetworkError> {
+        check_agent_count(agents)?;
         let mut entries = Vec::new();
-        check_size(agents, 0.0)?;
         for (from, to, weight) in weights {
             check_ends(from, to, agents)?;
-            if !(weight >= 0.0 && weight.is_finite()) {
+            if !weight.is_finite() || weight < 0.0 {
                 return Err(NetworkError::BadWeight { from, to, weight });
             }
             entries.push((to as u32, from as u32, weight));
-            check_size(agents, entries.len().saturating_sub(agents) as f64)?;
+            // Self-weights do not count as links.
+            check_link_count(entries.len().saturating_sub(agents) as f64)?;
         }
-        entries.sort_unstable_by_key(|&(to, from, _)| (to, from));
-        let conflicting = |pair: &&[(u32, u32, f64)]| {
-            (pair[0].0, pair[0].1) == (pair[1].0, pair[1].1) && pair[0] != pair[1]
-        };
-        if let Some(&[(to, from, _), _]) = entries.windows(2).find(conflicting) {
-            return Err(NetworkError::RepeatedWeight {
-                from: from as usize,
-                to: to as usize,
-            });
-        }
+        check_repeats_agree(&mut entries)?;
         Self::from_rows(SparseMatrix::from_entries(agents, entries))
     }
 
     /// The same from Aᵀ, whose entries are not negative.
     pub(super) fn from_rows(mut matrix: SparseMatrix) -> Result<Self, NetworkError> {
         matrix.drop_zeros();
-        let agents = matrix.order();
-        let sums = row_sums(&matrix);
-        if let Some((agent, sum)) = furthest_from_one(&sums) {
+        let sums = matrix.row_sums();
+        if let Some(agent) = worst_sum_out_of_tolerance(&sums) {
+            let sum = sums[agent];
             return Err(NetworkError::NotStochastic { agent, sum });
         }
+
+        // A matrix is primitive if it is strongly connected and has period 1.
         check_connected(&matrix, true)?;
-        match period(&matrix) {
-            1 => {}
-            period => return Err(NetworkError::Periodic { period }),
+        let period = period(&matrix);
+        if period != 1 {
+            return Err(NetworkError::Periodic { period });
         }
-        let exact = |to: usize| (sums[to] - 1.0).abs() <= ROUNDING;
-        let by_listener =
-            matrix.map(&mut |to, _, weight| if exact(to) { weight } else { weight / sums[to] });
+
+        // A row that is already right is left alone, so that a stored policy comes back exactly.
+        let by_listener = matrix.map(&mut |to, _, weight| {
+            if is_one_to_rounding(sums[to]) {
+                weight
+            } else {
+                weight / sums[to]
+            }
+        });
+        let agents = by_listener.order() as f64;
         let plain_average = by_listener
             .entries()
-            .all(|(_, _, weight)| (weight * agents as f64 - 1.0).abs() <= 1e-9);
+            .all(|(_, _, weight)| (weight * agents - 1.0).abs() <= 1e-9);
         Ok(Self {
             by_listener,
             plain_average,
@@ -117,22 +107,23 @@ impl Policy {
         self.by_listener.stored()
     }
 
-    /// product = A · vector. Applied j times to the unit vector of k, it gives each agent's share in k's
-    /// scores after j rounds.
+    /// product = A · vector. Applied j times to the unit vector of k, it gives each agent's share
+    /// in k's scores after j rounds.
     pub fn multiply(&self, vector: &[f64], product: &mut [f64]) {
         self.by_listener.multiply_transposed(vector, product);
     }
 
-    /// A number of rounds within which every agent has heard of every other: the way to agent 0 and back.
+    /// A number of rounds within which every agent has heard of every other.
     pub(crate) fn diameter_bound(&self) -> usize {
-        let farthest = |matrix: &SparseMatrix| {
-            matrix.distances(0).into_iter().flatten().max().unwrap_or(0) as usize
-        };
         if self.plain_average {
-            1
-        } else {
-            farthest(&self.by_listener) + farthest(&self.by_listener.transpose())
+            return 1;
         }
+        // Any news can go to agent 0, and on from there.
+        let farthest = |matrix: &SparseMatrix| {
+            let distances = matrix.distances(0).into_iter().flatten();
+            distances.max().unwrap_or(0) as usize
+        };
+        farthest(&self.by_listener) + farthest(&self.by_listener.transpose())
     }
 
     /// Whether every weight is 1/N, so that one average serves all agents.
@@ -142,13 +133,18 @@ impl Policy {
 
     /// Whether another policy has the same links, and weights within 1e-6 of these.
     pub fn is_close_to(&self, other: &Self) -> bool {
-        let close = |((from, to, weight), (other_from, other_to, other_weight)): (
-            (_, _, f64),
-            (_, _, f64),
-        )| {
-            (from, to) == (other_from, other_to) && (weight - other_weight).abs() <= 1e-6
-        };
-        self.links() == other.links() && self.weights().zip(other.weights()).all(close)
+        if self.links() != other.links() {
+            return false;
+        }
+        for (own, others) in self.weights().zip(other.weights()) {
+            let (from, to, weight) = own;
+            let (other_from, other_to, other_weight) = others;
+            let same_link = from == other_from && to == other_to;
+            if !same_link || (weight - other_weight).abs() > FILE_TOLERANCE {
+                return false;
+            }
+        }
+        true
     }
 
     /// Whether A = Aᵀ.
@@ -159,54 +155,86 @@ impl Policy {
 
     /// Fails unless the weights out of each agent also sum to 1.
     pub fn check_doubly_stochastic(&self) -> Result<(), NetworkError> {
-        match furthest_from_one(&self.influence()) {
-            Some((agent, sum)) => Err(NetworkError::NotDoublyStochastic { agent, sum }),
-            None => Ok(()),
+        let sums = self.by_listener.column_sums();
+        if let Some(agent) = worst_sum_out_of_tolerance(&sums) {
+            let sum = sums[agent];
+            return Err(NetworkError::NotDoublyStochastic { agent, sum });
         }
+        Ok(())
     }
 
-    /// The sum of the weights out of each agent.
-    pub(super) fn influence(&self) -> Vec<f64> {
-        let mut sums = vec![0.0; self.agents()];
-        self.multiply(&vec![1.0; self.agents()], &mut sums);
-        sums
-    }
-
-    /// The Perron vector: the π with Aπ = π that sums to 1, which is each agent's share in the consensus.
+    /// The Perron vector: the π with Aπ = π that sums to 1, which is each agent's share in the
+    /// consensus.
     pub fn perron(&self) -> Stationary {
-        spectrum::perron(self)
-    }
-
-    /// The second largest eigenvalue modulus r. Disagreement shrinks by about this factor each round.
-    pub fn mixing_rate(&self) -> Eigenvalue {
-        spectrum::mixing_rate(self)
-    }
-}
-
-pub(super) fn row_sums(matrix: &SparseMatrix) -> Vec<f64> {
-    (0..matrix.order())
-        .map(|row| matrix.row(row).map(|(_, value)| value).sum())
-        .collect()
-}
-
-/// The worst of the sums, if it is out of tolerance.
-fn furthest_from_one(sums: &[f64]) -> Option<(usize, f64)> {
-    let gaps = sums.iter().map(|sum| (sum - 1.0).abs()).enumerate().rev();
-    let (agent, gap) = gaps.max_by(|a, b| a.1.total_cmp(&b.1))?;
-    (gap > SUM_TOLERANCE).then_some((agent, sums[agent]))
-}
-
-/// The greatest common divisor of the cycle lengths of a strongly connected matrix.
-fn period(matrix: &SparseMatrix) -> usize {
-    if (0..matrix.order()).any(|agent| matrix.get(agent, agent) > 0.0) {
-        return 1;
-    }
-    let levels: Vec<u32> = matrix.distances(0).into_iter().flatten().collect();
-    matrix.entries().fold(0, |mut divisor, (row, column, _)| {
-        let mut slack = (levels[row] + 1 - levels[column]) as usize;
-        while slack != 0 {
-            (divisor, slack) = (slack, divisor % slack);
+        let sums = self.by_listener.column_sums();
+        let doubly_stochastic = sums.into_iter().all(is_one_to_rounding);
+        if doubly_stochastic {
+            let equal_shares = vec![1.0 / self.agents() as f64; self.agents()];
+            return Stationary::of(&self.by_listener, equal_shares);
         }
-        divisor
-    })
+        spectrum::perron(&self.by_listener)
+    }
+
+    /// The second largest eigenvalue modulus r. Disagreement shrinks by about this factor each
+    /// round.
+    pub fn mixing_rate(&self) -> Eigenvalue {
+        if self.plain_average {
+            return Eigenvalue {
+                value: 0.0,
+                residual: 0.0,
+                converged: true,
+            };
+        }
+        spectrum::mixing_rate(&self.by_listener, || self.perron())
+    }
+}
+
+/// It is stored as the number of agents and each `(from, to, weight)`, and comes back exactly.
+impl Serialize for Policy {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let weights: Vec<_> = self.weights().collect();
+        (self.agents(), weights).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Policy {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (agents, weights) = <(usize, Vec<(usize, usize, f64)>)>::deserialize(deserializer)?;
+        Self::new(agents, weights).map_err(serde::de::Error::custom)
+    }
+}
+
+/// Fails if one link has two different weights. It sorts the `(to, from, weight)` to find out.
+fn check_repeats_agree(entries: &mut [(u32, u32, f64)]) -> Result<(), NetworkError> {
+    entries.sort_unstable_by_key(|&(to, from, _)| (to, from));
+    for pair in entries.windows(2) {
+        let (to, from, weight) = pair[0];
+        let (next_to, next_from, next_weight) = pair[1];
+        let same_link = to == next_to && from == next_from;
+        if same_link && weight != next_weight {
+            return Err(NetworkError::RepeatedWeight {
+                from: from as usize,
+                to: to as usize,
+            });
+        }
+    }
+    Ok(())
+}
+
+fn is_one_to_rounding(sum: f64) -> bool {
+    (sum - 1.0).abs() <= ROUNDING
+}
+
+/// The first agent whose sum is furthest from 1, if that is out of tolerance.
+fn worst_sum_out_of_tolerance(sums: &[f64]) -> Option<usize> {
+    let mut worst = None;
+    let mut worst_gap = FILE_TOLERANCE;
+    for (agent, sum) in sums.iter().enumerate() {
+        let gap = (sum - 1.0).abs();
+        if gap > worst_gap {
+            worst = Some(agent);
+            worst_gap = gap;
+        }
+    }
+    worst
 }

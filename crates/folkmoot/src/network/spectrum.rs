@@ -1,118 +1,120 @@
-//! A policy's Perron vector and mixing rate, each by the cheapest method that its structure allows.
+//! The Perron vector and mixing rate of some weights, each by the cheapest method that their
+//! structure allows.
+//!
+//! Each function takes Aᵀ, whose row k holds the weights that k gives.
 
-use folkmoot_linalg::{Laplacian, SparseMatrix, second_modulus, stationary};
+use std::collections::VecDeque;
 
-use super::policy::ROUNDING;
-use super::{Eigenvalue, Policy, Stationary};
+use folkmoot_linalg::{
+    Eigenvalue, Laplacian, SparseMatrix, Stationary, second_modulus, stationary,
+};
 
-pub(super) fn perron(policy: &Policy) -> Stationary {
-    let agents = policy.agents();
-    let doubly_stochastic = policy
-        .influence()
-        .iter()
-        .all(|sum| (sum - 1.0).abs() <= ROUNDING);
-    let known = if doubly_stochastic {
-        Some(vec![1.0 / agents as f64; agents])
-    } else {
-        reversible_perron(policy)
-    };
-    let Some(shares) = known else {
-        return stationary(&policy.by_listener);
-    };
-    let mut moved = vec![0.0; agents];
-    policy.multiply(&shares, &mut moved);
-    Stationary {
-        residual: shares
-            .iter()
-            .zip(&moved)
-            .map(|(share, moved)| (share - moved).abs())
-            .sum(),
-        shares,
+/// Two values of one share that differ by less than this part of it agree.
+const BALANCE_TOLERANCE: f64 = 1e-10;
+
+/// The π with Aπ = π that sums to 1.
+pub(super) fn perron(by_listener: &SparseMatrix) -> Stationary {
+    match reversible_perron(by_listener) {
+        Some(shares) => Stationary::of(by_listener, shares),
+        None => stationary(by_listener),
     }
 }
 
-/// The π with π_k a[l,k] = π_l a[k,l] on every link, if there is one.
-fn reversible_perron(policy: &Policy) -> Option<Vec<f64>> {
-    let mut shares = vec![0.0; policy.agents()];
+/// The π with π_k a\[l,k\] = π_l a\[k,l\] on every link, if there is one.
+fn reversible_perron(by_listener: &SparseMatrix) -> Option<Vec<f64>> {
+    // One share fixes those of its neighbours, and so on through the graph. Zero means not reached.
+    let mut shares = vec![0.0; by_listener.order()];
     shares[0] = 1.0;
-    let mut queue = std::collections::VecDeque::from([0]);
+    let mut queue = VecDeque::from([0]);
     while let Some(to) = queue.pop_front() {
-        for (from, weight) in policy.heard_by(to) {
-            let share = shares[to] * weight / policy.weight(to, from);
+        for (from, weight) in by_listener.row(to) {
+            // This is infinite if the link has no link back.
+            let share = shares[to] * weight / by_listener.get(from, to);
             if !share.is_normal() {
                 return None;
-            } else if shares[from] == 0.0 {
+            }
+            if shares[from] == 0.0 {
                 shares[from] = share;
                 queue.push_back(from);
-            } else if (share / shares[from] - 1.0).abs() > 1e-10 {
+            } else if (share / shares[from] - 1.0).abs() > BALANCE_TOLERANCE {
                 return None;
             }
         }
     }
+
     let total: f64 = shares.iter().sum();
-    shares
-        .iter()
-        .map(|share| Some(share / total).filter(|share| share.is_normal()))
-        .collect()
+    for share in &mut shares {
+        *share /= total;
+        if !share.is_normal() {
+            return None;
+        }
+    }
+    Some(shares)
 }
 
-pub(super) fn mixing_rate(policy: &Policy) -> Eigenvalue {
-    if policy.is_plain_average() {
-        return Eigenvalue {
-            value: 0.0,
-            residual: 0.0,
-            converged: true,
-        };
+/// The second largest eigenvalue modulus of A. `perron` is called only if A is not reversible.
+pub(super) fn mixing_rate(
+    by_listener: &SparseMatrix,
+    perron: impl FnOnce() -> Stationary,
+) -> Eigenvalue {
+    match reversible_perron(by_listener) {
+        Some(shares) => reversible_mixing_rate(by_listener, &shares),
+        None => second_modulus(by_listener, &perron().shares),
     }
-    let Some(shares) = reversible_perron(policy) else {
-        return second_modulus(&policy.by_listener, &policy.perron().shares);
-    };
-    // A reversible A is similar to the symmetric S with s[l,k] = √(a[l,k] a[k,l]), and I − S is a Laplacian.
-    let agents = policy.agents();
-    let off_diagonal = policy.weights().filter(|(from, to, _)| from != to);
-    let entries = off_diagonal.map(|(from, to, weight)| {
-        (
-            to as u32,
-            from as u32,
-            -(weight * policy.weight(to, from)).sqrt(),
-        )
-    });
-    let given_away: Vec<f64> = (0..agents)
-        .map(|to| {
-            policy
-                .heard_by(to)
-                .filter(|&(from, _)| from != to)
-                .map(|(_, weight)| weight)
-                .sum()
-        })
-        .collect();
-    let diagonal = (0..)
-        .zip(&given_away)
-        .map(|(agent, &weight)| (agent, agent, weight));
-    let matrix = SparseMatrix::from_entries(agents, entries.chain(diagonal).collect());
+}
+
+fn reversible_mixing_rate(by_listener: &SparseMatrix, shares: &[f64]) -> Eigenvalue {
+    // A is similar to the symmetric S with s[l,k] = √(a[l,k] a[k,l]), and I − S is a Laplacian
+    // with the null vector √π. So the rate is the larger of |1 − λ₂| and λ_N − 1.
+    let given_away = weight_given_to_others(by_listener);
+    let matrix = symmetric_laplacian(by_listener, &given_away);
+    let null_vector = shares.iter().map(|share| share.sqrt()).collect();
     // Gershgorin's bound on the largest eigenvalue of I − A.
     let ceiling = 2.0 * given_away.iter().copied().fold(0.0, f64::max);
-    let laplacian = Laplacian::new(
-        matrix,
-        shares.iter().map(|share| share.sqrt()).collect(),
-        ceiling,
-    );
+    let laplacian = Laplacian::new(matrix, null_vector, ceiling);
 
-    let gap = laplacian.second_smallest();
+    let second = laplacian.second_smallest();
     let slowest = Eigenvalue {
-        value: (1.0 - gap.value).abs(),
-        ..gap
+        value: (1.0 - second.value).abs(),
+        ..second
     };
+    // Usually the bound alone shows that λ_N cannot matter.
     if ceiling - 1.0 <= slowest.value {
         return slowest;
     }
-    let top = laplacian.largest();
-    if top.value - 1.0 > slowest.value {
-        Eigenvalue {
-            value: top.value - 1.0,
-            ..top
-        }
+
+    let largest = laplacian.largest();
+    let alternating = Eigenvalue {
+        value: largest.value - 1.0,
+        ..largest
+    };
+    if alternating.value > slowest.value {
+        alternating
     } else {
         slowest
     }
+}
+
+/// Each 1 − a\[k,k\], as a sum, since the subtraction would lose a small one's digits.
+fn weight_given_to_others(by_listener: &SparseMatrix) -> Vec<f64> {
+    let given_by = |to: usize| {
+        let others = by_listener.row(to).filter(|&(from, _)| from != to);
+        others.map(|(_, weight)| weight).sum()
+    };
+    (0..by_listener.order()).map(given_by).collect()
+}
+
+/// I − S, where s\[l,k\] = √(a\[l,k\] a\[k,l\]).
+fn symmetric_laplacian(by_listener: &SparseMatrix, diagonal: &[f64]) -> SparseMatrix {
+    let mut entries = Vec::new();
+    for (to, from, weight) in by_listener.entries() {
+        if from != to {
+            let geometric_mean = (weight * by_listener.get(from, to)).sqrt();
+            entries.push((to as u32, from as u32, -geometric_mean));
+        }
+    }
+    for (agent, &value) in diagonal.iter().enumerate() {
+        entries.push((agent as u32, agent as u32, value));
+    }
+    SparseMatrix::from_entries(by_listener.order(), entries)
 }

@@ -1,15 +1,19 @@
 //! The graphs that have names.
 
 use std::f64::consts::PI;
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::graph::check_size;
-use super::{Graph, NetworkError, random_graphs};
-use crate::ParseError;
-use crate::text::serde_as_text;
+use super::error::NetworkError;
+use super::graph::{Graph, check_agent_count, check_link_count};
+use super::random_graphs::{self, Edge};
+use crate::text::{ParseError, serde_as_text};
+
+/// About the links and agents that all the draws of a random graph may add up to.
+const MAX_WORK: f64 = 1e7;
 
 /// A family of graphs, with one member (or one per seed) for each number of agents.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -30,59 +34,67 @@ pub enum Topology {
     Random(f64),
     /// `geometric:R`: random points in the unit square, linked when within R of each other.
     Geometric(f64),
-    /// `small-world:D:P`: a ring with D/2 neighbours on each side, each link then moved with probability P
-    /// (Watts and Strogatz).
+    /// `small-world:D:P`: a ring with D/2 neighbours on each side, each link then moved with
+    /// probability P (Watts and Strogatz).
     SmallWorld(usize, f64),
 }
 
 impl Topology {
-    /// Builds the graph. A random one is drawn again until it is connected, and depends only on the seed.
-    /// `Ring` and `Random` have `directed` forms, and `Complete` is its own.
+    /// Builds the graph. A random one is drawn again until it is connected, and depends only on the
+    /// seed. `Ring` and `Random` have `directed` forms, and `Complete` is its own.
     pub fn build(self, agents: usize, directed: bool, seed: u64) -> Result<Graph, NetworkError> {
         let impossible = |reason| NetworkError::Impossible {
-            topology: self,
+            topology: self.to_string(),
             agents,
             reason,
         };
-        check_size(agents, 0.0)?;
-        if let Some(reason) = self.obstacle(agents, directed) {
-            return Err(impossible(reason));
-        }
+        check_agent_count(agents)?;
+        self.check(agents, directed).map_err(impossible)?;
         let links = self.expected_degree(agents) * agents as f64;
-        check_size(agents, links)?;
+        check_link_count(links)?;
+
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        for _ in 0..(1e7 / (links + agents as f64)).clamp(3.0, 1000.0) as usize {
-            match Graph::new(agents, self.edges(agents, directed, &mut rng), directed) {
-                Err(NetworkError::Disconnected { .. }) => {}
+        let draws = (MAX_WORK / (links + agents as f64)).clamp(3.0, 1000.0) as usize;
+        for _ in 0..draws {
+            let edges = self.edges(agents, directed, &mut rng);
+            match Graph::new(agents, edges, directed) {
+                Err(NetworkError::Disconnected { .. }) => continue,
                 built => return built,
             }
         }
         Err(impossible("no draw was connected; ask for more links"))
     }
 
-    fn obstacle(self, agents: usize, directed: bool) -> Option<&'static str> {
-        Some(match self {
-            _ if directed && !matches!(self, Self::Ring | Self::Complete | Self::Random(_)) => {
-                "only `ring`, `complete`, `random:P` and graph files can be directed"
-            }
+    /// Fails with the reason, if the family has no such member.
+    fn check(self, agents: usize, directed: bool) -> Result<(), &'static str> {
+        let can_be_directed = matches!(self, Self::Ring | Self::Complete | Self::Random(_));
+        if directed && !can_be_directed {
+            return Err("only `ring`, `complete`, `random:P` and graph files can be directed");
+        }
+
+        match self {
             Self::Regular(degree) | Self::SmallWorld(degree, _) if degree >= agents => {
-                "D must be less than the number of agents"
+                Err("D must be less than the number of agents")
             }
+            // Each edge has two ends, so the degrees add up to an even number.
             Self::Regular(degree) if degree * agents % 2 == 1 => {
-                "D or the number of agents must be even"
+                Err("D or the number of agents must be even")
             }
-            Self::Regular(degree) if degree < 2 && agents > degree + 1 => "D must be at least 2",
+            // Degree 0 connects one agent, and degree 1 connects two.
+            Self::Regular(degree) if degree < 2 && agents > degree + 1 => {
+                Err("D must be at least 2")
+            }
             Self::SmallWorld(degree, _) if degree < 2 || degree % 2 == 1 => {
-                "D must be even, and at least 2"
+                Err("D must be even, and at least 2")
             }
             Self::Random(chance) | Self::SmallWorld(_, chance)
                 if !(0.0..=1.0).contains(&chance) =>
             {
-                "P must be between 0 and 1"
+                Err("P must be between 0 and 1")
             }
-            Self::Geometric(radius) if radius.is_nan() || radius <= 0.0 => "R must be above 0",
-            _ => return None,
-        })
+            Self::Geometric(radius) if radius.is_nan() || radius <= 0.0 => Err("R must be above 0"),
+            _ => Ok(()),
+        }
     }
 
     fn expected_degree(self, agents: usize) -> f64 {
@@ -97,19 +109,13 @@ impl Topology {
         }
     }
 
-    fn edges(self, agents: usize, directed: bool, rng: &mut ChaCha8Rng) -> Vec<(usize, usize)> {
+    fn edges(self, agents: usize, directed: bool, rng: &mut ChaCha8Rng) -> Vec<Edge> {
         match self {
             Self::Ring => (0..agents).map(|k| (k, (k + 1) % agents)).collect(),
             Self::Path => (1..agents).map(|k| (k - 1, k)).collect(),
             Self::Star => (1..agents).map(|k| (0, k)).collect(),
             Self::Complete => random_graphs::independent(agents, 1.0, directed, rng),
-            Self::Grid => {
-                let width = (agents - 1).isqrt() + 1;
-                let across = (1..agents).filter(|k| k % width != 0).map(|k| (k - 1, k));
-                across
-                    .chain((width..agents).map(|k| (k - width, k)))
-                    .collect()
-            }
+            Self::Grid => grid_edges(agents),
             Self::Regular(degree) => random_graphs::regular(agents, degree, rng),
             Self::Random(chance) => random_graphs::independent(agents, chance, directed, rng),
             Self::Geometric(radius) => random_graphs::geometric(agents, radius, rng),
@@ -118,29 +124,42 @@ impl Topology {
             }
         }
     }
+
+    fn parse_lowercase(text: &str) -> Option<Self> {
+        let words: Vec<&str> = text.split(':').collect();
+        let topology = match words[..] {
+            ["ring"] => Self::Ring,
+            ["path"] => Self::Path,
+            ["star"] => Self::Star,
+            ["complete"] => Self::Complete,
+            ["grid"] => Self::Grid,
+            ["regular", degree] => Self::Regular(degree.parse().ok()?),
+            ["random", chance] => Self::Random(chance.parse().ok()?),
+            ["geometric", radius] => Self::Geometric(radius.parse().ok()?),
+            ["small-world", degree, chance] => {
+                Self::SmallWorld(degree.parse().ok()?, chance.parse().ok()?)
+            }
+            _ => return None,
+        };
+        Some(topology)
+    }
+}
+
+fn grid_edges(agents: usize) -> Vec<Edge> {
+    // ⌈√N⌉, in integers.
+    let width = (agents - 1).isqrt() + 1;
+    let across = (1..agents).filter(|k| k % width != 0).map(|k| (k - 1, k));
+    let down = (width..agents).map(|k| (k - width, k));
+    across.chain(down).collect()
 }
 
 impl FromStr for Topology {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let lower = text.to_lowercase();
-        let parsed = || match lower.split(':').collect::<Vec<_>>()[..] {
-            ["ring"] => Some(Self::Ring),
-            ["path"] => Some(Self::Path),
-            ["star"] => Some(Self::Star),
-            ["complete"] => Some(Self::Complete),
-            ["grid"] => Some(Self::Grid),
-            ["regular", degree] => Some(Self::Regular(degree.parse().ok()?)),
-            ["random", chance] => Some(Self::Random(chance.parse().ok()?)),
-            ["geometric", radius] => Some(Self::Geometric(radius.parse().ok()?)),
-            ["small-world", degree, chance] => {
-                Some(Self::SmallWorld(degree.parse().ok()?, chance.parse().ok()?))
-            }
-            _ => None,
-        };
-        let names = "one of ring, path, star, complete, grid, regular:D, random:P, geometric:R, small-world:D:P";
-        parsed().ok_or_else(|| ParseError::new(text, names))
+        let expected = "one of ring, path, star, complete, grid, regular:D, random:P, \
+                        geometric:R, small-world:D:P";
+        Self::parse_lowercase(&text.to_lowercase()).ok_or_else(|| ParseError::new(text, expected))
     }
 }
 

@@ -1,3 +1,5 @@
+//! Weights, their Perron vectors and their mixing rates.
+
 use std::f64::consts::PI;
 
 use folkmoot::network::{Fastest, Graph, NetworkError, Policy, Topology, Weighting};
@@ -20,11 +22,9 @@ fn weights_follow_their_formulas() {
     );
     let star = policy("star", 4, Weighting::Uniform);
     assert_eq!([star.weight(0, 1), star.weight(1, 0)], [0.5, 0.25]);
-    star.perron()
-        .shares
-        .iter()
-        .zip([0.4, 0.2, 0.2, 0.2])
-        .for_each(|(&found, share)| assert_close(found, share, 1e-15));
+    for (&found, share) in star.perron().shares.iter().zip([0.4, 0.2, 0.2, 0.2]) {
+        assert_close(found, share, 1e-15);
+    }
     // The ten-node ring has λ₂ = 2 − 2 cos(2π/10) and λ_N = 4.
     assert_close(
         policy("ring", 10, Weighting::Laplacian).weight(0, 1),
@@ -94,7 +94,8 @@ fn hypercubes_exercise_the_iterative_solvers() {
     };
     assert_close(cube(0.4), 0.9, 1e-9);
     assert_close(cube(0.01), 0.98, 1e-9);
-    // Seven directed triangles multiplied together, one of which moves per step: r = |1 + (ω − 1)/14|.
+    // Seven directed triangles multiplied together, one of which moves per step:
+    // r = |1 + (ω − 1)/14|.
     let moved = |k: usize, place: usize| k - k / place % 3 * place + (k / place + 1) % 3 * place;
     let links = (0..2187)
         .flat_map(|k| (0..7).map(move |axis| (moved(k, 3_usize.pow(axis)), k, 1.0 / 14.0)));
@@ -130,6 +131,13 @@ fn mixing_rate_by_squaring(policy: &Policy, perron: &[f64]) -> f64 {
     log_rate.exp()
 }
 
+/// Entry k of A · vector.
+fn product_entry(policy: &Policy, k: usize, vector: &[f64]) -> f64 {
+    (0..vector.len())
+        .map(|l| policy.weight(k, l) * vector[l])
+        .sum()
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 
@@ -137,7 +145,10 @@ proptest! {
     fn every_weighting_keeps_its_promises(agents in 1..14_usize, directed: bool, seed: u64) {
         let graph = Topology::Random(0.4).build(agents, directed, seed).unwrap();
         for &weighting in Weighting::ALL {
-            let symmetric = matches!(weighting, Weighting::Metropolis | Weighting::Laplacian | Weighting::Fastest);
+            let symmetric = matches!(
+                weighting,
+                Weighting::Metropolis | Weighting::Laplacian | Weighting::Fastest
+            );
             let Ok(policy) = weighting.policy(&graph, seed) else {
                 prop_assert!(symmetric && graph.is_directed());
                 continue;
@@ -145,35 +156,40 @@ proptest! {
             let perron = policy.perron().shares;
             assert_close(perron.iter().sum(), 1.0, 1e-12);
             for k in 0..agents {
-                let others: Vec<usize> = policy.heard_by(k).map(|(l, _)| l).filter(|&l| l != k).collect();
-                prop_assert_eq!(others, graph.neighbours(k).collect::<Vec<_>>());
+                let others = policy.heard_by(k).map(|(l, _)| l).filter(|&l| l != k);
+                prop_assert!(others.eq(graph.neighbours(k)));
                 assert_close((0..agents).map(|l| policy.weight(l, k)).sum(), 1.0, 1e-12);
-                assert_close((0..agents).map(|l| policy.weight(k, l) * perron[l]).sum(), perron[k], 1e-12);
+                assert_close(product_entry(&policy, k, &perron), perron[k], 1e-12);
                 if !matches!(weighting, Weighting::Uniform | Weighting::Random) {
                     assert_close((0..agents).map(|l| policy.weight(k, l)).sum(), 1.0, 1e-12);
                 }
             }
             prop_assert!(!symmetric || policy.is_symmetric());
-            assert_close(policy.mixing_rate().value, mixing_rate_by_squaring(&policy, &perron), 1e-4);
+            let expected = mixing_rate_by_squaring(&policy, &perron);
+            assert_close(policy.mixing_rate().value, expected, 1e-4);
         }
     }
 
     #[test]
     fn hastings_has_the_perron_vector_asked_for(agents in 1..14_usize, directed: bool, seed: u64) {
         let mut rng = rng(seed);
-        let shares: Vec<f64> = (0..agents).map(|_| rng.random_range(-4.0..0.0_f64).exp()).collect();
-        let policy = Policy::hastings(&Topology::Random(0.4).build(agents, directed, seed).unwrap(), &shares).unwrap();
+        let draw = |_| rng.random_range(-4.0..0.0_f64).exp();
+        let shares: Vec<f64> = (0..agents).map(draw).collect();
+        let graph = Topology::Random(0.4).build(agents, directed, seed).unwrap();
+        let policy = Policy::hastings(&graph, &shares).unwrap();
         for k in 0..agents {
-            assert_close((0..agents).map(|l| policy.weight(k, l) * shares[l]).sum(), shares[k], 1e-12);
+            assert_close(product_entry(&policy, k, &shares), shares[k], 1e-12);
         }
     }
 
     #[test]
     fn sinkhorn_only_scales_rows_and_columns(agents in 2..10_usize, seed: u64) {
         let policy = directed_policy(agents, Weighting::Sinkhorn, seed);
-        for ((a, b, ab), (c, d, cd)) in policy.weights().flat_map(|one| policy.weights().map(move |other| (one, other))) {
-            let crossed = policy.weight(a, d) * policy.weight(c, b);
-            prop_assert!(crossed == 0.0 || (crossed - ab * cd).abs() < 1e-14);
+        for (a, b, ab) in policy.weights() {
+            for (c, d, cd) in policy.weights() {
+                let crossed = policy.weight(a, d) * policy.weight(c, b);
+                prop_assert!(crossed == 0.0 || (crossed - ab * cd).abs() < 1e-14);
+            }
         }
     }
 }
@@ -230,7 +246,8 @@ fn bad_weights_are_refused() {
 
 #[test]
 fn fastest_reaches_the_known_optima_and_bounds_them() {
-    // A path's optimum is cos(π/N), a star's 1 − 1/(N − 1), and a ring's is its best constant weight.
+    // A path's optimum is cos(π/N), a star's 1 − 1/(N − 1), and a ring's is that of its best
+    // constant weight.
     let ring = policy("ring", 9, Weighting::Laplacian).mixing_rate().value;
     for (name, agents, best) in [
         ("path", 4, (PI / 4.0).cos()),
