@@ -355,6 +355,7 @@ impl Search<'_> {
             let (truth, (other, exponent)) = all
                 .iter()
                 .map(|exponents| exponents.limiting(&perron))
+                .map(|l| (l.hypothesis, l.exponent))
                 .enumerate()
                 .find(|(_, (_, exponent))| exponent.value == 0.0)?;
             let verb = if exponent.drift < 0.0 {

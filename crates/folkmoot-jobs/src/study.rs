@@ -244,8 +244,7 @@ impl OpenStudy {
     /// The truth at the end of the longest run.
     pub fn last_truth(&self) -> Result<usize> {
         let last_step = self.paces()?.iter().map(|pace| pace.steps).max();
-        let (_, truth) = self.study.timeline.at(last_step.unwrap_or(1));
-        Ok(truth)
+        Ok(self.study.timeline.truth_at(last_step.unwrap_or(1)))
     }
 
     /// Every policy at every step size, policies outermost.

@@ -188,9 +188,12 @@ fn run_result(
     notes: &mut crate::notes::Notes,
 ) -> RunResult {
     let (population, experiment) = (&study.population, &run.experiment);
-    let ((_, truth), perron) = (experiment.last_truth(), run.policy.perron().shares);
+    let (truth, perron) = (experiment.last_stretch().truth, run.policy.perron().shares);
     let exponents = Exponents::new(population, truth);
-    let (limiting, exponent) = exponents.limiting(&perron);
+    let folkmoot::theory::Limiting {
+        hypothesis: limiting,
+        exponent,
+    } = exponents.limiting(&perron);
     let (truth_name, limiting_name) = (&study.hypotheses[truth], &study.hypotheses[limiting]);
     let note = match (exponent.value, exponent.drift < 0.0) {
         (0.0, true) => Some(format!(

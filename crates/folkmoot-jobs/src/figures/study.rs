@@ -214,12 +214,15 @@ impl StudyFigures<'_> {
             " Upright lines mark changes of the truth."
         };
 
-        let exponents = Exponents::new(self.population, run.experiment.last_truth().1);
+        let exponents = Exponents::new(self.population, run.experiment.last_stretch().truth);
         let bar = |(index, named): (usize, &NamedPolicy)| {
             (
                 named.name.clone(),
                 vec![(
-                    exponents.limiting(&named.policy.perron().shares).1.value,
+                    exponents
+                        .limiting(&named.policy.perron().shares)
+                        .exponent
+                        .value,
                     colour(index),
                 )],
             )

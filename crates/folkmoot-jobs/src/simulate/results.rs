@@ -77,7 +77,7 @@ pub struct RareDetail {
 impl RunResult {
     pub(super) fn empty(study: &Study, run: &StudyRun) -> Self {
         let (truth, steady) = (
-            study.hypotheses[run.experiment.last_truth().1].clone(),
+            study.hypotheses[run.experiment.last_stretch().truth].clone(),
             run.experiment.steady_from().is_some(),
         );
         Self {

@@ -12,7 +12,7 @@ use super::program::{Program, Real, needs_double};
 use super::random::{LANES, Streams};
 use super::{SimulateError, Trials};
 use crate::limits;
-use crate::theory::{Experiment, measured_adaptation_time};
+use crate::theory::{Experiment, Stretch, measured_adaptation_time};
 
 /// The trials that a thread's 32-bit counts can take.
 const MOST_AT_ONCE: u64 = 1 << 31;
@@ -151,7 +151,9 @@ impl<'a> Plain<'a> {
             trials.end - trials.start,
         );
         let (mut favoured, columns) = (None, program.columns);
-        for (first, last, truth) in self.experiment.timeline.stretches(self.experiment.steps) {
+        for Stretch { first, last, truth } in
+            self.experiment.timeline.stretches(self.experiment.steps)
+        {
             favoured
                 .replace(truth)
                 .into_iter()
@@ -173,7 +175,7 @@ impl<'a> Plain<'a> {
     /// trials are too few to tell the level in question from the steady error.
     pub fn measured_adaptation_time(&self, counts: &Counts, epsilon: f64) -> Option<u64> {
         let (since, steady_from) = (
-            self.experiment.last_truth().0,
+            self.experiment.last_stretch().first,
             self.experiment.steady_from()?,
         );
         let tries = (counts.trials() * counts.agents.len() as u64) as f64;

@@ -174,7 +174,8 @@ impl<R: Real> Program<R> {
             }
         };
         let mut phases = BTreeMap::new();
-        timeline.stretches(steps).for_each(|(_, _, holding)| {
+        timeline.stretches(steps).for_each(|stretch| {
+            let holding = stretch.truth;
             _ = phases.entry(holding).or_insert_with(|| phase(holding))
         });
         Self {

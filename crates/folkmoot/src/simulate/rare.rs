@@ -17,7 +17,7 @@ use super::random::{LANES, Streams};
 use super::sampler::Sampler;
 use super::{SimulateError, Trials};
 use crate::limits;
-use crate::theory::{Evidence, Experiment, log_add};
+use crate::theory::{Evidence, Experiment, Stretch, log_add};
 
 /// The most batches that share one working-out of each step's tilted laws.
 const MOST_BATCHES: usize = 32;
@@ -57,7 +57,7 @@ impl<'a> Rare<'a> {
         seed: u64,
         proceed: &(dyn Fn() -> bool + Sync),
     ) -> Result<Self, SimulateError> {
-        let (population, truth) = (experiment.population, experiment.last_truth().1);
+        let (population, truth) = (experiment.population, experiment.last_stretch().truth);
         let compiled = Compiled::new(&experiment, agents, Some(truth))?;
         // With every weight 1/N, all agents hold the same ratios.
         let distinct = if experiment.policy.is_plain_average() {
@@ -207,7 +207,12 @@ impl<'a> Rare<'a> {
             self.experiment.coefficients(tilt.agent),
             vec![0; program.columns],
         );
-        for (first, last, holding) in timeline.stretches(steps) {
+        for Stretch {
+            first,
+            last,
+            truth: holding,
+        } in timeline.stretches(steps)
+        {
             let (phase, evidence) = (
                 &program.phases[&holding],
                 tilted_evidence(&self.experiment, tilt, holding),
@@ -232,7 +237,7 @@ impl<'a> Rare<'a> {
         }
 
         let (phase, mut stratum) = (
-            &program.phases[&self.experiment.last_truth().1],
+            &program.phases[&self.experiment.last_stretch().truth],
             Stratum {
                 trials: count,
                 ..Stratum::empty(self.agents.len())
@@ -282,7 +287,7 @@ fn tilted_evidence(experiment: &Experiment, tilt: &Tilt, holding: usize) -> Vec<
         .population
         .kinds()
         .iter()
-        .map(|sensor| sensor.evidence(experiment.last_truth().1, tilt.other, holding))
+        .map(|sensor| sensor.evidence(experiment.last_stretch().truth, tilt.other, holding))
         .collect()
 }
 
@@ -303,7 +308,12 @@ fn normalise(experiment: &Experiment, tilt: &mut Tilt) {
     {
         tilt.slope *= easing.max(0.0);
         tilt.log_normaliser = 0.0;
-        for (first, last, holding) in timeline.stretches(steps) {
+        for Stretch {
+            first,
+            last,
+            truth: holding,
+        } in timeline.stretches(steps)
+        {
             let evidence = tilted_evidence(experiment, tilt, holding);
             let rows = table
                 .chunks(population.agents())

@@ -1,136 +1,188 @@
-//! The coefficients by which past observations enter an agent's log-belief ratio, in compressed form.
+//! The coefficients by which past observations enter an agent's log-belief ratio, compressed.
 //!
-//! The ratio's cumulant function is a sum of Λ(s c) over up to millions of coefficients c. Those that are close
-//! enough for Λ to look like a cubic are replaced by the two-point Gauss rule of their first four moments.
+//! The ratio's cumulant function is a sum of Λ(s c) over up to millions of coefficients c. Those
+//! that are close enough for Λ to look like a cubic are replaced by the two-point Gauss rule of
+//! their first four moments, which is exact for cubics.
 
-use super::{Cumulants, Evidence};
+use super::cumulants::Cumulants;
+use super::evidence::Evidence;
 
-/// Bins per factor of 2, as a number of leading mantissa bits.
+/// There are two to this power bins for each factor of 2.
 const FINENESS: u32 = 4;
+/// The low bits of a float's 52-bit mantissa, which have no say in its bin.
+const IGNORED_BITS: u32 = 52 - FINENESS;
 /// A coefficient under 2⁻⁴⁸ of the largest is dropped.
-const BINS: usize = 48 << FINENESS;
+const MAX_BINS: usize = 48 << FINENESS;
 /// Bins are merged while the tilts across them span less than this many of Λ's smoothness lengths.
 const MERGE_WIDTH: f64 = 0.1;
 
-/// Σ cᵖ for p from 0 to 3.
-type Moments = [f64; 4];
-
-/// A multiset of coefficients in [0, 1].
+/// A multiset of coefficients in [0, 1], in bins whose width is a fixed share of their place.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Coefficients {
+pub(super) struct Histogram {
     /// From the largest coefficients down.
     bins: Vec<Moments>,
 }
 
-fn lower_edge(bin: usize) -> f64 {
-    f64::from_bits(1_f64.to_bits() - ((bin as u64 + 1) << (52 - FINENESS)))
-}
-
-impl Coefficients {
+impl Histogram {
     /// Adds a coefficient if `count` is 1, and takes one away if it is −1.
     #[inline]
     pub fn add(&mut self, coefficient: f64, count: f64) {
-        let bin = ((1_f64.to_bits() - 1).saturating_sub(coefficient.to_bits()) >> (52 - FINENESS))
-            as usize;
-        if bin < BINS {
-            if bin >= self.bins.len() {
-                self.bins.resize(bin + 1, Moments::default());
-            }
-            let terms = [
-                count,
-                count * coefficient,
-                count * coefficient.powi(2),
-                count * coefficient.powi(3),
-            ];
-            self.bins[bin]
-                .iter_mut()
-                .zip(terms)
-                .for_each(|(moment, term)| *moment += term);
+        let bin = bin_of(coefficient);
+        if bin >= MAX_BINS {
+            return;
         }
+        if bin >= self.bins.len() {
+            self.bins.resize(bin + 1, Moments::default());
+        }
+        self.bins[bin].add(&Moments::of(coefficient, count));
     }
 
-    /// The bins in use, each with its lower and upper edge.
-    /// Every coefficient then counts `unit` times what was added.
-    pub fn occupied(&self, unit: f64) -> Occupied {
-        let used = self
-            .bins
-            .iter()
-            .enumerate()
-            .filter(|(_, moments)| moments[0] > 0.0);
-        let bins = used.map(|(bin, &moments)| {
-            (
-                lower_edge(bin),
-                bin.checked_sub(1).map_or(1.0, lower_edge),
-                moments,
-            )
-        });
-        Occupied {
-            bins: bins.collect(),
-            unit,
+    /// The coefficients that it holds, each multiplied by `unit`.
+    pub fn coefficients(&self, unit: f64) -> Coefficients {
+        let mut bins = Vec::new();
+        for (index, &moments) in self.bins.iter().enumerate() {
+            if moments.count > 0.0 {
+                bins.push(Bin {
+                    low: upper_edge(index + 1),
+                    high: upper_edge(index),
+                    moments,
+                });
+            }
         }
+        Coefficients { bins, unit }
     }
 }
 
-/// The state of some [`Coefficients`] at one step.
+/// The bits of a positive float grow about as its logarithm does, so the leading bits of their
+/// distance below those of 1 number the bins.
+#[inline]
+fn bin_of(coefficient: f64) -> usize {
+    let just_below_one = 1_f64.to_bits() - 1;
+    (just_below_one.saturating_sub(coefficient.to_bits()) >> IGNORED_BITS) as usize
+}
+
+fn upper_edge(bin: usize) -> f64 {
+    f64::from_bits(1_f64.to_bits() - ((bin as u64) << IGNORED_BITS))
+}
+
+/// What a [`Histogram`] holds at one step.
 #[derive(Debug, Clone)]
-pub(super) struct Occupied {
-    bins: Vec<(f64, f64, Moments)>,
+pub(super) struct Coefficients {
+    /// The bins that are not empty, from the largest coefficients down.
+    bins: Vec<Bin>,
     unit: f64,
 }
 
-impl Occupied {
-    /// The number of coefficients, and their sum.
-    pub fn totals(&self) -> (f64, f64) {
-        self.bins
-            .iter()
-            .fold((0.0, 0.0), |(count, sum), (_, _, moments)| {
-                (count + moments[0], sum + self.unit * moments[1])
-            })
+#[derive(Debug, Clone, Copy)]
+struct Bin {
+    low: f64,
+    high: f64,
+    moments: Moments,
+}
+
+impl Coefficients {
+    pub fn is_empty(&self) -> bool {
+        self.bins.is_empty()
+    }
+
+    pub fn count(&self) -> f64 {
+        self.bins.iter().map(|bin| bin.moments.count).sum()
+    }
+
+    pub fn sum(&self) -> f64 {
+        let sums = self.bins.iter().map(|bin| self.unit * bin.moments.sum);
+        sums.sum()
     }
 
     /// About the smallest coefficient, as a share of the largest.
-    pub fn smallest(&self) -> f64 {
-        self.bins.last().map_or(1.0, |&(low, _, _)| low)
+    pub fn smallest_share(&self) -> f64 {
+        self.bins.last().map_or(1.0, |bin| bin.low)
     }
 
-    /// Adds Σ Λ(s c) and its derivatives in s.
-    pub fn add_cumulants(&self, evidence: &Evidence, tilt: f64, sum: &mut Cumulants) {
-        let (mut rest, tilt) = (&self.bins[..], tilt * self.unit);
-        while let [(low, high, first), later @ ..] = rest {
-            let limit = high - MERGE_WIDTH / (tilt.abs() * evidence.roughness(tilt * high));
-            let (mut low, mut moments, mut merged) = (*low, *first, 0);
-            for (edge, _, more) in later.iter().take_while(|(edge, _, _)| *edge >= limit) {
-                moments
-                    .iter_mut()
-                    .zip(more)
-                    .for_each(|(moment, more)| *moment += more);
-                (low, merged) = (*edge, merged + 1);
-            }
-            for (node, weight) in gauss_rule(moments)
-                .into_iter()
-                .filter(|(_, weight)| *weight > 0.0)
+    /// Adds Σ Λ(s c) and its derivatives in s, at s = `tilt`.
+    pub fn add_cumulants(&self, evidence: &Evidence, tilt: f64, total: &mut Cumulants) {
+        let tilt = tilt * self.unit;
+        let mut next = 0;
+        while next < self.bins.len() {
+            let mut merged = self.bins[next];
+            next += 1;
+
+            // Take in smaller coefficients for as long as Λ(s c) looks like one cubic over all.
+            let width = MERGE_WIDTH / (tilt.abs() * evidence.roughness(tilt * merged.high));
+            let lowest = merged.high - width;
+            while let Some(bin) = self.bins.get(next)
+                && bin.low >= lowest
             {
-                let node = node.clamp(low, *high);
-                sum.add(weight, node * self.unit, evidence.at(tilt * node));
+                merged.moments.add(&bin.moments);
+                merged.low = bin.low;
+                next += 1;
             }
-            rest = &later[merged..];
+
+            for node in merged.moments.gauss_rule() {
+                if node.weight > 0.0 {
+                    // Rounding can push a node out of its bin, and so out of Λ's domain.
+                    let place = node.place.clamp(merged.low, merged.high);
+                    total.add(node.weight, place * self.unit, evidence.at(tilt * place));
+                }
+            }
         }
     }
 }
 
-/// The two nodes and weights that have the given moments.
-fn gauss_rule([count, first, second, third]: Moments) -> [(f64, f64); 2] {
-    let mean = first / count;
-    let variance = second / count - mean * mean;
-    if variance <= 1e-9 * mean * mean {
-        return [(mean, count), (mean, 0.0)];
+/// Σ cᵖ for p from 0 to 3.
+#[derive(Debug, Clone, Copy, Default)]
+struct Moments {
+    count: f64,
+    sum: f64,
+    squares: f64,
+    cubes: f64,
+}
+
+/// A point of a quadrature rule.
+struct Node {
+    place: f64,
+    weight: f64,
+}
+
+impl Moments {
+    #[inline]
+    fn of(coefficient: f64, count: f64) -> Self {
+        Self {
+            count,
+            sum: count * coefficient,
+            squares: count * coefficient.powi(2),
+            cubes: count * coefficient.powi(3),
+        }
     }
-    let skew = 0.5 * (third / count - mean * (3.0 * variance + mean * mean)) / variance;
-    let radius = (skew * skew + variance).sqrt();
-    [-1.0, 1.0].map(|side| {
-        (
-            mean + skew + side * radius,
-            0.5 * count * (1.0 - side * skew / radius),
-        )
-    })
+
+    #[inline]
+    fn add(&mut self, other: &Self) {
+        self.count += other.count;
+        self.sum += other.sum;
+        self.squares += other.squares;
+        self.cubes += other.cubes;
+    }
+
+    /// The two weighted points that have these moments.
+    fn gauss_rule(&self) -> [Node; 2] {
+        let count = self.count;
+        let mean = self.sum / count;
+        let variance = self.squares / count - mean * mean;
+        // With so little spread, the third moment is all rounding, and one point will do.
+        if variance <= 1e-9 * mean * mean {
+            return [count, 0.0].map(|weight| Node {
+                place: mean,
+                weight,
+            });
+        }
+
+        // The points' distances d from the mean solve d² − 2 · skew · d = variance.
+        let third_central = self.cubes / count - mean * (3.0 * variance + mean * mean);
+        let skew = 0.5 * third_central / variance;
+        let radius = (skew * skew + variance).sqrt();
+        [-1.0, 1.0].map(|side| Node {
+            place: mean + skew + side * radius,
+            weight: 0.5 * count * (1.0 - side * skew / radius),
+        })
+    }
 }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::numerics::{increasing_root, integrate};
-use super::{Cumulants, Evidence, Population};
+use super::cumulants::Cumulants;
+use super::evidence::{Evidence, Side};
+use super::numerics::{NewtonStep, increasing_root, integrate, minimum};
+use super::population::Population;
 use crate::text::keywords;
 
 /// A drift within this share of the evidence's size is rounding, and counts as none.
@@ -12,13 +14,22 @@ const NO_DRIFT: f64 = 1e-13;
 /// How fast the chance of preferring one wrong hypothesis falls.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Exponent {
-    /// Φ(θ) = −min over t ≤ 0 of Σ φ_k(π_k t), where φ(t) = ∫₀ᵗ Λ(s)/s ds. It is 0 if the truth cannot be learnt,
-    /// and ∞ if the error falls faster than any exponential.
+    /// Φ(θ) = −min over t ≤ 0 of Σ φ_k(π_k t), where φ(t) = ∫₀ᵗ Λ(s)/s ds. It is 0 if the truth
+    /// cannot be learnt, and ∞ if the error falls faster than any exponential.
     pub value: f64,
     /// The minimiser t, which is the negative root of Σ Λ_k(π_k t).
     pub tilt: f64,
     /// Σ π_k E x_k. If it is negative the wrong hypothesis wins, and if it is 0 the two tie.
     pub drift: f64,
+}
+
+/// The wrong hypothesis that is hardest to rule out.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Limiting {
+    /// Which one it is.
+    pub hypothesis: usize,
+    /// Its exponent, which is the least, and so the network's.
+    pub exponent: Exponent,
 }
 
 /// What an agent's own evidence does for the truth.
@@ -34,112 +45,132 @@ pub enum Role {
 
 keywords!(Role { Informative => "informative", Silent => "silent", Misleading => "misleading" });
 
-/// `count` agents that each have this evidence and Perron share.
-pub(super) type Term<'a> = (&'a Evidence, f64, f64);
+/// One kind of agent on its own, against one wrong hypothesis.
+#[derive(Debug, Clone)]
+pub(super) struct Solo {
+    pub evidence: Evidence,
+    pub exponent: Exponent,
+}
+
+impl Solo {
+    fn new(evidence: Evidence) -> Self {
+        let exponent = exponent(&[Term {
+            evidence: &evidence,
+            share: 1.0,
+            count: 1.0,
+        }]);
+        Self { evidence, exponent }
+    }
+}
 
 /// The exponents of a population while one hypothesis is true.
 #[derive(Debug, Clone)]
 pub struct Exponents<'a> {
     population: &'a Population,
     truth: usize,
-    /// By hypothesis and then kind: the evidence against it, and that kind's exponent alone.
-    alone: Vec<Vec<(Evidence, Exponent)>>,
+    /// By hypothesis and then kind.
+    solos: Vec<Vec<Solo>>,
 }
 
 impl<'a> Exponents<'a> {
     /// Works out each kind of agent alone.
     pub fn new(population: &'a Population, truth: usize) -> Self {
-        let alone = |evidence: Evidence| (evidence.clone(), exponent(&[(&evidence, 1.0, 1.0)]));
         let against = |other: usize| {
-            population
-                .kinds()
-                .iter()
-                .map(|sensor| alone(sensor.evidence(truth, other, truth)))
+            let kinds = population.kinds().iter();
+            kinds
+                .map(|sensor| Solo::new(sensor.evidence(truth, other, truth)))
                 .collect()
         };
         Self {
             population,
             truth,
-            alone: (0..population.hypotheses()).map(against).collect(),
+            solos: (0..population.hypotheses()).map(against).collect(),
         }
     }
 
-    pub(super) fn by_kind(&self, other: usize) -> &[(Evidence, Exponent)] {
-        &self.alone[other]
+    /// Each kind of agent alone, against one hypothesis.
+    pub(super) fn solos(&self, other: usize) -> &[Solo] {
+        &self.solos[other]
     }
 
     /// Φ(θ) for a Perron vector.
     pub fn of(&self, perron: &[f64], other: usize) -> Exponent {
+        // Agents of one kind with one share make one term. Most policies have few of those.
         let mut counts = BTreeMap::new();
-        for (kind, share) in self.population.kind_of().iter().zip(perron) {
+        for (&kind, share) in self.population.kind_of().iter().zip(perron) {
             *counts.entry((kind, share.to_bits())).or_insert(0.0) += 1.0;
         }
-        let terms = counts.into_iter().map(|((&kind, share), count)| {
-            (&self.alone[other][kind].0, f64::from_bits(share), count)
+
+        let mut terms = Vec::with_capacity(counts.len());
+        for ((kind, share_bits), count) in counts {
+            terms.push(Term {
+                evidence: &self.solos[other][kind].evidence,
+                share: f64::from_bits(share_bits),
+                count,
+            });
+        }
+        exponent(&terms)
+    }
+
+    /// The wrong hypothesis with the least exponent.
+    pub fn limiting(&self, perron: &[f64]) -> Limiting {
+        let each = self.population.others(self.truth).map(|other| Limiting {
+            hypothesis: other,
+            exponent: self.of(perron, other),
         });
-        exponent(&terms.collect::<Vec<_>>())
+        // Among several that cannot be ruled out, the one that wins by most is the worst.
+        let worst = each.min_by(|a, b| {
+            let by_value = a.exponent.value.total_cmp(&b.exponent.value);
+            by_value.then(a.exponent.drift.total_cmp(&b.exponent.drift))
+        });
+        worst.expect("there are two hypotheses")
     }
 
-    /// The wrong hypothesis with the least exponent, which is the network's, and that exponent.
-    pub fn limiting(&self, perron: &[f64]) -> (usize, Exponent) {
-        let all = self
-            .population
-            .others(self.truth)
-            .map(|other| (other, self.of(perron, other)));
-        all.min_by(|(_, a), (_, b)| {
-            a.value
-                .total_cmp(&b.value)
-                .then(a.drift.total_cmp(&b.drift))
-        })
-        .expect("there are two hypotheses")
-    }
-
-    /// Each agent's term −φ_k(π_k t) of Φ(θ). One that does harm has a negative term. `None` if Φ is infinite.
+    /// Each agent's term −φ_k(π_k t) of Φ(θ). One that does harm has a negative term. `None` if Φ
+    /// is infinite.
     pub fn contributions(&self, perron: &[f64], other: usize) -> Option<Vec<f64>> {
-        let tilt = Some(self.of(perron, other).tilt).filter(|tilt| tilt.is_finite())?;
+        let tilt = self.of(perron, other).tilt;
+        if !tilt.is_finite() {
+            return None;
+        }
+
+        // Each term is an integral, which agents of one kind with one share have in common.
         let mut known = BTreeMap::new();
-        let term = |(&kind, share): (&usize, &f64)| {
-            *known
+        let mut contributions = Vec::with_capacity(perron.len());
+        for (&kind, share) in self.population.kind_of().iter().zip(perron) {
+            let evidence = &self.solos[other][kind].evidence;
+            let term = known
                 .entry((kind, share.to_bits()))
-                .or_insert_with(|| gain(&self.alone[other][kind].0, share * tilt))
-        };
-        Some(
-            self.population
-                .kind_of()
-                .iter()
-                .zip(perron)
-                .map(term)
-                .collect(),
-        )
+                .or_insert_with(|| contribution(evidence, share * tilt));
+            contributions.push(*term);
+        }
+        Some(contributions)
     }
 
-    /// The most that any policy can reach: the least, over θ, of the sum of the agents' exponents alone.
+    /// The most that any policy can reach: the least, over θ, of the sum of the agents' exponents
+    /// alone.
     pub fn ceiling(&self) -> f64 {
-        let counts = self.population.counts();
-        let sum = |other: usize| {
-            self.alone[other]
+        let total = |other: usize| {
+            self.solos[other]
                 .iter()
-                .zip(counts)
-                .map(|((_, alone), &count)| alone.value * count as f64)
+                .zip(self.population.counts())
+                .map(|(solo, &count)| solo.exponent.value * count as f64)
                 .sum()
         };
-        self.population
-            .others(self.truth)
-            .map(sum)
-            .fold(f64::INFINITY, f64::min)
+        minimum(self.population.others(self.truth).map(total))
     }
 
     /// An agent's role.
     pub fn role(&self, agent: usize) -> Role {
-        let own = self
-            .alone
+        let kind = self.population.kind_of()[agent];
+        let least_drift = self
+            .solos
             .iter()
-            .map(|by_kind| &by_kind[self.population.kind_of()[agent]]);
-        match own
-            .filter(|(evidence, _)| !evidence.is_silent())
-            .map(|(_, alone)| alone.drift)
-            .reduce(f64::min)
-        {
+            .map(|by_kind| &by_kind[kind])
+            .filter(|solo| !solo.evidence.is_silent())
+            .map(|solo| solo.exponent.drift)
+            .reduce(f64::min);
+        match least_drift {
             None => Role::Silent,
             Some(drift) if drift > 0.0 => Role::Informative,
             Some(_) => Role::Misleading,
@@ -147,66 +178,92 @@ impl<'a> Exponents<'a> {
     }
 }
 
-/// −φ(t).
-fn gain(evidence: &Evidence, tilt: f64) -> f64 {
-    if tilt == 0.0 || evidence.is_silent() {
-        0.0
-    } else {
-        integrate(&|point| evidence.at(point).value / point, tilt, 0.0)
-    }
+/// `count` agents that each have this evidence and this Perron share.
+pub(super) struct Term<'a> {
+    pub evidence: &'a Evidence,
+    pub share: f64,
+    pub count: f64,
 }
 
+/// Φ against one wrong hypothesis.
 pub(super) fn exponent(terms: &[Term]) -> Exponent {
-    let weighted = |value: &dyn Fn(&Evidence) -> f64| {
-        terms
-            .iter()
-            .map(|(evidence, share, count)| count * share * value(evidence))
-            .sum::<f64>()
-    };
-    let (drift, rounding) = (
-        weighted(&Evidence::mean),
-        NO_DRIFT * weighted(&|evidence| evidence.mean().abs() + evidence.variance().sqrt()),
-    );
+    let drift = weighted_sum(terms, Evidence::mean);
+    let size = weighted_sum(terms, |x| x.mean().abs() + x.variance().sqrt());
+    let rounding = NO_DRIFT * size;
+
+    // If the evidence does not favour the truth on average, no δ makes the error small.
     if drift <= rounding {
         return Exponent {
             value: 0.0,
             tilt: 0.0,
             drift: if drift < -rounding { drift } else { 0.0 },
         };
-    } else if weighted(&|evidence| evidence.end(-1.0).value) >= -rounding {
+    }
+
+    // If even the worst evidence does not oppose the truth, Σ Λ has no negative root.
+    let worst_case = weighted_sum(terms, |x| x.extreme(Side::Least).value);
+    if worst_case >= -rounding {
         return Exponent {
             value: f64::INFINITY,
             tilt: f64::NEG_INFINITY,
             drift,
         };
     }
-    let sum = |tilt: f64| {
-        let mut sum = Cumulants::default();
-        terms
-            .iter()
-            .for_each(|&(evidence, share, count)| sum.add(count, share, evidence.at(share * tilt)));
-        sum
-    };
-    // Σ Λ / t increases with t, and has the same negative root.
-    let newton = |tilt: f64| {
-        let Cumulants { value, slope, .. } = sum(tilt);
-        let correction = -value * tilt / (slope * tilt - value);
-        (value / tilt, correction, correction.abs() <= -1e-12 * tilt)
-    };
-    let gaussian_root = -2.0 * drift / sum(0.0).curvature;
-    let tilt = increasing_root(newton, gaussian_root, 0.0, 0.0);
-    // The root may lie closer to the edge of the domain than a float can show.
-    let tilt = if sum(tilt).value.is_finite() {
-        tilt
-    } else {
-        tilt * (1.0 - 1e-14)
-    };
-    Exponent {
-        value: terms
-            .iter()
-            .map(|&(evidence, share, count)| count * gain(evidence, share * tilt))
-            .sum(),
-        tilt,
-        drift,
+
+    let tilt = negative_root(terms, drift);
+    let value = terms
+        .iter()
+        .map(|term| term.count * contribution(term.evidence, term.share * tilt))
+        .sum();
+    Exponent { value, tilt, drift }
+}
+
+/// Σ π_k · quantity(x_k).
+fn weighted_sum(terms: &[Term], quantity: impl Fn(&Evidence) -> f64) -> f64 {
+    terms
+        .iter()
+        .map(|term| term.count * term.share * quantity(term.evidence))
+        .sum()
+}
+
+/// K(t) = Σ Λ_k(π_k t).
+fn total_cumulants(terms: &[Term], tilt: f64) -> Cumulants {
+    let mut total = Cumulants::default();
+    for term in terms {
+        total.add(term.count, term.share, term.evidence.at(term.share * tilt));
     }
+    total
+}
+
+/// The t < 0 with K(t) = 0.
+fn negative_root(terms: &[Term], drift: f64) -> f64 {
+    // K(t)/t has the same root without the one at 0, and increases since K is convex. Its slope
+    // is (t K′ − K) / t².
+    let newton = |tilt: f64| {
+        let Cumulants { value, slope, .. } = total_cumulants(terms, tilt);
+        let correction = -value * tilt / (slope * tilt - value);
+        NewtonStep {
+            value: value / tilt,
+            correction,
+            converged: correction.abs() <= -1e-12 * tilt,
+        }
+    };
+    // For Gaussian evidence K(t) = drift · t + variance · t²/2, and this start is exact.
+    let start = -2.0 * drift / total_cumulants(terms, 0.0).curvature;
+    let root = increasing_root(newton, start, 0.0, 0.0);
+
+    if total_cumulants(terms, root).value.is_finite() {
+        root
+    } else {
+        // The root lies closer to the edge of the domain than a float can show.
+        root * (1.0 - 1e-14)
+    }
+}
+
+/// −φ(t) = ∫ₜ⁰ Λ(s)/s ds.
+fn contribution(evidence: &Evidence, tilt: f64) -> f64 {
+    if tilt == 0.0 || evidence.is_silent() {
+        return 0.0;
+    }
+    integrate(&|point| evidence.at(point).value / point, tilt, 0.0)
 }

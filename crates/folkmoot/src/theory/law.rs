@@ -1,6 +1,10 @@
 //! The laws that an observation can follow.
 
-use super::TheoryError;
+use std::f64::consts::TAU;
+use std::mem::{Discriminant, discriminant};
+use std::ops::RangeInclusive;
+
+use super::error::TheoryError;
 use crate::limits;
 
 /// The law of one observation.
@@ -27,8 +31,8 @@ impl Law {
     pub fn log_likelihood(&self, observation: f64) -> f64 {
         match *self {
             Self::Gaussian { location, scale } => {
-                -0.5 * (((observation - location) / scale).powi(2) + std::f64::consts::TAU.ln())
-                    - scale.ln()
+                let standardised = (observation - location) / scale;
+                -0.5 * (standardised.powi(2) + TAU.ln()) - scale.ln()
             }
             Self::Laplace { location, scale } => {
                 -(observation - location).abs() / scale - (2.0 * scale).ln()
@@ -45,38 +49,14 @@ impl Law {
 
     /// Checks the parameters, and scales probabilities to sum to 1.
     pub(super) fn checked(mut self) -> Result<Self, TheoryError> {
-        let check = |name, value: f64, low: f64, high: f64, range| {
-            if (low..=high).contains(&value) {
-                Ok(())
-            } else {
-                Err(TheoryError::Parameter { name, range, value })
-            }
-        };
         match &mut self {
             Self::Gaussian { location, scale } | Self::Laplace { location, scale } => {
-                check("location", *location, -1e50, 1e50, "within ±1e50")?;
-                check("scale", *scale, 1e-50, 1e50, "from 1e-50 to 1e50")?;
+                check("location", *location, -1e50..=1e50, "within ±1e50")?;
+                check("scale", *scale, 1e-50..=1e50, "from 1e-50 to 1e50")?;
             }
-            Self::Exponential { rate } => check("rate", *rate, 1e-50, 1e50, "from 1e-50 to 1e50")?,
-            Self::Poisson { rate } => check("rate", *rate, 1e-50, 1e6, "from 1e-50 to 1e6")?,
-            Self::Categorical { probabilities } => {
-                check(
-                    "probabilities",
-                    probabilities.len() as f64,
-                    1.0,
-                    limits::SYMBOLS as f64,
-                    "1 to 1000 in number",
-                )?;
-                probabilities.iter().try_for_each(|&chance| {
-                    check("probabilities", chance, 0.0, 1.0, "from 0 to 1")
-                })?;
-                let sum: f64 = probabilities.iter().sum();
-                if (sum - 1.0).abs() > 1e-6 {
-                    return Err(TheoryError::ProbabilitySum(sum));
-                } else if (sum - 1.0).abs() > 1e-12 {
-                    probabilities.iter_mut().for_each(|chance| *chance /= sum);
-                }
-            }
+            Self::Exponential { rate } => check("rate", *rate, 1e-50..=1e50, "from 1e-50 to 1e50")?,
+            Self::Poisson { rate } => check("rate", *rate, 1e-50..=1e6, "from 1e-50 to 1e6")?,
+            Self::Categorical { probabilities } => check_and_normalise(probabilities)?,
         }
         Ok(self)
     }
@@ -93,7 +73,42 @@ impl Law {
     }
 
     /// The family and the number of parameters.
-    pub(super) fn shape(&self) -> (std::mem::Discriminant<Self>, usize) {
-        (std::mem::discriminant(self), self.parameters().len())
+    pub(super) fn shape(&self) -> (Discriminant<Self>, usize) {
+        (discriminant(self), self.parameters().len())
     }
+}
+
+/// `range` is `allowed` in words.
+fn check(
+    name: &'static str,
+    value: f64,
+    allowed: RangeInclusive<f64>,
+    range: &'static str,
+) -> Result<(), TheoryError> {
+    if !allowed.contains(&value) {
+        return Err(TheoryError::Parameter { name, range, value });
+    }
+    Ok(())
+}
+
+fn check_and_normalise(probabilities: &mut [f64]) -> Result<(), TheoryError> {
+    let symbols = probabilities.len() as f64;
+    let allowed = 1.0..=limits::SYMBOLS as f64;
+    check("probabilities", symbols, allowed, "1 to 1000 in number")?;
+    for &chance in probabilities.iter() {
+        check("probabilities", chance, 0.0..=1.0, "from 0 to 1")?;
+    }
+
+    let sum: f64 = probabilities.iter().sum();
+    let gap = (sum - 1.0).abs();
+    if gap > 1e-6 {
+        return Err(TheoryError::ProbabilitySum(sum));
+    }
+    // A sum that is off only by rounding is left alone, so that checking twice changes nothing.
+    if gap > 1e-12 {
+        for chance in probabilities {
+            *chance /= sum;
+        }
+    }
+    Ok(())
 }

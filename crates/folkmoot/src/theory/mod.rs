@@ -1,11 +1,14 @@
 //! How often a network of sensors errs, worked out from their laws without simulating.
 //!
-//! A [`Population`] gives each agent's likelihoods and the [`Law`]s that its data really follow. Observations
-//! are independent over agents and time, and a tie counts as an error.
+//! A [`Population`] gives each agent's likelihoods and the [`Law`]s that its data really follow.
+//! Observations are independent over agents and time, and a tie counts as an error.
 //!
-//! - [`Exponents`] gives the rate Φ at which errors fall with 1/δ, its ceiling, and the best Perron vector.
-//! - [`Experiment::errors`] gives each agent's error probability at each step, by a saddlepoint approximation.
-//! - [`largest_step_size`] finds the δ that meets a target.
+//! - [`Exponents`] gives the rate Φ at which errors fall with 1/δ, and its ceiling.
+//! - [`optimal_perron`] finds the Perron vector with the largest Φ.
+//! - [`Experiment::errors`] gives each agent's error probability at each step, by a saddlepoint
+//!   approximation.
+//! - [`largest_step_size`] finds the δ at which one policy meets a target, and [`design()`] chooses
+//!   the policy as well.
 //!
 //! ```
 //! use folkmoot::theory::{Exponents, Law, Population, Sensor};
@@ -20,32 +23,40 @@
 
 mod adaptation;
 mod coefficients;
+mod cumulants;
 mod design;
 mod error;
-mod errors;
+mod error_curves;
 mod evidence;
 mod experiment;
 mod exponent;
+mod form;
 mod law;
 mod numerics;
 mod optimal;
 mod pieces;
 mod population;
 mod saddlepoint;
+mod sensor;
+mod step_error;
+mod step_size;
 mod timeline;
 
 pub use adaptation::{adaptation_time, measured_adaptation_time, step_size_for_adaptation};
-pub use design::{SteadyError, largest_step_size, smallest_step_size, steady_error};
+pub use cumulants::Cumulants;
+pub use design::{Design, Goal, Shortfall, Unlearnable, adaptation_time_after_change, design};
 pub use error::TheoryError;
-pub use errors::StepError;
-pub(crate) use evidence::Form;
-pub use evidence::{Cumulants, Evidence};
+pub use evidence::Evidence;
 pub use experiment::Experiment;
-pub use exponent::{Exponent, Exponents, Role};
+pub use exponent::{Exponent, Exponents, Limiting, Role};
+pub(crate) use form::Form;
 pub use law::Law;
 pub(crate) use numerics::log_add;
 pub use optimal::optimal_perron;
 pub(crate) use pieces::Piece;
-pub use population::{Population, Sensor};
+pub use population::Population;
 pub use saddlepoint::Tail;
-pub use timeline::Timeline;
+pub use sensor::Sensor;
+pub use step_error::StepError;
+pub use step_size::{SteadyError, largest_step_size, smallest_step_size, steady_error};
+pub use timeline::{Stretch, Timeline};

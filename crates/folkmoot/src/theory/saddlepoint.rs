@@ -1,13 +1,25 @@
 //! The chance that a weighted sum of evidence is not positive, by Lugannani and Rice's formula.
+//!
+//! Let K be the sum's cumulant function, and ŝ the saddlepoint, where K′(ŝ) = 0. With
+//! w = √(−2 K(ŝ)) and v = |ŝ| √K″(ŝ), the chance that the sum lies on the far side of zero from its
+//! mean is about P(Z > w) + density(w) (1/v − 1/w), for a standard normal Z.
 
-use super::coefficients::Occupied;
-use super::numerics::{increasing_root, log_density, mills_ratio};
-use super::{Cumulants, Evidence};
+use std::f64::consts::LN_2;
 
-/// The most skewness² + |excess kurtosis| of the tilted sum at which the formula is trusted, set by comparing it
-/// with simulation. Two exponential terms reach the first, which is for smooth laws. Seven fair coins reach the
-/// second, for laws with atoms, and forty the third, for when their coefficients are also nearly equal.
-const TRUSTED_SHAPE: [f64; 3] = [5.0, 0.3, 0.05];
+use super::coefficients::Coefficients;
+use super::cumulants::Cumulants;
+use super::evidence::{Evidence, Extreme, Side};
+use super::numerics::{NewtonStep, increasing_root, log_normal_density, mills_ratio};
+
+// The formula is trusted while the tilted sum's skewness² + |excess kurtosis| is within a limit.
+// The limits come from comparing it with simulation.
+
+/// The limit for smooth laws, which a sum of two exponential terms reaches.
+const MAX_SMOOTH_SHAPE: f64 = 5.0;
+/// The limit for laws with atoms, which seven fair coins reach.
+const MAX_LUMPY_SHAPE: f64 = 0.3;
+/// The limit for laws with atoms and nearly equal coefficients, which forty fair coins reach.
+const MAX_UNFADED_LUMPY_SHAPE: f64 = 0.05;
 
 /// A pairwise error probability P(λ ≤ 0).
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,138 +30,237 @@ pub struct Tail {
     pub log_bound: f64,
     /// False when few terms carry the sum, or it lies on a lattice.
     pub reliable: bool,
-    /// The saddlepoint ŝ, for coefficients c/δ. It is ±∞ if the sum cannot cross zero, and 0 if it cannot move.
+    /// The saddlepoint ŝ, for coefficients c/δ. It is ±∞ if the sum cannot cross zero, and 0 if it
+    /// cannot move.
     pub tilt: f64,
 }
 
-/// Σ c x over independent x, in groups that share a law.
-pub(super) struct Sum<'a>(pub Vec<(&'a Evidence, &'a Occupied)>);
-
-impl Sum<'_> {
-    fn at(&self, tilt: f64) -> Cumulants {
-        let mut sum = Cumulants::default();
-        self.0.iter().for_each(|(evidence, coefficients)| {
-            coefficients.add_cumulants(evidence, tilt, &mut sum)
-        });
-        sum
-    }
-
-    /// The sum's least or greatest value, and the log of the chance that it is exactly that.
-    fn end(&self, side: f64) -> (f64, f64) {
-        self.0.iter().fold(
-            (0.0, 0.0),
-            |(value, log_chance), (evidence, coefficients)| {
-                let (end, (count, total)) = (evidence.end(side), coefficients.totals());
-                (
-                    value + total * end.value,
-                    log_chance + count * end.log_chance,
-                )
-            },
-        )
-    }
-
-    /// A bound on log P(sum ≤ margin), from the tilt −1/margin.
-    fn log_bound_at(&self, margin: f64) -> f64 {
-        (self.at(-margin.max(1e-12).recip()).value + 1.0).min(0.0)
-    }
-
-    /// P(sum ≤ 0), where a sum within `margin` of 0 is a tie. `unfading` says that old coefficients are about as large
-    /// as new ones, and `guess` is a nearby saddlepoint.
-    pub fn lower_tail(mut self, margin: f64, unfading: bool, guess: f64) -> Tail {
-        self.0.retain(|(evidence, coefficients)| {
-            !evidence.is_silent() && coefficients.totals().0 > 0.0
-        });
-        let exact = |log_probability: f64, tilt: f64| Tail {
+impl Tail {
+    fn exact(log_probability: f64, tilt: f64) -> Self {
+        Self {
             log_probability,
             log_bound: log_probability,
             reliable: true,
             tilt,
-        };
-        let (untilted, (least, log_chance)) = (self.at(0.0), self.end(-1.0));
-        let deviation = untilted.curvature.sqrt();
-        if untilted.slope + 6.0 * deviation <= margin {
-            if untilted.slope >= -6.0 * deviation || self.end(1.0).0 <= margin {
-                return exact(0.0, 0.0);
+        }
+    }
+}
+
+/// Terms c x whose x all have one law.
+struct Group<'a> {
+    evidence: &'a Evidence,
+    coefficients: &'a Coefficients,
+}
+
+/// Σ c x over independent x.
+pub(super) struct WeightedSum<'a> {
+    groups: Vec<Group<'a>>,
+    /// Whether old coefficients are about as large as new ones.
+    unfaded: bool,
+}
+
+impl<'a> WeightedSum<'a> {
+    /// The sum in which each law goes with the coefficients at the same index.
+    pub fn new(laws: &'a [Evidence], coefficients: &'a [Coefficients], unfaded: bool) -> Self {
+        let mut groups = Vec::with_capacity(laws.len());
+        for (evidence, coefficients) in laws.iter().zip(coefficients) {
+            if !evidence.is_silent() && !coefficients.is_empty() {
+                groups.push(Group {
+                    evidence,
+                    coefficients,
+                });
             }
-        } else if least > margin {
-            return exact(f64::NEG_INFINITY, f64::NEG_INFINITY);
-        } else if least >= -margin && (log_chance.is_finite() || least >= 0.0) {
-            // Only a tie can be an error. Evidence that has faded to within the margin would make more of them.
-            let reliable = self
-                .0
-                .iter()
-                .all(|(_, coefficients)| coefficients.smallest() > 1e-3);
-            let log_bound = if reliable {
-                log_chance
-            } else {
-                self.log_bound_at(margin)
-            };
-            return Tail {
-                log_bound,
-                reliable,
-                ..exact(log_chance, f64::NEG_INFINITY)
-            };
-        } else if self.end(1.0).0 <= margin {
-            return exact(0.0, f64::INFINITY);
+        }
+        Self { groups, unfaded }
+    }
+
+    /// P(sum ≤ 0), where a sum within `margin` of 0 is a tie. `guess` is a nearby saddlepoint.
+    pub fn lower_tail(&self, margin: f64, guess: f64) -> Tail {
+        let untilted = self.cumulants(0.0);
+        if let Some(tail) = self.tail_without_saddlepoint(untilted, margin) {
+            return tail;
         }
 
-        let mut last = untilted;
-        let newton = |tilt: f64| {
-            last = self.at(tilt);
-            (
-                last.slope,
-                -last.slope / last.curvature,
-                last.value.is_finite() && last.slope.abs() <= 1e-4 * last.curvature.sqrt(),
-            )
-        };
-        let near = increasing_root(
-            newton,
-            if guess.is_finite() { guess } else { 0.0 },
-            f64::INFINITY,
-            10.0 / deviation,
-        );
-        // One more Newton step is free, and K is flat there.
-        let (tilt, least_value) = (
-            near - last.slope / last.curvature,
-            (last.value - 0.5 * last.slope.powi(2) / last.curvature).min(0.0),
-        );
-        let spread = last.curvature.sqrt();
-        let [below, above] =
-            [-0.1, 0.1].map(|step| self.at(near + step / spread).curvature / last.curvature);
-        let (skewness, kurtosis) = ((above - below) / 0.2, (above + below - 2.0) / 0.01);
+        let saddlepoint = self.find_saddlepoint(untilted, guess);
+        let mut log_far_side = saddlepoint.log_lugannani_rice();
+        // Where the formula breaks Chernoff's bound or goes negative, half the bound stands in.
+        let within_bound = log_far_side <= saddlepoint.log_chernoff;
+        if !within_bound {
+            log_far_side = saddlepoint.log_chernoff - LN_2;
+        }
 
-        let (w, v) = ((-2.0 * least_value).sqrt(), tilt.abs() * spread);
-        // 1/|v| − 1/|w| tends to ± a sixth of the skewness as ŝ → 0.
+        let tilt = saddlepoint.tilt;
+        let reliable = within_bound && self.is_near_normal(&saddlepoint);
+        if tilt.is_sign_negative() {
+            Tail {
+                log_probability: log_far_side,
+                log_bound: saddlepoint.log_chernoff,
+                reliable,
+                tilt,
+            }
+        } else {
+            // The mean is below zero, so the far side is where the agent is right.
+            Tail {
+                log_probability: (-log_far_side.exp()).ln_1p(),
+                log_bound: 0.0,
+                reliable,
+                tilt,
+            }
+        }
+    }
+
+    /// K and its derivatives.
+    fn cumulants(&self, tilt: f64) -> Cumulants {
+        let mut total = Cumulants::default();
+        for group in &self.groups {
+            let coefficients = group.coefficients;
+            coefficients.add_cumulants(group.evidence, tilt, &mut total);
+        }
+        total
+    }
+
+    /// The sum's least or greatest value, which it has when every term has its own.
+    fn extreme(&self, side: Side) -> Extreme {
+        let mut value = 0.0;
+        let mut log_chance = 0.0;
+        for group in &self.groups {
+            let own = group.evidence.extreme(side);
+            value += group.coefficients.sum() * own.value;
+            log_chance += group.coefficients.count() * own.log_chance;
+        }
+        Extreme { value, log_chance }
+    }
+
+    /// The answer if the sum cannot lie on both sides of zero, where K′ has no root.
+    fn tail_without_saddlepoint(&self, untilted: Cumulants, margin: f64) -> Option<Tail> {
+        let mean = untilted.slope;
+        let spread = 6.0 * untilted.curvature.sqrt();
+        let always_errs = || self.extreme(Side::Greatest).value <= margin;
+
+        let nearly_always_errs = mean + spread <= margin;
+        if nearly_always_errs {
+            let stuck_at_a_tie = mean >= -spread;
+            if stuck_at_a_tie || always_errs() {
+                return Some(Tail::exact(0.0, 0.0));
+            }
+            return None;
+        }
+
+        let least = self.extreme(Side::Least);
+        if least.value > margin {
+            return Some(Tail::exact(f64::NEG_INFINITY, f64::NEG_INFINITY));
+        }
+        let ties_at_worst =
+            least.value >= -margin && (least.log_chance.is_finite() || least.value >= 0.0);
+        if ties_at_worst {
+            return Some(self.tail_of_a_tie(least.log_chance, margin));
+        }
+        if always_errs() {
+            return Some(Tail::exact(0.0, f64::INFINITY));
+        }
+        None
+    }
+
+    /// The tail when the only error is a tie, which needs every term at its least.
+    fn tail_of_a_tie(&self, log_chance: f64, margin: f64) -> Tail {
+        let exact = Tail::exact(log_chance, f64::NEG_INFINITY);
+        let every_term_counts = self
+            .groups
+            .iter()
+            .all(|group| group.coefficients.smallest_share() > 1e-3);
+        if every_term_counts {
+            return exact;
+        }
+
+        // A term that has faded to within the margin may be anything, which makes more ties.
+        // Chernoff's bound is log P(sum ≤ m) ≤ K(s) − s m, here at s = −1/m.
+        let tilt = -margin.max(1e-12).recip();
+        Tail {
+            log_bound: (self.cumulants(tilt).value + 1.0).min(0.0),
+            reliable: false,
+            ..exact
+        }
+    }
+
+    fn find_saddlepoint(&self, untilted: Cumulants, guess: f64) -> Saddlepoint {
+        let mut at_near = untilted;
+        let newton = |tilt: f64| {
+            at_near = self.cumulants(tilt);
+            let centred = at_near.slope.abs() <= 1e-4 * at_near.curvature.sqrt();
+            NewtonStep {
+                value: at_near.slope,
+                correction: -at_near.slope / at_near.curvature,
+                converged: at_near.value.is_finite() && centred,
+            }
+        };
+        let start = if guess.is_finite() { guess } else { 0.0 };
+        let scale = 10.0 / untilted.curvature.sqrt();
+        let near = increasing_root(newton, start, f64::INFINITY, scale);
+        let Cumulants {
+            value,
+            slope,
+            curvature,
+        } = at_near;
+
+        // K‴ and K⁗ in standard units, by central differences of K″ over steps of 0.1.
+        let deviation = curvature.sqrt();
+        let below = self.cumulants(near - 0.1 / deviation).curvature / curvature;
+        let above = self.cumulants(near + 0.1 / deviation).curvature / curvature;
+
+        // One more Newton step needs no evaluation: K is as good as a parabola this near.
+        Saddlepoint {
+            tilt: near - slope / curvature,
+            log_chernoff: (value - 0.5 * slope.powi(2) / curvature).min(0.0),
+            deviation,
+            skewness: (above - below) / 0.2,
+            excess_kurtosis: (above + below - 2.0) / 0.01,
+        }
+    }
+
+    /// Whether the tilted sum is close enough to normal for the formula to be trusted.
+    fn is_near_normal(&self, saddlepoint: &Saddlepoint) -> bool {
+        let laws = || self.groups.iter().map(|group| group.evidence);
+        // Equal steps keep the sum on a lattice, however many terms it has.
+        let on_a_lattice = self.unfaded && laws().all(Evidence::is_discrete);
+        if on_a_lattice {
+            return false;
+        }
+
+        let limit = if !laws().any(Evidence::has_atoms) {
+            MAX_SMOOTH_SHAPE
+        } else if self.unfaded {
+            MAX_UNFADED_LUMPY_SHAPE
+        } else {
+            MAX_LUMPY_SHAPE
+        };
+        saddlepoint.skewness.powi(2) + saddlepoint.excess_kurtosis.abs() <= limit
+    }
+}
+
+/// The sum under the tilt that moves its mean to zero.
+struct Saddlepoint {
+    /// ŝ.
+    tilt: f64,
+    /// K(ŝ), the log of Chernoff's bound on the far side of zero.
+    log_chernoff: f64,
+    /// √K″(ŝ).
+    deviation: f64,
+    skewness: f64,
+    excess_kurtosis: f64,
+}
+
+impl Saddlepoint {
+    /// The log of the chance that the sum lies on the far side of zero from its mean.
+    fn log_lugannani_rice(&self) -> f64 {
+        let w = (-2.0 * self.log_chernoff).sqrt();
+        let v = self.tilt.abs() * self.deviation;
+        // As ŝ → 0, 1/v − 1/w cancels badly, and tends to ± a sixth of the skewness.
         let correction = if v < 0.05 {
-            -tilt.signum() * skewness / 6.0
+            -self.tilt.signum() * self.skewness / 6.0
         } else {
             v.recip() - w.recip()
         };
-        let log_far_side = log_density(w) + (mills_ratio(w) + correction).ln();
-        let sound = log_far_side <= least_value;
-        let log_far_side = if sound {
-            log_far_side
-        } else {
-            least_value - std::f64::consts::LN_2
-        };
-
-        let atoms = self.0.iter().map(|(evidence, _)| evidence.atoms());
-        let (lumpy, lattice) = (
-            atoms.clone().any(|(some, _)| some),
-            unfading && atoms.clone().all(|(_, only)| only),
-        );
-        let shapely = skewness * skewness + kurtosis.abs()
-            <= TRUSTED_SHAPE[usize::from(lumpy) + usize::from(lumpy && unfading)];
-        let (log_probability, log_bound) = if tilt.is_sign_negative() {
-            (log_far_side, least_value)
-        } else {
-            ((-log_far_side.exp()).ln_1p(), 0.0)
-        };
-        Tail {
-            log_probability,
-            log_bound,
-            reliable: sound && shapely && !lattice,
-            tilt,
-        }
+        // With the density taken out as a factor, nothing underflows far in the tail.
+        log_normal_density(w) + (mills_ratio(w) + correction).ln()
     }
 }

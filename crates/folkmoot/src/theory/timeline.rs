@@ -1,6 +1,6 @@
 //! Which hypothesis holds at each step.
 
-use super::TheoryError;
+use super::error::TheoryError;
 
 /// A truth that changes at given steps, which count from 1.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -8,12 +8,26 @@ pub struct Timeline {
     changes: Vec<(u64, usize)>,
 }
 
+/// Consecutive steps during which one hypothesis holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stretch {
+    /// The first step.
+    pub first: u64,
+    /// The last step.
+    pub last: u64,
+    /// The hypothesis that holds.
+    pub truth: usize,
+}
+
 impl Timeline {
     /// Takes `(first step, hypothesis)` in order, starting at step 1.
     pub fn new(mut changes: Vec<(u64, usize)>) -> Result<Self, TheoryError> {
-        if !matches!(changes[..], [(1, _), ..]) || !changes.is_sorted_by(|a, b| a.0 < b.0) {
+        let starts_at_one = matches!(changes.first(), Some((1, _)));
+        let increasing = changes.is_sorted_by(|(earlier, _), (later, _)| earlier < later);
+        if !starts_at_one || !increasing {
             return Err(TheoryError::Timeline);
         }
+        // A change to the hypothesis that already holds is no change.
         changes.dedup_by_key(|(_, hypothesis)| *hypothesis);
         Ok(Self { changes })
     }
@@ -30,26 +44,36 @@ impl Timeline {
         &self.changes
     }
 
-    /// The truth at a step, with the first step of its stretch: `(first step, hypothesis)`.
-    pub fn at(&self, step: u64) -> (u64, usize) {
-        self.changes[self
-            .changes
-            .partition_point(|&(first, _)| first <= step)
-            .max(1)
-            - 1]
+    /// The hypothesis that holds at a step.
+    pub fn truth_at(&self, step: u64) -> usize {
+        self.stretch_up_to(step).truth
     }
 
-    /// Each stretch within the first `steps`: `(first step, last step, hypothesis)`.
-    pub fn stretches(&self, steps: u64) -> impl Iterator<Item = (u64, u64, usize)> + '_ {
-        let lasts = self.changes[1..]
-            .iter()
-            .map(|(next, _)| next - 1)
-            .chain([steps]);
-        let stretches = self
-            .changes
-            .iter()
-            .zip(lasts)
-            .map(move |(&(first, hypothesis), last)| (first, last.min(steps), hypothesis));
-        stretches.take_while(move |&(first, _, _)| first <= steps)
+    /// The stretch that a step is in, cut off at that step.
+    pub fn stretch_up_to(&self, step: u64) -> Stretch {
+        let (first, truth) = self.changes[self.begun_by(step).saturating_sub(1)];
+        Stretch {
+            first,
+            last: step,
+            truth,
+        }
+    }
+
+    /// Each stretch within the first `steps`.
+    pub fn stretches(&self, steps: u64) -> impl Iterator<Item = Stretch> + '_ {
+        let begun = &self.changes[..self.begun_by(steps)];
+        (0..begun.len()).map(move |index| {
+            let (first, truth) = begun[index];
+            let last = match begun.get(index + 1) {
+                Some((next_first, _)) => next_first - 1,
+                None => steps,
+            };
+            Stretch { first, last, truth }
+        })
+    }
+
+    /// The number of stretches that start at or before a step.
+    fn begun_by(&self, step: u64) -> usize {
+        self.changes.partition_point(|&(first, _)| first <= step)
     }
 }

@@ -1,3 +1,5 @@
+//! Error exponents and optimal Perron vectors.
+
 use folkmoot::theory::{Exponents, Population, Role, Sensor, optimal_perron};
 use proptest::prelude::*;
 use rand::RngExt;
@@ -24,61 +26,93 @@ fn shaken(perron: &[f64], spread: f64, rng: &mut ChaCha8Rng) -> Vec<f64> {
 }
 
 /// Gaussian agents given as (locations, real deviation). Their models assume a deviation of 1.
-fn noisy(agents: &[(&[f64], f64)]) -> Population {
-    Population::new(agents.iter().map(|&(locations, noise)| {
-        (
-            Sensor::new(gaussians(locations, 1.0), gaussians(locations, noise)).unwrap(),
-            1,
-        )
-    }))
-    .unwrap()
+fn noisy(agents: &[([f64; 3], f64)]) -> Population {
+    let mut groups = Vec::new();
+    for (locations, noise) in agents {
+        let sensor = Sensor::new(gaussians(locations, 1.0), gaussians(locations, *noise));
+        groups.push((sensor.unwrap(), 1));
+    }
+    Population::new(groups).unwrap()
+}
+
+/// The network's exponent, which is the least over the wrong hypotheses.
+fn least(exponents: &Exponents, perron: &[f64]) -> f64 {
+    exponents.limiting(perron).exponent.value
 }
 
 proptest! {
     #![proptest_config(seeded(60))]
 
     #[test]
-    fn with_accurate_models_no_perron_vector_beats_the_uniform_one(agents in 1..7_usize, hypotheses in 2..5_usize, spread in 0.05..2.0, seed: u64) {
+    fn with_accurate_models_no_perron_vector_beats_the_uniform_one(
+        agents in 1..7_usize, hypotheses in 2..5_usize, spread in 0.05..2.0, seed: u64,
+    ) {
         let rng = &mut rng(seed);
         let population = random_population(agents, hypotheses, spread, true, rng);
-        let (exponents, uniform) = (Exponents::new(&population, 0), vec![1.0 / agents as f64; agents]);
-        let best = exponents.limiting(&uniform).1.value;
+        let exponents = Exponents::new(&population, 0);
+        let uniform = vec![1.0 / agents as f64; agents];
+
+        let best = least(&exponents, &uniform);
         assert_close(best, exponents.ceiling(), 1e-9 * best);
         for spread in [0.01, 0.3, 3.0] {
-            prop_assert!(exponents.limiting(&shaken(&uniform, spread, rng)).1.value <= best * (1.0 + 1e-9));
+            prop_assert!(least(&exponents, &shaken(&uniform, spread, rng)) <= best * (1.0 + 1e-9));
         }
-        optimal_perron(&population, &[0]).iter().for_each(|&share| assert_close(share, uniform[0], 1e-9));
+        for share in optimal_perron(&population, &[0]) {
+            assert_close(share, uniform[0], 1e-9);
+        }
     }
 
     #[test]
-    fn with_unequal_extra_noise_the_optimal_vector_reaches_the_ceiling(agents in 2..8_usize, seed: u64) {
+    fn with_unequal_extra_noise_the_optimal_vector_reaches_the_ceiling(
+        agents in 2..8_usize, seed: u64,
+    ) {
         let rng = &mut rng(seed);
-        let laws: Vec<_> = (0..agents).map(|k| ([0.0, rng.random_range(0.1..1.0), rng.random_range(0.1..1.0)], 1.0 + k as f64 * 0.5)).collect();
-        let population = noisy(&laws.iter().map(|(locations, noise)| (&locations[..], *noise)).collect::<Vec<_>>());
-        let (exponents, optimal) = (Exponents::new(&population, 0), optimal_perron(&population, &[0]));
-        let best = exponents.limiting(&optimal).1.value;
+        let mut laws = Vec::new();
+        for k in 0..agents {
+            let locations = [0.0, rng.random_range(0.1..1.0), rng.random_range(0.1..1.0)];
+            laws.push((locations, 1.0 + k as f64 * 0.5));
+        }
+        let population = noisy(&laws);
+        let exponents = Exponents::new(&population, 0);
+        let optimal = optimal_perron(&population, &[0]);
+
+        let best = least(&exponents, &optimal);
         assert_close(best, exponents.ceiling(), 1e-9 * best);
-        prop_assert!(best > exponents.limiting(&vec![1.0 / agents as f64; agents]).1.value * 1.001);
-        // x has mean g²/2 and deviation g σ.
+        prop_assert!(best > least(&exponents, &vec![1.0 / agents as f64; agents]) * 1.001);
+
+        // For a gap g between the locations, x has mean g²/2 and deviation g σ.
         let perron = shaken(&optimal, 1.0, rng);
-        let sum = |term: &dyn Fn(f64, f64, f64) -> f64| laws.iter().zip(&perron).map(|((at, noise), &share)| term(share, at[1], *noise)).sum::<f64>();
-        let expected = sum(&|share, gap, _| share * gap * gap / 2.0).powi(2) / sum(&|share, gap, noise| (share * gap * noise).powi(2));
+        let mut mean = 0.0;
+        let mut variance = 0.0;
+        for (([_, gap, _], noise), share) in laws.iter().zip(&perron) {
+            mean += share * gap * gap / 2.0;
+            variance += (share * gap * noise).powi(2);
+        }
+        let expected = mean * mean / variance;
         assert_close(exponents.of(&perron, 1).value, expected, 1e-10 * expected);
-        assert_close(exponents.contributions(&perron, 1).unwrap().iter().sum(), expected, 1e-10 * expected);
+        let contributions = exponents.contributions(&perron, 1).unwrap();
+        assert_close(contributions.iter().sum(), expected, 1e-10 * expected);
     }
 
     #[test]
     fn with_any_mismatch_no_allowed_vector_beats_the_optimal_one(agents in 2..6_usize, seed: u64) {
         let rng = &mut rng(seed);
         let population = random_population(agents, 3, 1.0, false, rng);
-        let (exponents, optimal) = (Exponents::new(&population, 0), optimal_perron(&population, &[0]));
-        let allowed = |perron: &[f64]| (0..agents).all(|k| exponents.role(k) != Role::Misleading || perron[k] >= 0.05 / agents as f64 * (1.0 - 1e-12));
-        let best = exponents.limiting(&optimal).1.value;
+        let exponents = Exponents::new(&population, 0);
+        let optimal = optimal_perron(&population, &[0]);
+        let floor = 0.05 / agents as f64 * (1.0 - 1e-12);
+        let allowed = |perron: &[f64]| {
+            (0..agents).all(|k| exponents.role(k) != Role::Misleading || perron[k] >= floor)
+        };
+
+        let best = least(&exponents, &optimal);
         assert_close(optimal.iter().sum(), 1.0, 1e-12);
         prop_assert!(allowed(&optimal) && best <= exponents.ceiling() * (1.0 + 1e-9));
         for spread in [0.03, 0.3, 3.0].repeat(10) {
             let other = shaken(&optimal, spread, rng);
-            prop_assert!(!allowed(&other) || exponents.limiting(&other).1.value <= best + 1e-4 * exponents.ceiling());
+            if allowed(&other) {
+                prop_assert!(least(&exponents, &other) <= best + 1e-4 * exponents.ceiling());
+            }
         }
     }
 }
@@ -87,7 +121,7 @@ proptest! {
 fn the_papers_uniform_exponents_are_those_of_its_ceiling() {
     let population = papers_population();
     let exponents = Exponents::new(&population, 0);
-    assert_eq!(exponents.limiting(&[0.1; 10]).0, 2);
+    assert_eq!(exponents.limiting(&[0.1; 10]).hypothesis, 2);
     assert_close(
         exponents.of(&[0.1; 10], 2).value,
         exponents.ceiling(),
@@ -101,18 +135,15 @@ fn silent_and_misleading_agents_keep_their_floors() {
     let honest = |gap: f64| Sensor::accurate(gaussians(&[0.0, gap], 1.0)).unwrap();
     let population =
         Population::new([(honest(0.0), 1), (liar.clone(), 1), (honest(0.5), 2)]).unwrap();
-    let (exponents, optimal) = (
-        Exponents::new(&population, 0),
-        optimal_perron(&population, &[0]),
-    );
+    let exponents = Exponents::new(&population, 0);
+    let optimal = optimal_perron(&population, &[0]);
     assert_eq!(
         [0, 1, 2].map(|agent| exponents.role(agent)),
         [Role::Silent, Role::Misleading, Role::Informative]
     );
-    optimal
-        .iter()
-        .zip([0.25, 0.0125, 0.36875, 0.36875])
-        .for_each(|(&found, share)| assert_close(found, share, 1e-12));
+    for (&found, share) in optimal.iter().zip([0.25, 0.0125, 0.36875, 0.36875]) {
+        assert_close(found, share, 1e-12);
+    }
     let uniform = exponents.of(&[0.25; 4], 1);
     assert!(uniform.value == 0.0 && uniform.drift < 0.0 && exponents.of(&optimal, 1).value > 0.0);
 

@@ -12,32 +12,29 @@ fn evidence(a: &Law, b: &Law, data: &Law) -> Evidence {
         .evidence(0, 1, 0)
 }
 
-/// Simpson's rule between the kinks, with tails stretched by y = kink ± sinh(u), or else the counts.
+/// The points and weights of Simpson's rule from 0 to `length`.
+fn simpson(length: f64) -> impl Iterator<Item = (f64, f64)> {
+    (0..=4000).map(move |i| {
+        let multiple = match i {
+            0 | 4000 => 1.0,
+            _ if i % 2 == 1 => 4.0,
+            _ => 2.0,
+        };
+        (length * f64::from(i) / 4000.0, length / 12000.0 * multiple)
+    })
+}
+
+/// The same on a half line, stretched by y = from ± sinh(u).
+fn tail(from: f64, side: f64) -> impl Iterator<Item = (f64, f64)> {
+    simpson(12.0).map(move |(u, weight)| (from + side * u.sinh(), weight * u.cosh()))
+}
+
+/// Points and weights that sum or integrate over the laws' range, and break at their kinks.
 fn nodes(laws: [&Law; 3]) -> Vec<(f64, f64)> {
-    let simpson = |length: f64| {
-        (0..=4000).map(move |i| {
-            (
-                length * f64::from(i) / 4000.0,
-                length / 12000.0
-                    * if i % 4000 == 0 {
-                        1.0
-                    } else {
-                        f64::from(2 + 2 * (i % 2))
-                    },
-            )
-        })
-    };
-    let tail = |from: f64, side: f64| {
-        simpson(12.0).map(move |(u, weight)| (from + side * u.sinh(), weight * u.cosh()))
-    };
-    let place = |law: &Law| {
-        if let Law::Gaussian { location, .. } | Law::Laplace { location, .. } = law {
-            *location
-        } else {
-            0.0
-        }
-    };
-    let mut kinks = laws.map(place);
+    let mut kinks = laws.map(|law| match law {
+        Law::Gaussian { location, .. } | Law::Laplace { location, .. } => *location,
+        _ => 0.0,
+    });
     kinks.sort_by(f64::total_cmp);
     let between = kinks
         .windows(2)
@@ -64,7 +61,8 @@ fn assert_matches_quadrature(a: &Law, b: &Law, data: &Law, tilt: f64) {
     let terms: Vec<_> = nodes([a, b, data]).into_iter().map(term).collect();
     let moment =
         |of: &dyn Fn(f64) -> f64| terms.iter().map(|&(x, weight)| of(x) * weight).sum::<f64>();
-    let (mass, found) = (moment(&|_| 1.0), evidence(a, b, data).at(tilt));
+    let found = evidence(a, b, data).at(tilt);
+    let mass = moment(&|_| 1.0);
     let mean = moment(&|x| x) / mass;
     let variance = moment(&|x| (x - mean).powi(2)) / mass;
     assert_close(found.value, mass.ln(), 1e-8);
@@ -77,7 +75,10 @@ proptest! {
 
     #[test]
     fn every_family_matches_quadrature_up_to_the_edge_of_its_domain(
-        family in 0..FAMILIES, spread in prop_oneof![Just(0.01), Just(1.0)], tilt in prop_oneof![-2.0..2.0, Just(1e-7)], seed: u64,
+        family in 0..FAMILIES,
+        spread in prop_oneof![Just(0.01), Just(1.0)],
+        tilt in prop_oneof![-2.0..2.0, Just(1e-7)],
+        seed: u64,
     ) {
         let mut rng = rng(seed);
         let [a, b, data] = [0; 3].map(|_| random_law(family, spread, &mut rng));
@@ -120,10 +121,11 @@ fn cumulants_are_infinite_just_past_the_edge() {
 
 #[test]
 fn equal_laplace_scales_match_the_closed_form() {
-    let (gap, laplace) = (0.7_f64, |location| Law::Laplace {
+    let gap = 0.7_f64;
+    let laplace = |location| Law::Laplace {
         location,
         scale: 1.0,
-    });
+    };
     let found = evidence(&laplace(0.0), &laplace(gap), &laplace(0.0));
     for tilt in [-30.0, -1.0, -0.51, -0.5, -0.499_999, 0.4, 30.0] {
         let u: f64 = 2.0 * tilt + 1.0;

@@ -2,8 +2,9 @@
 
 mod bounds;
 mod conformance;
+mod design;
 mod detect;
-mod errors;
+mod error_curves;
 mod exponents;
 mod fit;
 mod forecast;

@@ -96,3 +96,8 @@ pub fn papers_population() -> Population {
     ])
     .unwrap()
 }
+
+/// P(Z > z) for a standard normal Z.
+pub fn normal_tail(z: f64) -> f64 {
+    0.5 * libm::erfc(z / 2_f64.sqrt())
+}

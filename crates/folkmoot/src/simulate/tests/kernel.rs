@@ -40,7 +40,7 @@ fn assert_matches_the_agents<R: Real>(
     };
     let mut all_margins = std::collections::BTreeMap::new();
     for (now, counts) in (1..).zip(counts.chunks(agents)) {
-        let (truth, mut evidence) = (timeline.at(now).1, vec![Vec::new(); 60]);
+        let (truth, mut evidence) = (timeline.truth_at(now), vec![Vec::new(); 60]);
         for sensor in population
             .kind_of()
             .iter()
@@ -94,7 +94,7 @@ fn assert_matches_the_agents<R: Real>(
             for (row, expected) in batch.ratios(program, agent).iter().zip(ratios(
                 detector,
                 agent,
-                timeline.at(steps).1,
+                timeline.truth_at(steps),
             )) {
                 assert!(
                     (row[lane].into() - expected).abs() <= tolerance,
