@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use folkmoot::detect::AgentModel;
-use folkmoot_files::Input;
-use folkmoot_files::table::Frame;
-use folkmoot_files::table::Series;
+use folkmoot::detect::Model;
+use folkmoot_files::table::{Frame, Series, TableOptions};
+use folkmoot_files::{Input, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::context::Context;
+use crate::figures::fit::figures;
 use crate::phrases::counted;
 use crate::run::Run;
+use crate::summary::Summary;
 use crate::training::{Trained, train};
-use crate::{Result, Summary, TableOptions};
+
+const MODEL: &str = "model.toml";
 
 /// The options of `fit`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -59,56 +62,51 @@ pub struct Agent {
     pub name: String,
     /// The columns that it reads.
     pub columns: Vec<String>,
-    /// The factor on its log-likelihoods. A small one means that its readings deserve little trust.
+    /// The factor on its log-likelihoods. A small one means that its readings earn little trust.
     pub factor: f64,
+}
+
+impl Results {
+    fn headline(&self) -> String {
+        let agents = counted(self.agents.len(), "agent");
+        let hypotheses = self.hypotheses.len();
+        let rows: usize = self.hypothesis_rows.iter().sum();
+        format!("Fitted {agents} and {hypotheses} hypotheses to {rows} labelled rows.")
+    }
 }
 
 /// Writes `model.toml`.
 pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
     let context = context.into();
     let monitor = context.monitor;
-    let series = Series::open(&options.table, &options.reading, &[&options.label], None)?;
-    let mut run = Run::start(
-        "fit",
-        context,
-        options.out.as_deref(),
-        &["model.toml"],
-        options.table.path(),
-    )?;
-    let Trained { file, class_rows } = train(
-        series,
-        &options.label,
-        options.group_by_prefix.as_deref(),
-        monitor,
-        &mut run.notes,
-    )?;
-    run.document("model.toml", &file.to_toml()?)?;
+    let label = &options.label;
+    let grouping = options.group_by_prefix.as_deref();
+    let out = options.out.as_deref();
 
-    let describe = |agent: &AgentModel| Agent {
-        name: agent.name().to_owned(),
-        columns: agent.columns().to_vec(),
-        factor: agent.likelihood().factor(),
+    let series = Series::open(&options.table, &options.reading, &[label], None)?;
+    let mut run = Run::start("fit", context, out, &[MODEL], options.table.path())?;
+
+    let Trained { file, class_rows } = train(series, label, grouping, monitor, &mut run.notes)?;
+
+    run.document(MODEL, &file.to_toml()?)?;
+    run.report(options, json!({}), || figures(&file.model));
+    let results = Results {
+        hypotheses: file.model.hypotheses().to_vec(),
+        hypothesis_rows: class_rows,
+        agents: describe_agents(&file.model),
+        settings: options.clone(),
     };
-    let (hypotheses, agents) = (
-        file.model.hypotheses().to_vec(),
-        file.model.agents().iter().map(describe).collect::<Vec<_>>(),
-    );
-    let rows: usize = class_rows.iter().sum();
-    let headline = format!(
-        "Fitted {} and {} hypotheses to {rows} labelled rows.",
-        counted(agents.len(), "agent"),
-        hypotheses.len()
-    );
-    run.report(options, serde_json::json!({}), || {
-        crate::figures::fit::figures(&file.model)
-    });
-    run.finish(
-        headline,
-        Results {
-            hypotheses,
-            hypothesis_rows: class_rows,
-            agents,
-            settings: options.clone(),
-        },
-    )
+    run.finish(results.headline(), results)
+}
+
+fn describe_agents(model: &Model) -> Vec<Agent> {
+    let mut agents = Vec::new();
+    for agent in model.agents() {
+        agents.push(Agent {
+            name: agent.name().to_owned(),
+            columns: agent.columns().to_vec(),
+            factor: agent.likelihood().factor(),
+        });
+    }
+    agents
 }

@@ -1,16 +1,18 @@
 //! From a labelled table to a model.
 
-use folkmoot::detect::{self, FEW_ROWS, TrainingColumn};
-use folkmoot::{limits, short_list};
+use folkmoot::detect::{self, FEW_ROWS, Fitted, TrainingColumn};
+use folkmoot::{Setting, limits, message, short_list};
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::names::{Labels, quoted};
-use folkmoot_files::table::Series;
+use folkmoot_files::table::{Series, Table};
+use folkmoot_files::{Error, Result};
 
+use crate::monitor::Monitor;
+use crate::notes::Notes;
 use crate::phrases::counted;
-use crate::{Error, Monitor, Result};
 
-/// The readings in a training table, which is held in memory at 8 bytes each.
-const MOST_READINGS: usize = 500_000_000;
+/// The numbers that training may hold in memory, at 8 bytes each.
+const MAX_NUMBERS: usize = 500_000_000;
 
 pub(crate) struct Trained {
     pub file: ModelFile,
@@ -24,124 +26,166 @@ pub(crate) fn train(
     label: &str,
     group_by_prefix: Option<&str>,
     monitor: Monitor,
-    notes: &mut crate::notes::Notes,
+    notes: &mut Notes,
 ) -> Result<Trained> {
-    let label_column = series.table.require(label, "for --label")?;
-    if group_by_prefix == Some("") {
-        return Err(Error::input(
-            "--group-by-prefix needs a separator, such as _",
-        ));
-    }
-    let data = series.data().to_vec();
-    let training_column = |name: String| {
-        let prefix = group_by_prefix
-            .and_then(|separator| name.split_once(separator))
-            .map(|(prefix, _)| prefix);
-        TrainingColumn {
-            agent: prefix
-                .filter(|prefix| !prefix.is_empty())
-                .unwrap_or(&name)
-                .to_owned(),
-            name,
-            readings: Vec::new(),
-        }
-    };
-    let mut columns: Vec<TrainingColumn> = series
-        .names(&data)
-        .into_iter()
-        .map(training_column)
-        .collect();
-    if columns.is_empty() {
-        return Err(series
-            .table
-            .error("there are no columns of readings beside the time and the label"));
-    }
+    let purpose = message!("for ", Setting::named("label"));
+    let label_column = series.table.require(label, purpose)?;
+    let columns = empty_columns(&series, group_by_prefix)?;
+    let rows = LabelledRows::read(&mut series, columns, label_column, monitor)?;
 
-    let (mut hypotheses, mut labels) = (Labels::default(), Vec::new());
-    while monitor.next_row(&mut series)? {
-        let table = &mut series.table;
-        let Some(label) = table.label(label_column)? else {
-            continue;
-        };
-        labels.push(hypotheses.intern(label));
-        if hypotheses.list().len() > limits::HYPOTHESES {
-            return Err(table.cell_error(
-                label_column,
-                format!(
-                    "there are more than {} labels; is this the right --label?",
-                    limits::HYPOTHESES
-                ),
-            ));
-        } else if labels.len() * (data.len() + hypotheses.list().len()) > MOST_READINGS {
-            return Err(table.row_error(format!(
-                "training is limited to {MOST_READINGS} rows × (columns + labels); train on fewer rows"
-            )));
-        }
-        for (column, &index) in columns.iter_mut().zip(&data) {
-            column.readings.push(table.number(index)?);
-        }
-    }
     let table = &series.table;
-    if hypotheses.list().len() < 2 {
-        let found = counted(hypotheses.list().len(), "label");
+    let hypotheses = rows.hypotheses.list().to_vec();
+    if hypotheses.len() < 2 {
+        let found = counted(hypotheses.len(), "label");
         return Err(table.error(format!(
             "column `{label}` has {found}, and training needs rows of at least two"
         )));
     }
-    let fitted = detect::fit(&columns, hypotheses.list().to_vec(), &labels)
-        .map_err(|error| table.error(error))?;
+    let fitted =
+        detect::fit(&rows.columns, hypotheses, &rows.labels).map_err(|error| table.error(error))?;
 
-    let unlabelled = series.rows() - labels.len() as u64;
-    let scarce = hypotheses
-        .list()
-        .iter()
-        .zip(&fitted.class_rows)
-        .filter(|(_, rows)| **rows < FEW_ROWS);
-    let constant = &fitted.findings.constant_columns;
-    let wild = fitted
-        .findings
-        .outliers
-        .iter()
-        .map(|(name, count)| format!("{count} in `{name}`"));
-    notes.extend(
-        table
-            .notes
-            .iter()
-            .cloned()
-            .chain(hypotheses.respelling_note().map(Into::into)),
-    );
-    notes.extend((unlabelled > 0).then(|| {
-        format!(
-            "Training left out {} with no label.",
-            counted(unlabelled, "row")
-        )
-    }));
-    for (opening, list) in [
-        (
-            format!("Labels with under {FEW_ROWS} training rows are fitted poorly"),
-            short_list(scarce.map(|(name, rows)| format!("`{name}` ({rows})"))),
-        ),
-        (
-            "Columns that never vary in training give no evidence".to_owned(),
-            quoted(constant),
-        ),
-        (
-            "Training left out wild readings".to_owned(),
-            short_list(wild),
-        ),
-    ] {
-        notes.extend((!list.is_empty()).then(|| format!("{opening}: {list}.")));
+    notes.extend(table.notes.iter().cloned());
+    notes.extend(rows.hypotheses.respelling_note());
+    let unlabelled = series.rows() - rows.labels.len() as u64;
+    if unlabelled > 0 {
+        let unlabelled = counted(unlabelled, "row");
+        notes.push(format!("Training left out {unlabelled} with no label."));
     }
-    let (label, group_by_prefix) = (
-        Some(table.columns()[label_column].clone()),
-        group_by_prefix.map(Into::into),
-    );
-    Ok(Trained {
-        file: ModelFile {
-            model: fitted.model,
-            label,
-            group_by_prefix,
-        },
-        class_rows: fitted.class_rows,
-    })
+    note_findings(&fitted, notes);
+
+    let file = ModelFile {
+        model: fitted.model,
+        label: Some(table.columns()[label_column].clone()),
+        group_by_prefix: group_by_prefix.map(str::to_owned),
+    };
+    let class_rows = fitted.class_rows;
+    Ok(Trained { file, class_rows })
+}
+
+/// The series' columns of data, each with its agent and with no readings yet.
+fn empty_columns(series: &Series, group_by_prefix: Option<&str>) -> Result<Vec<TrainingColumn>> {
+    if group_by_prefix == Some("") {
+        return Err(Error::input(message!(
+            Setting::named("group_by_prefix"),
+            " needs a separator, such as _"
+        )));
+    }
+    if series.data().is_empty() {
+        let problem = "there are no columns of readings beside the time and the label";
+        return Err(series.table.error(problem));
+    }
+
+    let mut columns = Vec::new();
+    for name in series.names(series.data()) {
+        columns.push(TrainingColumn {
+            agent: agent_of(&name, group_by_prefix).to_owned(),
+            name,
+            readings: Vec::new(),
+        });
+    }
+    Ok(columns)
+}
+
+/// A column's prefix, or its whole name if it has none.
+fn agent_of<'a>(column: &'a str, separator: Option<&str>) -> &'a str {
+    if let Some(separator) = separator
+        && let Some((prefix, _)) = column.split_once(separator)
+        && !prefix.is_empty()
+    {
+        return prefix;
+    }
+    column
+}
+
+/// A table's labelled rows, held in memory.
+struct LabelledRows {
+    columns: Vec<TrainingColumn>,
+    hypotheses: Labels,
+    /// Each row's index into `hypotheses`.
+    labels: Vec<usize>,
+}
+
+impl LabelledRows {
+    fn read(
+        series: &mut Series,
+        columns: Vec<TrainingColumn>,
+        label_column: usize,
+        monitor: Monitor,
+    ) -> Result<Self> {
+        let sources = series.data().to_vec();
+        let mut rows = Self {
+            columns,
+            hypotheses: Labels::default(),
+            labels: Vec::new(),
+        };
+
+        while monitor.next_row(series)? {
+            let table = &mut series.table;
+            let Some(label) = table.label(label_column)? else {
+                continue;
+            };
+            rows.labels.push(rows.hypotheses.intern(label));
+            rows.check_limits(table, label_column)?;
+
+            for (column, &source) in rows.columns.iter_mut().zip(&sources) {
+                column.readings.push(table.number(source)?);
+            }
+        }
+        Ok(rows)
+    }
+
+    fn check_limits(&self, table: &Table, label_column: usize) -> Result<()> {
+        let hypotheses = self.hypotheses.list().len();
+        if hypotheses > limits::HYPOTHESES {
+            let limit = limits::HYPOTHESES;
+            let problem = message!(
+                "there are more than {limit} labels; is this the right ",
+                Setting::named("label"),
+                "?"
+            );
+            return Err(table.cell_error(label_column, problem));
+        }
+
+        // Beside its readings, a row gets a held-out score for each hypothesis.
+        let numbers_per_row = self.columns.len() + hypotheses;
+        if self.labels.len() * numbers_per_row > MAX_NUMBERS {
+            return Err(table.row_error(format!(
+                "training is limited to {MAX_NUMBERS} rows × (columns + labels); train on fewer \
+                 rows"
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn note_findings(fitted: &Fitted, notes: &mut Notes) {
+    let mut rare = Vec::new();
+    for (name, &rows) in fitted.model.hypotheses().iter().zip(&fitted.class_rows) {
+        if rows < FEW_ROWS {
+            rare.push(format!("`{name}` ({rows})"));
+        }
+    }
+    if !rare.is_empty() {
+        notes.push(format!(
+            "Labels with under {FEW_ROWS} training rows are fitted poorly: {}.",
+            short_list(rare)
+        ));
+    }
+
+    let constant = &fitted.findings.constant_columns;
+    if !constant.is_empty() {
+        notes.push(format!(
+            "Columns that never vary in training give no evidence: {}.",
+            quoted(constant)
+        ));
+    }
+
+    let outliers = &fitted.findings.outliers;
+    if !outliers.is_empty() {
+        let counts = outliers
+            .iter()
+            .map(|(column, count)| format!("{count} in `{column}`"));
+        let counts = short_list(counts);
+        notes.push(format!("Training left out outliers: {counts}."));
+    }
 }

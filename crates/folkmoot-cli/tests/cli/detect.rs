@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -9,33 +9,28 @@ const TRAINED: &str =
 fn on_the_smart_watch_the_worst_agent_of_a_ring_beats_the_best_alone() {
     let sandbox = Sandbox::new();
     let summary = sandbox.summary(&format!("{TRAINED} --graph ring"));
-    assert!(
-        least(&per_agent(&summary, "/balanced_accuracy"))
-            > most(&per_agent(&summary, "/alone/balanced_accuracy"))
-    );
-    assert_eq!(
-        summary,
-        serde_json::from_str::<serde_json::Value>(&sandbox.read("results/detect/summary.json"))
-            .unwrap()
-    );
+    let together = per_agent(&summary, "/balanced_accuracy");
+    let alone = per_agent(&summary, "/alone/balanced_accuracy");
+    assert!(least(&together) > most(&alone));
 
-    let (decisions, table) = (
-        sandbox.rows("results/detect/decisions.csv"),
-        sandbox.rows("examples/smart-watch/test.csv"),
-    );
+    let written = sandbox.read("results/detect/summary.json");
+    assert_eq!(summary, serde_json::from_str::<Value>(&written).unwrap());
+
+    // The table has the time, six sensors and the label. The decisions have all but the label.
+    let decisions = sandbox.rows("results/detect/decisions.csv");
+    let table = sandbox.rows("examples/smart-watch/test.csv");
     assert_eq!(decisions[0], table[0][..7]);
-    assert!(
-        decisions
-            .iter()
-            .zip(&table)
-            .all(|(decided, row)| decided[0] == row[0])
+    let mut right = 0;
+    for (decided, row) in decisions.iter().zip(&table) {
+        assert_eq!(decided[0], row[0]);
+        if decided[1] == row[7] {
+            right += 1;
+        }
+    }
+    assert_eq!(
+        per_agent(&summary, "/accuracy")[0],
+        f64::from(right) / 4000.0
     );
-    let right = decisions
-        .iter()
-        .zip(&table)
-        .filter(|(decided, row)| decided[1] == row[7])
-        .count();
-    assert_eq!(per_agent(&summary, "/accuracy")[0], right as f64 / 4000.0);
 
     let classic = sandbox.summary(&format!("{TRAINED} --graph ring --classic"));
     assert!(most(&per_agent(&classic, "/balanced_accuracy")) < 0.5);
@@ -53,8 +48,11 @@ fn a_saved_model_gives_the_same_beliefs_with_columns_in_any_order() {
         fitted["agents"][1]["columns"],
         json!(["gyro_x", "gyro_y", "gyro_z"])
     );
+
     let mut rows = sandbox.rows("examples/smart-watch/test.csv");
-    rows.iter_mut().for_each(|row| row.reverse());
+    for row in &mut rows {
+        row.reverse();
+    }
     sandbox.write_rows("reversed.csv", &rows);
     let saved =
         sandbox.summary("detect reversed.csv --model results/fit/model.toml --beliefs --out saved");
@@ -64,15 +62,15 @@ fn a_saved_model_gives_the_same_beliefs_with_columns_in_any_order() {
         sandbox.read("trained/beliefs.csv")
     );
 
-    // Without a label there are decisions and no scores, and the beliefs of the run before are gone.
-    rows.iter_mut().for_each(|row| drop(row.remove(0)));
+    // Without a label there are decisions and no scores. The earlier run's beliefs are gone.
+    for row in &mut rows {
+        row.remove(0);
+    }
     sandbox.write_rows("unlabelled.csv", &rows);
     let unlabelled =
         sandbox.summary("detect unlabelled.csv --model results/fit/model.toml --out saved");
-    assert!(
-        unlabelled["agents"][0].get("accuracy").is_none()
-            && !sandbox.path("saved/beliefs.csv").exists()
-    );
+    assert!(unlabelled["agents"][0].get("accuracy").is_none());
+    assert!(!sandbox.path("saved/beliefs.csv").exists());
     assert_eq!(
         sandbox.read("saved/decisions.csv"),
         sandbox.read("trained/decisions.csv")
@@ -92,11 +90,12 @@ fn evidence_and_a_weight_file_give_beliefs_worked_by_hand() {
     );
     let summary = sandbox
         .summary("detect e.csv --evidence --label truth --weights w.csv --delta 0.5 --beliefs");
-    // The log-ratios of `on` start at δ(−4) and δ(−700), and the second row is flat.
     assert_eq!(
         sandbox.rows("results/detect/beliefs.csv")[0],
         ["step", "a:1:off", "a:1:on", "b:off", "b:on"]
     );
+
+    // The log-ratios of `on` start at δ(−4) and δ(−700), and the second row is flat.
     let beliefs = |name: &str| sandbox.column("results/detect/beliefs.csv", name);
     assert_eq!(beliefs("a:1:on")[0], -89.0);
     assert_relative(beliefs("b:on")[0] - beliefs("b:off")[0], -2.0, 1e-14);
@@ -120,7 +119,7 @@ fn standard_input_is_a_table() {
 }
 
 #[test]
-fn bad_requests_say_what_would_mend_them_and_write_nothing() {
+fn bad_requests_say_what_would_fix_them_and_write_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("rare.csv", "x,y\n1,a\n2,a\n3,a\n4,b\n");
     sandbox.write("e.csv", "a:x,a:y,b:x\n0,0,0\n");

@@ -7,6 +7,7 @@ mod docs;
 #[cfg(target_os = "linux")]
 mod fleet;
 mod forecast;
+mod likelihoods;
 mod limits;
 mod live;
 #[cfg(target_os = "linux")]

@@ -1,42 +1,17 @@
-//! The flags of `detect`.
+//! The options of `detect`.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use folkmoot::detect::Step;
+use folkmoot::{Setting, message};
 use folkmoot_files::model::ModelFile;
-use folkmoot_files::table::Frame;
+use folkmoot_files::table::{Frame, TableOptions};
+use folkmoot_files::{Error, Input, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Input, NetworkOptions, StateOptions, TableOptions};
-
-/// Where the likelihoods come from: exactly one of `train`, `model` and `evidence`.
-#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
-#[serde(default)]
-#[command(next_help_heading = "Likelihoods")]
-pub struct Likelihoods {
-    /// Fit them to this labelled table
-    #[arg(long, value_name = "TABLE")]
-    pub train: Option<Input<Frame>>,
-    /// Take them from a model that `fit` wrote
-    #[arg(long, value_name = "FILE")]
-    pub model: Option<Input<ModelFile>>,
-    /// The table already holds log-likelihoods, in columns named AGENT:HYPOTHESIS
-    #[arg(long)]
-    pub evidence: bool,
-    /// The column that says which hypothesis held. If the table has it, decisions are scored against it
-    #[arg(long, value_name = "COL")]
-    pub label: Option<String>,
-    /// With --train, make one agent of the columns whose names agree up to the first SEP
-    #[arg(long, value_name = "SEP")]
-    pub group_by_prefix: Option<String>,
-}
-
-impl Likelihoods {
-    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
-        let model = self.model.iter().filter_map(Input::path);
-        self.train.iter().filter_map(Input::path).chain(model)
-    }
-}
+use crate::network_options::NetworkOptions;
+use crate::resume::StateOptions;
 
 /// The options of `detect`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -44,7 +19,8 @@ impl Likelihoods {
 pub struct Options {
     /// A table with a row per time step and a column per sensor, or - for standard input
     pub table: Input<Frame>,
-    /// The step size, above 0 and at most 1. Smaller errs less, and follows changes more slowly (default 0.1)
+    /// The step size, above 0 and at most 1. Smaller errs less, and follows changes more slowly
+    /// (default 0.1)
     #[arg(long, value_name = "D", allow_negative_numbers = true)]
     pub delta: Option<f64>,
     /// Use classic social learning, the baseline that never forgets
@@ -75,4 +51,104 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub reading: TableOptions,
+}
+
+impl Options {
+    /// The paths that may be read.
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        let likelihoods = self.likelihoods.files();
+        likelihoods
+            .chain(self.network.files())
+            .chain(self.table.path())
+    }
+}
+
+/// Where the likelihoods come from: exactly one of `train`, `model` and `evidence`.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Likelihoods")]
+pub struct Likelihoods {
+    /// Fit them to this labelled table
+    #[arg(long, value_name = "TABLE")]
+    pub train: Option<Input<Frame>>,
+    /// Take them from a model that `fit` wrote
+    #[arg(long, value_name = "FILE")]
+    pub model: Option<Input<ModelFile>>,
+    /// The table already holds log-likelihoods, in columns named AGENT:HYPOTHESIS
+    #[arg(long)]
+    pub evidence: bool,
+    /// The column that says which hypothesis held. If the table has it, decisions are scored
+    /// against it
+    #[arg(long, value_name = "COL")]
+    pub label: Option<String>,
+    /// With --train, make one agent of the columns whose names agree up to the first SEP
+    #[arg(long, value_name = "SEP")]
+    pub group_by_prefix: Option<String>,
+}
+
+/// The one source of likelihoods that the options name.
+pub(super) enum LikelihoodSource<'a> {
+    Training {
+        table: &'a Input<Frame>,
+        label: &'a str,
+    },
+    Model(&'a Input<ModelFile>),
+    Evidence,
+}
+
+impl Likelihoods {
+    /// The paths that may be read.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        let train = self.train.as_ref().and_then(Input::path);
+        let model = self.model.as_ref().and_then(Input::path);
+        train.into_iter().chain(model)
+    }
+
+    pub(super) fn source(&self) -> Result<LikelihoodSource<'_>> {
+        match (&self.train, &self.model, self.evidence) {
+            (Some(table), None, false) => match &self.label {
+                Some(label) => Ok(LikelihoodSource::Training { table, label }),
+                None => Err(Error::input(message!(
+                    Setting::named("train"),
+                    " needs ",
+                    Setting::named("label"),
+                    ", the column of labels"
+                ))),
+            },
+            (None, Some(model), false) => Ok(LikelihoodSource::Model(model)),
+            (None, None, true) if self.group_by_prefix.is_some() => Err(Error::input(message!(
+                Setting::switch("evidence"),
+                " takes its agents from the column names; drop ",
+                Setting::named("group_by_prefix")
+            ))),
+            (None, None, true) => Ok(LikelihoodSource::Evidence),
+            _ => Err(Error::input(message!(
+                "give exactly one of ",
+                Setting::named("train"),
+                ", ",
+                Setting::named("model"),
+                " and ",
+                Setting::switch("evidence")
+            ))),
+        }
+    }
+}
+
+/// The step size that the options ask for, which is `None` for classic social learning, and the
+/// fusion that it gives.
+pub fn step(delta: Option<f64>, classic: bool) -> Result<(Option<f64>, Step)> {
+    if !classic {
+        let delta = delta.unwrap_or(Step::DEFAULT_DELTA);
+        let step = Step::adaptive(delta).map_err(Error::input)?;
+        return Ok((Some(delta), step));
+    }
+
+    if delta.is_some() {
+        return Err(Error::input(message!(
+            Setting::switch("classic"),
+            " has no step size; drop it or ",
+            Setting::named("delta")
+        )));
+    }
+    Ok((None, Step::CLASSIC))
 }

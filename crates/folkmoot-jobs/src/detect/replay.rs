@@ -1,183 +1,214 @@
-//! The network and its agents alone, stepping through rows and going on from a saved state.
+//! The agents, in the network and alone, going through rows that they may have seen before.
 
 use folkmoot::detect::{Agent, Detector, Step};
 use folkmoot::network::Policy;
+use folkmoot::{Setting, message};
 use folkmoot_files::state::StateFile;
-use serde::{Deserialize, Serialize};
+use folkmoot_files::{Error, Result};
 
-use super::Evidence;
+use super::rows::SensorRows;
+use super::sensors::Sensors;
+use super::state::{DecidedRow, MemoryMeaning, SavedDetection};
 use crate::hosts::HostedDetector;
 use crate::resume::{Header, Likeness, MOST_REMEMBERED, Memory, Place, Recall, Resumed};
-use crate::{Error, Result};
 
-/// What a state file holds for `detect`. Lists are in the order of `agents` and `hypotheses`.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Saved {
-    pub header: Header,
-    pub agents: Vec<String>,
-    pub hypotheses: Vec<String>,
-    together: Vec<Agent>,
-    alone: Vec<Agent>,
-    memory: Memory<Row>,
-}
-
-/// A row as it was first decided.
-#[derive(Serialize, Deserialize)]
-struct Row {
-    fingerprint: u32,
-    together: Vec<Agent>,
-    alone: Vec<usize>,
-}
+/// What a remembered agent costs beside its scores, counted in numbers.
+const AGENT_OVERHEAD: usize = 4;
 
 pub(super) struct Replay {
     together: Detector,
-    /// Where the steps of `together` are taken, if not here.
-    hosted: Option<Box<dyn HostedDetector>>,
     alone: Detector,
-    /// `None` without a state.
-    recall: Option<Recall<Row>>,
+    /// The agents that take the steps of `together`, if they run elsewhere.
+    hosted: Option<Hosted>,
+    /// The rows that a state remembers, if there is one.
+    recall: Option<Recall<DecidedRow>>,
+    /// Whether the current row is new, or where it is remembered.
     place: Place,
+    /// The log-likelihoods of the last new row.
+    evidence: Vec<f64>,
+}
+
+struct Hosted {
+    detector: Box<dyn HostedDetector>,
+    /// As they were after the last row.
+    agents: Vec<Agent>,
 }
 
 impl Replay {
-    /// `resume` has the state file, the rows to remember, and what the file held.
-    pub fn new(
-        policy: Policy,
-        hosted: Option<Box<dyn HostedDetector>>,
-        hypotheses: usize,
-        step: Step,
-        resume: Option<(&StateFile, usize, Option<Saved>)>,
-    ) -> Result<Self> {
-        let agents = policy.agents();
-        let mut alone = Detector::alone(agents, hypotheses, step).map_err(Error::input)?;
-        let mut together = Detector::new(policy, hypotheses, step).map_err(Error::input)?;
-        let recall = match resume {
-            Some((file, remember, Some(saved))) => {
-                let fits = |(_, row): &(String, Row)| {
-                    row.alone.len() == agents && together.check_agents(&row.together).is_ok()
-                };
-                if !saved.memory.rows.iter().all(fits) {
-                    return Err(file.damaged("a remembered row does not fit the agents"));
-                }
-                together
-                    .restore(saved.together)
-                    .and_then(|()| alone.restore(saved.alone))
-                    .map_err(|error| file.damaged(error))?;
-                Some(Recall::new(saved.memory, remember))
-            }
-            other => other.map(|(_, remember, _)| Recall::new(Memory::default(), remember)),
-        };
+    /// Agents that start afresh, and to whom every row is new.
+    pub fn new(policy: Policy, hypotheses: usize, step: Step) -> Result<Self> {
         Ok(Self {
-            together,
-            hosted,
-            alone,
-            recall,
+            alone: Detector::alone(policy.agents(), hypotheses, step).map_err(Error::input)?,
+            together: Detector::new(policy, hypotheses, step).map_err(Error::input)?,
+            hosted: None,
+            recall: None,
             place: Place::New,
+            evidence: Vec::new(),
         })
     }
 
-    /// Takes the current row, and says whether there is anything to show for it.
-    pub fn step(&mut self, evidence: &Evidence) -> Result<bool> {
-        let (series, keeps_state) = (&evidence.series, self.recall.is_some());
-        let fingerprint = if keeps_state {
-            evidence.fingerprint()
-        } else {
-            0
+    /// Has the network's steps taken elsewhere.
+    pub fn run_on(&mut self, detector: Box<dyn HostedDetector>) {
+        let agents = self.together.agents().to_vec();
+        self.hosted = Some(Hosted { detector, agents });
+    }
+
+    /// Remembers up to `capacity` rows, and goes on from what the file held, if anything.
+    pub fn resume(
+        &mut self,
+        saved: Option<SavedDetection>,
+        capacity: usize,
+        file: &StateFile,
+    ) -> Result<()> {
+        let Some(saved) = saved else {
+            self.recall = Some(Recall::new(Memory::default(), capacity));
+            return Ok(());
         };
-        let likeness = |row: &Row| {
+
+        for (_, row) in &saved.memory.rows {
+            let fits = row.alone.len() == self.alone.agents().len()
+                && self.together.check_agents(&row.together).is_ok();
+            if !fits {
+                return Err(file.damaged("a remembered row does not fit the agents"));
+            }
+        }
+
+        let damaged = |error| file.damaged(error);
+        self.together.restore(saved.together).map_err(damaged)?;
+        self.alone.restore(saved.alone).map_err(damaged)?;
+        self.recall = Some(Recall::new(saved.memory, capacity));
+        Ok(())
+    }
+
+    /// Takes the current row, and says whether there are decisions to show for it.
+    pub fn take(&mut self, sensors: &Sensors, rows: &SensorRows) -> Result<bool> {
+        // Rows are known by their times, so with no time column each one is new.
+        let can_recall = self.recall.is_some() && rows.series.has_time();
+        if !can_recall {
+            self.step(sensors, rows)?;
+            return Ok(true);
+        }
+
+        let fingerprint = rows.fingerprint();
+        self.place = self.look_up(rows, fingerprint)?;
+        if self.place == Place::New {
+            self.step(sensors, rows)?;
+            self.remember(rows, fingerprint)?;
+        }
+        Ok(self.place != Place::Old)
+    }
+
+    fn look_up(&mut self, rows: &SensorRows, fingerprint: u32) -> Result<Place> {
+        let Some(recall) = &mut self.recall else {
+            return Ok(Place::New);
+        };
+        let likeness = |row: &DecidedRow| {
             if row.fingerprint == fingerprint {
                 Likeness::Same
             } else {
                 Likeness::Different
             }
         };
-        let mut recall = self.recall.as_mut().filter(|_| series.has_time());
-        self.place = recall
-            .as_mut()
-            .map_or(Ok(Place::New), |recall| {
-                recall.place(series.time(), likeness)
-            })
-            .map_err(|message| series.table.row_error(message))?;
-        if self.place == Place::New {
-            match &mut self.hosted {
-                Some(hosted) => self.together.restore(hosted.step(&evidence.cells)?),
-                None => self.together.step(evidence.values()),
-            }
-            .map_err(Error::input)?;
-            if keeps_state || evidence.has_labels() {
-                self.alone.step(evidence.values()).map_err(Error::input)?;
-            }
-            if let Some(recall) = recall {
-                recall.add(
-                    series.time(),
-                    Row {
-                        fingerprint,
-                        together: self.together.agents().to_vec(),
-                        alone: self.alone.decisions().collect(),
-                    },
-                );
-                if recall.held() * (evidence.values().len() + 4 * evidence.agents.len())
-                    > MOST_REMEMBERED
-                {
-                    return Err(series.table.row_error(format!(
-                        "the state would hold over {MOST_REMEMBERED} numbers; lower --remember"
-                    )));
-                }
-            }
-        }
-        Ok(self.place != Place::Old)
+        recall
+            .place(rows.series.time(), likeness)
+            .map_err(|problem| rows.series.table.row_error(problem))
     }
 
-    fn seen(&self) -> Option<&Row> {
+    /// Has the agents learn from a new row. Only here does a row reach their likelihoods.
+    fn step(&mut self, sensors: &Sensors, rows: &SensorRows) -> Result<()> {
+        sensors.read(&mut self.together, rows.cells(), &mut self.evidence)?;
+
+        match &mut self.hosted {
+            Some(hosted) => {
+                hosted.agents = hosted.detector.step(rows.cells())?;
+                let checked = self.together.check_agents(&hosted.agents);
+                checked.map_err(Error::input)?;
+            }
+            None => self.together.step(&self.evidence).map_err(Error::input)?,
+        }
+
+        // The agents alone matter only to scores, which a later run of a state may be asked for.
+        if rows.has_labels() || self.recall.is_some() {
+            self.alone.step(&self.evidence).map_err(Error::input)?;
+        }
+        Ok(())
+    }
+
+    fn remember(&mut self, rows: &SensorRows, fingerprint: u32) -> Result<()> {
+        let Some(recall) = &mut self.recall else {
+            return Ok(());
+        };
+        let agents = self.together.agents();
+        let row = DecidedRow {
+            fingerprint,
+            together: agents.iter().map(Agent::without_memory).collect(),
+            alone: self.alone.decisions().collect(),
+        };
+        recall.add(rows.series.time(), row);
+
+        let numbers_per_row = self.evidence.len() + AGENT_OVERHEAD * agents.len();
+        if recall.held() * numbers_per_row > MOST_REMEMBERED {
+            return Err(rows.series.table.row_error(message!(
+                "the state would hold over {MOST_REMEMBERED} numbers; lower ",
+                Setting::named("remember")
+            )));
+        }
+        Ok(())
+    }
+
+    /// The current row as an earlier run decided it, if one did.
+    fn seen(&self) -> Option<&DecidedRow> {
         let Place::Seen(index) = self.place else {
             return None;
         };
-        Some(&self.recall.as_ref()?.saved.rows[index].1)
+        let (_, row) = &self.recall.as_ref()?.saved.rows[index];
+        Some(row)
     }
 
     /// The agents after the current row.
     pub fn agents(&self) -> &[Agent] {
-        self.seen()
-            .map_or(self.together.agents(), |row| &row.together)
+        if let Some(row) = self.seen() {
+            &row.together
+        } else if let Some(hosted) = &self.hosted {
+            &hosted.agents
+        } else {
+            self.together.agents()
+        }
     }
 
     /// Their decisions had they heard nobody.
-    pub fn alone(&self) -> impl Iterator<Item = usize> + '_ {
+    pub fn decisions_alone(&self) -> impl Iterator<Item = usize> + '_ {
         let seen = self.seen();
-        self.alone
-            .agents()
-            .iter()
-            .enumerate()
-            .map(move |(index, agent)| {
-                seen.map_or_else(|| agent.decision(), |row| row.alone[index])
-            })
+        let agents = self.alone.agents();
+        (0..agents.len()).map(move |index| match seen {
+            Some(row) => row.alone[index],
+            None => agents[index].decision(),
+        })
     }
 
-    /// What became of the rows, and what to save, if there is a state.
-    pub fn finish(self, header: Header, evidence: &Evidence) -> Option<(Resumed, Saved)> {
-        let recall = self.recall?;
-        let counts = if evidence.series.has_time() {
-            recall.counts
-        } else {
-            Resumed {
-                new_rows: evidence.series.rows(),
-                ..Resumed::default()
-            }
-        };
-        let (together, alone) = (
-            self.together.agents().to_vec(),
-            self.alone.agents().to_vec(),
-        );
-        Some((
-            counts,
-            Saved {
-                header,
-                agents: evidence.agents.clone(),
-                hypotheses: evidence.hypotheses.clone(),
-                together,
-                alone,
-                memory: recall.finish().0,
-            },
-        ))
+    /// What became of the rows, if there is a state.
+    pub fn counts(&self, rows: &SensorRows) -> Option<Resumed> {
+        let recall = self.recall.as_ref()?;
+        if rows.series.has_time() {
+            return Some(recall.counts);
+        }
+        Some(Resumed {
+            new_rows: rows.series.rows(),
+            ..Resumed::default()
+        })
+    }
+
+    /// All that a later run needs in order to go on.
+    pub fn into_saved(self, header: Header, sensors: &Sensors) -> SavedDetection {
+        let (memory, _forgotten) = self.recall.map(Recall::finish).unwrap_or_default();
+        SavedDetection {
+            header,
+            agents: sensors.agents.clone(),
+            hypotheses: sensors.hypotheses.clone(),
+            together: self.together.agents().to_vec(),
+            alone: self.alone.agents().to_vec(),
+            memory,
+            likelihood: MemoryMeaning::of(sensors),
+        }
     }
 }

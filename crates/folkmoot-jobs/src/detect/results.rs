@@ -3,9 +3,11 @@
 use folkmoot::detect::Score;
 use serde::Serialize;
 
-use super::Options;
-use crate::phrases::counted;
-use crate::{NetworkUsed, Resumed, percent, span};
+use super::options::Options;
+use crate::figures::detect::Accuracy;
+use crate::network_options::NetworkUsed;
+use crate::phrases::{counted, percent, span};
+use crate::resume::Resumed;
 
 /// What `detect` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -47,40 +49,54 @@ pub struct AgentResult {
 }
 
 impl Results {
-    pub(super) fn headline(&self) -> String {
-        let range = |score: fn(&AgentResult) -> &Option<Score>| {
-            let values = self
-                .agents
-                .iter()
-                .filter_map(|agent| Some(score(agent).as_ref()?.balanced_accuracy));
-            values.clone().reduce(f64::min).zip(values.reduce(f64::max))
-        };
-        if let Some(((worst, best), (worst_alone, best_alone))) =
-            range(|agent| &agent.score).zip(range(|agent| &agent.alone))
-        {
-            let [together, alone] =
-                [[worst, best], [worst_alone, best_alone]].map(|ends| span(ends.map(percent)));
-            return format!(
-                "Balanced accuracy is {together} in the network, against {alone} alone."
-            );
+    /// Each agent's balanced accuracy. It is empty if no row had a label.
+    pub(super) fn accuracies(&self) -> Vec<Accuracy> {
+        let mut accuracies = Vec::new();
+        for agent in &self.agents {
+            if let (Some(together), Some(alone)) = (&agent.score, &agent.alone) {
+                accuracies.push(Accuracy {
+                    together: together.balanced_accuracy,
+                    alone: alone.balanced_accuracy,
+                });
+            }
         }
-        let votes = |hypothesis: &String| {
-            self.agents
-                .iter()
-                .filter(|agent| agent.last_decision == *hypothesis)
-                .count()
-        };
-        let favourite = self
-            .hypotheses
-            .iter()
-            .rev()
-            .max_by_key(|hypothesis| votes(hypothesis))
-            .unwrap_or(&self.hypotheses[0]);
+        accuracies
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let accuracies = self.accuracies();
+        if accuracies.is_empty() {
+            return self.last_vote();
+        }
+
+        let together = worst_to_best(accuracies.iter().map(|accuracy| accuracy.together));
+        let alone = worst_to_best(accuracies.iter().map(|accuracy| accuracy.alone));
+        format!("Balanced accuracy is {together} in the network, against {alone} alone.")
+    }
+
+    /// Says which hypothesis most agents ended on. A tie goes to the first.
+    fn last_vote(&self) -> String {
+        let mut favourite = "";
+        let mut most_votes = 0;
+        for hypothesis in &self.hypotheses {
+            let agrees = |agent: &&AgentResult| agent.last_decision == *hypothesis;
+            let votes = self.agents.iter().filter(agrees).count();
+            if votes > most_votes {
+                favourite = hypothesis;
+                most_votes = votes;
+            }
+        }
+
         format!(
-            "After {}, the decision is `{favourite}` at {} of {}.",
+            "After {}, the decision is `{favourite}` at {most_votes} of {}.",
             counted(self.rows, "row"),
-            votes(favourite),
             counted(self.agents.len(), "agent")
         )
     }
+}
+
+fn worst_to_best(accuracies: impl Iterator<Item = f64> + Clone) -> String {
+    let worst = accuracies.clone().fold(1.0, f64::min);
+    let best = accuracies.fold(0.0, f64::max);
+    span([percent(worst), percent(best)])
 }

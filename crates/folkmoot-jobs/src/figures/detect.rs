@@ -8,195 +8,248 @@ use folkmoot_report::{
 };
 
 use super::{only, spread};
-use crate::detect::Results;
 
 const AGENTS_SHOWN: usize = 12;
 
-/// What the figures need of each row.
-#[derive(Default)]
+/// One agent's balanced accuracy, from 0 to 1.
+#[derive(Clone, Copy)]
+pub(crate) struct Accuracy {
+    pub together: f64,
+    pub alone: f64,
+}
+
+/// Keeps what the figures need of each row, in memory that does not grow with the rows.
 pub(crate) struct Recorder {
+    agents: Vec<String>,
+    hypotheses: Vec<String>,
     rows: u64,
     truth: Ribbon,
-    decisions: Vec<Ribbon>,
-    /// The first agent's log-beliefs.
+    /// The index of each agent that is shown, and its decisions.
+    decisions: Vec<(usize, Ribbon)>,
+    /// The first agent's log-belief in each hypothesis that has a colour.
     beliefs: Vec<Trace>,
-    /// By label, then decision, over all agents.
+    /// The count of each decision under each label, over all the agents.
     confusion: BTreeMap<usize, Vec<u64>>,
-    label: Option<usize>,
-    /// The row of the latest change, the agents yet to follow it, and their rows of lag so far.
-    change: Option<(u64, Vec<bool>, u64)>,
+    last_label: Option<usize>,
+    latest_change: Option<Change>,
+    /// The mean delay after each earlier change, by its row.
     delays: Trace,
 }
 
+/// A change of label, and how the agents have followed it so far.
+struct Change {
+    row: u64,
+    /// Whether each agent has yet to follow it.
+    lagging: Vec<bool>,
+    /// The rows of lag, summed over the agents.
+    total_lag: u64,
+}
+
 impl Recorder {
+    pub fn new(agents: &[String], hypotheses: &[String]) -> Self {
+        let shown = spread(agents.len(), AGENTS_SHOWN);
+        let coloured = hypotheses.iter().take(PALETTE.len());
+        Self {
+            agents: agents.to_vec(),
+            hypotheses: hypotheses.to_vec(),
+            rows: 0,
+            truth: Ribbon::default(),
+            decisions: shown.map(|agent| (agent, Ribbon::default())).collect(),
+            beliefs: coloured.map(|_| Trace::default()).collect(),
+            confusion: BTreeMap::new(),
+            last_label: None,
+            latest_change: None,
+            delays: Trace::default(),
+        }
+    }
+
+    /// Takes the agents as they are after a row, and that row's label.
     pub fn add(&mut self, agents: &[Agent], label: Option<usize>) {
-        let hypotheses = agents[0].scores.len();
         self.rows += 1;
         self.truth.add(label);
-        self.decisions
-            .resize_with(agents.len().min(AGENTS_SHOWN), Ribbon::default);
-        self.decisions
-            .iter_mut()
-            .zip(spread(agents.len(), AGENTS_SHOWN))
-            .for_each(|(ribbon, agent)| ribbon.add(Some(agents[agent].decision())));
-        self.beliefs
-            .resize_with(hypotheses.min(PALETTE.len()), Trace::default);
-        self.beliefs
-            .iter_mut()
-            .zip(agents[0].log_beliefs())
-            .for_each(|(trace, log)| trace.add(self.rows as f64, log));
-        let Some(label) = label else { return };
-        if self.label.replace(label).is_some_and(|last| last != label) {
-            self.end_change();
-            self.change = Some((self.rows, vec![true; agents.len()], 0));
+        for (agent, ribbon) in &mut self.decisions {
+            ribbon.add(Some(agents[*agent].decision()));
         }
-        let counts = self
-            .confusion
-            .entry(label)
-            .or_insert_with(|| vec![0; hypotheses]);
-        for (index, decision) in agents.iter().map(Agent::decision).enumerate() {
+        for (trace, log_belief) in self.beliefs.iter_mut().zip(agents[0].log_beliefs()) {
+            trace.add(self.rows as f64, log_belief);
+        }
+
+        if let Some(label) = label {
+            self.add_labelled(agents, label);
+        }
+    }
+
+    fn add_labelled(&mut self, agents: &[Agent], label: usize) {
+        let has_changed = self.last_label.is_some_and(|last| last != label);
+        if has_changed {
+            self.end_latest_change();
+            self.latest_change = Some(Change {
+                row: self.rows,
+                lagging: vec![true; agents.len()],
+                total_lag: 0,
+            });
+        }
+        self.last_label = Some(label);
+
+        let no_decisions = || vec![0; self.hypotheses.len()];
+        let counts = self.confusion.entry(label).or_insert_with(no_decisions);
+        for (index, agent) in agents.iter().enumerate() {
+            let decision = agent.decision();
             counts[decision] += 1;
-            if let Some((_, lagging, lag)) = &mut self.change {
-                lagging[index] &= decision != label;
-                *lag += u64::from(lagging[index]);
+            if let Some(change) = &mut self.latest_change {
+                change.lagging[index] &= decision != label;
+                change.total_lag += u64::from(change.lagging[index]);
             }
         }
     }
 
-    fn end_change(&mut self) {
-        if let Some((row, lagging, lag)) = self.change.take() {
-            self.delays
-                .add(row as f64, lag as f64 / lagging.len() as f64);
+    fn end_latest_change(&mut self) {
+        if let Some(change) = self.latest_change.take() {
+            let mean_delay = change.total_lag as f64 / self.agents.len() as f64;
+            self.delays.add(change.row as f64, mean_delay);
         }
     }
 
-    /// `labels` holds the hypotheses, and then any other labels.
-    pub fn figures(mut self, results: &Results, labels: &[String]) -> Vec<Option<Figure>> {
-        self.end_change();
-        let (agents, hypotheses) = (&results.agents, &results.hypotheses);
-        let truth = self.label.map(|_| ("true state".to_owned(), &self.truth));
-        let rows: Vec<_> = truth
-            .into_iter()
-            .chain(
-                spread(agents.len(), AGENTS_SHOWN)
-                    .map(|agent| agents[agent].name.clone())
-                    .zip(&self.decisions),
-            )
-            .collect();
-        let belief = |(index, (name, trace)): (usize, (&String, &Trace))| {
-            Series::new(
-                name,
-                colour(index),
-                Mark::Line,
-                trace
-                    .points()
-                    .into_iter()
-                    .map(|(row, log)| (row, log.exp())),
-            )
-        };
-        let beliefs = Chart::new(
-            Axis::linear("row"),
-            Axis::linear("belief"),
-            hypotheses.iter().zip(&self.beliefs).enumerate().map(belief),
-        );
-        let delays = Chart::new(
-            Axis::linear("row of the change"),
-            Axis::linear("delay in rows"),
-            [Series::new(
-                "",
-                PALETTE[0],
-                Mark::Dots,
-                self.delays.points(),
-            )],
-        );
-        let shown = only(self.decisions.len(), agents.len(), "agents");
+    /// `accuracies` has one for each agent, or none. `labels` holds the hypotheses, and then any
+    /// other labels.
+    pub fn figures(mut self, accuracies: &[Accuracy], labels: &[String]) -> Vec<Option<Figure>> {
+        self.end_latest_change();
         vec![
-            Figure::new(
-                "decisions",
-                "Decisions over time",
-                &format!(
-                    "Where a stretch has several decisions, a rarer one shows at its foot.{shown}"
-                ),
-                ribbons("row", &rows, labels),
-            ),
-            Figure::new(
-                "accuracy",
-                "Alone and in the network",
-                "What each agent gains by hearing its neighbours.",
-                accuracy(results),
-            ),
-            Figure::new(
-                "beliefs",
-                &format!("Beliefs of {}", agents[0].name),
-                "These are tempered scores, not calibrated probabilities.",
-                beliefs.svg(),
-            ),
-            self.confusion(hypotheses, labels),
-            Figure::new(
-                "delays",
-                "Delay after each change",
-                "Rows until the first right decision, averaged over the agents.",
-                delays.svg(),
-            ),
+            self.decisions_figure(labels),
+            accuracy_figure(&self.agents, accuracies),
+            self.beliefs_figure(),
+            self.confusion_figure(labels),
+            self.delays_figure(),
         ]
     }
 
-    fn confusion(&self, hypotheses: &[String], labels: &[String]) -> Option<Figure> {
-        let rows: Vec<_> = self.confusion.iter().take(PALETTE.len()).collect();
-        let cell = |row: usize, column: usize| {
-            let share = rows[row].1[column] as f64 / rows[row].1.iter().sum::<u64>() as f64;
+    fn decisions_figure(&self, labels: &[String]) -> Option<Figure> {
+        let mut rows = Vec::new();
+        if self.last_label.is_some() {
+            rows.push(("true state".to_owned(), &self.truth));
+        }
+        for (agent, ribbon) in &self.decisions {
+            rows.push((self.agents[*agent].clone(), ribbon));
+        }
+
+        let caption = format!(
+            "Where a stretch has several decisions, a rarer one shows at its foot.{}",
+            only(self.decisions.len(), self.agents.len(), "agents")
+        );
+        let svg = ribbons("row", &rows, labels);
+        Figure::new("decisions", "Decisions over time", &caption, svg)
+    }
+
+    fn beliefs_figure(&self) -> Option<Figure> {
+        let mut lines = Vec::new();
+        for (index, trace) in self.beliefs.iter().enumerate() {
+            let name = &self.hypotheses[index];
+            let log_beliefs = trace.points().into_iter();
+            let beliefs = log_beliefs.map(|(row, log_belief)| (row, log_belief.exp()));
+            lines.push(Series::new(name, colour(index), Mark::Line, beliefs));
+        }
+
+        Figure::new(
+            "beliefs",
+            &format!("Beliefs of {}", self.agents[0]),
+            "These are tempered scores, not calibrated probabilities.",
+            Chart::new(Axis::linear("row"), Axis::linear("belief"), lines).svg(),
+        )
+    }
+
+    fn confusion_figure(&self, labels: &[String]) -> Option<Figure> {
+        if self.confusion.is_empty() {
+            return None;
+        }
+
+        let mut truths = Vec::new();
+        let mut counts = Vec::new();
+        for (&label, by_decision) in self.confusion.iter().take(PALETTE.len()) {
+            truths.push(labels[label].clone());
+            counts.push(by_decision);
+        }
+        let decisions = &self.hypotheses[..self.hypotheses.len().min(PALETTE.len())];
+        let cell = |truth: usize, decision: usize| {
+            let total: u64 = counts[truth].iter().sum();
+            let share = counts[truth][decision] as f64 / total as f64;
             (share, format!("{:.0}", 100.0 * share))
         };
-        let (names, columns): (Vec<_>, _) = (
-            rows.iter()
-                .map(|(label, _)| labels[**label].clone())
-                .collect(),
-            &hypotheses[..hypotheses.len().min(PALETTE.len())],
-        );
+
         let caption = format!(
             "The percentage of each true state's rows with each decision, over all agents.{}",
-            only(rows.len(), self.confusion.len(), "labels")
+            only(truths.len(), self.confusion.len(), "labels")
+        );
+        let svg = grid(["↑ true", "decided"], &truths, decisions, cell);
+        Figure::new("confusion", "What is mistaken for what", &caption, svg)
+    }
+
+    fn delays_figure(&self) -> Option<Figure> {
+        let dots = Series::new("", PALETTE[0], Mark::Dots, self.delays.points());
+        let chart = Chart::new(
+            Axis::linear("row of the change"),
+            Axis::linear("delay in rows"),
+            [dots],
         );
         Figure::new(
-            "confusion",
-            "What is mistaken for what",
-            &caption,
-            (!rows.is_empty()).then(|| grid(["↑ true", "decided"], &names, columns, cell)),
+            "delays",
+            "Delay after each change",
+            "Rows until the first right decision, averaged over the agents.",
+            chart.svg(),
         )
     }
 }
 
-fn accuracy(results: &Results) -> Option<String> {
-    let scores = results.agents.iter().map(|agent| {
-        Some((
-            agent.name.clone(),
-            [agent.alone.as_ref()?, agent.score.as_ref()?]
-                .map(|score| 100.0 * score.balanced_accuracy),
-        ))
-    });
-    let (mut scores, legend) = (
-        scores.collect::<Option<Vec<_>>>()?,
-        [("alone", MUTED), ("in the network", PALETTE[0])],
-    );
-    if scores.len() <= AGENTS_SHOWN {
-        let rows: Vec<_> = scores
-            .into_iter()
-            .map(|(name, [alone, together])| (name, vec![(alone, MUTED), (together, PALETTE[0])]))
-            .collect();
-        return bars("balanced accuracy, %", &rows, &legend, None);
+const ACCURACY_AXIS: &str = "balanced accuracy, %";
+const ALONE: &str = "alone";
+const TOGETHER: &str = "in the network";
+
+fn accuracy_figure(agents: &[String], accuracies: &[Accuracy]) -> Option<Figure> {
+    if accuracies.is_empty() {
+        return None;
     }
-    scores.sort_by(|a, b| a.1[0].total_cmp(&b.1[0]));
-    let line = |index: usize| {
-        let trace: Trace = (1..)
-            .map(f64::from)
-            .zip(scores.iter().map(|(_, both)| both[index]))
-            .collect();
-        Series::new(legend[index].0, legend[index].1, Mark::Line, trace.points())
+
+    let svg = if agents.len() <= AGENTS_SHOWN {
+        accuracy_bars(agents, accuracies)
+    } else {
+        accuracy_lines(accuracies)
     };
-    Chart::new(
-        Axis::linear("agents, from the worst alone to the best"),
-        Axis::linear("balanced accuracy, %"),
-        [0, 1].map(line),
+    Figure::new(
+        "accuracy",
+        "Alone and in the network",
+        "What each agent gains by hearing its neighbours.",
+        svg,
     )
-    .svg()
+}
+
+fn accuracy_bars(agents: &[String], accuracies: &[Accuracy]) -> Option<String> {
+    let mut rows = Vec::new();
+    for (name, accuracy) in agents.iter().zip(accuracies) {
+        let alone = (100.0 * accuracy.alone, MUTED);
+        let together = (100.0 * accuracy.together, PALETTE[0]);
+        rows.push((name.clone(), vec![alone, together]));
+    }
+
+    let legend = [(ALONE, MUTED), (TOGETHER, PALETTE[0])];
+    bars(ACCURACY_AXIS, &rows, &legend, None)
+}
+
+/// For more agents than can be named.
+fn accuracy_lines(accuracies: &[Accuracy]) -> Option<String> {
+    let mut ranked = accuracies.to_vec();
+    ranked.sort_by(|a, b| a.alone.total_cmp(&b.alone));
+
+    let mut alone = Trace::default();
+    let mut together = Trace::default();
+    for (index, accuracy) in ranked.iter().enumerate() {
+        let rank = (index + 1) as f64;
+        alone.add(rank, 100.0 * accuracy.alone);
+        together.add(rank, 100.0 * accuracy.together);
+    }
+
+    let lines = [
+        Series::new(ALONE, MUTED, Mark::Line, alone.points()),
+        Series::new(TOGETHER, PALETTE[0], Mark::Line, together.points()),
+    ];
+    let ranks = Axis::linear("agents, from the worst alone to the best");
+    Chart::new(ranks, Axis::linear(ACCURACY_AXIS), lines).svg()
 }

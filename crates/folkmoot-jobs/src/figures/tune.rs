@@ -2,48 +2,64 @@
 
 use folkmoot_report::{Axis, Chart, Figure, Mark, PALETTE, Series, colour};
 
-use crate::tune::{Results, RunResult};
+/// How one policy did at one step size.
+pub(crate) struct TuningPoint<'a> {
+    pub policy: &'a str,
+    pub delta: f64,
+    /// The worst agent's balanced accuracy, from 0 to 1.
+    pub accuracy: f64,
+    /// The mean delay in rows, if the label ever changes.
+    pub delay: Option<f64>,
+}
 
-pub(crate) fn figures(results: &Results) -> Vec<Option<Figure>> {
-    let chart = |label: &str, value: fn(&RunResult) -> f64| {
-        let line = |(index, runs): (usize, &[RunResult])| {
-            let mut points: Vec<_> = runs
-                .iter()
-                .map(|run| (run.delta.log10(), value(run)))
-                .collect();
-            points.sort_by(|a, b| a.0.total_cmp(&b.0));
-            [
-                Series::new(&runs[0].policy, colour(index), Mark::Line, points.clone()),
-                Series::new("", colour(index), Mark::Dots, points),
-            ]
-        };
-        let lines = results
-            .runs
-            .chunk_by(|a, b| a.policy == b.policy)
-            .take(PALETTE.len())
-            .enumerate()
-            .flat_map(line);
-        Chart {
-            events: vec![results.best.run.delta.log10()],
-            ..Chart::new(Axis::log10("step size δ"), Axis::linear(label), lines)
-        }
-        .svg()
-    };
-    let accuracy = chart("balanced accuracy, %", |run| {
-        100.0 * run.worst_balanced_accuracy
-    });
+/// The points of one policy must be next to each other.
+pub(crate) fn figures(points: &[TuningPoint], best_delta: f64) -> Vec<Option<Figure>> {
+    let accuracy = |point: &TuningPoint| 100.0 * point.accuracy;
+    let delay = |point: &TuningPoint| point.delay.unwrap_or(f64::NAN);
     vec![
         Figure::new(
             "accuracy",
             "Accuracy against the step size",
             "This is the worst agent's. The dashed line marks the best step size.",
-            accuracy,
+            against_delta("balanced accuracy, %", accuracy, points, best_delta),
         ),
         Figure::new(
             "delay",
             "Delay against the step size",
             "Rows from a change to the first right decision, averaged over agents.",
-            chart("delay in rows", |run| run.mean_delay.unwrap_or(f64::NAN)),
+            against_delta("delay in rows", delay, points, best_delta),
         ),
     ]
+}
+
+/// A dotted line for each policy.
+fn against_delta(
+    label: &str,
+    value: fn(&TuningPoint) -> f64,
+    points: &[TuningPoint],
+    best_delta: f64,
+) -> Option<String> {
+    let by_policy = points.chunk_by(|a, b| a.policy == b.policy);
+    let mut series = Vec::new();
+    for (index, own) in by_policy.take(PALETTE.len()).enumerate() {
+        let mut curve: Vec<(f64, f64)> = own
+            .iter()
+            .map(|point| (point.delta.log10(), value(point)))
+            .collect();
+        // The user may list step sizes in any order.
+        curve.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+
+        let colour = colour(index);
+        series.push(Series::new(
+            own[0].policy,
+            colour,
+            Mark::Line,
+            curve.clone(),
+        ));
+        series.push(Series::new("", colour, Mark::Dots, curve));
+    }
+
+    let mut chart = Chart::new(Axis::log10("step size δ"), Axis::linear(label), series);
+    chart.events = vec![best_delta.log10()];
+    chart.svg()
 }

@@ -1,0 +1,229 @@
+//! `detect` from its options to its summary.
+
+use folkmoot::detect::Step;
+use folkmoot::network::Policy;
+use folkmoot::{Setting, message};
+use folkmoot_files::state::StateFile;
+use folkmoot_files::{Error, Result};
+use serde_json::json;
+
+use super::load::Inputs;
+use super::options::{Options, step};
+use super::output::{Scores, Tables};
+use super::replay::Replay;
+use super::results::Results;
+use super::rows::SensorRows;
+use super::sensors::Sensors;
+use super::state::SavedDetection;
+use crate::context::Context;
+use crate::figures::detect::Recorder;
+use crate::hosts::{self, Hosts, Plan, Task};
+use crate::monitor::Monitor;
+use crate::network_options::NetworkUsed;
+use crate::resume::Header;
+use crate::run::Run;
+use crate::summary::Summary;
+
+/// Writes `decisions.csv`, and `beliefs.csv` if asked.
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    run_on(options, context, None)
+}
+
+/// The same, with the agents on hosts if there are any.
+pub fn run_on<'a>(
+    options: &Options,
+    context: impl Into<Context<'a>>,
+    hosts: Option<&dyn Hosts>,
+) -> Result<Summary<Results>> {
+    let (delta, step) = step(options.delta, options.classic)?;
+    if hosts.is_some() && options.resuming.state.is_some() {
+        return Err(Error::input(message!(
+            Setting::switch("live"),
+            " starts its agents afresh; drop ",
+            Setting::named("state"),
+            ", or use `deploy`"
+        )));
+    }
+
+    let context = context.into();
+    let monitor = context.monitor;
+    let tables = Tables::names(options.beliefs);
+    let out = options.out.as_deref();
+    let mut run = Run::start("detect", context, out, tables, options.files())?;
+
+    let mut detection = Detection::load(options, delta, step, monitor, &mut run)?;
+    if let Some(hosts) = hosts {
+        run.notes.push(hosts::note(detection.sensors.agents.len()));
+        detection.move_to(hosts)?;
+    }
+    let record = detection.decide_rows(monitor, &mut run)?;
+    detection.present(record, run)
+}
+
+/// A run whose inputs are open and whose agents are ready.
+struct Detection<'a> {
+    options: &'a Options,
+    /// `None` for classic social learning.
+    delta: Option<f64>,
+    sensors: Sensors,
+    rows: SensorRows,
+    policy: Policy,
+    network: NetworkUsed,
+    replay: Replay,
+    /// Where to save the state, and the settings to save with it.
+    state: Option<(StateFile, Header)>,
+}
+
+/// What is kept of the rows once they have been written.
+struct Record {
+    scores: Scores,
+    /// `None` if there is to be no report.
+    figures: Option<Recorder>,
+}
+
+impl<'a> Detection<'a> {
+    fn load(
+        options: &'a Options,
+        delta: Option<f64>,
+        step: Step,
+        monitor: Monitor,
+        run: &mut Run,
+    ) -> Result<Self> {
+        // The state comes first, so that a locked or damaged one is refused before any training.
+        let state_file = options.resuming.lock("detect")?;
+        run.keep_clear_of(state_file.as_ref())?;
+        let saved: Option<SavedDetection> = match &state_file {
+            Some(file) => file.load()?,
+            None => None,
+        };
+
+        let inputs = Inputs {
+            table: &options.table,
+            likelihoods: &options.likelihoods,
+            reading: &options.reading,
+        };
+        let (mut sensors, mut rows) = inputs.load(monitor, &mut run.notes)?;
+
+        // A graph such as a ring links the agents in their order, so that must be settled first.
+        if let (Some(saved), Some(file)) = (&saved, &state_file) {
+            saved.align(&mut sensors, &mut rows, file)?;
+        }
+        let encoding = options.reading.format.encoding.as_deref();
+        let (policy, network) = options.network.policy(&sensors.agents, encoding)?;
+
+        let mut detection = Self {
+            replay: Replay::new(policy.clone(), sensors.hypotheses.len(), step)?,
+            options,
+            delta,
+            sensors,
+            rows,
+            policy,
+            network,
+            state: None,
+        };
+        if let Some(file) = state_file {
+            detection.resume(file, saved)?;
+        }
+        Ok(detection)
+    }
+
+    /// Goes on from what a state file held, unless that was made with other settings.
+    fn resume(&mut self, file: StateFile, saved: Option<SavedDetection>) -> Result<()> {
+        let settings = [
+            ("delta", json!(self.delta)),
+            ("classic", json!(self.options.classic)),
+        ];
+        let network = Some((&self.policy, &self.network));
+        let saved_header = saved.as_ref().map(|saved| &saved.header);
+        let header = Header::new(settings, network, &self.options.resuming, saved_header);
+        if let Some(saved_header) = saved_header {
+            header.check(saved_header, &file)?;
+        }
+
+        self.replay.resume(saved, header.remember, &file)?;
+        self.state = Some((file, header));
+        Ok(())
+    }
+
+    /// Starts each agent on a host.
+    fn move_to(&mut self, hosts: &dyn Hosts) -> Result<()> {
+        let plan = Plan {
+            agents: self.sensors.agents.clone(),
+            policy: self.policy.clone(),
+            task: Task::Detect {
+                hypotheses: self.sensors.hypotheses.clone(),
+                delta: self.delta,
+                model: self.sensors.model.clone(),
+            },
+        };
+        self.replay.run_on(hosts.detector(&plan)?);
+        Ok(())
+    }
+
+    /// Takes the rows one at a time, and writes their decisions as it goes.
+    fn decide_rows(&mut self, monitor: Monitor, run: &mut Run) -> Result<Record> {
+        let Self {
+            options,
+            sensors,
+            rows,
+            replay,
+            ..
+        } = self;
+        let mut tables = Tables::start(run, sensors, rows.series.time_name(), options.beliefs)?;
+        let mut scores = Scores::new(sensors.agents.len());
+        let mut figures = None;
+        if !options.no_report {
+            figures = Some(Recorder::new(&sensors.agents, &sensors.hypotheses));
+        }
+
+        while rows.advance(monitor)? {
+            let is_decided = replay.take(sensors, rows)?;
+            if !is_decided {
+                continue;
+            }
+            tables.add(rows.series.time(), replay.agents(), &sensors.hypotheses)?;
+            scores.add(rows, replay);
+            if let Some(figures) = &mut figures {
+                figures.add(replay.agents(), rows.label());
+            }
+        }
+
+        tables.finish()?;
+        Ok(Record { scores, figures })
+    }
+
+    /// Writes the report and the summary, and saves the state.
+    fn present(self, record: Record, mut run: Run) -> Result<Summary<Results>> {
+        let Record { scores, figures } = record;
+        let results = Results {
+            rows: self.rows.series.rows(),
+            labelled_rows: scores.labelled_rows(),
+            columns: self.rows.columns.clone(),
+            hypotheses: self.sensors.hypotheses.clone(),
+            agents: scores.by_agent(&self.sensors, self.replay.agents()),
+            delta: self.delta,
+            network: self.network,
+            state: self.replay.counts(&self.rows),
+            settings: self.options.clone(),
+        };
+
+        self.rows.add_closing_notes(&mut run.notes);
+        if let Some(counts) = results.state {
+            run.notes.extend(counts.notes(self.rows.series.has_time()));
+        }
+
+        if let Some((file, header)) = self.state {
+            let saved = self.replay.into_saved(header, &self.sensors);
+            run.state = Some(file.stage(&saved)?);
+        }
+
+        if let Some(recorder) = figures {
+            let mut used = json!(results.network);
+            used["delta"] = json!(results.delta);
+            run.report(self.options, used, || {
+                recorder.figures(&results.accuracies(), self.rows.labels())
+            });
+        }
+        run.finish(results.headline(), results)
+    }
+}

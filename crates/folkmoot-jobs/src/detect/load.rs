@@ -1,0 +1,121 @@
+//! Opening the inputs of `detect` and `tune`, and fitting or reading their model.
+
+use folkmoot::detect::Model;
+use folkmoot::{Setting, message};
+use folkmoot_files::model::ModelFile;
+use folkmoot_files::table::{Frame, Series, Table, TableOptions};
+use folkmoot_files::{Error, Input, Result};
+
+use super::layout::Layout;
+use super::options::{LikelihoodSource, Likelihoods};
+use super::rows::SensorRows;
+use super::sensors::Sensors;
+use crate::monitor::Monitor;
+use crate::notes::Notes;
+use crate::training::train;
+
+/// The options that say what to load.
+pub(crate) struct Inputs<'a> {
+    pub table: &'a Input<Frame>,
+    pub likelihoods: &'a Likelihoods,
+    pub reading: &'a TableOptions,
+}
+
+/// The table, before its first row, and what is known about its columns.
+struct Opened {
+    series: Series,
+    /// `None` if the cells are log-likelihoods already.
+    model: Option<Model>,
+    /// The name of the label column, which the table need not have.
+    label: Option<String>,
+}
+
+impl Inputs<'_> {
+    /// Who the agents are, and the rows that they will read.
+    pub fn load(&self, monitor: Monitor, notes: &mut Notes) -> Result<(Sensors, SensorRows)> {
+        let Opened {
+            mut series,
+            model,
+            label,
+        } = match self.likelihoods.source()? {
+            LikelihoodSource::Training { table, label } => {
+                self.open_with_training(table, label, monitor, notes)?
+            }
+            LikelihoodSource::Model(model) => self.open_with_model(model)?,
+            LikelihoodSource::Evidence => self.open(None, self.likelihoods.label.clone())?,
+        };
+
+        // A model's own label is rightly absent from new data, so only a given one is missed.
+        let label_column = label.and_then(|label| series.table.find(&label));
+        if label_column.is_none()
+            && let Some(label) = &self.likelihoods.label
+        {
+            let table = series.table.path().display();
+            notes.push(format!(
+                "{table} has no column `{label}`, so the decisions are not scored."
+            ));
+        }
+
+        let layout = match &model {
+            Some(model) => Layout::of_readings(model, &mut series, label_column)?,
+            None => Layout::of_evidence(&series)?,
+        };
+        let sensors = Sensors::new(layout.agents, layout.hypotheses, model);
+        let rows = SensorRows::new(series, &sensors, layout.sources, label_column);
+        Ok((sensors, rows))
+    }
+
+    fn open_with_training(
+        &self,
+        training: &Input<Frame>,
+        label: &str,
+        monitor: Monitor,
+        notes: &mut Notes,
+    ) -> Result<Opened> {
+        if training.is_word("-") && self.table.is_word("-") {
+            return Err(Error::input(
+                "only one of the two tables can come from standard input",
+            ));
+        }
+
+        // Each is shown the other, since an option may name a column that only one of them has.
+        let table = Table::open(self.table, &self.reading.format)?;
+        let training = Series::open(training, self.reading, &[label], Some(&table))?;
+        let series = Series::new(table, self.reading, &[label], Some(&training.table))?;
+
+        let grouping = self.likelihoods.group_by_prefix.as_deref();
+        let trained = train(training, label, grouping, monitor, notes)?;
+        Ok(Opened {
+            series,
+            model: Some(trained.file.model),
+            label: Some(label.to_owned()),
+        })
+    }
+
+    fn open_with_model(&self, input: &Input<ModelFile>) -> Result<Opened> {
+        let encoding = self.reading.format.encoding.as_deref();
+        let file = input.load(|path| ModelFile::read(path, encoding))?;
+
+        let grouping = &self.likelihoods.group_by_prefix;
+        if grouping.is_some() && *grouping != file.group_by_prefix {
+            let problem = message!(
+                "the model has its own grouping; drop ",
+                Setting::named("group_by_prefix"),
+                ", or fit again"
+            );
+            return Err(Error::in_file(input.name(), problem));
+        }
+
+        let label = self.likelihoods.label.as_ref().or(file.label.as_ref());
+        self.open(Some(file.model.clone()), label.cloned())
+    }
+
+    fn open(&self, model: Option<Model>, label: Option<String>) -> Result<Opened> {
+        let series = Series::open(self.table, self.reading, label.as_deref().as_slice(), None)?;
+        Ok(Opened {
+            series,
+            model,
+            label,
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! A table's rows, as the agents' cells and a label.
+
+use folkmoot::{Setting, limits, message};
+use folkmoot_files::Result;
+use folkmoot_files::names::{Labels, quoted};
+use folkmoot_files::table::Series;
+
+use super::sensors::{Sensors, picked};
+use crate::monitor::Monitor;
+use crate::notes::Notes;
+
+/// The hypotheses, and the labels that are none of them.
+const MAX_LABELS: usize = 2 * limits::HYPOTHESES;
+
+/// A table that is read one row at a time.
+pub(crate) struct SensorRows {
+    pub series: Series,
+    /// The names of the columns that are read.
+    pub columns: Vec<String>,
+    /// For each agent, the column of each of its cells. A cell with no column is always missing.
+    sources: Vec<Vec<Option<usize>>>,
+    /// Whether cells are readings. If not, they are log-likelihoods.
+    has_readings: bool,
+    label_column: Option<usize>,
+    /// The hypotheses, and then the other labels seen.
+    labels: Labels,
+    hypotheses: usize,
+    /// The current row's cells, agent by agent.
+    cells: Vec<f64>,
+    label: Option<usize>,
+}
+
+impl SensorRows {
+    pub(super) fn new(
+        series: Series,
+        sensors: &Sensors,
+        sources: Vec<Vec<Option<usize>>>,
+        label_column: Option<usize>,
+    ) -> Self {
+        let read: Vec<usize> = sources.concat().into_iter().flatten().collect();
+        Self {
+            columns: series.names(&read),
+            series,
+            sources,
+            has_readings: sensors.model.is_some(),
+            label_column,
+            labels: Labels::new(&sensors.hypotheses),
+            hypotheses: sensors.hypotheses.len(),
+            cells: Vec::new(),
+            label: None,
+        }
+    }
+
+    /// Before the first row, puts the agents in the order of these indices, and numbers the labels
+    /// as these hypotheses are.
+    pub(super) fn reorder(&mut self, agents: &[usize], hypotheses: &[String]) {
+        self.sources = picked(&self.sources, agents);
+        self.labels = Labels::new(hypotheses);
+    }
+
+    /// Moves to the next row, and says whether there is one.
+    pub fn advance(&mut self, monitor: Monitor) -> Result<bool> {
+        if !monitor.next_row(&mut self.series)? {
+            return Ok(false);
+        }
+        self.read_cells()?;
+        if let Some(column) = self.label_column {
+            self.read_label(column)?;
+        }
+        Ok(true)
+    }
+
+    fn read_cells(&mut self) -> Result<()> {
+        let table = &mut self.series.table;
+        self.cells.clear();
+        for own in &self.sources {
+            for &source in own {
+                let cell = match source {
+                    Some(column) if self.has_readings => table.number(column)?,
+                    Some(column) => table.log_likelihood(column)?,
+                    None => f64::NAN,
+                };
+                self.cells.push(cell);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_label(&mut self, column: usize) -> Result<()> {
+        let table = &self.series.table;
+        self.label = table.label(column)?.map(|label| self.labels.intern(label));
+        if self.labels.list().len() > MAX_LABELS {
+            let problem = message!(
+                "there are more than {MAX_LABELS} labels; is this the right ",
+                Setting::named("label"),
+                "?"
+            );
+            return Err(table.cell_error(column, problem));
+        }
+        Ok(())
+    }
+
+    /// The row's cells, agent by agent. A missing one is NaN.
+    pub fn cells(&self) -> &[f64] {
+        &self.cells
+    }
+
+    /// The row's label. One that is no hypothesis has an index after them.
+    pub fn label(&self) -> Option<usize> {
+        self.label
+    }
+
+    /// Whether the table has a label column.
+    pub fn has_labels(&self) -> bool {
+        self.label_column.is_some()
+    }
+
+    /// The hypotheses, and then the other labels seen.
+    pub fn labels(&self) -> &[String] {
+        self.labels.list()
+    }
+
+    /// A hash of the row's cells, by which a state tells whether a row was revised.
+    ///
+    /// It is a sum over the named cells that are present, so it does not depend on the order of the
+    /// columns, or on whether one is empty or ignored. State files hold it, so it must not change.
+    pub(super) fn fingerprint(&self) -> u32 {
+        let names = self.series.table.columns();
+        let mut sum: u32 = 0;
+        for (source, cell) in self.sources.iter().flatten().zip(&self.cells) {
+            if let Some(column) = *source
+                && !cell.is_nan()
+            {
+                let mut hasher = crc32fast::Hasher::new();
+                hasher.update(names[column].to_lowercase().as_bytes());
+                // Adding 0 turns −0 into 0, which has other bytes.
+                hasher.update(&(cell + 0.0).to_le_bytes());
+                sum = sum.wrapping_add(hasher.finalize());
+            }
+        }
+        sum
+    }
+
+    /// Adds what there is to say once every row has been read.
+    pub fn add_closing_notes(&self, notes: &mut Notes) {
+        notes.extend(self.series.table.notes.iter().cloned());
+        notes.extend(self.labels.respelling_note());
+
+        let unknown = &self.labels.list()[self.hypotheses..];
+        if !unknown.is_empty() {
+            notes.push(format!(
+                "Labels that are not among the hypotheses score zero recall: {}.",
+                quoted(unknown)
+            ));
+        }
+    }
+}
