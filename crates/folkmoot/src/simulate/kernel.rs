@@ -1,98 +1,111 @@
 //! The inner loop: 64 trials of a whole network, one to a lane.
 //!
-//! This is the one second copy of the update in [`crate::detect::Step`]. A test holds the two together.
+//! This is a second copy of the update in [`crate::detect::Agent`]. A test holds the two together.
+//!
+//! `dispatch!` compiles its body once for each instruction set, and only code that is inlined into
+//! it gets the wider instructions. So whatever touches a vector is `#[inline(always)]`, and uses
+//! loops and macros where other code would use a closure.
 
 use aligned_vec::{AVec, ConstAlign};
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use prefetch_index::prefetch_index;
 
-use super::program::{Phase, Program, Real};
+use super::program::{Link, Listener, Phase, Program};
 use super::random::{Generator, LANES, Streams, Variates};
 use super::reading::Reading;
+use super::real::Real;
 use super::sampler::Sampler;
 
-/// Up to this many symbols, selecting among all their values beats looking one up for each lane.
-const FEW_SYMBOLS: usize = 12;
-/// A state larger than this many bytes is out of the nearest caches, so its rows are fetched ahead.
-const CACHED_BYTES: usize = 200_000;
-/// How many links ahead.
-const LOOK_AHEAD: usize = 8;
+const CACHE_LINE_BYTES: usize = 64;
+/// A state of more bytes than this is out of the nearest caches, so its rows are prefetched.
+const MAX_CACHED_BYTES: usize = 200_000;
+/// The number of links by which prefetching runs ahead.
+const PREFETCH_DISTANCE: usize = 8;
 
 /// One ratio of one agent, in every trial.
-type Row<R> = [R; LANES];
+type Lanes<R> = [R; LANES];
 
-/// Trials that advance together. Between steps, it holds the ratios that the agents are about to exchange.
+/// Trials that advance together.
+///
+/// Each buffer has a row of [`Lanes`] for each agent and ratio, and then rows for
+/// [`Program::average`].
 pub(super) struct Batch<R> {
     level: Level,
     streams: Streams,
-    /// A bit for each lane whose trial is wanted.
-    wanted: u64,
-    sent: AVec<R, ConstAlign<64>>,
-    next: AVec<R, ConstAlign<64>>,
+    /// A bit for each lane whose trial is counted. The last batch of a range may not be full.
+    used_lanes: u64,
+    /// The ratios that the agents are about to exchange.
+    sent: AVec<R, ConstAlign<CACHE_LINE_BYTES>>,
+    /// Where a sweep writes, while it reads `sent`.
+    next: AVec<R, ConstAlign<CACHE_LINE_BYTES>>,
 }
 
-/// What a sweep draws from.
+/// Where a sweep's observations come from.
 #[derive(Clone, Copy)]
 pub(super) enum Draw<'a> {
     /// The phase's own samplers.
     Plain,
     /// A sampler for each agent.
     Tilted(&'a [Sampler]),
-    /// Nothing: the sweep only combines and counts, and leaves the state as it was.
+    /// There are none. The sweep only combines and counts, and leaves `sent` as it was.
     Nothing,
 }
 
 impl<R: Real> Batch<R> {
-    /// Uniform beliefs in the first `trials` lanes of the streams.
+    /// Uniform beliefs. Only the first `trials` lanes are counted.
     pub fn new(program: &Program<R>, level: Level, streams: Streams, trials: u64) -> Self {
-        let zeros = || {
-            AVec::from_iter(
-                64,
-                std::iter::repeat_n(
-                    R::default(),
-                    (program.listeners.len() + 1) * program.ratios * LANES,
-                ),
-            )
-        };
+        let rows = (program.listeners.len() + 1) * program.ratios;
+        let zeros = std::iter::repeat_n(R::default(), rows * LANES);
+        let unused_lanes = (LANES as u64).saturating_sub(trials);
         Self {
             level,
             streams,
-            wanted: u64::MAX >> (LANES as u64).saturating_sub(trials),
-            sent: zeros(),
-            next: zeros(),
+            used_lanes: u64::MAX >> unused_lanes,
+            sent: AVec::from_iter(CACHE_LINE_BYTES, zeros.clone()),
+            next: AVec::from_iter(CACHE_LINE_BYTES, zeros),
         }
     }
 
-    /// Each ratio of an agent in each trial, after a sweep that drew nothing.
-    pub fn ratios(&self, program: &Program<R>, agent: usize) -> &[Row<R>] {
-        &self.next.as_chunks().0[agent * program.ratios..][..program.ratios]
+    /// The number of trials that are counted.
+    pub fn trials(&self) -> usize {
+        self.used_lanes.count_ones() as usize
     }
 
-    /// Puts the hypothesis `new` on top of the ratios, in place of `old`.
+    /// Each ratio of an agent in each trial, after a sweep with [`Draw::Nothing`].
+    pub fn ratios(&self, program: &Program<R>, agent: usize) -> &[Lanes<R>] {
+        let (rows, _) = self.next.as_chunks();
+        &rows[agent * program.ratios..][..program.ratios]
+    }
+
+    /// Makes the ratios favour the hypothesis `new` in place of `old`.
     pub fn rebase(&mut self, program: &Program<R>, old: usize, new: usize) {
-        let place = new - usize::from(new > old);
-        for ratios in self
-            .sent
-            .as_chunks_mut::<LANES>()
-            .0
-            .chunks_mut(program.ratios)
-        {
-            let pivot = std::mem::replace(&mut ratios[place], [R::default(); LANES]);
-            ratios.iter_mut().for_each(|row| {
-                row.iter_mut()
-                    .zip(pivot)
-                    .for_each(|(ratio, pivot)| *ratio -= pivot)
-            });
+        // The ratios skip the favoured hypothesis, so those after it are one place early.
+        let place_of_new = if new > old { new - 1 } else { new };
+
+        let (rows, _) = self.sent.as_chunks_mut::<LANES>();
+        for ratios in rows.chunks_mut(program.ratios) {
+            // λ(new, θ) = λ(old, θ) − λ(old, new). The row of `new` is reused for θ = old, and
+            // starts from λ(old, old) = 0.
+            let old_to_new = std::mem::replace(&mut ratios[place_of_new], [R::default(); LANES]);
+            for row in ratios.iter_mut() {
+                for (ratio, shift) in row.iter_mut().zip(old_to_new) {
+                    *ratio -= shift;
+                }
+            }
+
+            // Move that row to where `old` belongs in the order of the hypotheses.
             if new > old {
-                ratios[old..=place].rotate_right(1)
+                ratios[old..=place_of_new].rotate_right(1);
             } else {
-                ratios[place..old].rotate_left(1)
+                ratios[place_of_new..old].rotate_left(1);
             }
         }
     }
 
-    /// Makes a sweep for each `program.columns` counts. A sweep ends one step, by combining and adding to its
-    /// counts, and starts the next, by adapting to fresh observations.
+    /// Makes one sweep over the agents for each `program.columns` counts.
+    ///
+    /// A sweep ends one step, by combining and adding the errors to its counts. It also starts the
+    /// next, by adapting to fresh observations. That way a step reads and writes the state once.
     pub fn sweep(
         &mut self,
         program: &Program<R>,
@@ -100,10 +113,14 @@ impl<R: Real> Batch<R> {
         draw: Draw,
         counts: &mut [u32],
     ) {
-        if const { size_of::<R>() == 4 } {
-            dispatch!(self.level, simd => self.sweep_in::<_, 4>(simd, program, phase, draw, counts));
+        if const { size_of::<R>() == size_of::<f32>() } {
+            dispatch!(self.level, simd => {
+                self.sweep_in::<_, 4>(simd, program, phase, draw, counts)
+            });
         } else {
-            dispatch!(self.level, simd => self.sweep_in::<_, 8>(simd, program, phase, draw, counts));
+            dispatch!(self.level, simd => {
+                self.sweep_in::<_, 8>(simd, program, phase, draw, counts)
+            });
         }
     }
 
@@ -117,182 +134,145 @@ impl<R: Real> Batch<R> {
         draw: Draw,
         counts: &mut [u32],
     ) {
-        let (ratios, lanes, wanted) = (program.ratios, LANES / WIDTH, self.wanted);
-        let distant = size_of_val(&self.sent[..]) > CACHED_BYTES;
+        let used_lanes = self.used_lanes;
+        let sweep = Sweep::<S, R, WIDTH> {
+            simd,
+            program,
+            phase,
+            draw,
+            prefetches: size_of_val(&self.sent[..]) > MAX_CACHED_BYTES,
+        };
         let mut generator = Generator::load(simd, &self.streams);
-        let (mut sent, mut next) = (
-            self.sent.as_chunks_mut::<LANES>().0,
-            self.next.as_chunks_mut::<LANES>().0,
-        );
-        for counts in counts.chunks_mut(program.columns) {
-            if let Some(links) = &program.average {
-                for ratio in 0..ratios {
-                    let average =
-                        combine::<S, R, WIDTH>(simd, &program.links[links.clone()], &sent[ratio..]);
-                    store::<S, R, WIDTH>(
-                        average,
-                        &mut sent[program.listeners.len() * ratios + ratio],
-                    );
-                }
-            }
-            for (agent, (listener, own)) in program
-                .listeners
-                .iter()
-                .zip(next.chunks_exact_mut(ratios))
-                .enumerate()
-            {
-                let sampler = match draw {
-                    Draw::Plain => Some(&phase.samplers[listener.kind]),
-                    Draw::Tilted(samplers) => Some(&samplers[agent]),
-                    Draw::Nothing => None,
-                };
-                let variates = match sampler {
-                    Some(sampler) => sampler.sample(&mut generator),
-                    None => [fearless_simd::f32x16::splat(simd, 0.0); 4],
-                };
-                let (links, reading, mut errors) = (
-                    &program.links[listener.links.clone()],
-                    &phase.readings[listener.kind],
-                    0_u64,
-                );
-                for (ratio, (row, &margin)) in own
-                    .iter_mut()
-                    .zip(&phase.margins[agent * ratios..])
-                    .enumerate()
-                {
-                    if distant {
-                        fetch(
-                            program.links.get(
-                                listener.links.start + LOOK_AHEAD..listener.links.end + LOOK_AHEAD,
-                            ),
-                            &sent[ratio..],
-                        );
-                    }
-                    let mut vectors = combine::<S, R, WIDTH>(simd, links, &sent[ratio..]);
-                    for (index, vector) in vectors.iter().enumerate() {
-                        errors |= vector.simd_le(margin).to_bitmask() << (index * lanes);
-                    }
-                    if sampler.is_some() {
-                        for (vector, evidence) in vectors
-                            .iter_mut()
-                            .zip(evidence::<S, R, WIDTH>(simd, reading, ratio, &variates))
-                        {
-                            *vector += vector.mul_add(-listener.decay, evidence);
-                        }
-                    }
-                    store::<S, R, WIDTH>(vectors, row);
-                }
+        let (mut sent, _) = self.sent.as_chunks_mut::<LANES>();
+        let (mut next, _) = self.next.as_chunks_mut::<LANES>();
+
+        for step_counts in counts.chunks_mut(program.columns) {
+            sweep.store_average(sent);
+
+            let own_rows = next.chunks_exact_mut(program.ratios);
+            for (agent, (listener, own)) in program.listeners.iter().zip(own_rows).enumerate() {
+                let errors = sweep.update(agent, listener, &mut generator, sent, own);
                 if let Some(column) = listener.column {
-                    counts[column] += (errors & wanted).count_ones();
+                    step_counts[column] += (errors & used_lanes).count_ones();
                 }
             }
             std::mem::swap(&mut sent, &mut next);
         }
         generator.store(&mut self.streams);
-        if !matches!(draw, Draw::Nothing) && counts.len() / program.columns % 2 == 1 {
+
+        // The loop swaps only its views, so an odd number of sweeps ends in `self.next`.
+        let sweeps = counts.len() / program.columns;
+        if sweeps % 2 == 1 && !matches!(draw, Draw::Nothing) {
             std::mem::swap(&mut self.sent, &mut self.next);
         }
     }
 }
 
-#[inline(always)]
-fn fetch<R: Real>(links: Option<&[(u32, R)]>, rows: &[Row<R>]) {
-    for &(source, _) in links.unwrap_or_default() {
-        for line in 0..size_of::<R>() {
-            prefetch_index(
-                rows.as_flattened(),
-                source as usize * LANES + line * LANES / size_of::<R>(),
-            );
-        }
-    }
-}
-
-#[inline(always)]
-fn combine<S: Simd, R: Real, const WIDTH: usize>(
+/// What stays the same over the agents of a sweep.
+struct Sweep<'a, S, R, const WIDTH: usize> {
     simd: S,
-    links: &[(u32, R)],
-    rows: &[Row<R>],
-) -> [R::Vector<S>; WIDTH] {
-    let mut sums = [R::Vector::<S>::splat(simd, R::default()); WIDTH];
-    for &(source, weight) in links {
-        for (sum, lanes) in sums
-            .iter_mut()
-            .zip(rows[source as usize].chunks_exact(LANES / WIDTH))
-        {
-            *sum = R::Vector::<S>::from_slice(simd, lanes).mul_add(weight, *sum);
-        }
-    }
-    sums
+    program: &'a Program<R>,
+    phase: &'a Phase<R>,
+    draw: Draw<'a>,
+    prefetches: bool,
 }
 
-#[inline(always)]
-fn store<S: Simd, R: Real, const WIDTH: usize>(vectors: [R::Vector<S>; WIDTH], row: &mut Row<R>) {
-    for (vector, lanes) in vectors.iter().zip(row.chunks_exact_mut(LANES / WIDTH)) {
-        vector.store_slice(lanes);
-    }
-}
-
-#[inline(always)]
-fn evidence<S: Simd, R: Real, const WIDTH: usize>(
-    simd: S,
-    reading: &Reading<R>,
-    ratio: usize,
-    variates: &Variates<S>,
-) -> [R::Vector<S>; WIDTH] {
-    let mut values = [R::Vector::<S>::splat(simd, R::default()); WIDTH];
-    macro_rules! each {
-        ($z:ident => $value:expr) => {
-            for (index, value) in values.iter_mut().enumerate() {
-                let $z = R::widen(variates, index);
-                *value = $value;
-            }
+impl<S: Simd, R: Real, const WIDTH: usize> Sweep<'_, S, R, WIDTH> {
+    /// Works out the average that all agents hear, if the program has one.
+    #[inline(always)]
+    fn store_average(&self, sent: &mut [Lanes<R>]) {
+        let program = self.program;
+        let Some(links) = &program.average else {
+            return;
         };
+        let first_row = program.listeners.len() * program.ratios;
+        for ratio in 0..program.ratios {
+            let average = self.combine(&program.links[links.clone()], &sent[ratio..]);
+            Self::store(average, &mut sent[first_row + ratio]);
+        }
     }
-    match reading {
-        Reading::Quadratic(all) => {
-            let [a, b, c] = all[ratio];
-            each!(z => z.mul_add(a, b).mul_add(z, c));
-        }
-        Reading::Clamped(all) => {
-            let [a, b, c] = all[ratio];
-            each!(z => z.mul_add(a, b).max(-c).min(c));
-        }
-        Reading::Kinked(all) => {
-            let [a, b, c, d, e] = all[ratio];
-            each!(z => z.mul_add(a, b).abs() - z.mul_add(c, d).abs() + e);
-        }
-        Reading::Table(all) if all[ratio].len() <= FEW_SYMBOLS => {
-            for (symbol, &entry) in all[ratio].iter().enumerate() {
-                let (symbol, entry, earlier) = (
-                    R::round(symbol as f64),
-                    R::Vector::<S>::splat(simd, entry),
-                    values,
-                );
-                for (index, value) in values.iter_mut().enumerate() {
-                    *value = R::widen(variates, index)
-                        .simd_eq(symbol)
-                        .select(entry, earlier[index]);
+
+    /// Writes one agent's next ratios to `own`. Returns a bit for each lane in which it erred.
+    #[inline(always)]
+    fn update(
+        &self,
+        agent: usize,
+        listener: &Listener<R>,
+        generator: &mut Generator<S>,
+        sent: &[Lanes<R>],
+        own: &mut [Lanes<R>],
+    ) -> u64 {
+        let sampler = match self.draw {
+            Draw::Plain => Some(&self.phase.samplers[listener.kind]),
+            Draw::Tilted(samplers) => Some(&samplers[agent]),
+            Draw::Nothing => None,
+        };
+        let observations: Variates<S> = match sampler {
+            Some(sampler) => sampler.sample(generator),
+            None => [f32x16::splat(self.simd, 0.0); 4],
+        };
+
+        let links = &self.program.links[listener.links.clone()];
+        let reading: &Reading<R> = &self.phase.readings[listener.kind];
+        let margins = &self.phase.margins[agent * self.program.ratios..];
+        let mut errors = 0_u64;
+        for (ratio, (row, &margin)) in own.iter_mut().zip(margins).enumerate() {
+            // A link names its source's first row, so this offset selects the ratio.
+            let heard = &sent[ratio..];
+            if self.prefetches {
+                self.prefetch(listener, heard);
+            }
+
+            // End the step: λ = Σ weight · source, which errs at or below the margin.
+            let mut vectors = self.combine(links, heard);
+            for (index, vector) in vectors.iter().enumerate() {
+                errors |= vector.simd_le(margin).to_bitmask() << (index * (LANES / WIDTH));
+            }
+
+            // Start the next: λ + (x − decay · λ). In this form a small δ keeps all its digits,
+            // which 1 − δ would not.
+            if sampler.is_some() {
+                let evidence = reading.evidence::<S, WIDTH>(self.simd, ratio, &observations);
+                for (vector, evidence) in vectors.iter_mut().zip(evidence) {
+                    *vector += vector.mul_add(-listener.decay, evidence);
                 }
             }
+            Self::store(vectors, row);
         }
-        Reading::Table(all) => {
-            let found = look_up(
-                &all[ratio],
-                &[
-                    variates[0].into(),
-                    variates[1].into(),
-                    variates[2].into(),
-                    variates[3].into(),
-                ],
-            );
-            for (value, lanes) in values.iter_mut().zip(found.chunks_exact(LANES / WIDTH)) {
-                *value = R::Vector::<S>::from_slice(simd, lanes);
+        errors
+    }
+
+    /// Asks for the rows that later agents will hear, as many as this agent hears.
+    #[inline(always)]
+    fn prefetch(&self, listener: &Listener<R>, rows: &[Lanes<R>]) {
+        let links = &listener.links;
+        let ahead = links.start + PREFETCH_DISTANCE..links.end + PREFETCH_DISTANCE;
+        let lanes_per_line = CACHE_LINE_BYTES / size_of::<R>();
+        for link in self.program.links.get(ahead).unwrap_or_default() {
+            let row_start = link.source as usize * LANES;
+            for line in 0..LANES / lanes_per_line {
+                prefetch_index(rows.as_flattened(), row_start + line * lanes_per_line);
             }
         }
     }
-    values
-}
 
-fn look_up<R: Real>(table: &[R], symbols: &[[f32; 16]; 4]) -> Row<R> {
-    std::array::from_fn(|lane| table[symbols.as_flattened()[lane] as usize])
+    /// Σ weight · `rows[source]` over the links.
+    #[inline(always)]
+    fn combine(&self, links: &[Link<R>], rows: &[Lanes<R>]) -> [R::Vector<S>; WIDTH] {
+        let mut sums = [R::Vector::<S>::splat(self.simd, R::default()); WIDTH];
+        for &Link { source, weight } in links {
+            let heard = rows[source as usize].chunks_exact(LANES / WIDTH);
+            for (sum, lanes) in sums.iter_mut().zip(heard) {
+                *sum = R::Vector::<S>::from_slice(self.simd, lanes).mul_add(weight, *sum);
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn store(vectors: [R::Vector<S>; WIDTH], row: &mut Lanes<R>) {
+        for (vector, lanes) in vectors.iter().zip(row.chunks_exact_mut(LANES / WIDTH)) {
+            vector.store_slice(lanes);
+        }
+    }
 }

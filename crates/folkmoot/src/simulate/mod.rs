@@ -3,9 +3,9 @@
 //! - [`Plain`] counts each agent's errors at each step.
 //! - [`Rare`] estimates the error at the last step by importance sampling, however small it is.
 //!
-//! A trial's random numbers depend only on the seed and its number. So any range of trials can be run anywhere,
-//! on any number of `rayon`'s threads, and merging the results gives exactly the result of one run. Policies and
-//! step sizes that are given one seed see the same observations.
+//! A trial's random numbers depend only on the seed and its number. So any range of trials can be
+//! run anywhere, on any number of `rayon`'s threads, and merging the results gives exactly the
+//! result of one run. Policies and step sizes that are given one seed see the same observations.
 //!
 //! ```
 //! use folkmoot::detect::Step;
@@ -27,6 +27,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Both estimators compile an experiment to a `program`, which the `kernel` runs on 64 trials at
+// once. At each step, an agent's bits from `random` go through a `sampler`, which makes an
+// observation of them, and a `reading`, which gives its evidence.
+
+mod counts;
 mod discrete;
 mod error;
 mod kernel;
@@ -35,46 +40,18 @@ mod program;
 mod random;
 mod rare;
 mod reading;
+mod real;
 mod sampler;
 #[cfg(test)]
 mod tests;
+mod tilt;
+mod tilted_laplace;
+mod trials;
+mod variates;
+mod weights;
 
+pub use counts::{Counts, Estimate};
 pub use error::SimulateError;
-pub use plain::{Counts, Estimate, Plain};
-pub use rare::{Rare, RareEstimate, Weights};
-
-/// The trials that a result holds, as ranges in order that do not touch.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-struct Trials(Vec<std::ops::Range<u64>>);
-
-impl Trials {
-    fn of(range: std::ops::Range<u64>) -> Self {
-        Self(
-            Some(range)
-                .into_iter()
-                .filter(|range| !range.is_empty())
-                .collect(),
-        )
-    }
-
-    fn count(&self) -> u64 {
-        self.0.iter().map(|range| range.end - range.start).sum()
-    }
-
-    fn merged(&self, other: &Self) -> Result<Self, SimulateError> {
-        let mut ranges = [&self.0[..], &other.0].concat();
-        ranges.sort_by_key(|range| range.start);
-        if let Some([_, later]) = ranges
-            .array_windows()
-            .find(|[earlier, later]| later.start < earlier.end)
-        {
-            return Err(SimulateError::Overlap(later.start));
-        }
-        ranges.dedup_by(|later, earlier| {
-            let touching = earlier.end == later.start;
-            earlier.end = if touching { later.end } else { earlier.end };
-            touching
-        });
-        Ok(Self(ranges))
-    }
-}
+pub use plain::Plain;
+pub use rare::Rare;
+pub use weights::{RareEstimate, Weights};

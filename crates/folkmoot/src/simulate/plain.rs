@@ -5,52 +5,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use fearless_simd::Level;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
+use super::counts::Counts;
+use super::error::SimulateError;
 use super::kernel::{Batch, Draw};
-use super::program::{Program, Real, needs_double};
+use super::program::{Compiled, Program};
 use super::random::{LANES, Streams};
-use super::{SimulateError, Trials};
+use super::real::Real;
+use super::trials::Trials;
 use crate::limits;
 use crate::theory::{Experiment, Stretch, measured_adaptation_time};
 
 /// The trials that a thread's 32-bit counts can take.
-const MOST_AT_ONCE: u64 = 1 << 31;
-
-/// A [`Program`] in the precision that its experiment needs.
-#[derive(Debug, Clone)]
-pub(super) enum Compiled {
-    Single(Program<f32>),
-    Double(Program<f64>),
-}
-
-impl Compiled {
-    pub fn new(
-        experiment: &Experiment,
-        agents: &[usize],
-        favoured: Option<usize>,
-    ) -> Result<Self, SimulateError> {
-        experiment.check_agents(agents)?;
-        if experiment.population.agents() * experiment.population.hypotheses()
-            > limits::SIMULATED_RATIOS
-        {
-            return Err(SimulateError::TooManyRatios);
-        }
-        Ok(match needs_double(experiment) {
-            false => Self::Single(Program::new(experiment, agents, favoured)),
-            true => Self::Double(Program::new(experiment, agents, favoured)),
-        })
-    }
-
-    /// About the seconds that one trial takes on one core.
-    pub fn trial_cost(&self, steps: u64) -> f64 {
-        let step_cost = match self {
-            Self::Single(program) => program.step_cost(),
-            Self::Double(program) => program.step_cost(),
-        };
-        1e-9 * step_cost * steps as f64 / LANES as f64
-    }
-}
+const MAX_TRIALS_AT_ONCE: u64 = 1 << 31;
+/// The standard errors that must lie between the steady error and the level that counts as adapted.
+const MIN_SEPARATION: f64 = 5.0;
 
 /// The plain estimator. Its memory does not depend on the number of trials.
 #[derive(Debug, Clone)]
@@ -59,6 +28,7 @@ pub struct Plain<'a> {
     compiled: Compiled,
     agents: Vec<usize>,
     seed: u64,
+    /// The instruction set: the best that the processor has, except in tests.
     pub(super) level: Level,
 }
 
@@ -93,42 +63,20 @@ impl<'a> Plain<'a> {
 
     /// Runs some trials.
     pub fn run(&self, trials: Range<u64>) -> Counts {
-        let cells = self.experiment.steps as usize * self.agents.len();
-        let mut errors = vec![0; cells];
-        for start in trials.clone().step_by(MOST_AT_ONCE as usize) {
-            let (next, end) = (
-                AtomicU64::new(0),
-                trials.end.min(start.saturating_add(MOST_AT_ONCE)),
-            );
-            let batches = (end - start).div_ceil(LANES as u64);
-            let work = |_| {
-                let mut counts = vec![0; cells];
-                while let Some(batch) =
-                    Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&batch| batch < batches)
-                {
-                    let trials = start + batch * LANES as u64..end;
-                    match &self.compiled {
-                        Compiled::Single(program) => {
-                            drop(self.run_batch(program, trials, &mut counts))
-                        }
-                        Compiled::Double(program) => {
-                            drop(self.run_batch(program, trials, &mut counts))
-                        }
-                    }
-                }
-                counts
+        let mut errors = vec![0; self.cells()];
+        for start in trials.clone().step_by(MAX_TRIALS_AT_ONCE as usize) {
+            let end = trials.end.min(start.saturating_add(MAX_TRIALS_AT_ONCE));
+            let by_thread = match &self.compiled {
+                Compiled::Single(program) => self.run_on_threads(program, start..end),
+                Compiled::Double(program) => self.run_on_threads(program, start..end),
             };
-            for counts in (0..batches.min(rayon::current_num_threads() as u64))
-                .into_par_iter()
-                .map(work)
-                .collect::<Vec<_>>()
-            {
-                errors
-                    .iter_mut()
-                    .zip(counts)
-                    .for_each(|(total, count)| *total += u64::from(count));
+            for counts in by_thread {
+                for (total, count) in errors.iter_mut().zip(counts) {
+                    *total += u64::from(count);
+                }
             }
         }
+
         Counts {
             seed: self.seed,
             agents: self.agents.clone(),
@@ -137,123 +85,85 @@ impl<'a> Plain<'a> {
         }
     }
 
-    /// Runs the first 64 of the trials.
+    /// The number of counts in a result.
+    fn cells(&self) -> usize {
+        self.experiment.steps as usize * self.agents.len()
+    }
+
+    /// Returns each thread's counts.
+    fn run_on_threads<R: Real>(&self, program: &Program<R>, trials: Range<u64>) -> Vec<Vec<u32>> {
+        let batches = (trials.end - trials.start).div_ceil(LANES as u64);
+        let threads = batches.min(rayon::current_num_threads() as u64);
+
+        // The counts can be large, so there is one task with one table to a thread. The tasks
+        // share the work by taking batches from a counter.
+        let next_batch = AtomicU64::new(0);
+        let run_task = |_| {
+            let mut counts = vec![0; self.cells()];
+            loop {
+                let batch = next_batch.fetch_add(1, Ordering::Relaxed);
+                if batch >= batches {
+                    return counts;
+                }
+                let first = trials.start + batch * LANES as u64;
+                self.run_batch(program, first..trials.end, &mut counts);
+            }
+        };
+        (0..threads).into_par_iter().map(run_task).collect()
+    }
+
+    /// Runs the first 64 of the trials, and adds their errors to `counts`.
     pub(super) fn run_batch<R: Real>(
         &self,
         program: &Program<R>,
         trials: Range<u64>,
         counts: &mut [u32],
     ) -> Batch<R> {
-        let mut batch = Batch::new(
-            program,
-            self.level,
-            Streams::new(self.seed, trials.start, 1),
-            trials.end - trials.start,
-        );
-        let (mut favoured, columns) = (None, program.columns);
-        for Stretch { first, last, truth } in
-            self.experiment.timeline.stretches(self.experiment.steps)
-        {
-            favoured
-                .replace(truth)
-                .into_iter()
-                .for_each(|old| batch.rebase(program, old, truth));
-            let (phase, counts) = (
-                &program.phases[&truth],
-                &mut counts[(first - 1) as usize * columns..last as usize * columns],
-            );
-            let (early, final_step) = counts.split_at_mut(counts.len() - columns);
-            // The first sweep ends the step before this stretch, which has been counted under its own truth.
+        let streams = Streams::new(self.seed, trials.start, 1);
+        let mut batch = Batch::new(program, self.level, streams, trials.end - trials.start);
+        let columns = program.columns;
+
+        let mut previous_truth = None;
+        let stretches = self.experiment.timeline.stretches(self.experiment.steps);
+        for Stretch { first, last, truth } in stretches {
+            if let Some(previous) = previous_truth {
+                batch.rebase(program, previous, truth);
+            }
+            previous_truth = Some(truth);
+
+            let phase = &program.phases[&truth];
+            let counts = &mut counts[(first - 1) as usize * columns..last as usize * columns];
+            let (earlier_steps, last_step) = counts.split_at_mut(counts.len() - columns);
+
+            // The first sweep ends the step before this stretch. That step has been counted under
+            // its own truth, so these counts are thrown away.
             batch.sweep(program, phase, Draw::Plain, &mut vec![0; columns]);
-            batch.sweep(program, phase, Draw::Plain, early);
-            batch.sweep(program, phase, Draw::Nothing, final_step);
+            batch.sweep(program, phase, Draw::Plain, earlier_steps);
+            // The step after the last must be drawn under the next truth.
+            batch.sweep(program, phase, Draw::Nothing, last_step);
         }
         batch
     }
 
-    /// The adaptation time of the mean error over the agents counted. `None` if the run is not steady, or the
-    /// trials are too few to tell the level in question from the steady error.
+    /// The adaptation time of the mean error over the agents counted.
+    ///
+    /// `None` if the run is not steady, or the trials are too few to tell the level that counts as
+    /// adapted from the steady error.
     pub fn measured_adaptation_time(&self, counts: &Counts, epsilon: f64) -> Option<u64> {
-        let (since, steady_from) = (
-            self.experiment.last_stretch().first,
-            self.experiment.steady_from()?,
-        );
-        let tries = (counts.trials() * counts.agents.len() as u64) as f64;
-        let means = counts
-            .errors
-            .chunks(counts.agents.len())
-            .map(|row| row.iter().sum::<u64>() as f64 / tries);
-        let steady = means.clone().skip(steady_from as usize - 1).sum::<f64>()
-            / (self.experiment.steps + 1 - steady_from) as f64;
-        if steady.powf(1.0 - epsilon) - steady <= 5.0 * (steady / counts.trials() as f64).sqrt() {
+        let steady_from = self.experiment.steady_from()?;
+        let steady_steps = self.experiment.steps + 1 - steady_from;
+        let steady_errors = counts.mean_errors().skip(steady_from as usize - 1);
+        let steady_error = steady_errors.sum::<f64>() / steady_steps as f64;
+
+        let adapted_error = steady_error.powf(1.0 - epsilon);
+        let standard_error = (steady_error / counts.trials() as f64).sqrt();
+        if adapted_error - steady_error <= MIN_SEPARATION * standard_error {
             return None;
         }
-        let curve: Vec<(u64, f64)> = (1..)
-            .zip(means.skip(since as usize - 1).map(f64::ln))
-            .collect();
-        measured_adaptation_time(&curve, steady.ln(), epsilon)
-    }
-}
 
-/// An error probability from a count.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Estimate {
-    /// The share of trials with an error.
-    pub error: f64,
-    /// Its standard error.
-    pub standard_error: f64,
-    /// A one-sided 95% upper limit: Wilson's, or the exact one if that is larger, as when no error was seen.
-    pub upper_limit: f64,
-}
-
-/// The errors of some agents at each step, over some trials.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Counts {
-    seed: u64,
-    agents: Vec<usize>,
-    trials: Trials,
-    /// By step, then agent.
-    errors: Vec<u64>,
-}
-
-impl Counts {
-    /// Adds the counts of other trials of the same simulation.
-    pub fn merge(&mut self, other: &Self) -> Result<(), SimulateError> {
-        if (self.seed, &self.agents, self.errors.len())
-            != (other.seed, &other.agents, other.errors.len())
-        {
-            return Err(SimulateError::Unlike);
-        }
-        self.trials = self.trials.merged(&other.trials)?;
-        self.errors
-            .iter_mut()
-            .zip(&other.errors)
-            .for_each(|(total, count)| *total += count);
-        Ok(())
-    }
-
-    /// The number of trials.
-    pub fn trials(&self) -> u64 {
-        self.trials.count()
-    }
-
-    /// The errors at a step from 1, for the agent at a place in the list of those counted.
-    pub fn errors(&self, step: u64, place: usize) -> u64 {
-        self.errors[(step - 1) as usize * self.agents.len()..][..self.agents.len()][place]
-    }
-
-    /// The same as a probability. There must be at least one trial.
-    pub fn estimate(&self, step: u64, place: usize) -> Estimate {
-        const Z: f64 = 1.644_853_626_951_472;
-        let trials = self.trials() as f64;
-        let error = self.errors(step, place) as f64 / trials;
-        let (variance, shift) = (error * (1.0 - error) / trials, 0.5 * Z * Z / trials);
-        let wilson =
-            (error + shift + (Z * Z * variance + shift * shift).sqrt()) / (1.0 + 2.0 * shift);
-        Estimate {
-            error,
-            standard_error: variance.sqrt(),
-            upper_limit: wilson.clamp(-(0.05_f64.ln() / trials).exp_m1(), 1.0),
-        }
+        let last_change = self.experiment.last_stretch().first;
+        let since_change = counts.mean_errors().skip(last_change as usize - 1);
+        let log_errors: Vec<(u64, f64)> = (1..).zip(since_change.map(f64::ln)).collect();
+        measured_adaptation_time(&log_errors, steady_error.ln(), epsilon)
     }
 }

@@ -1,197 +1,233 @@
 //! An experiment in the form that the kernel runs.
 //!
-//! The kernel holds each agent's H − 1 log-belief ratios over δ, with the truth on top. That needs no exp and no
-//! normalisation, and an agent errs when any of them is within the tie margin.
+//! For each agent the kernel holds H − 1 *ratios*, log(μ(θ₀) / μ(θ)) / δ. The *favoured*
+//! hypothesis θ₀ is the truth, and θ is each other one in order. Ratios need no exp and no
+//! normalisation, and an agent errs when any of its own is at or below the tie margin.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use fearless_simd::{f32x16, f64x8, prelude::*};
-
-use super::random::Variates;
+use super::error::SimulateError;
+use super::random::LANES;
 use super::reading::Reading;
+use super::real::Real;
 use super::sampler::Sampler;
-use crate::theory::{Experiment, Law};
+use crate::limits;
+use crate::theory::{Experiment, Sensor};
 
-/// Below this δ, and in classic runs, rounding in single precision would add up to more than a tie.
-const LEAST_SINGLE_DELTA: f64 = 2e-4;
+/// Below this δ, and in classic runs, rounding in `f32` would add up to more than a tie.
+const MIN_SINGLE_DELTA: f64 = 2e-4;
+/// Evidence that is relayed over more links than this could underflow in `f32`.
+const MAX_SINGLE_DEPTH: usize = 16;
 
-/// Whether an experiment must be run in `f64`.
-pub(super) fn needs_double(experiment: &Experiment) -> bool {
-    // Evidence shrinks at each agent that only passes it on, and over a long way would underflow.
-    let repeats = |laws: &[Law]| (1..laws.len()).any(|index| laws[..index].contains(&laws[index]));
-    let relayed = experiment.depth > 16
-        && experiment
-            .population
-            .kinds()
-            .iter()
-            .any(|sensor| repeats(sensor.model()));
-    relayed || 1.0 - experiment.step.memory() < LEAST_SINGLE_DELTA
+/// A [`Program`] in the precision that its experiment needs.
+#[derive(Debug, Clone)]
+pub(super) enum Compiled {
+    Single(Program<f32>),
+    Double(Program<f64>),
 }
 
-/// The type in which ratios are kept. Observations are always drawn in `f32`.
-pub(super) trait Real: fearless_simd::SimdFloatElement + Into<f64> {
-    /// 64 bytes of them.
-    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+impl Compiled {
+    /// `counted` lists the agents whose errors are counted. The ratios favour `favoured`
+    /// throughout if it is given, and otherwise the truth at each step.
+    pub fn new(
+        experiment: &Experiment,
+        counted: &[usize],
+        favoured: Option<usize>,
+    ) -> Result<Self, SimulateError> {
+        experiment.check_agents(counted)?;
+        let population = experiment.population;
+        if population.agents() * population.hypotheses() > limits::SIMULATED_RATIOS {
+            return Err(SimulateError::TooManyRatios);
+        }
 
-    fn round(value: f64) -> Self;
-
-    /// The variates of the trials in one vector.
-    fn widen<S: Simd>(variates: &Variates<S>, vector: usize) -> Self::Vector<S>;
-}
-
-impl Real for f32 {
-    type Vector<S: Simd> = f32x16<S>;
-
-    fn round(value: f64) -> Self {
-        value as f32
+        if needs_double(experiment) {
+            Ok(Self::Double(Program::new(experiment, counted, favoured)))
+        } else {
+            Ok(Self::Single(Program::new(experiment, counted, favoured)))
+        }
     }
 
-    #[inline(always)]
-    fn widen<S: Simd>(variates: &Variates<S>, vector: usize) -> f32x16<S> {
-        variates[vector]
-    }
-}
-
-impl Real for f64 {
-    type Vector<S: Simd> = f64x8<S>;
-
-    fn round(value: f64) -> Self {
-        value
-    }
-
-    #[inline(always)]
-    fn widen<S: Simd>(variates: &Variates<S>, vector: usize) -> f64x8<S> {
-        let (low, high) = variates[vector / 2].widen();
-        if vector.is_multiple_of(2) { low } else { high }
+    /// About the seconds that one trial takes on one core.
+    pub fn trial_cost(&self, steps: u64) -> f64 {
+        let nanoseconds = match self {
+            Self::Single(program) => program.step_nanoseconds(),
+            Self::Double(program) => program.step_nanoseconds(),
+        };
+        1e-9 * nanoseconds * steps as f64 / LANES as f64
     }
 }
 
-/// One agent's update: λ = Σ weight · row, and then λ − decay · λ + x.
+fn needs_double(experiment: &Experiment) -> bool {
+    // An agent that cannot tell two hypotheses apart only passes their ratio on, and shrinks it.
+    let sensors = experiment.population.kinds();
+    let relayed_far = experiment.depth > MAX_SINGLE_DEPTH && sensors.iter().any(has_equal_laws);
+    let forgets_slowly = 1.0 - experiment.step.memory() < MIN_SINGLE_DELTA;
+    relayed_far || forgets_slowly
+}
+
+fn has_equal_laws(sensor: &Sensor) -> bool {
+    let laws = sensor.model();
+    (1..laws.len()).any(|index| laws[..index].contains(&laws[index]))
+}
+
+/// One term of an agent's weighted average.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Link<R> {
+    /// The row of the first ratio of the agent that is heard.
+    pub source: u32,
+    pub weight: R,
+}
+
+/// One agent's update: λ = Σ weight · source, and then λ − decay · λ + x for the evidence x.
 #[derive(Debug, Clone)]
 pub(super) struct Listener<R> {
-    pub links: std::ops::Range<usize>,
-    /// δ, corrected for the rounding of the weights' sum, which at a small δ would rival it.
+    /// Its part of [`Program::links`].
+    pub links: Range<usize>,
+    /// δ, corrected for the rounding of the weights.
     pub decay: R,
+    /// Its kind of sensor, which indexes a phase's samplers and readings.
     pub kind: usize,
-    /// Where its errors are counted, if they are.
+    /// Its place among a step's counts, if its errors are counted.
     pub column: Option<usize>,
 }
 
-/// What each kind of agent observes while one hypothesis holds.
+/// What the agents observe while one hypothesis holds.
 #[derive(Debug, Clone)]
 pub(super) struct Phase<R> {
+    /// By kind of sensor.
     pub samplers: Vec<Sampler>,
+    /// By kind of sensor.
     pub readings: Vec<Reading<R>>,
-    /// The tie margin of each agent and ratio.
+    /// The tie margins, by agent and then ratio.
     pub margins: Vec<R>,
 }
 
+impl<R: Real> Phase<R> {
+    fn new(experiment: &Experiment, favoured: usize, holding: usize) -> Self {
+        let population = experiment.population;
+        let mut samplers = Vec::new();
+        let mut readings = Vec::new();
+        for sensor in population.kinds() {
+            samplers.push(Sampler::plain(&sensor.data()[holding]));
+            readings.push(Reading::new(sensor, favoured, holding));
+        }
+
+        let by_ratio = tie_margins(experiment, favoured);
+        let mut margins = Vec::new();
+        for agent in 0..population.agents() {
+            margins.extend(by_ratio.iter().map(|by_agent| R::round(by_agent[agent])));
+        }
+
+        Self {
+            samplers,
+            readings,
+            margins,
+        }
+    }
+}
+
+/// The tie margins, by ratio and then agent.
+pub(super) fn tie_margins(experiment: &Experiment, favoured: usize) -> Vec<Vec<f64>> {
+    let others = experiment.population.others(favoured);
+    others
+        .map(|other| experiment.tie_margins(favoured, other))
+        .collect()
+}
+
+/// Everything about an experiment that the kernel reads.
 #[derive(Debug, Clone)]
 pub(super) struct Program<R> {
+    /// The number of ratios that each agent holds.
     pub ratios: usize,
+    /// By agent.
     pub listeners: Vec<Listener<R>>,
-    /// Each link's source, as the index of its first ratio, and its weight.
-    pub links: Vec<(u32, R)>,
-    /// If every weight is 1/N, the links of the one average that all agents then hear, from a row after theirs.
-    pub average: Option<std::ops::Range<usize>>,
+    pub links: Vec<Link<R>>,
+    /// If every weight is 1/N, the links of the one average that all agents hear. It is kept in
+    /// the rows after the last agent's, and cuts the work of a step from N² to N.
+    pub average: Option<Range<usize>>,
     /// By the hypothesis that holds.
     pub phases: BTreeMap<usize, Phase<R>>,
+    /// The number of agents whose errors are counted.
     pub columns: usize,
 }
 
 impl<R: Real> Program<R> {
-    /// `counted` lists the agents whose errors are counted. The ratios have `favoured` on top throughout if it is
-    /// given, and otherwise the truth at each step.
-    pub fn new(experiment: &Experiment, counted: &[usize], favoured: Option<usize>) -> Self {
-        let Experiment {
-            population,
-            policy,
-            step,
-            timeline,
-            steps,
-            ..
-        } = *experiment;
-        let (agents, ratios, mut links) =
-            (population.agents(), population.hypotheses() - 1, Vec::new());
-        let mut hear = |sources: &mut dyn Iterator<Item = (usize, f64)>| {
-            let start = links.len();
-            links.extend(sources.map(|(from, weight)| ((from * ratios) as u32, R::round(weight))));
-            (
-                start..links.len(),
-                links[start..]
-                    .iter()
-                    .map(|&(_, weight)| weight.into())
-                    .sum::<f64>(),
-            )
+    fn new(experiment: &Experiment, counted: &[usize], favoured: Option<usize>) -> Self {
+        let mut program = Self {
+            ratios: experiment.population.hypotheses() - 1,
+            listeners: Vec::new(),
+            links: Vec::new(),
+            average: None,
+            phases: BTreeMap::new(),
+            columns: counted.len(),
         };
-        let average = policy
-            .is_plain_average()
-            .then(|| hear(&mut policy.heard_by(0)));
-        let listener = |(to, &kind): (usize, &usize)| {
-            let (links, sum) = match &average {
-                Some((_, sum)) => (hear(&mut [(agents, 1.0)].into_iter()).0, *sum),
-                None => hear(&mut policy.heard_by(to)),
+
+        program.add_listeners(experiment);
+        for (column, &agent) in counted.iter().enumerate() {
+            program.listeners[agent].column = Some(column);
+        }
+
+        for stretch in experiment.timeline.stretches(experiment.steps) {
+            let holding = stretch.truth;
+            let phase = || Phase::new(experiment, favoured.unwrap_or(holding), holding);
+            program.phases.entry(holding).or_insert_with(phase);
+        }
+        program
+    }
+
+    fn add_listeners(&mut self, experiment: &Experiment) {
+        let policy = experiment.policy;
+        let population = experiment.population;
+        let mut average_sum = None;
+        if policy.is_plain_average() {
+            let links = self.add_links(policy.heard_by(0));
+            average_sum = Some(self.weight_sum(&links));
+            self.average = Some(links);
+        }
+
+        for (agent, &kind) in population.kind_of().iter().enumerate() {
+            let links = if self.average.is_some() {
+                self.add_links([(population.agents(), 1.0)])
+            } else {
+                self.add_links(policy.heard_by(agent))
             };
-            Listener {
+
+            // Rounded weights do not sum to exactly 1, and at a small δ the gap would rival δ.
+            // So the decay is the one with (1 − decay) · sum = 1 − δ.
+            let sum = average_sum.unwrap_or_else(|| self.weight_sum(&links));
+            self.listeners.push(Listener {
                 links,
-                decay: R::round(1.0 - step.memory() / sum),
+                decay: R::round(1.0 - experiment.step.memory() / sum),
                 kind,
                 column: None,
-            }
-        };
-        let mut listeners: Vec<_> = population
-            .kind_of()
-            .iter()
-            .enumerate()
-            .map(listener)
-            .collect();
-        counted
-            .iter()
-            .enumerate()
-            .for_each(|(column, &agent)| listeners[agent].column = Some(column));
-
-        let phase = |holding: usize| {
-            let (favoured, kinds) = (favoured.unwrap_or(holding), population.kinds().iter());
-            let margins: Vec<_> = population
-                .others(favoured)
-                .map(|other| experiment.tie_margins(favoured, other))
-                .collect();
-            Phase {
-                samplers: kinds
-                    .clone()
-                    .map(|sensor| Sampler::plain(&sensor.data()[holding]))
-                    .collect(),
-                readings: kinds
-                    .map(|sensor| Reading::new(sensor, favoured, holding, R::round))
-                    .collect(),
-                margins: (0..agents)
-                    .flat_map(|agent| {
-                        margins
-                            .iter()
-                            .map(move |by_agent| R::round(by_agent[agent]))
-                    })
-                    .collect(),
-            }
-        };
-        let mut phases = BTreeMap::new();
-        timeline.stretches(steps).for_each(|stretch| {
-            let holding = stretch.truth;
-            _ = phases.entry(holding).or_insert_with(|| phase(holding))
-        });
-        Self {
-            ratios,
-            listeners,
-            links,
-            average: average.map(|(links, _)| links),
-            phases,
-            columns: counted.len(),
+            });
         }
     }
 
-    /// About the nanoseconds that one step of a batch takes.
-    pub fn step_cost(&self) -> f64 {
-        (15 * self.listeners.len()
-            + self.ratios * (self.links.len() + 2 * self.listeners.len()) * size_of::<R>() / 4)
-            as f64
+    /// Appends a link for each `(agent, weight)`, and returns where they are.
+    fn add_links(&mut self, heard: impl IntoIterator<Item = (usize, f64)>) -> Range<usize> {
+        let start = self.links.len();
+        for (agent, weight) in heard {
+            self.links.push(Link {
+                source: (agent * self.ratios) as u32,
+                weight: R::round(weight),
+            });
+        }
+        start..self.links.len()
+    }
+
+    fn weight_sum(&self, links: &Range<usize>) -> f64 {
+        let links = &self.links[links.clone()];
+        links.iter().map(|link| link.weight.into()).sum()
+    }
+
+    /// About the time that one step of a batch takes.
+    fn step_nanoseconds(&self) -> f64 {
+        let agents = self.listeners.len();
+        let sampling = 15 * agents;
+        // A row is read for each link, and each agent adapts and stores its own.
+        let rows = self.ratios * (self.links.len() + 2 * agents);
+        (sampling + rows * size_of::<R>() / size_of::<f32>()) as f64
     }
 }

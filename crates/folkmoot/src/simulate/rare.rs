@@ -1,41 +1,31 @@
 //! Importance sampling for the error at the last step.
 //!
-//! There is a tilt j for each agent of interest and wrong hypothesis. It weights each past observation by
-//! exp(ŝ c x), which centres that agent's ratio λ_j on zero. The trials take the tilts in turn, and an error counts
+//! There is a [`Tilt`] j for each agent of interest and wrong hypothesis. The trials take the tilts
+//! in turn, and an error counts by its likelihood ratio against their even mixture:
 //! 1 / mean_j exp(ŝ_j λ_j − K_j(ŝ_j)). The estimate is unbiased, whatever the tilts are.
 
 use std::ops::Range;
 
 use fearless_simd::Level;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
+use super::error::SimulateError;
 use super::kernel::{Batch, Draw};
-use super::plain::Compiled;
-use super::program::{Program, Real};
+use super::program::{Compiled, Program};
 use super::random::{LANES, Streams};
+use super::real::Real;
 use super::sampler::Sampler;
-use super::{SimulateError, Trials};
+use super::tilt::Tilt;
+use super::trials::Trials;
+use super::weights::{Stratum, Weights};
 use crate::limits;
-use crate::theory::{Evidence, Experiment, Stretch, log_add};
+use crate::theory::{Evidence, Experiment, log_add};
 
-/// The most batches that share one working-out of each step's tilted laws.
-const MOST_BATCHES: usize = 32;
-/// Weights are summed as multiples of this, so that the order of the sum cannot matter.
-const QUANTUM: f64 = 1.0 / (1_u64 << 58) as f64;
-/// An estimate that rests on fewer effective trials than this is not to be trusted.
-const TRUSTED_SAMPLE: f64 = 100.0;
-
-#[derive(Debug, Clone)]
-struct Tilt {
-    agent: usize,
-    /// The wrong hypothesis, and its place among the ratios.
-    other: usize,
-    ratio: usize,
-    /// ŝ, for ratios over δ, and K(ŝ).
-    slope: f64,
-    log_normaliser: f64,
-}
+/// The most batches in a group. A group advances together, and shares each step's tilted samplers,
+/// which cost more to build than to draw from.
+const MAX_GROUP_BATCHES: usize = 32;
+/// The most agents times hypotheses over a group's batches, which bounds a thread's memory.
+const MAX_GROUP_RATIOS: usize = 20_000;
 
 /// The rare-event estimator.
 #[derive(Debug, Clone)]
@@ -44,70 +34,48 @@ pub struct Rare<'a> {
     compiled: Compiled,
     agents: Vec<usize>,
     tilts: Vec<Tilt>,
-    /// For each agent, the log of Chernoff's bound on its error, which is the unit of its weights.
+    /// For each agent, the log of Chernoff's bound on its error. Its weights are in that unit, so
+    /// that they do not underflow however rare errors are.
     log_units: Vec<f64>,
     seed: u64,
 }
 
 impl<'a> Rare<'a> {
-    /// Finds the tilts for the given agents, which must be distinct. `proceed` is as for [`Experiment::errors`].
+    /// Finds the tilts for the given agents, which must be distinct.
+    ///
+    /// `proceed` is as for [`Experiment::errors`].
     pub fn new(
         experiment: Experiment<'a>,
         agents: &[usize],
         seed: u64,
         proceed: &(dyn Fn() -> bool + Sync),
     ) -> Result<Self, SimulateError> {
-        let (population, truth) = (experiment.population, experiment.last_stretch().truth);
+        let truth = experiment.last_stretch().truth;
+        let hypotheses = experiment.population.hypotheses();
         let compiled = Compiled::new(&experiment, agents, Some(truth))?;
-        // With every weight 1/N, all agents hold the same ratios.
-        let distinct = if experiment.policy.is_plain_average() {
+
+        // With every weight 1/N all agents hold the same ratios, so one agent's tilts serve all.
+        let tilted_agents = if experiment.policy.is_plain_average() {
             &agents[..1]
         } else {
             agents
         };
-        if (4 * distinct.len() * population.hypotheses() * agents.len()) as u64
-            > limits::SIMULATED_CELLS
-        {
+
+        // For each tilt and agent, the result has two 128-bit sums: the size of four counts.
+        let cells = 4 * tilted_agents.len() * hypotheses * agents.len();
+        if cells as u64 > limits::SIMULATED_CELLS {
             return Err(SimulateError::TooLarge);
         }
-        let (errors, mut tilts) = (
-            experiment.errors(distinct, &[experiment.steps], proceed)?,
-            Vec::new(),
-        );
-        let margins: Vec<_> = population
-            .others(truth)
-            .map(|other| experiment.tie_margins(truth, other))
-            .collect();
-        for (&agent, error) in distinct.iter().zip(errors.iter().flatten()) {
-            for (ratio, (other, tail)) in population.others(truth).zip(&error.pairwise).enumerate()
-            {
-                // Where only a tie can be an error there is no saddlepoint, and the margin sets the scale.
-                let tie_slope = Some(-margins[ratio][agent].recip())
-                    .filter(|slope| slope.is_finite())
-                    .unwrap_or(-1.0);
-                let slope = if tail.tilt == f64::NEG_INFINITY {
-                    tie_slope
-                } else {
-                    tail.tilt.min(0.0)
-                };
-                tilts.push(Tilt {
-                    agent,
-                    other,
-                    ratio,
-                    slope,
-                    log_normaliser: 0.0,
-                });
-            }
+
+        let tilts = Tilt::all(&experiment, tilted_agents, proceed)?;
+        let mut log_units = Vec::new();
+        for own_tilts in tilts.chunks(hypotheses - 1) {
+            let log_bounds = own_tilts.iter().map(Tilt::log_bound);
+            log_units.push(log_bounds.fold(f64::NEG_INFINITY, f64::max));
         }
-        tilts
-            .par_iter_mut()
-            .for_each(|tilt| normalise(&experiment, tilt));
-        let log_bound =
-            |tilt: &Tilt| tilt.log_normaliser - tilt.slope * margins[tilt.ratio][tilt.agent];
-        let by_agent = tilts
-            .chunks(margins.len())
-            .map(|own| own.iter().map(log_bound).fold(f64::NEG_INFINITY, f64::max));
-        let log_units = by_agent.cycle().take(agents.len()).collect();
+        // Agents that share the first one's tilts share its unit too.
+        log_units.resize(agents.len(), log_units[0]);
+
         Ok(Self {
             experiment,
             compiled,
@@ -135,35 +103,10 @@ impl<'a> Rare<'a> {
 
     /// Runs some trials.
     pub fn run(&self, trials: Range<u64>) -> Weights {
-        let (stride, population) = (self.tilts.len() as u64, self.experiment.population);
-        let at_once = (LANES
-            * (20_000 / (population.agents() * population.hypotheses())).clamp(1, MOST_BATCHES))
-            as u64;
-        let stratum = |index: u64| {
-            let first = trials
-                .start
-                .saturating_add((index + stride - trials.start % stride) % stride);
-            let count = trials.end.saturating_sub(first).div_ceil(stride);
-            let part = |part: u64| {
-                let (tilt, first, count) = (
-                    &self.tilts[index as usize],
-                    first + part * at_once * stride,
-                    at_once.min(count - part * at_once),
-                );
-                match &self.compiled {
-                    Compiled::Single(program) => self.run_tilted(program, tilt, first, count),
-                    Compiled::Double(program) => self.run_tilted(program, tilt, first, count),
-                }
-            };
-            (0..count.div_ceil(at_once))
-                .into_par_iter()
-                .map(part)
-                .reduce(
-                    || Stratum::empty(self.agents.len()),
-                    |sum, part| sum.plus(&part),
-                )
-        };
-        let strata = (0..stride).into_par_iter().map(stratum).collect();
+        let strata = (0..self.tilts.len())
+            .into_par_iter()
+            .map(|index| self.run_stratum(index, &trials))
+            .collect();
         Weights {
             seed: self.seed,
             agents: self.agents.clone(),
@@ -173,266 +116,150 @@ impl<'a> Rare<'a> {
         }
     }
 
-    /// Runs `count` trials under one tilt, from `first` on.
-    fn run_tilted<R: Real>(
+    /// The distance between two trials of one tilt. Trial t takes tilt t mod `stride`.
+    fn stride(&self) -> u64 {
+        self.tilts.len() as u64
+    }
+
+    /// Runs those of the trials that take the tilt with this index.
+    fn run_stratum(&self, index: usize, trials: &Range<u64>) -> Stratum {
+        let tilt = &self.tilts[index];
+        let stride = self.stride();
+        let to_first = (index as u64 + stride - trials.start % stride) % stride;
+        let first = trials.start.saturating_add(to_first);
+        let count = trials.end.saturating_sub(first).div_ceil(stride);
+
+        let group_size = self.group_size();
+        let run_group = |group: u64| {
+            let done = group * group_size;
+            let first = first + done * stride;
+            let count = group_size.min(count - done);
+            match &self.compiled {
+                Compiled::Single(program) => self.run_group(program, tilt, first, count),
+                Compiled::Double(program) => self.run_group(program, tilt, first, count),
+            }
+        };
+        let empty = || Stratum::new(0, self.agents.len());
+        let merged = |mut total: Stratum, group: Stratum| {
+            total.merge(&group);
+            total
+        };
+        let groups = (0..count.div_ceil(group_size)).into_par_iter();
+        groups.map(run_group).reduce(empty, merged)
+    }
+
+    /// The trials in a full group.
+    fn group_size(&self) -> u64 {
+        let population = self.experiment.population;
+        let batch_ratios = population.agents() * population.hypotheses();
+        let batches = (MAX_GROUP_RATIOS / batch_ratios).clamp(1, MAX_GROUP_BATCHES);
+        (LANES * batches) as u64
+    }
+
+    /// Runs `count` trials of one tilt, from trial `first` on.
+    fn run_group<R: Real>(
         &self,
         program: &Program<R>,
         tilt: &Tilt,
         first: u64,
         count: u64,
     ) -> Stratum {
-        let (
-            Experiment {
-                population,
-                timeline,
-                steps,
-                ..
-            },
-            stride,
-        ) = (self.experiment, self.tilts.len() as u64);
-        let lanes = |done: u64| (count - done).min(LANES as u64);
-        let batch = |done: u64| {
-            (
-                lanes(done),
-                Batch::new(
-                    program,
-                    Level::new(),
-                    Streams::new(self.seed, first + done * stride, stride),
-                    lanes(done),
-                ),
-            )
-        };
-        let mut batches: Vec<_> = (0..count).step_by(LANES).map(batch).collect();
-        let (table, mut unused) = (
-            self.experiment.coefficients(tilt.agent),
-            vec![0; program.columns],
-        );
-        for Stretch {
-            first,
-            last,
-            truth: holding,
-        } in timeline.stretches(steps)
-        {
-            let (phase, evidence) = (
-                &program.phases[&holding],
-                tilted_evidence(&self.experiment, tilt, holding),
-            );
-            let sampler = |(&coefficient, &kind): (&f64, &usize)| {
-                Sampler::tilted(
-                    &population.kinds()[kind].data()[holding],
-                    &evidence[kind],
-                    tilt.slope * coefficient,
-                )
-            };
-            for age in (steps - last..=steps - first).rev() {
-                let row = table.chunks(population.agents()).nth(age as usize);
-                let samplers: Option<Vec<Sampler>> =
-                    row.map(|row| row.iter().zip(population.kind_of()).map(sampler).collect());
-                let draw = samplers.as_deref().map_or(Draw::Plain, Draw::Tilted);
-                unused.fill(0);
-                batches
-                    .iter_mut()
-                    .for_each(|(_, batch)| batch.sweep(program, phase, draw, &mut unused));
-            }
+        let stride = self.stride();
+        let mut batches = Vec::new();
+        for done in (0..count).step_by(LANES) {
+            let streams = Streams::new(self.seed, first + done * stride, stride);
+            batches.push(Batch::new(program, Level::new(), streams, count - done));
         }
+        self.advance(program, tilt, &mut batches);
 
-        let (phase, mut stratum) = (
-            &program.phases[&self.experiment.last_stretch().truth],
-            Stratum {
-                trials: count,
-                ..Stratum::empty(self.agents.len())
-            },
-        );
-        for (lanes, mut batch) in batches {
-            batch.sweep(program, phase, Draw::Nothing, &mut unused);
-            for lane in 0..lanes as usize {
-                let log_density = |tilt: &Tilt| {
-                    tilt.slope * batch.ratios(program, tilt.agent)[tilt.ratio][lane].into()
-                        - tilt.log_normaliser
-                };
-                let log_weight = (stride as f64).ln()
-                    - self
-                        .tilts
-                        .iter()
-                        .map(log_density)
-                        .fold(f64::NEG_INFINITY, log_add);
-                for ((&agent, log_unit), sums) in self
-                    .agents
-                    .iter()
-                    .zip(&self.log_units)
-                    .zip(&mut stratum.sums)
-                {
-                    if batch
-                        .ratios(program, agent)
-                        .iter()
-                        .zip(&phase.margins[agent * program.ratios..])
-                        .any(|(row, &margin)| row[lane].into() <= margin.into())
-                    {
-                        let weight = (log_weight - log_unit).exp();
-                        *sums = [
-                            sums[0].saturating_add((weight / QUANTUM) as u128),
-                            sums[1].saturating_add((weight * weight / QUANTUM) as u128),
-                        ];
-                    }
-                }
+        let truth = self.experiment.last_stretch().truth;
+        let phase = &program.phases[&truth];
+        let mut ignored_counts = vec![0; program.columns];
+        let mut stratum = Stratum::new(count, self.agents.len());
+        for mut batch in batches {
+            batch.sweep(program, phase, Draw::Nothing, &mut ignored_counts);
+            for lane in 0..batch.trials() {
+                self.add_errors(program, &phase.margins, &batch, lane, &mut stratum);
             }
         }
         stratum
     }
-}
 
-/// Each kind's evidence for the last truth against a tilt's hypothesis, while `holding` holds.
-fn tilted_evidence(experiment: &Experiment, tilt: &Tilt, holding: usize) -> Vec<Evidence> {
-    experiment
-        .population
-        .kinds()
-        .iter()
-        .map(|sensor| sensor.evidence(experiment.last_stretch().truth, tilt.other, holding))
-        .collect()
-}
+    /// Draws every step's observations under a tilt. Only the last step's combining is left to do.
+    fn advance<R: Real>(&self, program: &Program<R>, tilt: &Tilt, batches: &mut [Batch<R>]) {
+        let experiment = &self.experiment;
+        let steps = experiment.steps;
+        let agents = experiment.population.agents();
+        let coefficients = experiment.coefficients(tilt.agent);
+        let mut ignored_counts = vec![0; program.columns];
 
-/// Sums K(ŝ) term by term, since any error in it would be a bias. It eases an ŝ that is just outside the domain.
-fn normalise(experiment: &Experiment, tilt: &mut Tilt) {
-    let (
-        Experiment {
-            population,
-            timeline,
-            steps,
-            ..
-        },
-        table,
-    ) = (*experiment, experiment.coefficients(tilt.agent));
-    for easing in (0..60)
-        .map(|attempt| 1.0 - 0.02 * f64::from(attempt))
-        .chain([0.0])
-    {
-        tilt.slope *= easing.max(0.0);
-        tilt.log_normaliser = 0.0;
-        for Stretch {
-            first,
-            last,
-            truth: holding,
-        } in timeline.stretches(steps)
-        {
-            let evidence = tilted_evidence(experiment, tilt, holding);
-            let rows = table
-                .chunks(population.agents())
-                .skip((steps - last) as usize)
-                .take((last + 1 - first) as usize);
-            let terms = rows.flat_map(|row| row.iter().zip(population.kind_of()));
-            tilt.log_normaliser += terms
-                .map(|(coefficient, &kind)| evidence[kind].at(tilt.slope * coefficient).value)
-                .sum::<f64>();
-        }
-        if tilt.log_normaliser.is_finite() {
-            return;
-        }
-    }
-}
+        for stretch in experiment.timeline.stretches(steps) {
+            let holding = stretch.truth;
+            let phase = &program.phases[&holding];
+            let evidence = tilt.evidence(experiment, holding);
+            for step in stretch.first..=stretch.last {
+                // A step that is too old to have coefficients has faded, and needs no tilt.
+                let age = (steps - step) as usize;
+                let row = coefficients.chunks(agents).nth(age);
+                let samplers = row.map(|row| self.tilted_samplers(tilt, row, &evidence, holding));
+                let draw = match &samplers {
+                    Some(samplers) => Draw::Tilted(samplers),
+                    None => Draw::Plain,
+                };
 
-/// The trials of one tilt, with each agent's sum of error weights and of their squares.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct Stratum {
-    trials: u64,
-    sums: Vec<[u128; 2]>,
-}
-
-impl Stratum {
-    fn empty(agents: usize) -> Self {
-        Self {
-            trials: 0,
-            sums: vec![[0; 2]; agents],
+                ignored_counts.fill(0);
+                for batch in batches.iter_mut() {
+                    batch.sweep(program, phase, draw, &mut ignored_counts);
+                }
+            }
         }
     }
 
-    fn plus(&self, other: &Self) -> Self {
-        let sums = self
-            .sums
-            .iter()
-            .zip(&other.sums)
-            .map(|(own, other)| [0, 1].map(|power| own[power].saturating_add(other[power])));
-        Self {
-            trials: self.trials + other.trials,
-            sums: sums.collect(),
+    /// Each agent's sampler at a step where its evidence has the given coefficient.
+    fn tilted_samplers(
+        &self,
+        tilt: &Tilt,
+        coefficients: &[f64],
+        evidence: &[Evidence],
+        holding: usize,
+    ) -> Vec<Sampler> {
+        let population = self.experiment.population;
+        let mut samplers = Vec::with_capacity(coefficients.len());
+        for (coefficient, &kind) in coefficients.iter().zip(population.kind_of()) {
+            let data = &population.kinds()[kind].data()[holding];
+            samplers.push(Sampler::tilted(
+                data,
+                &evidence[kind],
+                tilt.slope * coefficient,
+            ));
         }
-    }
-}
-
-/// An error probability from weighted trials.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct RareEstimate {
-    /// The natural log of the estimate, which is −∞ if no error was seen.
-    pub log_error: f64,
-    /// The natural log of its standard error.
-    pub log_standard_error: f64,
-    /// The natural log of Chernoff's bound on the largest pairwise error, which needs no trials.
-    pub log_bound: f64,
-    /// (Σw)² / Σw² over the weights of the errors.
-    pub effective_sample_size: f64,
-    /// Whether that is at least 100.
-    pub reliable: bool,
-}
-
-/// The weighted errors of some agents at the last step, over some trials.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Weights {
-    seed: u64,
-    agents: Vec<usize>,
-    log_units: Vec<f64>,
-    trials: Trials,
-    strata: Vec<Stratum>,
-}
-
-impl Weights {
-    /// Adds the weights of other trials of the same simulation.
-    pub fn merge(&mut self, other: &Self) -> Result<(), SimulateError> {
-        if (self.seed, &self.agents, &self.log_units, self.strata.len())
-            != (
-                other.seed,
-                &other.agents,
-                &other.log_units,
-                other.strata.len(),
-            )
-        {
-            return Err(SimulateError::Unlike);
-        }
-        self.trials = self.trials.merged(&other.trials)?;
-        self.strata
-            .iter_mut()
-            .zip(&other.strata)
-            .for_each(|(own, other)| *own = own.plus(other));
-        Ok(())
+        samplers
     }
 
-    /// The number of trials.
-    pub fn trials(&self) -> u64 {
-        self.trials.count()
-    }
-
-    /// The error of the agent at a place in the list of those of interest. `None` if some tilt has under two trials.
-    pub fn estimate(&self, place: usize) -> Option<RareEstimate> {
-        let (mut error, mut variance, mut total, mut total_squares) = (0.0, 0.0, 0.0, 0.0);
-        for stratum in &self.strata {
-            let (trials, [sum, squares]) = (
-                Some(stratum.trials as f64).filter(|&trials| trials >= 2.0)?,
-                stratum.sums[place].map(|sum| sum as f64 * QUANTUM),
-            );
-            error += sum / trials;
-            variance += (squares - sum * sum / trials).max(0.0) / (trials * (trials - 1.0));
-            (total, total_squares) = (total + sum, total_squares + squares);
+    /// Adds the weight of one finished trial to each agent of interest that erred in it.
+    fn add_errors<R: Real>(
+        &self,
+        program: &Program<R>,
+        margins: &[R],
+        batch: &Batch<R>,
+        lane: usize,
+        stratum: &mut Stratum,
+    ) {
+        // weight = J / Σ_j exp(ŝ_j λ_j − K_j), over all J tilts.
+        let mut log_sum = f64::NEG_INFINITY;
+        for tilt in &self.tilts {
+            let value = batch.ratios(program, tilt.agent)[tilt.ratio][lane];
+            log_sum = log_add(log_sum, tilt.log_likelihood_ratio(value.into()));
         }
-        let (log_bound, log_tilts) = (self.log_units[place], (self.strata.len() as f64).ln());
-        let effective_sample_size = if total_squares > 0.0 {
-            total * total / total_squares
-        } else {
-            0.0
-        };
-        Some(RareEstimate {
-            log_error: (log_bound - log_tilts + error.ln()).min(0.0),
-            log_standard_error: log_bound - log_tilts + 0.5 * variance.ln(),
-            log_bound: log_bound.min(0.0),
-            effective_sample_size,
-            reliable: effective_sample_size >= TRUSTED_SAMPLE,
-        })
+        let log_weight = (self.tilts.len() as f64).ln() - log_sum;
+
+        for (place, &agent) in self.agents.iter().enumerate() {
+            let own_margins = &margins[agent * program.ratios..];
+            let mut ratios = batch.ratios(program, agent).iter().zip(own_margins);
+            let erred = ratios.any(|(row, &margin)| row[lane].into() <= margin.into());
+            if erred {
+                stratum.add_error(place, (log_weight - self.log_units[place]).exp());
+            }
+        }
     }
 }
