@@ -1,157 +1,168 @@
-//! SVG elements, text and colours.
+//! SVG elements. Lengths are in pixels, from the top left corner.
 
-/// Paul Tol's muted scheme, which people with any common colour blindness can tell apart, and black.
-pub const PALETTE: [&str; 10] = [
-    "#332288", "#cc6677", "#117733", "#88ccee", "#882255", "#ddcc77", "#44aa99", "#aa4499",
-    "#999933", "#000000",
-];
-/// Text, and what really happened.
-pub const INK: &str = "#222222";
-/// Baselines, and whatever the palette has no colour left for.
-pub const MUTED: &str = "#999999";
+use crate::colours::INK;
+use crate::text::{escape, shortened, text_width};
 
+/// The width of every figure.
 pub(crate) const WIDTH: f64 = 520.0;
-pub(crate) const RULE: &str = "#e4e4e4";
+/// How far below the middle of a line of text its baseline is. SVG places text by its baseline.
+pub(crate) const BASELINE: f64 = 4.0;
 
-/// The colour of the hypothesis, policy or expert with this index.
-pub fn colour(index: usize) -> &'static str {
-    PALETTE.get(index).unwrap_or(&MUTED)
+/// `(x, y)`.
+pub(crate) type Point = (f64, f64);
+
+/// How a line is drawn.
+#[derive(Clone, Copy)]
+pub(crate) struct Stroke<'a> {
+    colour: &'a str,
+    width: f64,
+    dashed: bool,
 }
 
-/// Text as it must be written in HTML or XML, which cannot hold most control characters at all.
-pub(crate) fn escape(text: &str) -> String {
-    let letter = |letter: char| match letter {
-        '&' | '<' | '>' | '"' | '\'' => format!("&#{};", letter as u32),
-        _ if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') => {
-            "\u{fffd}".to_owned()
+impl<'a> Stroke<'a> {
+    /// The faint line at each tick.
+    pub const GRID: Self = Self::solid("#e4e4e4", 1.0);
+
+    pub const fn solid(colour: &'a str, width: f64) -> Self {
+        Self {
+            colour,
+            width,
+            dashed: false,
         }
-        _ => letter.to_string(),
-    };
-    text.chars().map(letter).collect()
-}
-
-/// A generous width for text at 13 pixels, since the reader's font is not known.
-pub(crate) fn text_width(text: &str) -> f64 {
-    let letter = |letter: char| match letter {
-        'i' | 'j' | 'l' | '.' | ',' | ' ' | '\'' => 4.3,
-        'm' | 'w' | 'M' | 'W' | '%' | '@' => 13.0,
-        'A'..='Z' | '&' | '<' | '>' | '=' | '+' | '#' => 10.5,
-        _ if letter >= '\u{1100}' => 14.0,
-        _ => 8.3,
-    };
-    text.chars().map(letter).sum()
-}
-
-/// The text, with its middle cut out if it would be wider than `room`. Names often differ only at their ends.
-pub(crate) fn shortened(text: &str, room: f64) -> String {
-    if text_width(text) <= room {
-        return text.to_owned();
     }
-    let letters: Vec<char> = text.chars().collect();
-    let cut = |kept: usize| {
-        letters[..kept - kept / 2]
-            .iter()
-            .chain(&['…'])
-            .chain(&letters[letters.len() - kept / 2..])
-            .collect::<String>()
-    };
-    (0..letters.len().min(120))
-        .rev()
-        .map(cut)
-        .find(|text| text_width(text) <= room)
-        .unwrap_or_default()
+
+    pub const fn dashed(colour: &'a str, width: f64) -> Self {
+        Self {
+            colour,
+            width,
+            dashed: true,
+        }
+    }
+}
+
+/// A name in a legend, with a sample of its colour.
+pub(crate) struct LegendEntry<'a> {
+    name: &'a str,
+    sample: Stroke<'a>,
+}
+
+impl<'a> LegendEntry<'a> {
+    pub fn solid(name: &'a str, colour: &'a str) -> Self {
+        let sample = Stroke::solid(colour, 5.0);
+        Self { name, sample }
+    }
+
+    pub fn dashed(name: &'a str, colour: &'a str) -> Self {
+        let sample = Stroke::dashed(colour, 2.5);
+        Self { name, sample }
+    }
 }
 
 /// An SVG image being drawn.
 #[derive(Default)]
-pub(crate) struct Canvas(String);
+pub(crate) struct Canvas {
+    elements: String,
+}
 
 impl Canvas {
-    pub fn raw(&mut self, element: String) {
-        self.0 += &element;
+    /// Adds markup as it is, with no escaping.
+    pub fn raw(&mut self, markup: &str) {
+        self.elements += markup;
     }
 
-    pub fn text(&mut self, (x, y): (f64, f64), anchor: &str, text: &str, extra: &str) {
-        self.raw(format!(
-            r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}"{extra}>{}</text>"#,
-            escape(text)
+    /// `anchor` is the part of the text that is at the point: `start`, `middle` or `end`.
+    pub fn text(&mut self, at: Point, anchor: &str, text: &str) {
+        self.styled_text(at, anchor, text, "");
+    }
+
+    /// Text with more attributes, each after a space.
+    pub fn styled_text(&mut self, (x, y): Point, anchor: &str, text: &str, attributes: &str) {
+        let text = escape(text);
+        self.raw(&format!(
+            r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}"{attributes}>{text}</text>"#
         ));
     }
 
     /// Text that reads upwards.
-    pub fn upright_text(&mut self, (x, y): (f64, f64), anchor: &str, text: &str) {
-        self.text(
-            (x, y),
-            anchor,
-            text,
-            &format!(r#" transform="rotate(-90 {x:.1} {y:.1})""#),
-        );
+    pub fn upright_text(&mut self, (x, y): Point, anchor: &str, text: &str) {
+        let rotation = format!(r#" transform="rotate(-90 {x:.1} {y:.1})""#);
+        self.styled_text((x, y), anchor, text, &rotation);
     }
 
-    pub fn rectangle(&mut self, (x, y): (f64, f64), (width, height): (f64, f64), fill: &str) {
-        self.raw(format!(
-            r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" fill="{fill}"/>"#
+    pub fn rectangle(&mut self, (x, y): Point, width: f64, height: f64, fill: &str) {
+        let size = format!(r#"width="{width:.1}" height="{height:.1}""#);
+        self.raw(&format!(
+            r#"<rect x="{x:.1}" y="{y:.1}" {size} fill="{fill}"/>"#
         ));
     }
 
-    pub fn circle(&mut self, (x, y): (f64, f64), radius: f64, fill: &str, stroke: &str) {
-        self.raw(format!(
+    pub fn circle(&mut self, (x, y): Point, radius: f64, fill: &str, stroke: &str) {
+        self.raw(&format!(
             r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius:.1}" fill="{fill}" stroke="{stroke}"/>"#
         ));
     }
 
-    pub fn line(&mut self, points: &[(f64, f64)], colour: &str, width: f64, dashed: bool) {
-        let dashes = if dashed {
-            r#" stroke-dasharray="5 3""#
-        } else {
-            ""
-        };
-        self.raw(format!(
-            r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="{width:.1}"{dashes}/>"#,
-            coordinates(points)
+    pub fn line(&mut self, points: &[Point], stroke: Stroke) {
+        let Stroke { colour, width, .. } = stroke;
+        let mut style = format!(r#"fill="none" stroke="{colour}" stroke-width="{width:.1}""#);
+        if stroke.dashed {
+            style += r#" stroke-dasharray="5 3""#;
+        }
+        let points = coordinates(points);
+        self.raw(&format!(r#"<polyline points="{points}" {style}/>"#));
+    }
+
+    /// A translucent polygon.
+    pub fn area(&mut self, points: &[Point], colour: &str) {
+        let points = coordinates(points);
+        self.raw(&format!(
+            r#"<polygon points="{points}" fill="{colour}" fill-opacity="0.3"/>"#
         ));
     }
 
-    pub fn area(&mut self, points: &[(f64, f64)], colour: &str) {
-        self.raw(format!(
-            r#"<polygon points="{}" fill="{colour}" fill-opacity="0.3"/>"#,
-            coordinates(points)
-        ));
-    }
+    /// Lays out the entries that have a name in rows below `top`, and returns where they end.
+    pub fn legend(&mut self, top: f64, entries: &[LegendEntry]) -> f64 {
+        const SAMPLE_LENGTH: f64 = 19.0;
+        const NAME_OFFSET: f64 = 24.0;
+        const GAP: f64 = 12.0;
+        const ROW_HEIGHT: f64 = 19.0;
 
-    /// Lays out `(name, colour, dashed)` in rows from `top`, and returns where they end.
-    pub fn legend<'a>(
-        &mut self,
-        top: f64,
-        entries: impl IntoIterator<Item = (&'a str, &'a str, bool)>,
-    ) -> f64 {
-        let (mut x, mut y) = (WIDTH, top);
-        for (name, colour, dashed) in entries.into_iter().filter(|(name, _, _)| !name.is_empty()) {
-            let name = shortened(name, 210.0);
-            if x + 24.0 + text_width(&name) > WIDTH - 4.0 {
-                (x, y) = (12.0, y + 19.0);
+        // Starting at the right edge makes the first entry open a row.
+        let mut x = WIDTH;
+        let mut y = top;
+        for entry in entries {
+            if entry.name.is_empty() {
+                continue;
             }
-            self.line(
-                &[(x, y - 4.0), (x + 19.0, y - 4.0)],
-                colour,
-                if dashed { 2.5 } else { 5.0 },
-                dashed,
-            );
-            self.text((x + 24.0, y), "start", &name, "");
-            x += 36.0 + text_width(&name);
+            let name = shortened(entry.name, 210.0);
+            let fits = x + NAME_OFFSET + text_width(&name) <= WIDTH - 4.0;
+            if !fits {
+                x = GAP;
+                y += ROW_HEIGHT;
+            }
+
+            let middle = y - BASELINE;
+            self.line(&[(x, middle), (x + SAMPLE_LENGTH, middle)], entry.sample);
+            self.text((x + NAME_OFFSET, y), "start", &name);
+            x += NAME_OFFSET + GAP + text_width(&name);
         }
         y + 9.0
     }
 
+    /// The whole image, on white so that it reads on a dark page too.
     pub fn finish(self, height: f64) -> String {
+        let elements = self.elements;
         format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height:.0}" width="{WIDTH}" height="{height:.0}" role="img" font-family="Helvetica, Arial, sans-serif" font-size="13" fill="{INK}" stroke-linejoin="round"><rect width="100%" height="100%" fill="white"/>{}</svg>"#,
-            self.0
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height:.0}\" \
+             width=\"{WIDTH}\" height=\"{height:.0}\" role=\"img\" \
+             font-family=\"Helvetica, Arial, sans-serif\" font-size=\"13\" fill=\"{INK}\" \
+             stroke-linejoin=\"round\">\
+             <rect width=\"100%\" height=\"100%\" fill=\"white\"/>{elements}</svg>"
         )
     }
 }
 
-fn coordinates(points: &[(f64, f64)]) -> String {
+fn coordinates(points: &[Point]) -> String {
     points
         .iter()
         .map(|(x, y)| format!("{x:.1},{y:.1} "))

@@ -1,7 +1,10 @@
 //! Lines, points and bands on two axes.
 
-use crate::Axis;
-use crate::canvas::{Canvas, MUTED, RULE, WIDTH, shortened, text_width};
+use crate::axis::{Axis, Panel, Scale};
+use crate::canvas::{Canvas, LegendEntry, Point, Stroke};
+use crate::colours::MUTED;
+
+const DOT_RADIUS: f64 = 2.6;
 
 /// How a series is drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,6 +50,18 @@ impl Series {
             spread: Vec::new(),
         }
     }
+
+    fn finite_points(&self) -> impl Iterator<Item = Point> {
+        self.points.iter().copied().filter(is_finite)
+    }
+
+    fn legend_entry(&self) -> LegendEntry<'_> {
+        if self.mark == Mark::Dashed {
+            LegendEntry::dashed(&self.name, self.colour)
+        } else {
+            LegendEntry::solid(&self.name, self.colour)
+        }
+    }
 }
 
 /// Series on two axes.
@@ -62,10 +77,6 @@ pub struct Chart {
     pub events: Vec<f64>,
 }
 
-fn is_finite(&(x, y): &(f64, f64)) -> bool {
-    x.is_finite() && y.is_finite()
-}
-
 impl Chart {
     /// A chart with no events.
     pub fn new(x: Axis, y: Axis, series: impl IntoIterator<Item = Series>) -> Self {
@@ -79,111 +90,133 @@ impl Chart {
 
     /// The image, or `None` if it would be empty.
     pub fn svg(&self) -> Option<String> {
-        let points = self
-            .series
-            .iter()
-            .flat_map(|series| &series.points)
-            .filter(|point| is_finite(point));
-        points.clone().next()?;
-        let ends = self
-            .series
-            .iter()
-            .flat_map(|series| &series.spread)
-            .flat_map(|&(low, high)| [low, high]);
-        let (x, y) = (
-            self.x.fitted(points.clone().map(|point| point.0)),
-            self.y.fitted(points.map(|point| point.1).chain(ends)),
-        );
-        let left = 32.0
-            + y.ticks
-                .iter()
-                .map(|(_, text)| text_width(text))
-                .fold(0.0, f64::max);
-        let (across, up, mut canvas) = ([left, WIDTH - 20.0], [262.0, 12.0], Canvas::default());
-        for (value, text) in &y.ticks {
-            canvas.line(
-                &[
-                    (left - 4.0, y.place(*value, up)),
-                    (across[1], y.place(*value, up)),
-                ],
-                RULE,
-                1.0,
-                false,
-            );
-            canvas.text((left - 7.0, y.place(*value, up) + 4.0), "end", text, "");
-        }
-        x.draw_across(&mut canvas, &self.x.label, across, up);
-        canvas.upright_text((15.0, 137.0), "middle", &shortened(&self.y.label, 260.0));
-        canvas.line(
-            &[(left, up[1]), (left, up[0]), (across[1], up[0])],
-            MUTED,
-            1.0,
-            false,
-        );
-        self.events.iter().for_each(|&at| {
-            canvas.line(&up.map(|end| (x.place(at, across), end)), MUTED, 1.2, true)
-        });
+        let plot = self.fitted()?;
+        let mut canvas = Canvas::default();
 
-        let place = |(at, value): (f64, f64)| (x.place(at, across), y.place(value, up));
-        for Series {
-            colour,
-            mark,
-            points,
-            spread,
-            ..
-        } in &self.series
-        {
-            // A bar that reaches zero on a log axis runs to the edge.
-            let spans = points
-                .iter()
-                .zip(spread)
-                .filter(|(point, _)| is_finite(point));
-            let spans: Vec<_> = spans
-                .map(|(&(at, _), &(low, high))| {
-                    [low, high]
-                        .map(|end| place((at, end)))
-                        .map(|(x, y)| (x, y.min(up[0])))
-                })
-                .collect();
-            match mark {
-                Mark::Band => canvas.area(
-                    &spans
-                        .iter()
-                        .map(|span| span[0])
-                        .chain(spans.iter().rev().map(|span| span[1]))
-                        .collect::<Vec<_>>(),
-                    colour,
-                ),
-                Mark::Dots => {
-                    spans
-                        .iter()
-                        .for_each(|span| canvas.line(span, colour, 1.2, false));
-                    points
-                        .iter()
-                        .filter(|point| is_finite(point))
-                        .for_each(|&point| canvas.circle(place(point), 2.6, colour, "none"));
-                }
-                Mark::Line | Mark::Dashed => {
-                    for run in points.split(|point| !is_finite(point)) {
-                        match &run.iter().copied().map(place).collect::<Vec<_>>()[..] {
-                            [] => {}
-                            &[alone] => canvas.circle(alone, 2.6, "none", colour),
-                            run => canvas.line(run, colour, 1.4, *mark == Mark::Dashed),
-                        }
-                    }
-                }
+        plot.draw_axes(&mut canvas);
+        for &event in &self.events {
+            plot.draw_event(&mut canvas, event);
+        }
+        for series in &self.series {
+            plot.draw_series(&mut canvas, series);
+        }
+
+        let entries: Vec<_> = self.series.iter().map(Series::legend_entry).collect();
+        let height = canvas.legend(plot.panel.legend_top(), &entries);
+        Some(canvas.finish(height))
+    }
+
+    /// Scales that hold every point and spread, or `None` if there is no point to draw.
+    fn fitted(&self) -> Option<Plot> {
+        let mut xs = Vec::new();
+        let mut ys = Vec::new();
+        for series in &self.series {
+            for (x, y) in series.finite_points() {
+                xs.push(x);
+                ys.push(y);
+            }
+            for &(low, high) in &series.spread {
+                ys.extend([low, high]);
             }
         }
-        let height = canvas.legend(
-            301.0,
-            self.series.iter().map(|series| {
-                (
-                    series.name.as_str(),
-                    series.colour,
-                    series.mark == Mark::Dashed,
-                )
-            }),
-        );
-        Some(canvas.finish(height))
+        if xs.is_empty() {
+            return None;
+        }
+
+        let x = self.x.fitted(xs);
+        let y = self.y.fitted(ys);
+        let panel = Panel {
+            left: 32.0 + y.tick_width(),
+            top: 12.0,
+            bottom: 262.0,
+        };
+        Some(Plot { panel, x, y })
+    }
+}
+
+fn is_finite(&(x, y): &Point) -> bool {
+    x.is_finite() && y.is_finite()
+}
+
+/// A panel with its two scales.
+struct Plot {
+    panel: Panel,
+    x: Scale,
+    y: Scale,
+}
+
+impl Plot {
+    /// From values to pixels.
+    fn place(&self, (x, y): Point) -> Point {
+        (self.panel.x(&self.x, x), self.panel.y(&self.y, y))
+    }
+
+    fn draw_axes(&self, canvas: &mut Canvas) {
+        self.panel.draw_y_ticks(canvas, &self.y);
+        self.panel.draw_x_axis(canvas, &self.x);
+        self.panel.draw_y_label(canvas, &self.y);
+
+        let Panel { left, top, bottom } = self.panel;
+        let frame = [(left, top), (left, bottom), (Panel::RIGHT, bottom)];
+        canvas.line(&frame, Stroke::solid(MUTED, 1.0));
+    }
+
+    fn draw_event(&self, canvas: &mut Canvas, event: f64) {
+        let x = self.panel.x(&self.x, event);
+        let line = [(x, self.panel.bottom), (x, self.panel.top)];
+        canvas.line(&line, Stroke::dashed(MUTED, 1.2));
+    }
+
+    fn draw_series(&self, canvas: &mut Canvas, series: &Series) {
+        let colour = series.colour;
+        match series.mark {
+            Mark::Line => self.draw_curve(canvas, series, Stroke::solid(colour, 1.4)),
+            Mark::Dashed => self.draw_curve(canvas, series, Stroke::dashed(colour, 1.4)),
+            Mark::Dots => {
+                for bar in self.spread_bars(series) {
+                    canvas.line(&bar, Stroke::solid(colour, 1.2));
+                }
+                for point in series.finite_points() {
+                    canvas.circle(self.place(point), DOT_RADIUS, colour, "none");
+                }
+            }
+            Mark::Band => {
+                // The outline goes out along the low ends, and back along the high ones.
+                let bars = self.spread_bars(series);
+                let mut outline: Vec<Point> = bars.iter().map(|&[low, _]| low).collect();
+                outline.extend(bars.iter().rev().map(|&[_, high]| high));
+                canvas.area(&outline, colour);
+            }
+        }
+    }
+
+    fn draw_curve(&self, canvas: &mut Canvas, series: &Series, stroke: Stroke) {
+        for unbroken in series.points.split(|point| !is_finite(point)) {
+            let pixels: Vec<Point> = unbroken.iter().map(|&point| self.place(point)).collect();
+            match pixels[..] {
+                [] => {}
+                // A line through one point would not show.
+                [alone] => canvas.circle(alone, DOT_RADIUS, "none", series.colour),
+                _ => canvas.line(&pixels, stroke),
+            }
+        }
+    }
+
+    /// The pixels of the low and the high end of the spread, at each point that is drawn.
+    fn spread_bars(&self, series: &Series) -> Vec<[Point; 2]> {
+        // Zero is infinitely far down a log axis, so a bar that reaches it stops at the edge.
+        let place_end = |at: f64, value: f64| {
+            let (x, y) = self.place((at, value));
+            (x, y.min(self.panel.bottom))
+        };
+
+        let mut bars = Vec::new();
+        for (point, &(low, high)) in series.points.iter().zip(&series.spread) {
+            if is_finite(point) {
+                let (at, _) = *point;
+                bars.push([place_end(at, low), place_end(at, high)]);
+            }
+        }
+        bars
     }
 }

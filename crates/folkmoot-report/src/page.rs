@@ -1,16 +1,29 @@
 //! The report's page.
 
-use crate::canvas::escape;
+use crate::text::escape;
 
 const STYLE: &str = "\
-body{font:16px/1.5 Helvetica,Arial,sans-serif;color:#222;background:#fff;max-width:1120px;margin:0 auto;padding:20px 14px;\
-overflow-wrap:anywhere}h1{font-size:15px;color:#666;margin:0}h2{font-size:17px;margin:0 0 6px}\
-.answer{font-size:23px;line-height:1.3;margin:6px 0 14px}code{font-size:.9em;background:#f1f1f4;padding:0 3px}ul{padding-left:20px;color:#444}\
-main{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,440px),1fr));gap:28px 36px;margin:26px 0}\
-figure{margin:0;min-width:0;break-inside:avoid}svg{width:100%;height:auto}figcaption{font-size:14px;color:#555}\
-footer{border-top:1px solid #ddd;padding-top:14px;font-size:14px;break-inside:avoid}\
-dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:2px 18px}dt{color:#666}dd{margin:0}\
-@media print{main{grid-template-columns:1fr 1fr}body{padding:0;print-color-adjust:exact}}";
+    body{font:16px/1.5 Helvetica,Arial,sans-serif;color:#222;background:#fff;\
+        max-width:1120px;margin:0 auto;padding:20px 14px;overflow-wrap:anywhere}\
+    h1{font-size:15px;color:#666;margin:0}\
+    h2{font-size:17px;margin:0 0 6px}\
+    .answer{font-size:23px;line-height:1.3;margin:6px 0 14px}\
+    code{font-size:.9em;background:#f1f1f4;padding:0 3px}\
+    ul{padding-left:20px;color:#444}\
+    main{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,440px),1fr));\
+        gap:28px 36px;margin:26px 0}\
+    figure{margin:0;min-width:0;break-inside:avoid}\
+    svg{width:100%;height:auto}\
+    figcaption{font-size:14px;color:#555}\
+    footer{border-top:1px solid #ddd;padding-top:14px;font-size:14px;break-inside:avoid}\
+    dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:2px 18px}\
+    dt{color:#666}\
+    dd{margin:0}\
+    @media print{main{grid-template-columns:1fr 1fr}body{padding:0;print-color-adjust:exact}}";
+
+const VIEWPORT: &str = "width=device-width, initial-scale=1";
+/// A second defence after escaping, since names come from the files that were read.
+const SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
 /// An image with its words.
 #[derive(Debug, Clone)]
@@ -33,15 +46,26 @@ impl Figure {
         caption: &str,
         svg: impl Into<Option<String>>,
     ) -> Option<Self> {
-        let svg = svg
-            .into()?
-            .replacen('>', &format!("><title>{}</title>", escape(title)), 1);
+        // Screen readers take the title from the first element inside the opening tag.
+        let opening_end = format!("><title>{}</title>", escape(title));
+        let svg = svg.into()?.replacen('>', &opening_end, 1);
         Some(Self {
             name: name.into(),
             title: title.into(),
             caption: caption.into(),
             svg,
         })
+    }
+
+    fn html(&self) -> String {
+        let name = escape(&self.name);
+        let title = escape(&self.title);
+        let caption = escape(&self.caption);
+        let svg = &self.svg;
+        format!(
+            "<figure id=\"{name}\"><h2>{title}</h2>{svg}\
+             <figcaption>{caption}</figcaption></figure>\n"
+        )
     }
 }
 
@@ -63,35 +87,24 @@ pub struct Page<'a> {
 impl Page<'_> {
     /// The page, with no script and nothing to fetch.
     pub fn html(&self) -> String {
-        let notes: String = self
-            .notes
-            .iter()
-            .map(|note| format!("<li>{}</li>", sentence(note)))
-            .collect();
-        let figure = |Figure {
-                          name,
-                          title,
-                          caption,
-                          svg,
-                      }: &Figure| {
-            format!(
-                "<figure id=\"{}\"><h2>{}</h2>{svg}<figcaption>{}</figcaption></figure>\n",
-                escape(name),
-                escape(title),
-                escape(caption)
-            )
-        };
-        let figures: String = self.figures.iter().map(figure).collect();
-        let settings: String = self
-            .settings
-            .iter()
-            .map(|(name, value)| format!("<dt>{}</dt><dd>{}</dd>", escape(name), escape(value)))
-            .collect();
-        let (title, answer) = (escape(self.title), sentence(self.answer));
+        let title = escape(self.title);
+        let answer = sentence(self.answer);
+        let figures: String = self.figures.iter().map(Figure::html).collect();
+
+        let mut notes = String::new();
+        for note in self.notes {
+            notes += &format!("<li>{}</li>", sentence(note));
+        }
+        let mut settings = String::new();
+        for (name, value) in self.settings {
+            settings += &format!("<dt>{}</dt><dd>{}</dd>", escape(name), escape(value));
+        }
+
+        // The empty icon keeps a browser from asking for one.
         format!(
             r#"<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="{VIEWPORT}">
+<meta http-equiv="Content-Security-Policy" content="{SECURITY_POLICY}">
 <link rel="icon" href="data:,"><title>{title}</title><style>{STYLE}</style></head>
 <body><header><h1>{title}</h1><p class="answer">{answer}</p><ul>{notes}</ul></header>
 <main>{figures}</main>
@@ -101,17 +114,22 @@ impl Page<'_> {
     }
 }
 
-/// A message's text, with the names that it has in backquotes set as code.
+/// A message as HTML, with the names that it has in backquotes set as code.
 fn sentence(text: &str) -> String {
-    if text.matches('`').count() % 2 == 1 {
+    // With a backquote inside a name, there is no telling which parts are names.
+    let backquotes_pair_up = text.matches('`').count().is_multiple_of(2);
+    if !backquotes_pair_up {
         return escape(text);
     }
-    let part = |(index, part): (usize, &str)| {
-        if index % 2 == 1 {
-            format!("<code>{}</code>", escape(part))
+
+    let mut html = String::new();
+    for (index, part) in text.split('`').enumerate() {
+        let is_quoted = index % 2 == 1;
+        if is_quoted {
+            html += &format!("<code>{}</code>", escape(part));
         } else {
-            escape(part)
+            html += &escape(part);
         }
-    };
-    text.split('`').enumerate().map(part).collect()
+    }
+    html
 }

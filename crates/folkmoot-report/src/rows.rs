@@ -1,192 +1,189 @@
 //! Figures with a named row for each thing: bars, ribbons over time, and grids of numbers.
 
-use crate::canvas::{Canvas, INK, PALETTE, WIDTH, colour, shortened, text_width};
-use crate::{Axis, Ribbon};
+use std::ops::Range;
 
-/// Writes each name at the middle of its row, and returns where the rows start.
-fn row_names<'a>(
-    canvas: &mut Canvas,
-    names: impl Iterator<Item = &'a str>,
-    top: f64,
-    pitch: f64,
-) -> f64 {
-    let names: Vec<String> = names.map(|name| shortened(name, 175.0)).collect();
-    let left = 14.0
-        + names
-            .iter()
-            .map(|name| text_width(name))
-            .fold(0.0, f64::max);
+use crate::axis::{Axis, Panel};
+use crate::canvas::{BASELINE, Canvas, LegendEntry, Stroke, WIDTH};
+use crate::colours::{INK, PALETTE, colour, shade};
+use crate::text::{max_width, shortened};
+use crate::thinning::Ribbon;
+
+/// Writes each name at the middle of its row, and returns the x at which the rows can start.
+fn draw_row_names(canvas: &mut Canvas, names: &[&str], top: f64, row_height: f64) -> f64 {
+    let names: Vec<String> = names.iter().map(|name| shortened(name, 175.0)).collect();
+    let left = 14.0 + max_width(&names);
     for (row, name) in names.iter().enumerate() {
-        canvas.text(
-            (left - 8.0, top + pitch * (row as f64 + 0.5) + 4.0),
-            "end",
-            name,
-            "",
-        );
+        let middle = top + row_height * (row as f64 + 0.5);
+        canvas.text((left - 8.0, middle + BASELINE), "end", name);
     }
     left
 }
 
-/// Each row's bars, as `(value, colour)`, from zero. `legend` names the colours, and `level` is a dashed line.
-/// `None` if no value is finite.
+/// Writes the names of some `(name, contents)`, and returns the panel beside them.
+fn panel_of_rows<T>(canvas: &mut Canvas, rows: &[(String, T)], row_height: f64) -> Panel {
+    let names: Vec<&str> = rows.iter().map(|(name, _)| name.as_str()).collect();
+    let top = 8.0;
+    Panel {
+        left: draw_row_names(canvas, &names, top, row_height),
+        top,
+        bottom: top + row_height * rows.len() as f64,
+    }
+}
+
+/// Horizontal bars from zero, or `None` if no value is finite.
+///
+/// Each row has a name and its bars, as `(value, colour)`. The legend is a list of
+/// `(name, colour)`. A `level`, as `(name, value)`, is a dashed line across all rows.
 pub fn bars(
     label: &str,
     rows: &[(String, Vec<(f64, &str)>)],
     legend: &[(&str, &str)],
     level: Option<(&str, f64)>,
 ) -> Option<String> {
-    let values = rows
-        .iter()
-        .flat_map(|(_, bars)| bars)
-        .map(|bar| bar.0)
-        .filter(|value| value.is_finite());
-    values.clone().next()?;
-    let level = level.filter(|(_, value)| value.is_finite());
-    let (scale, mut canvas) = (
-        Axis::linear(label).fitted(values.chain([0.0]).chain(level.map(|level| level.1))),
-        Canvas::default(),
-    );
-    let pitch = 10.0 + 11.0 * rows[0].1.len() as f64;
-    let across = [
-        row_names(
-            &mut canvas,
-            rows.iter().map(|(name, _)| name.as_str()),
-            8.0,
-            pitch,
-        ),
-        WIDTH - 20.0,
-    ];
-    let bottom = 8.0 + pitch * rows.len() as f64;
-    scale.draw_across(&mut canvas, label, across, [bottom, 8.0]);
-    for (row, (_, bars)) in rows.iter().enumerate() {
-        for (index, &(value, fill)) in bars.iter().enumerate().filter(|(_, bar)| bar.0.is_finite())
-        {
-            let [zero, end] = [0.0, value].map(|value| scale.place(value, across));
-            canvas.rectangle(
-                (
-                    zero.min(end),
-                    13.0 + pitch * row as f64 + 11.0 * index as f64,
-                ),
-                ((end - zero).abs().max(1.0), 10.0),
-                fill,
-            );
-        }
-    }
-    level.into_iter().for_each(|(_, value)| {
-        canvas.line(
-            &[4.0, bottom].map(|y| (scale.place(value, across), y)),
-            INK,
-            1.4,
-            true,
-        )
-    });
-    let entries = legend
-        .iter()
-        .map(|&(name, fill)| (name, fill, false))
-        .chain(level.map(|(name, _)| (name, INK, true)));
-    let height = canvas.legend(bottom + 39.0, entries);
-    Some(canvas.finish(height))
-}
+    const BAR_HEIGHT: f64 = 10.0;
+    const BAR_PITCH: f64 = 11.0;
+    const PADDING: f64 = 5.0;
 
-/// Each row's classes over time. Where a stretch has several, the commonest has the top and a rarer one the foot.
-pub fn ribbons(label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> Option<String> {
-    let length = rows
-        .iter()
-        .map(|(_, ribbon)| ribbon.length())
-        .max()
-        .filter(|&length| length > 0)?;
-    let (scale, mut canvas) = (
-        Axis::linear(label).fitted([0.0, length as f64].into_iter()),
-        Canvas::default(),
-    );
-    let across = [
-        row_names(
-            &mut canvas,
-            rows.iter().map(|(name, _)| name.as_str()),
-            8.0,
-            22.0,
-        ),
-        WIDTH - 20.0,
-    ];
-    let bottom = 8.0 + 22.0 * rows.len() as f64;
-    scale.draw_across(&mut canvas, label, across, [bottom, 8.0]);
-    canvas.raw(r#"<g shape-rendering="crispEdges">"#.into());
-    for (row, (_, ribbon)) in rows.iter().enumerate() {
-        for (rare, offset, height) in [(false, 10.0, 18.0), (true, 22.0, 6.0)] {
-            for (rows, class) in ribbon.runs(rare) {
-                let [start, end] =
-                    [rows.start, rows.end].map(|row| scale.place(row as f64, across));
-                canvas.rectangle(
-                    (start, offset + 22.0 * row as f64),
-                    (end - start + 0.1, height),
-                    colour(class),
-                );
+    let all_bars = rows.iter().flat_map(|(_, bars)| bars);
+    let mut values: Vec<f64> = all_bars.map(|&(value, _)| value).collect();
+    if !values.iter().any(|value| value.is_finite()) {
+        return None;
+    }
+    let level = level.filter(|(_, value)| value.is_finite());
+    values.push(0.0);
+    values.extend(level.map(|(_, value)| value));
+    let scale = Axis::linear(label).fitted(values);
+
+    let mut canvas = Canvas::default();
+    let (_, first_bars) = &rows[0];
+    let row_height = 2.0 * PADDING + BAR_PITCH * first_bars.len() as f64;
+    let panel = panel_of_rows(&mut canvas, rows, row_height);
+    panel.draw_x_axis(&mut canvas, &scale);
+
+    let zero = panel.x(&scale, 0.0);
+    for (row, (_, bars)) in rows.iter().enumerate() {
+        let row_top = panel.top + PADDING + row_height * row as f64;
+        for (index, &(value, fill)) in bars.iter().enumerate() {
+            if value.is_finite() {
+                let end = panel.x(&scale, value);
+                let corner = (zero.min(end), row_top + BAR_PITCH * index as f64);
+                // A zero still gets a sliver, to tell it from a missing value.
+                canvas.rectangle(corner, (end - zero).abs().max(1.0), BAR_HEIGHT, fill);
             }
         }
     }
-    canvas.raw("</g>".into());
-    let named = classes
-        .iter()
-        .map(String::as_str)
-        .take(PALETTE.len())
-        .chain((classes.len() > PALETTE.len()).then_some("others"));
-    let height = canvas.legend(
-        bottom + 39.0,
-        named
-            .enumerate()
-            .map(|(class, name)| (name, colour(class), false)),
-    );
+
+    let mut entries = Vec::new();
+    for &(name, fill) in legend {
+        entries.push(LegendEntry::solid(name, fill));
+    }
+    if let Some((name, value)) = level {
+        let x = panel.x(&scale, value);
+        let line = [(x, panel.top - 4.0), (x, panel.bottom)];
+        canvas.line(&line, Stroke::dashed(INK, 1.4));
+        entries.push(LegendEntry::dashed(name, INK));
+    }
+    let height = canvas.legend(panel.legend_top(), &entries);
     Some(canvas.finish(height))
 }
 
-/// A table of `(shade from 0 to 1, text)`, with a title for its rows and one for its columns.
+/// Each named ribbon's classes over time, or `None` if all are empty.
+///
+/// Where a stretch has several classes, the commonest has the top and the next one the foot.
+pub fn ribbons(label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> Option<String> {
+    const ROW_HEIGHT: f64 = 22.0;
+    const RIBBON_HEIGHT: f64 = 18.0;
+    const FOOT_HEIGHT: f64 = 6.0;
+
+    let length = rows.iter().map(|(_, ribbon)| ribbon.length()).max()?;
+    if length == 0 {
+        return None;
+    }
+    let scale = Axis::linear(label).fitted([0.0, length as f64]);
+    let mut canvas = Canvas::default();
+    let panel = panel_of_rows(&mut canvas, rows, ROW_HEIGHT);
+    panel.draw_x_axis(&mut canvas, &scale);
+
+    // Crisp edges and a slight overlap keep white seams from showing between the runs.
+    canvas.raw(r#"<g shape-rendering="crispEdges">"#);
+    let mut draw_runs = |runs: Vec<(Range<u64>, usize)>, bottom: f64, height: f64| {
+        for (stretch, class) in runs {
+            let start = panel.x(&scale, stretch.start as f64);
+            let width = panel.x(&scale, stretch.end as f64) - start + 0.1;
+            canvas.rectangle((start, bottom - height), width, height, colour(class));
+        }
+    };
+    for (row, (_, ribbon)) in rows.iter().enumerate() {
+        let middle = panel.top + ROW_HEIGHT * (row as f64 + 0.5);
+        let bottom = middle + 0.5 * RIBBON_HEIGHT;
+        draw_runs(ribbon.commonest_runs(), bottom, RIBBON_HEIGHT);
+        draw_runs(ribbon.next_commonest_runs(), bottom, FOOT_HEIGHT);
+    }
+    canvas.raw("</g>");
+
+    let mut entries = Vec::new();
+    for (name, fill) in classes.iter().zip(PALETTE) {
+        entries.push(LegendEntry::solid(name, fill));
+    }
+    if classes.len() > PALETTE.len() {
+        entries.push(LegendEntry::solid("others", colour(PALETTE.len())));
+    }
+    let height = canvas.legend(panel.legend_top(), &entries);
+    Some(canvas.finish(height))
+}
+
+/// A table of shaded cells, with a title for its rows and one for its columns.
+///
+/// `cell` takes a row and a column, and gives a darkness from 0 to 1 and a text.
 pub fn grid(
-    titles: [&str; 2],
+    [row_title, column_title]: [&str; 2],
     rows: &[String],
     columns: &[String],
     cell: impl Fn(usize, usize) -> (f64, String),
 ) -> String {
+    const TOP: f64 = 4.0;
+    const ROW_HEIGHT: f64 = 25.0;
+    /// From the top of a row to the baseline of its text.
+    const TEXT_OFFSET: f64 = 17.0;
+
+    // The rows' title goes under their names.
     let mut canvas = Canvas::default();
-    let left = row_names(
-        &mut canvas,
-        rows.iter().map(String::as_str).chain([titles[0]]),
-        4.0,
-        25.0,
-    );
-    let (pitch, bottom) = (
-        (WIDTH - 8.0 - left) / columns.len() as f64,
-        4.0 + 25.0 * rows.len() as f64,
-    );
+    let mut row_names: Vec<&str> = rows.iter().map(String::as_str).collect();
+    row_names.push(row_title);
+    let left = draw_row_names(&mut canvas, &row_names, TOP, ROW_HEIGHT);
+    let bottom = TOP + ROW_HEIGHT * rows.len() as f64;
+
+    let column_width = (WIDTH - 8.0 - left) / columns.len() as f64;
     let names: Vec<String> = columns.iter().map(|name| shortened(name, 150.0)).collect();
-    let widest = names
-        .iter()
-        .map(|name| text_width(name))
-        .fold(0.0, f64::max);
+    let name_width = max_width(&names);
+    let names_fit_across = name_width < column_width;
+
     for (column, name) in names.iter().enumerate() {
-        let middle = left + pitch * (column as f64 + 0.5);
-        if widest < pitch {
-            canvas.text((middle, bottom + 17.0), "middle", name, "");
+        let middle = left + column_width * (column as f64 + 0.5);
+        if names_fit_across {
+            canvas.text((middle, bottom + TEXT_OFFSET), "middle", name);
         } else {
-            canvas.upright_text((middle + 4.0, bottom + 6.0), "end", name);
+            canvas.upright_text((middle + BASELINE, bottom + 6.0), "end", name);
         }
+
         for row in 0..rows.len() {
-            let ((shade, text), top) = (cell(row, column), 4.0 + 25.0 * row as f64);
-            let [red, green, blue] = [0x33, 0x22, 0x88]
-                .map(|dark| (245.0 + (f64::from(dark) - 245.0) * shade.clamp(0.0, 1.0)) as u8);
-            canvas.rectangle(
-                (middle - 0.5 * pitch, top),
-                (pitch - 1.0, 24.0),
-                &format!("#{red:02x}{green:02x}{blue:02x}"),
-            );
-            canvas.text(
-                (middle, top + 17.0),
-                "middle",
-                &text,
-                if shade > 0.55 { r#" fill="white""# } else { "" },
-            );
+            let (darkness, text) = cell(row, column);
+            let top = TOP + ROW_HEIGHT * row as f64;
+            let corner = (middle - 0.5 * column_width, top);
+            let fill = shade(darkness);
+            canvas.rectangle(corner, column_width - 1.0, ROW_HEIGHT - 1.0, &fill);
+
+            let style = if darkness > 0.55 {
+                r#" fill="white""#
+            } else {
+                ""
+            };
+            canvas.styled_text((middle, top + TEXT_OFFSET), "middle", &text, style);
         }
     }
-    let foot = bottom + 24.0 + if widest < pitch { 14.0 } else { widest };
-    canvas.text((0.5 * (left + WIDTH), foot), "middle", titles[1], "");
-    canvas.finish(foot + 9.0)
+
+    let names_height = if names_fit_across { 14.0 } else { name_width };
+    let title_y = bottom + 24.0 + names_height;
+    canvas.text((0.5 * (left + WIDTH), title_y), "middle", column_title);
+    canvas.finish(title_y + 9.0)
 }

@@ -1,70 +1,103 @@
 //! Streams of any length in a few hundred buckets. When they are all full, neighbours merge.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::PALETTE;
+use crate::canvas::Point;
+use crate::colours::PALETTE;
 
-const BUCKETS: usize = 400;
+/// About one to a pixel of a panel. It is even, so that every bucket has a partner to merge with.
+const MAX_BUCKETS: u64 = 400;
+
+/// What is kept of a stretch of a stream.
+trait Bucket: Copy {
+    /// What is kept of this stretch and the one after it together.
+    fn merged(self, later: Self) -> Self;
+}
 
 #[derive(Debug, Clone, Default)]
 struct Buckets<T> {
     all: Vec<T>,
-    /// Each holds 2 to this power items.
+    /// A full bucket holds 2 to this power items.
     shift: u32,
+    /// The number of items so far.
     length: u64,
 }
 
-impl<T: Copy> Buckets<T> {
+impl<T: Bucket> Buckets<T> {
     #[inline]
-    fn add(&mut self, item: T, merge: impl Fn(T, T) -> T) {
-        if self.length >> self.shift == BUCKETS as u64 {
-            self.all = self
-                .all
-                .chunks(2)
-                .map(|pair| merge(pair[0], pair[1]))
-                .collect();
-            self.shift += 1;
+    fn add(&mut self, item: T) {
+        if self.length >> self.shift == MAX_BUCKETS {
+            self.merge_pairs();
         }
         match self.all.get_mut((self.length >> self.shift) as usize) {
-            Some(last) => *last = merge(*last, item),
+            Some(last) => *last = last.merged(item),
             None => self.all.push(item),
         }
         self.length += 1;
+    }
+
+    fn merge_pairs(&mut self) {
+        let pairs = self.all.chunks(2);
+        self.all = pairs.map(|pair| pair[0].merged(pair[1])).collect();
+        self.shift += 1;
+    }
+
+    /// The items that a bucket holds.
+    fn items_of(&self, bucket: usize) -> Range<u64> {
+        let start = (bucket as u64) << self.shift;
+        start..self.length.min(start + (1 << self.shift))
+    }
+}
+
+/// The lowest and the highest point of a stretch of a curve.
+#[derive(Debug, Clone, Copy, Default)]
+struct Extremes {
+    lowest: Point,
+    highest: Point,
+}
+
+impl Bucket for Extremes {
+    #[inline]
+    fn merged(mut self, later: Self) -> Self {
+        // A gap gives way to any point.
+        let height = |(_, y): Point| y;
+        if height(later.lowest) < height(self.lowest) || height(self.lowest).is_nan() {
+            self.lowest = later.lowest;
+        }
+        if height(later.highest) > height(self.highest) || height(self.highest).is_nan() {
+            self.highest = later.highest;
+        }
+        self
     }
 }
 
 /// A curve, of which each bucket keeps the lowest and the highest point, so that no spike is lost.
 #[derive(Debug, Clone, Default)]
-pub struct Trace(Buckets<[(f64, f64); 2]>);
+pub struct Trace(Buckets<Extremes>);
 
 impl Trace {
     /// Adds a point to the right of the others. A NaN is a gap, which shows once it fills a bucket.
     #[inline]
     pub fn add(&mut self, x: f64, y: f64) {
-        self.0.add([(x, y); 2], |[low, high], [lower, higher]| {
-            [
-                if lower.1 < low.1 || low.1.is_nan() {
-                    lower
-                } else {
-                    low
-                },
-                if higher.1 > high.1 || high.1.is_nan() {
-                    higher
-                } else {
-                    high
-                },
-            ]
+        self.0.add(Extremes {
+            lowest: (x, y),
+            highest: (x, y),
         });
     }
 
-    /// The points kept, in order.
+    /// The points kept, from left to right.
     pub fn points(&self) -> Vec<(f64, f64)> {
-        let mut points: Vec<_> = self
-            .0
-            .all
-            .iter()
-            .flat_map(|&[a, b]| if a.0 <= b.0 { [a, b] } else { [b, a] })
-            .collect();
+        let mut points = Vec::new();
+        for &Extremes { lowest, highest } in &self.0.all {
+            let lowest_is_first = lowest.0 <= highest.0;
+            if lowest_is_first {
+                points.extend([lowest, highest]);
+            } else {
+                points.extend([highest, lowest]);
+            }
+        }
+        // One point can be both extremes of its bucket.
         points.dedup();
         points
     }
@@ -73,46 +106,75 @@ impl Trace {
 impl FromIterator<(f64, f64)> for Trace {
     fn from_iter<Points: IntoIterator<Item = (f64, f64)>>(points: Points) -> Self {
         let mut trace = Self::default();
-        points.into_iter().for_each(|(x, y)| trace.add(x, y));
+        for (x, y) in points {
+            trace.add(x, y);
+        }
         trace
+    }
+}
+
+/// The rows of each class in a stretch. The classes that have no colour share the last count.
+#[derive(Debug, Clone, Copy, Default)]
+struct ClassCounts([u32; PALETTE.len() + 1]);
+
+impl ClassCounts {
+    /// The class with this rank among those that occur, where the commonest has rank 0.
+    fn ranked(&self, rank: usize) -> Option<usize> {
+        let counts = &self.0;
+        let mut classes: Vec<usize> = (0..counts.len()).collect();
+        classes.retain(|&class| counts[class] > 0);
+        classes.sort_by_key(|&class| Reverse(counts[class]));
+        classes.get(rank).copied()
+    }
+}
+
+impl Bucket for ClassCounts {
+    #[inline]
+    fn merged(self, later: Self) -> Self {
+        let sum = |class: usize| self.0[class].saturating_add(later.0[class]);
+        Self(std::array::from_fn(sum))
     }
 }
 
 /// A class at each row, of which each bucket keeps counts, so that no brief change is lost.
 #[derive(Debug, Clone, Default)]
-pub struct Ribbon(Buckets<[u32; PALETTE.len() + 1]>);
+pub struct Ribbon(Buckets<ClassCounts>);
 
 impl Ribbon {
     /// Adds a row's class, if it has one.
     #[inline]
     pub fn add(&mut self, class: Option<usize>) {
-        let counts = std::array::from_fn(|index| {
-            u32::from(class.map(|class| class.min(PALETTE.len())) == Some(index))
-        });
-        self.0.add(counts, |a, b| {
-            std::array::from_fn(|index| a[index].saturating_add(b[index]))
-        });
+        let counted = class.map(|class| class.min(PALETTE.len()));
+        let counts = std::array::from_fn(|index| u32::from(counted == Some(index)));
+        self.0.add(ClassCounts(counts));
     }
 
     pub(crate) fn length(&self) -> u64 {
         self.0.length
     }
 
-    /// The stretches of rows with one commonest class, or if `rare`, with one second commonest.
-    pub fn runs(&self, rare: bool) -> Vec<(Range<u64>, usize)> {
+    /// The stretches of rows that have one commonest class, each with that class.
+    pub fn commonest_runs(&self) -> Vec<(Range<u64>, usize)> {
+        self.runs(0)
+    }
+
+    /// The same for the second commonest class, where there is one.
+    pub fn next_commonest_runs(&self) -> Vec<(Range<u64>, usize)> {
+        self.runs(1)
+    }
+
+    fn runs(&self, rank: usize) -> Vec<(Range<u64>, usize)> {
         let mut runs: Vec<(Range<u64>, usize)> = Vec::new();
-        for (bucket, counts) in (0..).zip(&self.0.all) {
-            let mut present: Vec<usize> = (0..counts.len())
-                .filter(|&class| counts[class] > 0)
-                .collect();
-            present.sort_by_key(|&class| std::cmp::Reverse(counts[class]));
-            let rows = bucket << self.0.shift..self.0.length.min((bucket + 1) << self.0.shift);
-            match (present.get(usize::from(rare)), runs.last_mut()) {
-                (Some(class), Some((run, last))) if last == class && run.end == rows.start => {
-                    run.end = rows.end
+        for (bucket, counts) in self.0.all.iter().enumerate() {
+            let Some(class) = counts.ranked(rank) else {
+                continue;
+            };
+            let rows = self.0.items_of(bucket);
+            match runs.last_mut() {
+                Some((run, run_class)) if *run_class == class && run.end == rows.start => {
+                    run.end = rows.end;
                 }
-                (Some(&class), _) => runs.push((rows, class)),
-                (None, _) => {}
+                _ => runs.push((rows, class)),
             }
         }
         runs

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use folkmoot::network::Policy;
-use folkmoot_report::{Axis, Chart, Figure, MUTED, Mark, PALETTE, Series, Trace, network};
+use folkmoot_report::{Axis, Chart, Figure, Link, MUTED, Mark, PALETTE, Series, Trace, network};
 
 use super::only;
 
@@ -54,7 +54,11 @@ pub(crate) fn graph(policy: &Policy, names: &[String], perron: &[f64]) -> Option
             if from != to
                 && let Some(&from_place) = place_of.get(&from)
             {
-                links.push((from_place, to_place, weight));
+                links.push(Link {
+                    from: from_place,
+                    to: to_place,
+                    weight,
+                });
             }
         }
     }
