@@ -1,6 +1,9 @@
-"""Deployed agents on loopback, beside Zenoh's bare messages and the disk's bare commits. It needs Linux.
+"""Times deployed agents on loopback, beside bare Zenoh messages and bare disk commits.
 
-usage: live.py [FOLDER]. The stores go in FOLDER (by default target/), which should be on a real disk.
+usage: python benches/live.py [FOLDER]
+
+The stores go in FOLDER (by default target/), which should be on a real disk. It needs
+Linux.
 """
 
 import os
@@ -12,63 +15,118 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from harness import ROOT, build, run_json
 
 PROGRAM = build("folkmoot")
 BARE = build("bare")
+JOBS = ("detect", "forecast")
 HOST = "127.0.0.1"
-FIRST_PORT = 17400
+# The agents take the ports after it.
+MIXER_PORT = 17400
+REPEATS = 3
+# The rounds that are not timed, while the links come up.
 WARM_UP = 50
+# Memory is read this many rounds before the end of each tenth of a run, so that the
+# agent is still running at the last reading.
+MEMORY_LEAD = 10
+LONG_RUN = 100_000
 
 
-class Timed(NamedTuple):
-    """The first agent's seconds for each round, and its megabytes after each tenth of them."""
+@dataclass
+class Observed:
+    """The first agent's seconds for each round, and megabytes after each tenth."""
 
-    rounds: list[float]
-    memory: list[float]
+    seconds: list[float]
+    megabytes: list[float]
+
+
+@dataclass
+class Comparison:
+    """Milliseconds for a round, and an agent's peak memory."""
+
+    mean: float
+    percentile_99: float
+    bare_zenoh: float
+    bare_commits: float
+    megabytes: float
+
+    def ratio(self) -> float:
+        return self.mean / (self.bare_zenoh + self.bare_commits)
 
 
 def deploy(work: Path, job: str, agents: int, rounds: int) -> list[Path]:
-    """Writes a ring's folders, each with the rows that it will read, and returns them."""
-    rows = "".join(f"s{agent},{HOST}:{FIRST_PORT + 1 + agent}\n" for agent in range(agents))
-    (work / "hosts.csv").write_text(f"agent,address\n{rows}")
-    flags = ["--hypotheses", "a,b,c"] if job == "detect" else ["--mixer", f"{HOST}:{FIRST_PORT}"]
-    flags += ["--addresses", str(work / "hosts.csv"), "--graph", "ring", "--deadline", "30s", "--out", str(work / "d")]
-    folders = [Path(placed["folder"]) for placed in run_json([PROGRAM, "deploy", job, *flags, "--json"])["agents"]]
+    """Writes and returns a ring's folders, each with the rows that it will read."""
+    hosts = work / "hosts.csv"
+    with hosts.open("w") as file:
+        file.write("agent,address\n")
+        for agent in range(agents):
+            file.write(f"s{agent},{HOST}:{MIXER_PORT + 1 + agent}\n")
+
+    command = [PROGRAM, "deploy", job, "--addresses", hosts, "--graph", "ring"]
+    command += ["--deadline", "30s", "--out", work / "d", "--json"]
+    if job == "detect":
+        command += ["--hypotheses", "a,b,c"]
+        header = "round,a,b,c,outcome"
+    else:
+        command += ["--mixer", f"{HOST}:{MIXER_PORT}"]
+        header = "round,a,b,forecast,outcome"
+    folders = [Path(placed["folder"]) for placed in run_json(command)["agents"]]
+
     draw = random.Random(1).random
     for folder in folders:
-        lines = (f"{index},{draw()},{draw()},{draw()},{index % 7}\n" for index in range(rounds))
-        (folder / "rows.csv").write_text(
-            f"round,a,b,{'c' if job == 'detect' else 'forecast'},outcome\n{''.join(lines)}"
-        )
+        with (folder / "rows.csv").open("w") as file:
+            file.write(f"{header}\n")
+            for index in range(rounds):
+                file.write(f"{index},{draw()},{draw()},{draw()},{index % 7}\n")
     return folders
 
 
-def run(folders: list[Path], rounds: int, command: Callable[[Path], list[str]]) -> Timed:
-    """Runs a process per folder, until the first has printed whom it heard in every round."""
+def resident_megabytes(process: subprocess.Popen[bytes]) -> float:
+    pages = Path(f"/proc/{process.pid}/statm").read_text().split()[1]
+    return int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def observe(process: subprocess.Popen[bytes], rounds: int) -> Observed:
+    """Follows an agent's output until it ends."""
+    assert process.stdout is not None
+    tenth = rounds // 10
+    ends = []
+    megabytes = []
+    for line in process.stdout:
+        # The line that ends a round says who was heard, and it must be everyone.
+        if b"heard" not in line:
+            continue
+        assert b'"silent":["' not in line, line
+        ends.append(time.perf_counter())
+        if len(ends) % tenth == tenth - MEMORY_LEAD:
+            megabytes.append(resident_megabytes(process))
+
+    assert len(ends) == rounds
+    seconds = [after - before for before, after in pairwise(ends[WARM_UP:])]
+    return Observed(seconds, megabytes)
+
+
+def run(
+    folders: list[Path], rounds: int, command: Callable[[Path], list[str]]
+) -> Observed:
+    """Runs a process for each folder, until the first has finished."""
     processes: list[subprocess.Popen[bytes]] = []
     try:
         for folder in folders:
+            output = subprocess.PIPE if folder == folders[0] else subprocess.DEVNULL
             with (folder / "rows.csv").open() as rows:
-                output = subprocess.DEVNULL if processes else subprocess.PIPE
-                processes.append(
-                    subprocess.Popen(command(folder), stdin=rows, stdout=output, stderr=subprocess.DEVNULL)
+                process = subprocess.Popen(
+                    command(folder),
+                    stdin=rows,
+                    stdout=output,
+                    stderr=subprocess.DEVNULL,
                 )
-        times: list[float] = []
-        memory = []
-        for line in processes[0].stdout or []:
-            if b"heard" in line:
-                assert b'"silent":["' not in line, line
-                times.append(time.perf_counter())
-                if len(times) % (rounds // 10) == rounds // 10 - WARM_UP // 5:
-                    pages = Path(f"/proc/{processes[0].pid}/statm").read_text().split()[1]
-                    memory.append(int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6)
-        assert len(times) == rounds
-        return Timed([after - before for before, after in pairwise(times[WARM_UP:])], memory)
+            processes.append(process)
+        return observe(processes[0], rounds)
     finally:
         for process in processes:
             process.kill()
@@ -76,53 +134,81 @@ def run(folders: list[Path], rounds: int, command: Callable[[Path], list[str]]) 
 
 
 def bare_commits(folders: list[Path], job: str, rounds: int) -> float:
-    """The seconds a round for every process at once to overwrite 4 KB and sync it, as often as an agent commits."""
+    """The seconds a round that the disk needs for all processes' commits of 4 KB."""
 
     def commit(folder: Path) -> None:
+        # A forecaster commits its forecast, and then what it learnt from the outcome.
+        is_forecaster = job == "forecast" and folder.name != "mixer"
+        commits = 2 * rounds if is_forecaster else rounds
         with (folder / "bare").open("wb", buffering=0) as file:
-            for index in range(rounds * (2 if job == "forecast" and folder.name != "mixer" else 1)):
+            for index in range(commits):
                 os.pwrite(file.fileno(), bytes([index % 256]) * 4096, 0)
                 os.fdatasync(file.fileno())
 
     began = time.perf_counter()
     with ThreadPoolExecutor(len(folders)) as pool:
+        # Taking the results raises any thread's exception.
         list(pool.map(commit, folders))
     return (time.perf_counter() - began) / rounds
 
 
-def agent(folder: Path) -> list[str]:
+def agent_command(folder: Path) -> list[str]:
     return [PROGRAM, "agent", str(folder)]
 
 
-def compare(parent: Path, job: str, agents: int, rounds: int) -> list[float]:
-    """Milliseconds for the mean round, its 99th percentile, bare Zenoh and the bare disk; and megabytes."""
+def compare(parent: Path, job: str, agents: int, rounds: int) -> Comparison:
+    def bare_command(folder: Path) -> list[str]:
+        return [BARE, str(folder), str(rounds)]
+
     with tempfile.TemporaryDirectory(dir=parent) as work:
         folders = deploy(Path(work), job, agents, rounds)
-        live = run(folders, rounds, agent)
-        zenoh = run(folders, rounds, lambda folder: [BARE, str(folder), str(rounds)])
-        seconds = [statistics.mean(live.rounds), statistics.quantiles(live.rounds, n=100)[98]]
-        seconds += [statistics.mean(zenoh.rounds), bare_commits(folders, job, rounds)]
-        return [1e3 * value for value in seconds] + [max(live.memory)]
+        live = run(folders, rounds, agent_command)
+        zenoh = run(folders, rounds, bare_command)
+        return Comparison(
+            mean=1e3 * statistics.mean(live.seconds),
+            percentile_99=1e3 * statistics.quantiles(live.seconds, n=100)[98],
+            bare_zenoh=1e3 * statistics.mean(zenoh.seconds),
+            bare_commits=1e3 * bare_commits(folders, job, rounds),
+            megabytes=max(live.megabytes),
+        )
+
+
+def report_speed(parent: Path, job: str, agents: int, rounds: int) -> None:
+    runs = [compare(parent, job, agents, rounds) for _ in range(REPEATS)]
+    mean = statistics.median(each.mean for each in runs)
+    slow = statistics.median(each.percentile_99 for each in runs)
+    zenoh = statistics.median(each.bare_zenoh for each in runs)
+    disk = statistics.median(each.bare_commits for each in runs)
+    ratio = statistics.median(each.ratio() for each in runs)
+    megabytes = statistics.median(each.megabytes for each in runs)
+    print(
+        f"{job}, {agents}: {1e3 / mean:.0f}, {mean:.2f}, {slow:.2f}, "
+        f"{zenoh:.2f}, {disk:.2f}, {ratio:.2f}, {megabytes:.1f}",
+        flush=True,
+    )
+
+
+def report_growth(parent: Path, job: str) -> None:
+    with tempfile.TemporaryDirectory(dir=parent) as work:
+        folders = deploy(Path(work), job, agents=4, rounds=LONG_RUN)
+        observed = run(folders, LONG_RUN, agent_command)
+        store = folders[0] / "store"
+        kilobytes = sum(file.stat().st_size for file in store.iterdir()) / 1e3
+    sizes = [round(size, 1) for size in observed.megabytes]
+    print(f"{job}: MB after each 10,000 rounds: {sizes}; store {kilobytes:.0f} KB")
 
 
 def main() -> None:
-    parent = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "target"
-    print("job, ring: rounds/s, mean ms, 99th percentile ms, bare Zenoh ms, bare commits ms, ratio, MB per agent")
-    for job in ("detect", "forecast"):
-        for agents, rounds in ((4, 3000), (32, 400)):
-            runs = [compare(parent, job, agents, rounds) for _ in range(3)]
-            mean, worst, zenoh, disk, memory = map(statistics.median, zip(*runs, strict=True))
-            ratio = statistics.median(mean / (zenoh + disk) for mean, _, zenoh, disk, _ in runs)
-            print(f"{job}, {agents}: {1e3 / mean:.0f}, {mean:.2f}, {worst:.2f}, {zenoh:.2f}, {disk:.2f},", end=" ")
-            print(f"{ratio:.2f}, {memory:.1f}", flush=True)
-    for job in ("detect", "forecast"):
-        with tempfile.TemporaryDirectory(dir=parent) as work:
-            folders = deploy(Path(work), job, 4, 100_000)
-            memory_by_tenth = run(folders, 100_000, agent).memory
-            store = sum(file.stat().st_size for file in (folders[0] / "store").iterdir()) / 1e3
-        print(
-            f"{job}: MB after each 10,000 rounds: {[round(size, 1) for size in memory_by_tenth]}; store {store:.0f} KB"
-        )
+    parent = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "target"
+    print(
+        "job, ring: rounds/s, mean ms, 99th percentile ms, "
+        "bare Zenoh ms, bare commits ms, ratio, MB per agent"
+    )
+    for job in JOBS:
+        report_speed(parent, job, agents=4, rounds=3000)
+        report_speed(parent, job, agents=32, rounds=400)
+    for job in JOBS:
+        report_growth(parent, job)
 
 
 if __name__ == "__main__":

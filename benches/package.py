@@ -1,12 +1,17 @@
-"""The Python package against the Rust program on the same jobs, and its step-by-step forecaster against River's.
+"""Times the Python package beside the program, and its `Forecaster` beside River's.
 
-Install the package first, with `pip install .`.
+usage: pip install . && python benches/package.py
+
+Python starts from a frame or a study's path, and ends with arrays. The program starts
+from a file and ends with files.
 """
 
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,62 +22,105 @@ from river import base, ensemble, optim
 
 import folkmoot
 
-RUNS = 7
+REPEATS = 7
+WATCH = ROOT / "examples/smart-watch"
+STUDY = ROOT / "examples/optimal-policies.toml"
+# For the step-by-step forecasters.
 EXPERTS = 100
+RATE = 0.01
 
 
-def race(first: Callable[[], object], second: Callable[[], object]) -> tuple[float, float]:
+def seconds_of(call: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    call()
+    return time.perf_counter() - began
+
+
+def race(
+    first: Callable[[], object], second: Callable[[], object]
+) -> tuple[float, float]:
     """The median seconds of each, run in turn."""
-    seconds: tuple[list[float], list[float]] = ([], [])
-    for _ in range(RUNS):
-        for times, call in zip(seconds, (first, second), strict=True):
-            began = time.perf_counter()
-            call()
-            times.append(time.perf_counter() - began)
-    return statistics.median(seconds[0]), statistics.median(seconds[1])
+    first_times = []
+    second_times = []
+    for _ in range(REPEATS):
+        first_times.append(seconds_of(first))
+        second_times.append(seconds_of(second))
+    return statistics.median(first_times), statistics.median(second_times)
 
 
-def experts(rounds: int, count: int) -> pd.DataFrame:
+def forecast_table(rounds: int, experts: int) -> pd.DataFrame:
+    """A random walk `y`, and experts that each have a bias and a level of noise."""
     rng = np.random.default_rng(1)
     outcome = np.cumsum(rng.normal(size=rounds))
-    forecasts = outcome[:, None] + rng.normal(size=count) + rng.normal(size=(rounds, count)) * rng.uniform(1, 3, count)
+    biases = rng.normal(size=experts)
+    noise = rng.normal(size=(rounds, experts)) * rng.uniform(1, 3, experts)
+    forecasts = outcome[:, None] + biases + noise
     return pd.DataFrame(forecasts).add_prefix("x").assign(y=outcome).round(3)
 
 
-def batches(folder: Path) -> None:
-    """Python starts from a frame or a path and ends with arrays. The program starts from a file and ends with files."""
-    program, watch, study = build("folkmoot"), ROOT / "examples/smart-watch", ROOT / "examples/optimal-policies.toml"
-    readings = pd.concat([pd.read_csv(watch / "test.csv")] * 125, ignore_index=True).drop(columns="time")
-    tables = {
-        "long": experts(500_000, 5),
-        "wide": experts(100_000, 100),
-        "ring": experts(2000, 300),
-        "readings": readings,
-    }
-    for name, table in tables.items():
-        table.to_csv(folder / name, index=False)
-    folkmoot.fit(watch / "train.csv", label="activity", out=folder / "fit")
-    model = folder / "fit/model.toml"
-    jobs: dict[str, tuple[str, object, dict[str, Any], str]] = {
-        "forecast, 500,000 × 5": ("forecast", "long", {"outcome": "y"}, "forecasts"),
-        "forecast, 100,000 × 100": ("forecast", "wide", {"outcome": "y"}, "forecasts"),
-        "forecast, 2,000 × 300 on a ring": ("forecast", "ring", {"outcome": "y", "graph": "ring"}, "forecasts"),
-        "detect, 500,000 × 6": ("detect", "readings", {"model": model, "graph": "ring"}, "decisions"),
-        "fit, 500,000 × 6": ("fit", "readings", {"label": "activity"}, "summary"),
-        "analyze": ("analyze", study, {}, "runs"),
-        "simulate": ("simulate", study, {"trials": 5000}, "runs"),
-    }
+@dataclass
+class Job:
+    """A command, to be run from Python and as the program."""
 
-    def compare(command: str, source: Any, options: dict[str, Any], wanted: str) -> tuple[float, float]:
-        flags = [word for key, value in options.items() for word in (f"--{key}", value)]
-        line = [program, command, folder / source, *flags, "--json", "--out", folder / "out"]
-        function, given = getattr(folkmoot, command), tables.get(source, source)
-        assert function(given, **options).headline == run_json(line)["headline"]
-        return race(lambda: getattr(function(given, **options), wanted), lambda: run_json(line))
+    title: str
+    command: str
+    source: pd.DataFrame | Path
+    options: dict[str, Any]
+    # The attribute of the result that is read, in case it is worked out on demand.
+    attribute: str
 
-    for name, job in jobs.items():
-        python, rust = compare(*job)
-        print(f"{name}: Python {python:.3f} s, Rust {rust:.3f} s, ratio {python / rust:.2f}", flush=True)
+
+def jobs(model: Path) -> list[Job]:
+    long = forecast_table(500_000, 5)
+    wide = forecast_table(100_000, 100)
+    many = forecast_table(2000, 300)
+    recording = pd.read_csv(WATCH / "test.csv").drop(columns="time")
+    readings = pd.concat([recording] * 125, ignore_index=True)
+
+    central = {"outcome": "y"}
+    ring = {"outcome": "y", "graph": "ring"}
+    fitted = {"model": model, "graph": "ring"}
+    return [
+        Job("forecast, 500,000 × 5", "forecast", long, central, "forecasts"),
+        Job("forecast, 100,000 × 100", "forecast", wide, central, "forecasts"),
+        Job("forecast, 2,000 × 300 on a ring", "forecast", many, ring, "forecasts"),
+        Job("detect, 500,000 × 6", "detect", readings, fitted, "decisions"),
+        Job("fit, 500,000 × 6", "fit", readings, {"label": "activity"}, "summary"),
+        Job("analyze", "analyze", STUDY, {}, "runs"),
+        Job("simulate", "simulate", STUDY, {"trials": 5000}, "runs"),
+    ]
+
+
+def compare(program: str, job: Job, folder: Path) -> None:
+    if isinstance(job.source, Path):
+        path = job.source
+    else:
+        path = folder / "table.csv"
+        job.source.to_csv(path, index=False)
+
+    command = [program, job.command, path, "--json", "--out", folder / "out"]
+    for name, value in job.options.items():
+        command += [f"--{name}", value]
+    call = partial(getattr(folkmoot, job.command), job.source, **job.options)
+    assert call().headline == run_json(command)["headline"]
+
+    python, rust = race(
+        lambda: getattr(call(), job.attribute), lambda: run_json(command)
+    )
+    print(
+        f"{job.title}: Python {python:.3f} s, Rust {rust:.3f} s, "
+        f"ratio {python / rust:.2f}",
+        flush=True,
+    )
+
+
+def compare_jobs() -> None:
+    program = build("folkmoot")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folkmoot.fit(WATCH / "train.csv", label="activity", out=folder / "fit")
+        for job in jobs(folder / "fit/model.toml"):
+            compare(program, job, folder)
 
 
 class Column(base.Regressor):  # type: ignore[misc]
@@ -88,36 +136,49 @@ class Column(base.Regressor):  # type: ignore[misc]
         pass
 
 
-def steps() -> None:
-    table = experts(5000, EXPERTS)
-    rows, outcomes, rate = table.drop(columns="y").to_numpy().tolist(), table["y"].tolist(), 0.01
+def step_folkmoot(
+    rows: list[list[float]], outcomes: list[float], **options: Any
+) -> list[float]:
+    forecaster = folkmoot.Forecaster(EXPERTS, **options)
+    forecasts = []
+    for row, outcome in zip(rows, outcomes, strict=True):
+        ticket = forecaster.predict(row)
+        forecasts.append(ticket.forecast)
+        forecaster.observe(ticket, outcome)
+    return forecasts
 
-    def ours(**options: Any) -> list[float]:
-        forecaster, forecasts = folkmoot.Forecaster(EXPERTS, **options), []
-        for row, outcome in zip(rows, outcomes, strict=True):
-            ticket = forecaster.predict(row)
-            forecasts.append(ticket.forecast)
-            forecaster.observe(ticket, outcome)
-        return forecasts
 
-    def rivers() -> list[float]:
-        model, forecasts = (
-            ensemble.EWARegressor([Column(index) for index in range(EXPERTS)], optim.losses.Squared(), rate),
-            [],
-        )
-        for row, outcome in zip(rows, outcomes, strict=True):
-            forecasts.append(model.predict_one(row))
-            model.learn_one(row, outcome)
-        return forecasts
+def step_river(rows: list[list[float]], outcomes: list[float]) -> list[float]:
+    experts = [Column(index) for index in range(EXPERTS)]
+    model = ensemble.EWARegressor(experts, optim.losses.Squared(), RATE)
+    forecasts = []
+    for row, outcome in zip(rows, outcomes, strict=True):
+        forecasts.append(model.predict_one(row))
+        model.learn_one(row, outcome)
+    return forecasts
+
+
+def compare_steps() -> None:
+    table = forecast_table(5000, EXPERTS)
+    rows = table.drop(columns="y").to_numpy().tolist()
+    outcomes = table["y"].tolist()
+    hedge = partial(step_folkmoot, rows, outcomes, rule="hedge", eta=RATE)
+    mlpol = partial(step_folkmoot, rows, outcomes)
+    river = partial(step_river, rows, outcomes)
 
     # River's first forecast is a sum, since its weights start at 1.
-    assert np.allclose(ours(rule="hedge", eta=rate)[1:], rivers()[1:])
-    for name, call in (("hedge", lambda: ours(rule="hedge", eta=rate)), ("mlpol", ours)):
-        own, river = (1e6 * seconds / len(rows) for seconds in race(call, rivers))
-        print(f"a step of {name} with {EXPERTS} experts: {own:.1f} µs, River {river:.1f} µs, ratio {river / own:.1f}")
+    assert np.allclose(hedge()[1:], river()[1:])
+
+    for name, ours in (("hedge", hedge), ("mlpol", mlpol)):
+        own_seconds, river_seconds = race(ours, river)
+        print(
+            f"a step of {name} with {EXPERTS} experts: "
+            f"{1e6 * own_seconds / len(rows):.1f} µs, "
+            f"River {1e6 * river_seconds / len(rows):.1f} µs, "
+            f"ratio {river_seconds / own_seconds:.1f}"
+        )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as work:
-        batches(Path(work))
-    steps()
+    compare_jobs()
+    compare_steps()

@@ -1,74 +1,132 @@
-"""Times `folkmoot simulate` beside the NumPy, Numba and JAX peers on their study, and then on others.
+"""Times `folkmoot simulate` beside NumPy, Numba and JAX, and then on other studies.
 
 usage: python benches/simulate.py
-Folkmoot's time is the whole command's, with its result files. The peers' leaves out compiling.
+
+Folkmoot's time is the whole command's, with its result files. The peers' leaves out
+compiling.
 """
 
-import json
 import math
 import statistics
 import sys
 import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ROOT, build, measure, run_json, write_peers_study
-from peers.simulate import EDGES
+from harness import PEERS, build, measure, read_summary, run_json, write_peers_study
+from peers.simulate import AGENTS, EDGES
 
-STEPS, REPEATS, PEER_TRIALS, TRIALS = 1000, 3, 20_000, 1_000_000
+REPEATS = 3
+# What a study runs by default at a step size of 0.01.
+STEPS = 1000
+TRIALS = 1_000_000
+PEER_TRIALS = 20_000
+# Trials times agents in each of the other studies, so that they take similar times.
+AGENT_TRIALS = 5_120_000
+
+PEER_HYPOTHESES = 3
+PEER_EDGES_PER_AGENT = len(EDGES) / AGENTS
+
+
+@dataclass
+class Study:
+    """Identical agents, whose laws differ in location."""
+
+    family: str
+    hypotheses: int
+    agents: int
+    graph: str
+    edges_per_agent: float
+
+    def write(self, folder: Path) -> Path:
+        hypotheses = range(self.hypotheses)
+        lines = [
+            f"hypotheses = {[str(index) for index in hypotheses]}",
+            "delta = 0.01",
+            f"network.graph = '{self.graph}'",
+            "[[agents]]",
+            f"count = {self.agents}",
+            f"family = '{self.family}'",
+            "scale = 1",
+            f"location = {[0.1 * index for index in hypotheses]}",
+        ]
+        path = folder / "other.toml"
+        path.write_text("\n".join(lines))
+        return path
+
+
+OTHER_STUDIES = [
+    Study("gaussian", 3, AGENTS, "edges.txt", PEER_EDGES_PER_AGENT),
+    Study("laplace", 8, AGENTS, "edges.txt", PEER_EDGES_PER_AGENT),
+    Study("laplace", 3, 1000, "ring", 1),
+    Study("laplace", 3, 1000, "regular:4", 2),
+    Study("laplace", 3, 10_000, "ring", 1),
+    Study("laplace", 3, 10_000, "regular:4", 2),
+]
 
 
 def simulate(program: str, study: Path, trials: int, *flags: str) -> float:
-    return measure([program, "simulate", study, "--trials", trials, "--out", study.parent, *flags])[0]
+    """Writes the results beside the study, and returns the seconds that it took."""
+    command = [program, "simulate", study, "--trials", trials, "--out", study.parent]
+    return measure([*command, *flags]).seconds
 
 
 def against_peers(program: str, folder: Path) -> float:
     """Prints the comparison, and returns Folkmoot's agent-steps a second."""
-    study, script = write_peers_study(folder), ROOT / "benches/peers/simulate.py"
-    rates: dict[str, list[float]] = {}
+    study = write_peers_study(folder)
+    script = PEERS / "simulate.py"
+    rates: dict[str, list[float]] = defaultdict(list)
     for _ in range(REPEATS):
-        rates.setdefault("folkmoot", []).append(TRIALS * STEPS * 10 / simulate(program, study, TRIALS))
-        error = json.loads((folder / "summary.json").read_text())["runs"][0]["error"][-1]
+        seconds = simulate(program, study, TRIALS)
+        rates["folkmoot"].append(TRIALS * STEPS * AGENTS / seconds)
+        error = read_summary(folder)["runs"][0]["error"][-1]
+
         for name in ("numpy", "numba", "jax"):
             peer = run_json([sys.executable, script, name, PEER_TRIALS, STEPS])
-            rates.setdefault(name, []).append(peer["agent_steps_per_second"])
-            if abs(peer["last_agent_final_error"] - error) > 5 * math.sqrt(error / PEER_TRIALS):
-                sys.exit(f"{name} found an error of {peer['last_agent_final_error']}, not {error}")
+            rates[name].append(peer["agent_steps_per_second"])
+            peer_error = peer["last_agent_final_error"]
+            standard_error = math.sqrt(error / PEER_TRIALS)
+            if abs(peer_error - error) > 5 * standard_error:
+                sys.exit(f"{name} found an error of {peer_error}, not {error}")
+
     medians = {name: statistics.median(values) for name, values in rates.items()}
-    print("agent-steps a second:", ", ".join(f"{name} {rate:.3g}" for name, rate in medians.items()))
+    listed = ", ".join(f"{name} {rate:.3g}" for name, rate in medians.items())
+    print(f"agent-steps a second: {listed}")
+
     ours = medians.pop("folkmoot")
-    print(f"folkmoot is {ours / max(medians.values()):.1f} times as fast as the fastest peer", flush=True)
+    ratio = ours / max(medians.values())
+    print(f"folkmoot is {ratio:.1f} times as fast as the fastest peer", flush=True)
     return ours
 
 
-def write_study(folder: Path, family: str, hypotheses: int, agents: int, graph: str) -> Path:
-    lines = [f"hypotheses = {[str(index) for index in range(hypotheses)]}", "delta = 0.01"]
-    lines += [f"network.graph = '{graph}'", "[[agents]]", f"count = {agents}", f"family = '{family}'", "scale = 1"]
-    (folder / "other.toml").write_text("\n".join([*lines, f"location = {[0.1 * h for h in range(hypotheses)]}"]))
-    return folder / "other.toml"
+def agent_steps_per_second(program: str, study: Study, folder: Path) -> float:
+    path = study.write(folder)
+    trials = AGENT_TRIALS // study.agents
+    # All agents are simulated, but only as many are reported as in the peers' study.
+    reported = ",".join(str(agent) for agent in range(1, AGENTS + 1))
+    seconds = statistics.median(
+        simulate(program, path, trials, "--agents", reported) for _ in range(REPEATS)
+    )
+    return trials * STEPS * study.agents / seconds
 
 
 def main() -> None:
     program = build("folkmoot")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        small_edges = len(EDGES) / 10
-        baseline = 1 / (against_peers(program, folder) * small_edges * 3)
-        for family, hypotheses, agents, graph, edges in [
-            ("gaussian", 3, 10, "edges.txt", small_edges),
-            ("laplace", 8, 10, "edges.txt", small_edges),
-            ("laplace", 3, 1000, "ring", 1),
-            ("laplace", 3, 1000, "regular:4", 2),
-            ("laplace", 3, 10_000, "ring", 1),
-            ("laplace", 3, 10_000, "regular:4", 2),
-        ]:
-            study, trials = write_study(folder, family, hypotheses, agents, graph), 5_120_000 // agents
-            # Ten agents' rows are written, as in the small study. All are simulated.
-            flags = ("--agents", ",".join(str(agent) for agent in range(1, 11)))
-            seconds = statistics.median(simulate(program, study, trials, *flags) for _ in range(REPEATS))
-            rate = trials * STEPS * agents / seconds
-            cost = 1 / (rate * edges * hypotheses) / baseline
-            title = f"{family}, {hypotheses} hypotheses, {agents} agents on {graph}"
-            print(f"{title}: {rate:.3g} agent-steps a second; {cost:.2f} times the cost per edge and hypothesis")
+        rate = against_peers(program, folder)
+        base_cost = 1 / (rate * PEER_EDGES_PER_AGENT * PEER_HYPOTHESES)
+
+        for study in OTHER_STUDIES:
+            rate = agent_steps_per_second(program, study, folder)
+            cost = 1 / (rate * study.edges_per_agent * study.hypotheses)
+            print(
+                f"{study.family}, {study.hypotheses} hypotheses, "
+                f"{study.agents} agents on {study.graph}: "
+                f"{rate:.3g} agent-steps a second; "
+                f"{cost / base_cost:.2f} times the cost per edge and hypothesis"
+            )
 
 
 if __name__ == "__main__":

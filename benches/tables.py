@@ -1,4 +1,4 @@
-"""Times `detect` and `forecast` on long tables, and `forecast` on a wide one beside `pandas.read_csv`.
+"""Times `detect` and `forecast` on long tables, and a wide one beside pandas' reader.
 
 usage: python benches/tables.py
 """
@@ -6,55 +6,97 @@ usage: python benches/tables.py
 import statistics
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import ROOT, build, measure, run_json
 
-READ = "import json, sys, time, pandas; t = time.time(); pandas.read_csv(sys.argv[1]); print(json.dumps({'s': time.time() - t}))"  # noqa: E501
+REPEATS = 7
+WATCH = ROOT / "examples/smart-watch"
+POLLS = ROOT / "examples/polls"
+
+# It runs in a process of its own, as Folkmoot does, but its start is not timed.
+READ_WITH_PANDAS = """
+import json, sys, time, pandas
+began = time.time()
+pandas.read_csv(sys.argv[1])
+print(json.dumps({"seconds": time.time() - began}))
+"""
 
 
-def repeat_rows(source: Path, target: Path, rows: int) -> Path:
-    """Writes an example's rows over and over, with a counter for their time."""
-    header, *lines = (line.split(",", 1)[1] for line in source.read_text().splitlines())
+def write_repeated(target: Path, header: str, lines: Sequence[str], rows: int) -> None:
+    """Writes some lines over and over, each after a counter for its time."""
     with target.open("w") as file:
         file.write(f"step,{header}\n")
-        file.writelines(f"{row},{lines[row % len(lines)]}\n" for row in range(rows))
-    return target
+        for row in range(rows):
+            file.write(f"{row},{lines[row % len(lines)]}\n")
 
 
-def write_wide(target: Path, rows: int, experts: int) -> Path:
-    def cells(row: int) -> str:
-        return ",".join(
-            f"{50 + (row * 7919 + column * column * 104729) % 9973 / 997:.4f}" for column in range(experts + 1)
+def write_long(target: Path, example: Path, rows: int) -> None:
+    without_time = [line.split(",", 1)[1] for line in example.read_text().splitlines()]
+    write_repeated(target, without_time[0], without_time[1:], rows)
+
+
+def write_wide(target: Path, rows: int, experts: int) -> None:
+    names = ["y"] + [f"e{expert}" for expert in range(experts)]
+    lines = []
+    for row in range(2000):
+        cells = []
+        for column in range(len(names)):
+            # The primes scatter the values between 50 and 60.
+            value = 50 + (row * 7919 + column * column * 104729) % 9973 / 997
+            cells.append(f"{value:.4f}")
+        lines.append(",".join(cells))
+    write_repeated(target, ",".join(names), lines, rows)
+
+
+def time_long(
+    program: str, folder: Path, command: str, example: Path, flags: Sequence[object]
+) -> None:
+    table = folder / "table.csv"
+    for rows in (1_000_000, 10_000_000):
+        write_long(table, example, rows)
+        usage = measure([program, command, table, *flags, "--out", folder / "out"])
+        print(
+            f"{command}, {rows} rows: "
+            f"{usage.seconds:.2f} s, {usage.peak_megabytes:.0f} MB",
+            flush=True,
         )
 
-    lines = [f"0,{cells(row)}" for row in range(2000)]
-    target.write_text("\n".join([",".join(["step", "y", *(f"e{column}" for column in range(experts))]), *lines]))
-    return repeat_rows(target, target, rows)
+
+def time_wide(program: str, folder: Path) -> None:
+    table = folder / "table.csv"
+    write_wide(table, rows=300_000, experts=99)
+    forecast = [program, "forecast", table, "--outcome", "y", "--out", folder / "out"]
+    read = [sys.executable, "-c", READ_WITH_PANDAS, table]
+
+    ours = []
+    theirs = []
+    for _ in range(REPEATS):
+        ours.append(measure(forecast).seconds)
+        theirs.append(run_json(read)["seconds"])
+    print(
+        f"100 columns: forecast {statistics.median(ours):.2f} s, "
+        f"pandas.read_csv {statistics.median(theirs):.2f} s"
+    )
 
 
 def main() -> None:
-    program, watch = build("folkmoot"), ROOT / "examples/smart-watch"
+    program = build("folkmoot")
     with tempfile.TemporaryDirectory() as name:
-        out, table = ["--out", f"{name}/out"], Path(name) / "table.csv"
-        for command, source, flags in [
-            ("detect", watch / "test.csv", ["--train", f"{watch}/train.csv", "--label", "activity", "--graph", "ring"]),
-            ("forecast", ROOT / "examples/polls/approval.csv", ["--outcome", "average"]),
-        ]:
-            for rows in (1_000_000, 10_000_000):
-                seconds, megabytes = measure([program, command, repeat_rows(source, table, rows), *flags, *out])
-                print(f"{command}, {rows} rows: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
-        write_wide(table, 300_000, 99)
-        read = [sys.executable, "-c", READ, table]
-        turns = [
-            (
-                measure([program, "forecast", table, "--outcome", "y", *out])[0],
-                run_json(read)["s"],
-            )
-            for _ in range(7)
+        folder = Path(name)
+        flags = [
+            "--train",
+            WATCH / "train.csv",
+            "--label",
+            "activity",
+            "--graph",
+            "ring",
         ]
-        ours, theirs = (statistics.median(times) for times in zip(*turns, strict=True))
-        print(f"100 columns: forecast {ours:.2f} s, pandas.read_csv {theirs:.2f} s")
+        time_long(program, folder, "detect", WATCH / "test.csv", flags)
+        flags = ["--outcome", "average"]
+        time_long(program, folder, "forecast", POLLS / "approval.csv", flags)
+        time_wide(program, folder)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What an engineer would write instead: the mixing rate of Metropolis weights in SciPy.
 
 usage: spectrum.py shift-invert|lanczos|lobpcg EDGES.npy
+
 Prints one JSON line. Loading the edges is left out of the time, and nothing is written.
 """
 
@@ -14,6 +15,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh, lobpcg, splu
 
 
 def laplacian(edges):
+    """I - A for the Metropolis weights A. Its second least eigenvalue is the gap."""
     n = edges.max() + 1
     heard = np.bincount(edges.ravel()) + 1
     weights = 1 / np.maximum(heard[edges[:, 0]], heard[edges[:, 1]])
@@ -24,14 +26,23 @@ def laplacian(edges):
 
 def shift_invert(matrix):
     n = matrix.shape[0]
-    grounded = (matrix + scipy.sparse.coo_array(([1.0], ([0], [0])), shape=(n, n))).tocsc()
-    factor = splu(grounded, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    # Grounding one node makes the matrix invertible.
+    ground = scipy.sparse.coo_array(([1.0], ([0], [0])), shape=(n, n))
+    grounded = (matrix + ground).tocsc()
+    factor = splu(
+        grounded,
+        permc_spec="MMD_AT_PLUS_A",
+        diag_pivot_thresh=0,
+        options={"SymmetricMode": True},
+    )
 
     def solve(vector):
+        # Taking off the mean removes the constant eigenvector.
         solved = factor.solve(vector - vector.mean())
         return solved - solved.mean()
 
-    return 1 / eigsh(LinearOperator((n, n), solve, dtype=float), k=1, ncv=10, tol=1e-6, return_eigenvectors=False)[0]
+    inverse = LinearOperator((n, n), solve, dtype=float)
+    return 1 / eigsh(inverse, k=1, ncv=10, tol=1e-6, return_eigenvectors=False)[0]
 
 
 def lanczos(matrix):
@@ -45,15 +56,26 @@ def lanczos(matrix):
 def by_lobpcg(matrix):
     n = matrix.shape[0]
     start = np.random.default_rng(1).normal(size=(n, 1))
-    return lobpcg(matrix, start, Y=np.ones((n, 1)), largest=False, tol=1e-6, maxiter=100_000)[0][0]
+    constant = np.ones((n, 1))
+    values, _ = lobpcg(
+        matrix, start, Y=constant, largest=False, tol=1e-6, maxiter=100_000
+    )
+    return values[0]
+
+
+METHODS = {"shift-invert": shift_invert, "lanczos": lanczos, "lobpcg": by_lobpcg}
 
 
 def main():
-    method = {"shift-invert": shift_invert, "lanczos": lanczos, "lobpcg": by_lobpcg}[sys.argv[1]]
+    peer = sys.argv[1]
+    method = METHODS[peer]
     edges = np.load(sys.argv[2])
+
     began = time.perf_counter()
     gap = method(laplacian(edges))
-    print(json.dumps({"peer": sys.argv[1], "seconds": time.perf_counter() - began, "gap": float(gap)}))
+    seconds = time.perf_counter() - began
+
+    print(json.dumps({"peer": peer, "seconds": seconds, "gap": float(gap)}))
 
 
 if __name__ == "__main__":

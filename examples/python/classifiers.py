@@ -1,4 +1,4 @@
-"""A scikit-learn classifier on each axis of a smart watch, fused over a NetworkX graph."""
+"""A scikit-learn classifier on each axis of a watch, fused over a NetworkX graph."""
 
 from pathlib import Path
 
@@ -9,15 +9,33 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import folkmoot
 
-train, test = (pd.read_csv(Path(__file__).parent.parent / f"smart-watch/{name}.csv") for name in ("train", "test"))
+folder = Path(__file__).parent.parent / "smart-watch"
+train = pd.read_csv(folder / "train.csv")
+test = pd.read_csv(folder / "test.csv")
 sensors = list(train.columns.drop(["time", "activity"]))
 
-classifiers = [KNeighborsClassifier(100).fit(train[[sensor]], train["activity"]) for sensor in sensors]
-evidence = folkmoot.log_likelihoods(classifiers, [test[[sensor]] for sensor in sensors], train_labels=train["activity"])
+# Each classifier sees only its own sensor.
+classifiers = []
+readings = []
+for sensor in sensors:
+    classifier = KNeighborsClassifier(100).fit(train[[sensor]], train["activity"])
+    classifiers.append(classifier)
+    readings.append(test[[sensor]])
 
-detector = folkmoot.Detector(sensors, classifiers[0].classes_, graph=nx.cycle_graph(sensors), delta=0.1)
+# The training labels give the class priors, which a likelihood must not contain.
+evidence = folkmoot.log_likelihoods(
+    classifiers, readings, train_labels=train["activity"]
+)
+
+activities = classifiers[0].classes_
+ring = nx.cycle_graph(sensors)
+detector = folkmoot.Detector(sensors, activities, graph=ring, delta=0.1)
 decisions = np.array([detector.step(row) for row in evidence])
 
-for sensor, classifier, decided in zip(sensors, classifiers, decisions.T, strict=True):
-    alone, fused = classifier.score(test[[sensor]], test["activity"]), np.mean(decided == test["activity"])
-    print(f"{sensor:>8}: {alone:.1%} right from one reading, and {fused:.1%} in the network")
+for agent, sensor in enumerate(sensors):
+    alone = classifiers[agent].score(readings[agent], test["activity"])
+    fused = np.mean(decisions[:, agent] == test["activity"])
+    print(
+        f"{sensor:>8}: {alone:.1%} right from one reading, "
+        f"and {fused:.1%} in the network"
+    )
