@@ -1,127 +1,182 @@
 //! The plain estimator over a study's runs.
 
-use folkmoot::limits;
+use std::ops::Range;
+
 use folkmoot::simulate::{Counts, Estimate, Plain, SimulateError};
+use folkmoot::{Message, Setting, limits, message};
+use folkmoot_files::Result;
+use folkmoot_files::results::Field;
 use folkmoot_report::Trace;
 
-use super::{Job, PlainDetail, RunResult};
+use super::results::{PlainDetail, RunResult};
+use super::simulation::{Estimates, Estimator, Simulation};
 use crate::figures::study::Curves;
+use crate::phrases::probability;
 use crate::run::Run;
-use crate::{Result, probability};
-use folkmoot_files::results::Field;
+use crate::study::StudyRun;
 
-/// Returns the number of trials done, and each run's result. `curves` get some of the steps before the last.
-pub(super) fn run(
-    job: &Job,
-    run: &mut Run,
-    curves: &mut [Curves],
-) -> Result<(u64, Vec<RunResult>)> {
-    let (study, places) = (&job.open.study, 0..job.chosen.len());
-    if job
+/// A range of trials has this many batches for each thread, which keeps the threads evenly busy.
+const BATCHES_PER_THREAD: u64 = 4;
+/// The most dots on a figure's error curve, apart from the last step's.
+const MAX_DOTS: u64 = 30;
+
+impl Estimator for Plain<'_> {
+    type Tally = Counts;
+
+    fn trial_seconds(&self) -> f64 {
+        self.trial_cost()
+    }
+
+    fn efficient_trials(&self) -> u64 {
+        BATCHES_PER_THREAD * self.grain() * rayon::current_num_threads() as u64
+    }
+
+    fn tally(&self, trials: Range<u64>) -> Counts {
+        self.run(trials)
+    }
+
+    fn merge(total: &mut Counts, part: &Counts) -> std::result::Result<(), SimulateError> {
+        total.merge(part)
+    }
+}
+
+/// Counts the errors at every step, and writes them to `errors.csv`.
+pub(super) fn estimate(simulation: &Simulation, run: &mut Run) -> Result<Estimates> {
+    let estimators = estimators(simulation)?;
+    let totals = simulation.run_trials(&estimators)?;
+    write_errors(simulation, &totals.by_run, run)?;
+
+    let mut results = Vec::new();
+    let mut curves = Vec::new();
+    for (index, study_run) in simulation.runs.iter().enumerate() {
+        let counts = &totals.by_run[index];
+        results.push(run_result(
+            simulation,
+            study_run,
+            &estimators[index],
+            counts,
+        ));
+        curves.push(mean_curves(
+            counts,
+            study_run.experiment.steps(),
+            simulation.agents.len(),
+        ));
+    }
+
+    run.notes.extend(no_errors_note(&results));
+    Ok(Estimates {
+        trials: totals.trials,
+        runs: results,
+        curves,
+    })
+}
+
+fn estimators<'a>(simulation: &Simulation<'a>) -> Result<Vec<Plain<'a>>> {
+    // Every run's counts are held at once, so the limit applies to their sum.
+    let steps: u64 = simulation
         .runs
         .iter()
         .map(|run| run.experiment.steps())
-        .sum::<u64>()
-        .saturating_mul(places.len() as u64)
-        > limits::SIMULATED_CELLS
-    {
-        return Err(job.error(SimulateError::TooLarge));
+        .sum();
+    if steps.saturating_mul(simulation.agents.len() as u64) > limits::SIMULATED_CELLS {
+        return Err(simulation.error(SimulateError::TooLarge));
     }
-    let build = job.runs.iter().map(|run| {
-        Plain::new(run.experiment, job.chosen, job.seed).map_err(|error| job.error(error))
-    });
-    let estimators: Vec<Plain> = build.collect::<Result<_>>()?;
 
-    // Several batches a thread in each wave keep the threads evenly busy.
-    let grain = 4 * estimators[0].grain() * rayon::current_num_threads() as u64;
-    let cost = estimators.iter().map(Plain::trial_cost).sum();
-    let (done, counts) = job.gather(
-        grain,
-        cost,
-        |run, trials| estimators[run].run(trials),
-        Counts::merge,
-    )?;
+    let mut estimators = Vec::new();
+    for run in simulation.runs {
+        let plain = Plain::new(run.experiment, simulation.agents, simulation.seed);
+        estimators.push(plain.map_err(|error| simulation.error(error))?);
+    }
+    Ok(estimators)
+}
 
-    let (mut table, mut results) = (
-        run.table(
-            "errors.csv",
-            vec![
-                Field::text("policy"),
-                Field::number("delta"),
-                Field::count("step"),
-                Field::text("agent"),
-                Field::number("error"),
-                Field::number("standard_error"),
-                Field::number("upper_limit"),
-            ],
-        )?,
-        Vec::new(),
-    );
-    for ((study_run, plain), counts) in job.runs.iter().zip(&estimators).zip(&counts) {
-        let steps = study_run.experiment.steps();
-        for (step, place) in
-            (1..=steps).flat_map(|step| places.clone().map(move |place| (step, place)))
-        {
-            let Estimate {
-                error,
-                standard_error,
-                upper_limit,
-            } = counts.estimate(step, place);
-            study_run.start_row(table.as_mut(), step, &study.agents[job.chosen[place]])?;
-            table.number_row([error, standard_error, upper_limit])?;
+fn write_errors(simulation: &Simulation, by_run: &[Counts], run: &mut Run) -> Result<()> {
+    let fields = vec![
+        Field::text("policy"),
+        Field::number("delta"),
+        Field::count("step"),
+        Field::text("agent"),
+        Field::number("error"),
+        Field::number("standard_error"),
+        Field::number("upper_limit"),
+    ];
+    let mut table = run.table("errors.csv", fields)?;
+    for (study_run, counts) in simulation.runs.iter().zip(by_run) {
+        for step in 1..=study_run.experiment.steps() {
+            for (place, agent) in simulation.agent_names().enumerate() {
+                let found = counts.estimate(step, place);
+                study_run.start_row(table.as_mut(), step, agent)?;
+                table.number_row([found.error, found.standard_error, found.upper_limit])?;
+            }
         }
-        let log_mean = |step: u64, value: fn(Estimate) -> f64| {
-            (places
-                .clone()
-                .map(|place| value(counts.estimate(step, place)))
-                .sum::<f64>()
-                / places.len() as f64)
-                .log10()
-        };
-        let point = |step: u64| {
-            (
-                step as f64,
-                log_mean(step, |estimate| estimate.error),
-                log_mean(step, |estimate| estimate.standard_error),
-            )
-        };
-        curves[results.len()].simulated = (1..steps)
-            .step_by(steps.div_ceil(30) as usize)
-            .map(point)
-            .collect();
-        let traced =
-            (1..=steps).map(|step| (step as f64, log_mean(step, |estimate| estimate.error)));
-        curves[results.len()].traced = traced.collect::<Trace>().points();
-        let last = |value: fn(Estimate) -> f64| {
-            places
-                .clone()
-                .map(|place| value(counts.estimate(steps, place)))
-                .collect::<Vec<f64>>()
-        };
-        results.push(RunResult {
-            error: last(|estimate| estimate.error),
-            standard_error: last(|estimate| estimate.standard_error),
-            log10_error: last(|estimate| estimate.error.log10()),
-            log10_standard_error: last(|estimate| estimate.standard_error.log10()),
-            measured_adaptation_time: plain.measured_adaptation_time(counts, study.epsilon),
-            plain: Some(PlainDetail {
-                upper_limit: last(|estimate| estimate.upper_limit),
-            }),
-            ..RunResult::empty(study, study_run)
-        });
     }
-    table.finish()?;
-    let unseen = results.iter().find_map(|result| {
-        Some(
-            result.plain.as_ref()?.upper_limit
-                [result.error.iter().position(|&error| error == 0.0)?],
-        )
-    });
-    run.notes.extend(unseen.map(|limit| {
-        format!(
-            "Where no error was seen, it is below {} with 95% confidence. --method rare can measure it.",
-            probability(limit.log10())
-        )
-    }));
-    Ok((done, results))
+    table.finish()
+}
+
+fn run_result(
+    simulation: &Simulation,
+    run: &StudyRun,
+    plain: &Plain,
+    counts: &Counts,
+) -> RunResult {
+    let study = &simulation.open.study;
+    let mut result = RunResult::without_errors(study, run);
+    let mut upper_limit = Vec::new();
+    for place in 0..simulation.agents.len() {
+        let found = counts.estimate(result.steps, place);
+        result.error.push(found.error);
+        result.standard_error.push(found.standard_error);
+        result.log10_error.push(found.error.log10());
+        result
+            .log10_standard_error
+            .push(found.standard_error.log10());
+        upper_limit.push(found.upper_limit);
+    }
+    result.measured_adaptation_time = plain.measured_adaptation_time(counts, study.epsilon);
+    result.plain = Some(PlainDetail { upper_limit });
+    result
+}
+
+/// The agents' mean error over time: a line through every step, and dots at a few before the last.
+fn mean_curves(counts: &Counts, steps: u64, agents: usize) -> Curves {
+    let log10_mean = |step: u64, value: fn(Estimate) -> f64| {
+        let values = (0..agents).map(|place| value(counts.estimate(step, place)));
+        (values.sum::<f64>() / agents as f64).log10()
+    };
+
+    let mut trace = Trace::default();
+    for step in 1..=steps {
+        trace.add(step as f64, log10_mean(step, |found| found.error));
+    }
+
+    let mut simulated = Vec::new();
+    for step in (1..steps).step_by(steps.div_ceil(MAX_DOTS) as usize) {
+        let error = log10_mean(step, |found| found.error);
+        let standard_error = log10_mean(step, |found| found.standard_error);
+        simulated.push((step as f64, error, standard_error));
+    }
+
+    Curves {
+        simulated,
+        traced: trace.points(),
+        ..Curves::default()
+    }
+}
+
+/// What to say if some agent made no error at the last step.
+fn no_errors_note(results: &[RunResult]) -> Option<Message> {
+    for result in results {
+        if let Some(place) = result.error.iter().position(|&error| error == 0.0)
+            && let Some(plain) = &result.plain
+        {
+            // With no errors the limit depends only on the trials, so one agent's stands for all.
+            let limit = probability(plain.upper_limit[place].log10());
+            return Some(message!(
+                "Where no error was seen, it is below {limit} with 95% confidence. ",
+                Setting::text("method", "rare"),
+                " can measure it.",
+            ));
+        }
+    }
+    None
 }

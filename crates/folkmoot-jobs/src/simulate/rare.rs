@@ -1,107 +1,143 @@
 //! The rare-event estimator over a study's runs.
 
 use std::f64::consts::LN_10;
+use std::ops::Range;
 
-use folkmoot::short_list;
-use folkmoot::simulate::{Rare, RareEstimate, Weights};
-
-use super::{Job, RareDetail, RunResult};
-use crate::run::Run;
-use crate::{Error, Result};
+use folkmoot::simulate::{Rare, RareEstimate, SimulateError, Weights};
+use folkmoot::{Setting, message, short_list};
 use folkmoot_files::results::Field;
+use folkmoot_files::{Error, Result};
 
-/// A wave gives each tilt this many batches, which share the work of tilting each step's laws.
-const BATCHES_PER_WAVE: u64 = 8;
+use super::results::{RareDetail, RunResult};
+use super::simulation::{Estimates, Estimator, Simulation};
+use crate::figures::study::Curves;
+use crate::run::Run;
+use crate::study::StudyRun;
 
-/// Returns the number of trials done, and each run's result.
-pub(super) fn run(job: &Job, run: &mut Run) -> Result<(u64, Vec<RunResult>)> {
-    let (study, proceed) = (&job.open.study, job.monitor.counter(None));
-    let build = job.runs.iter().map(|run| {
-        Rare::new(run.experiment, job.chosen, job.seed, &proceed).map_err(|error| job.error(error))
-    });
-    let estimators: Vec<Rare> = build.collect::<Result<_>>()?;
-    let least = estimators.iter().map(Rare::least_trials).max().unwrap_or(0);
-    let too_few = || {
-        Error::input(format!(
-            "--method rare needs at least {least} trials here; give more, or name a few agents with --agents"
-        ))
-    };
-    if job.trials < least {
-        return Err(too_few());
+/// A range of trials has this many batches for each tilt. They share the work of tilting each
+/// step's laws.
+const BATCHES_PER_TILT: u64 = 8;
+
+impl Estimator for Rare<'_> {
+    type Tally = Weights;
+
+    fn trial_seconds(&self) -> f64 {
+        self.trial_cost()
     }
 
-    let grain = BATCHES_PER_WAVE * estimators.iter().map(Rare::grain).max().unwrap_or(1);
-    let cost = estimators.iter().map(Rare::trial_cost).sum();
-    let (done, weights) = job.gather(
-        grain,
-        cost,
-        |run, trials| estimators[run].run(trials),
-        Weights::merge,
-    )?;
+    fn efficient_trials(&self) -> u64 {
+        BATCHES_PER_TILT * self.grain()
+    }
 
-    let (mut table, mut results, mut doubtful) = (
-        run.table(
-            "errors.csv",
-            vec![
-                Field::text("policy"),
-                Field::number("delta"),
-                Field::count("step"),
-                Field::text("agent"),
-                Field::number("error"),
-                Field::number("standard_error"),
-                Field::number("log10_error"),
-                Field::number("effective_sample_size"),
-            ],
-        )?,
-        Vec::new(),
-        Vec::new(),
-    );
-    for (study_run, weights) in job.runs.iter().zip(&weights) {
-        let estimates: Vec<RareEstimate> = (0..job.chosen.len())
-            .map(|place| weights.estimate(place))
-            .collect::<Option<_>>()
-            .ok_or_else(too_few)?;
-        for (
-            &agent,
-            &RareEstimate {
-                log_error,
-                log_standard_error,
-                effective_sample_size,
-                ..
-            },
-        ) in job.chosen.iter().zip(&estimates)
-        {
-            study_run.start_row(
-                table.as_mut(),
-                study_run.experiment.steps(),
-                &study.agents[agent],
-            )?;
+    fn tally(&self, trials: Range<u64>) -> Weights {
+        self.run(trials)
+    }
+
+    fn merge(total: &mut Weights, part: &Weights) -> std::result::Result<(), SimulateError> {
+        total.merge(part)
+    }
+}
+
+/// Estimates the errors at the last step, and writes them to `errors.csv`.
+pub(super) fn estimate(simulation: &Simulation, run: &mut Run) -> Result<Estimates> {
+    let estimators = estimators(simulation)?;
+    let min_trials = estimators.iter().map(Rare::least_trials).max().unwrap_or(0);
+    if simulation.trials < min_trials {
+        return Err(too_few_trials(min_trials));
+    }
+    let totals = simulation.run_trials(&estimators)?;
+
+    let mut by_run = Vec::new();
+    for weights in &totals.by_run {
+        let places = 0..simulation.agents.len();
+        let by_agent: Option<Vec<_>> = places.map(|place| weights.estimate(place)).collect();
+        by_run.push(by_agent.ok_or_else(|| too_few_trials(min_trials))?);
+    }
+    write_errors(simulation, &by_run, run)?;
+
+    let mut results = Vec::new();
+    let mut doubtful = Vec::new();
+    for (study_run, by_agent) in simulation.runs.iter().zip(&by_run) {
+        results.push(run_result(simulation, study_run, by_agent));
+        if by_agent.iter().any(|found| !found.reliable) {
+            doubtful.push(study_run.label());
+        }
+    }
+    if !doubtful.is_empty() {
+        let runs = short_list(doubtful);
+        run.notes.push(format!(
+            "Do not trust these runs, where some estimate rests on under 100 effective trials; \
+             give more, unless `analyze` finds that error impossible: {runs}."
+        ));
+    }
+
+    Ok(Estimates {
+        trials: totals.trials,
+        curves: results.iter().map(|_| Curves::default()).collect(),
+        runs: results,
+    })
+}
+
+fn estimators<'a>(simulation: &Simulation<'a>) -> Result<Vec<Rare<'a>>> {
+    // Finding the tilts takes the theory, which can be slow enough to need cancelling.
+    let proceed = simulation.monitor.counter(None);
+    let mut estimators = Vec::new();
+    for run in simulation.runs {
+        let rare = Rare::new(run.experiment, simulation.agents, simulation.seed, &proceed);
+        estimators.push(rare.map_err(|error| simulation.error(error))?);
+    }
+    Ok(estimators)
+}
+
+fn too_few_trials(min_trials: u64) -> Error {
+    Error::input(message!(
+        Setting::text("method", "rare"),
+        " needs at least {min_trials} trials here; give more, or name a few agents with ",
+        Setting::named("agents"),
+    ))
+}
+
+fn write_errors(
+    simulation: &Simulation,
+    by_run: &[Vec<RareEstimate>],
+    run: &mut Run,
+) -> Result<()> {
+    let fields = vec![
+        Field::text("policy"),
+        Field::number("delta"),
+        Field::count("step"),
+        Field::text("agent"),
+        Field::number("error"),
+        Field::number("standard_error"),
+        Field::number("log10_error"),
+        Field::number("effective_sample_size"),
+    ];
+    let mut table = run.table("errors.csv", fields)?;
+    for (study_run, by_agent) in simulation.runs.iter().zip(by_run) {
+        for (agent, found) in simulation.agent_names().zip(by_agent) {
+            study_run.start_row(table.as_mut(), study_run.experiment.steps(), agent)?;
             table.number_row([
-                log_error.exp(),
-                log_standard_error.exp(),
-                log_error / LN_10,
-                effective_sample_size,
+                found.log_error.exp(),
+                found.log_standard_error.exp(),
+                found.log_error / LN_10,
+                found.effective_sample_size,
             ])?;
         }
-        let each =
-            |value: fn(&RareEstimate) -> f64| estimates.iter().map(value).collect::<Vec<f64>>();
-        let reliable: Vec<bool> = estimates.iter().map(|estimate| estimate.reliable).collect();
-        doubtful.extend(reliable.contains(&false).then(|| study_run.label()));
-        results.push(RunResult {
-            error: each(|estimate| estimate.log_error.exp()),
-            standard_error: each(|estimate| estimate.log_standard_error.exp()),
-            log10_error: each(|estimate| estimate.log_error / LN_10),
-            log10_standard_error: each(|estimate| estimate.log_standard_error / LN_10),
-            rare: Some(RareDetail {
-                effective_sample_size: each(|estimate| estimate.effective_sample_size),
-                reliable,
-            }),
-            ..RunResult::empty(study, study_run)
-        });
     }
-    table.finish()?;
-    run.notes.extend((!doubtful.is_empty()).then(|| {
-        format!("Do not trust these runs, where some estimate rests on under 100 effective trials; give more, unless `analyze` finds that error impossible: {}.", short_list(doubtful))
-    }));
-    Ok((done, results))
+    table.finish()
+}
+
+fn run_result(simulation: &Simulation, run: &StudyRun, by_agent: &[RareEstimate]) -> RunResult {
+    let each = |value: fn(&RareEstimate) -> f64| by_agent.iter().map(value).collect();
+    RunResult {
+        error: each(|found| found.log_error.exp()),
+        standard_error: each(|found| found.log_standard_error.exp()),
+        log10_error: each(|found| found.log_error / LN_10),
+        log10_standard_error: each(|found| found.log_standard_error / LN_10),
+        rare: Some(RareDetail {
+            effective_sample_size: each(|found| found.effective_sample_size),
+            reliable: by_agent.iter().map(|found| found.reliable).collect(),
+        }),
+        ..RunResult::without_errors(&simulation.open.study, run)
+    }
 }

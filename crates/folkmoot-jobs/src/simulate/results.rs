@@ -3,9 +3,8 @@
 use folkmoot_files::study::Study;
 use serde::Serialize;
 
-use super::{Method, Options};
-use crate::phrases::counted;
-use crate::probability;
+use super::options::{Method, Options};
+use crate::phrases::{counted, probability};
 use crate::study::StudyRun;
 
 /// What `simulate` found.
@@ -48,7 +47,7 @@ pub struct RunResult {
     pub log10_error: Vec<f64>,
     /// The log of `standard_error`.
     pub log10_standard_error: Vec<f64>,
-    /// The adaptation time of the mean error, if the run is plain and steady and its trials suffice.
+    /// The adaptation time of the mean error, if the run is plain, steady and has enough trials.
     pub measured_adaptation_time: Option<u64>,
     /// What only the plain estimator gives.
     #[serde(flatten)]
@@ -61,7 +60,7 @@ pub struct RunResult {
 /// What only the plain estimator gives.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct PlainDetail {
-    /// A one-sided 95% upper limit on each agent's error, which is above 0 even if no error was seen.
+    /// A one-sided 95% upper limit on each agent's error. It is above 0 even if none was seen.
     pub upper_limit: Vec<f64>,
 }
 
@@ -75,81 +74,81 @@ pub struct RareDetail {
 }
 
 impl RunResult {
-    pub(super) fn empty(study: &Study, run: &StudyRun) -> Self {
-        let (truth, steady) = (
-            study.hypotheses[run.experiment.last_stretch().truth].clone(),
-            run.experiment.steady_from().is_some(),
-        );
+    /// What is known of a run before it is simulated.
+    pub(super) fn without_errors(study: &Study, run: &StudyRun) -> Self {
+        let experiment = &run.experiment;
         Self {
             policy: run.name.to_owned(),
             delta: run.delta,
-            steps: run.experiment.steps(),
-            truth,
-            steady,
+            steps: experiment.steps(),
+            truth: study.hypotheses[experiment.last_stretch().truth].clone(),
+            steady: experiment.steady_from().is_some(),
             ..Self::default()
         }
     }
 
     /// The place of the agent with the largest error, or the first of several.
     pub fn worst_agent(&self) -> usize {
-        (0..self.error.len())
-            .rev()
-            .max_by(|&a, &b| self.log10_error[a].total_cmp(&self.log10_error[b]))
-            .unwrap_or(0)
+        // The logs tell apart errors that are too small for an `f64`.
+        let mut worst = 0;
+        for (place, log10_error) in self.log10_error.iter().enumerate() {
+            if log10_error.total_cmp(&self.log10_error[worst]).is_gt() {
+                worst = place;
+            }
+        }
+        worst
     }
 
-    /// An agent's error, for a person.
+    fn worst_log10_error(&self) -> f64 {
+        self.log10_error[self.worst_agent()]
+    }
+
+    /// An agent's error, for a person. A `?` marks one that is not to be trusted.
     pub fn describe(&self, place: usize) -> String {
         let log10_error = self.log10_error[place];
-        let doubt = if self.rare.as_ref().is_some_and(|rare| !rare.reliable[place]) {
-            "?"
-        } else {
-            ""
-        };
-        match &self.plain {
-            _ if log10_error.is_finite() => {
-                format!(
-                    "{} ± {:.1}%{doubt}",
-                    probability(log10_error),
-                    100.0 * 10_f64.powf(self.log10_standard_error[place] - log10_error)
-                )
-            }
-            Some(plain) => format!("under {}", probability(plain.upper_limit[place].log10())),
-            None => "too small to find".to_owned(),
+        let saw_errors = log10_error.is_finite();
+        if !saw_errors {
+            return match &self.plain {
+                Some(plain) => format!("under {}", probability(plain.upper_limit[place].log10())),
+                None => "too small to find".to_owned(),
+            };
         }
+
+        let error = probability(log10_error);
+        let percent = 100.0 * 10_f64.powf(self.log10_standard_error[place] - log10_error);
+        let is_doubtful = self.rare.as_ref().is_some_and(|rare| !rare.reliable[place]);
+        let doubt = if is_doubtful { "?" } else { "" };
+        format!("{error} ± {percent:.1}%{doubt}")
     }
 }
 
 impl Results {
+    /// `wanted` is the number of trials that were asked for.
     pub(super) fn headline(&self, wanted: u64) -> String {
-        let worst = |run: &RunResult| run.log10_error[run.worst_agent()];
-        let best = self
-            .runs
-            .iter()
-            .min_by(|a, b| worst(a).total_cmp(&worst(b)))
-            .unwrap_or(&self.runs[0]);
         let trials = if self.partial {
             format!("Partial result: in {} of {wanted} trials", self.trials)
         } else {
             format!("In {}", counted(self.trials, "trial"))
         };
-        let place = best
-            .delta
-            .map(|delta| format!(" at delta {delta}"))
-            .unwrap_or_default();
-        let run = format!(
-            "{}`{}`{place}",
-            if self.runs.len() > 1 {
-                "the best run, "
-            } else {
-                ""
-            },
-            best.policy
-        );
-        format!(
-            "{trials}, the worst agent's error at step {} is {} under {run}.",
-            best.steps,
-            best.describe(best.worst_agent())
-        )
+
+        let best = self.best_run();
+        let mut run = format!("`{}`", best.policy);
+        if let Some(delta) = best.delta {
+            run += &format!(" at delta {delta}");
+        }
+        if self.runs.len() > 1 {
+            run = format!("the best run, {run}");
+        }
+
+        let step = best.steps;
+        let error = best.describe(best.worst_agent());
+        format!("{trials}, the worst agent's error at step {step} is {error} under {run}.")
+    }
+
+    /// The run whose worst agent errs least, or the first of several.
+    fn best_run(&self) -> &RunResult {
+        let runs = self.runs.iter();
+        runs.min_by(|a, b| a.worst_log10_error().total_cmp(&b.worst_log10_error()))
+            .expect("a study has at least one run")
     }
 }

@@ -1,0 +1,147 @@
+//! The command from start to finish: load the study, run the trials, present the errors.
+
+use std::path::PathBuf;
+
+use folkmoot_files::{Error, Result};
+use folkmoot_report::Figure;
+use serde_json::json;
+
+use super::options::{Method, Options};
+use super::results::{Results, RunResult};
+use super::simulation::{Cluster, Simulation};
+use super::threads::on_threads;
+use super::workers::{Order, Workers};
+use super::{plain, rare};
+use crate::context::Context;
+use crate::figures::study::{Curves, StudyFigures, log10_mean, quick_theory};
+use crate::run::Run;
+use crate::study::{NamedPolicy, OpenStudy};
+use crate::summary::Summary;
+
+const MAX_TRIALS: u64 = 1_000_000_000_000;
+
+/// Writes `errors.csv`.
+///
+/// If the monitor cancels once some trials are done, they are written, and marked as partial.
+pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
+    run_on(options, context, None)
+}
+
+/// The same, with the trials run by workers if there are any.
+pub fn run_on<'a>(
+    options: &Options,
+    context: impl Into<Context<'a>>,
+    workers: Option<&dyn Workers>,
+) -> Result<Summary<Results>> {
+    let context = context.into();
+    match options.threads {
+        Some(threads) => on_threads(threads, || simulate(options, context, workers)),
+        None => simulate(options, context, workers),
+    }
+}
+
+fn simulate(
+    options: &Options,
+    context: Context,
+    workers: Option<&dyn Workers>,
+) -> Result<Summary<Results>> {
+    let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
+    let trials = checked_trials(options.trials.unwrap_or(open.study.trials))?;
+    let agents = open.chosen_agents(&options.agents)?;
+    let policies = open.policies(&[open.last_truth()?])?;
+    let runs = open.runs(&policies)?;
+
+    let mut simulation = Simulation {
+        open: &open,
+        runs: &runs,
+        agents: &agents,
+        trials,
+        seed: options.seed.unwrap_or(open.study.seed),
+        monitor: context.monitor,
+        cluster: None,
+    };
+    if let Some(workers) = workers {
+        let order = order(options, &simulation, &policies)?.encode()?;
+        simulation.cluster = Some(Cluster { workers, order });
+    }
+
+    let files = open.files();
+    let inputs = files.iter().map(PathBuf::as_path);
+    let out = options.out.as_deref();
+    let mut run = Run::start("simulate", context, out, &["errors.csv"], inputs)?;
+    let method = options.method.unwrap_or_default();
+    let estimates = match method {
+        Method::Plain => plain::estimate(&simulation, &mut run)?,
+        Method::Rare => rare::estimate(&simulation, &mut run)?,
+    };
+    run.notes.extend(open.schedule_notes(&runs));
+
+    let results = Results {
+        method,
+        seed: simulation.seed,
+        trials: estimates.trials,
+        partial: estimates.trials < trials,
+        agents: simulation.agent_names().map(String::from).collect(),
+        runs: estimates.runs,
+        settings: options.clone(),
+    };
+    let used = json!({ "method": method, "trials": results.trials, "seed": results.seed });
+    run.report(options, used, || {
+        figures(&simulation, &policies, &results.runs, estimates.curves)
+    });
+    run.finish(results.headline(trials), results)
+}
+
+fn checked_trials(trials: u64) -> Result<u64> {
+    if !(1..=MAX_TRIALS).contains(&trials) {
+        let problem = format!("there must be 1 to {MAX_TRIALS} trials, not {trials}");
+        return Err(Error::input(problem));
+    }
+    Ok(trials)
+}
+
+fn order(options: &Options, simulation: &Simulation, policies: &[NamedPolicy]) -> Result<Order> {
+    Ok(Order {
+        study: simulation.open.study.to_toml()?,
+        policies: policies.iter().map(|named| named.policy.clone()).collect(),
+        agents: simulation.agents.to_vec(),
+        seed: simulation.seed,
+        method: options.method.unwrap_or_default(),
+        // A cluster usually has a worker for each core already.
+        threads: options.threads.unwrap_or(1),
+    })
+}
+
+/// Completes each run's curves with the theory and the last step's estimate, and draws them.
+fn figures(
+    simulation: &Simulation,
+    policies: &[NamedPolicy],
+    results: &[RunResult],
+    mut curves: Vec<Curves>,
+) -> Vec<Option<Figure>> {
+    let longest = results.iter().map(|result| result.steps).max();
+    for ((run, result), curves) in simulation.runs.iter().zip(results).zip(&mut curves) {
+        // Only the longest runs are drawn over time. The others give just their last error.
+        let steps = if Some(result.steps) == longest {
+            run.experiment.landmarks()
+        } else {
+            vec![result.steps]
+        };
+        curves.theory = quick_theory(&run.experiment, simulation.agents, &steps, policies.len());
+
+        let error = log10_mean(result.log10_error.iter().copied());
+        let standard_error = log10_mean(result.log10_standard_error.iter().copied());
+        curves
+            .simulated
+            .push((result.steps as f64, error, standard_error));
+    }
+
+    let study = StudyFigures {
+        population: &simulation.open.study.population,
+        policies,
+        runs: simulation.runs,
+        curves: &curves,
+        target: None,
+    };
+    study.figures()
+}
