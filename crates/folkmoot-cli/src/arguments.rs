@@ -1,0 +1,60 @@
+//! The commands and their flags. The doc comments here are the text of `--help`.
+
+use clap::{Args, Parser, Subcommand};
+use folkmoot_jobs::{analyze, deploy, design, detect, fit, forecast, network, simulate, tune};
+use folkmoot_live::agent;
+use folkmoot_live::deploy::Renewal;
+
+/// Networks of agents that reach decisions and forecasts by talking only to their neighbours
+#[derive(Parser)]
+#[command(name = "folkmoot", version, max_term_width = 100)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print summary.json in place of the table
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Decide at every sensor which hypothesis holds, row by row
+    Detect(Hosted<detect::Options>),
+    /// Fit a likelihood model to labelled readings, for `detect --model`
+    Fit(fit::Options),
+    /// Find the weights and step size that do best on labelled rows
+    Tune(tune::Options),
+    /// Combine experts' forecasts, centrally or at each agent of a graph
+    Forecast(Hosted<forecast::Options>),
+    /// Give a graph's weights, Perron vector and mixing rate
+    Network(network::Options),
+    /// Predict each agent's error and the adaptation time of a study, without simulating
+    Analyze(analyze::Options),
+    /// Find the weights and step size that meet a target error or adaptation time
+    Design(design::Options),
+    /// Measure each agent's error in a study by Monte Carlo
+    Simulate(simulate::Options),
+    /// Write a folder for each agent, to run on real hosts
+    #[command(subcommand)]
+    Deploy(Deploy),
+    /// Run one deployed agent on rows from standard input, or run the mixer
+    Agent(agent::Options),
+}
+
+#[derive(Subcommand)]
+pub enum Deploy {
+    #[command(flatten)]
+    New(Box<deploy::Options>),
+    /// Give every agent a new certificate for the key that it has
+    Renew(Renewal),
+}
+
+// The options of a command that can run its agents as processes.
+#[derive(Args)]
+pub struct Hosted<Options: Args> {
+    /// Run each agent as a process of its own, over loopback. The results are the same
+    #[arg(long)]
+    pub live: bool,
+    #[command(flatten)]
+    pub options: Options,
+}

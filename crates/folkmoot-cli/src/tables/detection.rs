@@ -1,0 +1,86 @@
+//! The tables of `detect`, `fit` and `tune`.
+
+use folkmoot::detect::Score;
+use folkmoot::short_list;
+use folkmoot_jobs::{detect, fit, percent, tune};
+
+use super::cells::{column_list, network_used, or_dash};
+use crate::page::Page;
+
+/// The best runs of `tune` that are shown.
+const MAX_TUNING_RUNS: usize = 8;
+
+pub fn detect(results: &detect::Results, page: &mut Page) {
+    let agents = results.agents.iter();
+    if results.labelled_rows == 0 {
+        let rows = agents.map(|agent| [agent.name.clone(), agent.last_decision.clone()]);
+        page.table(["agent", "last decision"], rows);
+    } else {
+        let header = ["agent", "balanced accuracy", "alone", "accuracy", "alone"];
+        page.table(header, agents.map(score_row));
+    }
+
+    let step = match results.delta {
+        Some(delta) => format!("delta {delta}"),
+        None => "classic".to_owned(),
+    };
+    let network = network_used(&results.network);
+    page.line(&format!("Columns: {}", column_list(&results.columns)));
+    page.line(&format!("Rows: {}; {step}, {network}", results.rows));
+}
+
+fn score_row(agent: &detect::AgentResult) -> [String; 5] {
+    let cell = |score: &Option<Score>, share: fn(&Score) -> f64| match score {
+        Some(score) => percent(share(score)),
+        None => String::new(),
+    };
+    [
+        agent.name.clone(),
+        cell(&agent.score, |score| score.balanced_accuracy),
+        cell(&agent.alone, |score| score.balanced_accuracy),
+        cell(&agent.score, |score| score.accuracy),
+        cell(&agent.alone, |score| score.accuracy),
+    ]
+}
+
+pub fn fit(results: &fit::Results, page: &mut Page) {
+    let agents = results.agents.iter().map(|agent| {
+        [
+            agent.name.clone(),
+            format!("{:.3}", agent.factor),
+            short_list(&agent.columns),
+        ]
+    });
+    page.table(["agent", "factor", "columns"], agents);
+
+    let hypotheses = results.hypotheses.iter().zip(&results.hypothesis_rows);
+    let rows = hypotheses.map(|(name, rows)| [name.clone(), rows.to_string()]);
+    page.table(["hypothesis", "rows"], rows);
+}
+
+pub fn tune(results: &tune::Results, page: &mut Page) {
+    let mut best_first: Vec<_> = results.runs.iter().collect();
+    best_first
+        .sort_by(|a, b| f64::total_cmp(&b.worst_balanced_accuracy, &a.worst_balanced_accuracy));
+    best_first.truncate(MAX_TUNING_RUNS);
+
+    page.line(&format!(
+        "Balanced accuracy, and rows of delay after a change, in the best of {} runs:",
+        results.runs.len()
+    ));
+    let header = ["policy", "delta", "worst agent", "mean agent", "delay"];
+    page.table(header, best_first.into_iter().map(tuning_row));
+
+    page.line(&format!("Columns: {}", column_list(&results.columns)));
+    page.line(&format!("To repeat the best: {}", results.best.command));
+}
+
+fn tuning_row(run: &tune::RunResult) -> [String; 5] {
+    [
+        run.policy.clone(),
+        run.delta.to_string(),
+        percent(run.worst_balanced_accuracy),
+        percent(run.mean_balanced_accuracy),
+        or_dash(run.mean_delay, |delay| format!("{delay:.1}")),
+    ]
+}
