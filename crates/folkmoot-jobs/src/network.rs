@@ -186,7 +186,7 @@ fn build(options: &Options, mut given: NetworkOptions) -> Result<Built> {
     })
 }
 
-/// The agents' names: the nodes of a graph file, or else 1 to `count`, or else the nodes of a weight
+/// The agents' names: the nodes of a graph file, or else 1 to `count`, or else those of a weight
 /// file. A file that is read for them is left in memory in `given`, so that it is read only once.
 fn load_agents(
     given: &mut NetworkOptions,
@@ -267,7 +267,8 @@ fn count_edges(network: &Built) -> usize {
 fn add_notes(results: &Results, notes: &mut Notes) {
     if !results.converged {
         notes.push(
-            "A solver ran out of work before it converged; the residuals say how far off it may be.",
+            "A solver ran out of work before it converged; the residuals say how far off it \
+             may be.",
         );
     }
 

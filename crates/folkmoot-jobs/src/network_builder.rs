@@ -64,7 +64,7 @@ impl<'a> NetworkBuilder<'a> {
     /// A setting as a message refers to it. A study's key is spelt the same under every front.
     fn setting(&self, name: &'static str) -> Message {
         match self.study_folder {
-            Some(_) => format!("`{name}`").into(),
+            Some(_) => name.into(),
             None => Setting::named(name).into(),
         }
     }
@@ -167,7 +167,7 @@ impl<'a> NetworkBuilder<'a> {
         perron::load(&self.located(input), self.agents, self.encoding)
     }
 
-    /// The policy of weights that are [`Meaning::Given`], which must lie on the graph if there is one.
+    /// The policy of [`Meaning::Given`] weights, which must lie on the graph if there is one.
     pub fn given_policy(
         &self,
         input: &Input<NamedWeights>,

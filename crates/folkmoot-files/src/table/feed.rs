@@ -251,7 +251,7 @@ impl Feed {
         }
     }
 
-    /// A cell as a number within ±1e50, or if `log` as a log-likelihood. It is NaN if it is missing.
+    /// A cell as a number within ±1e50, or if `log` as a log-likelihood. NaN is missing.
     pub fn number(&mut self, column: usize, log: bool) -> std::result::Result<f64, Message> {
         let quantity = if log {
             Quantity::LogLikelihood

@@ -1,5 +1,6 @@
 //! Parquet files, as a stream of typed batches.
 
+use std::error::Error;
 use std::fmt::Display;
 use std::fs::File;
 use std::io;
@@ -7,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use arrow_schema::{ArrowError, DataType, Field, Schema, TimeUnit};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
     ParquetRecordBatchReaderBuilder,
@@ -49,7 +50,7 @@ pub(super) struct ParquetFile {
 
 impl ParquetFile {
     pub fn open(file: File) -> io::Result<Self> {
-        guarded(|| Self::read_footer(file))
+        guarded(|| Ok(Self::read_footer(file)?))
     }
 
     fn read_footer(file: File) -> Result<Self, ParquetError> {
@@ -91,7 +92,10 @@ impl Iterator for ParquetFile {
 
     fn next(&mut self) -> Option<Self::Item> {
         let batch = guarded(|| match self.reader.next() {
-            Some(records) => Ok(Some(self.convert(&records?))),
+            Some(Ok(records)) => Ok(Some(self.convert(&records))),
+            // Arrow's own wording would call a fault of the file an "argument error".
+            Some(Err(ArrowError::ParquetError(reason))) => Err(reason.into()),
+            Some(Err(error)) => Err(error.into()),
             None => Ok(None),
         });
         batch.transpose()
@@ -139,7 +143,7 @@ fn batch_rows(metadata: &ParquetMetaData) -> usize {
 }
 
 /// Does some decoding. The library panics on some damaged files, which must be errors here.
-fn guarded<T>(decode: impl FnOnce() -> Result<T, ParquetError>) -> io::Result<T> {
+fn guarded<T>(decode: impl FnOnce() -> Result<T, Box<dyn Error>>) -> io::Result<T> {
     match catch_unwind(AssertUnwindSafe(decode)) {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(error)) => Err(damaged(error)),

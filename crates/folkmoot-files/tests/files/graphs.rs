@@ -60,10 +60,13 @@ fn edge_lists_come_in_many_forms() {
 
 #[test]
 fn graphml_keeps_its_own_direction() {
+    const NAMESPACE: &str = "http://graphml.graphdrawing.org/xmlns";
+    const NODES: &str =
+        r#"<node id="c"/><node id="b"><data key="d">x</data></node><node id="a&amp;"/>"#;
     let file = |default: &str, last: &str| {
         format!(
-            r#"<?xml version="1.0"?><graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph edgedefault="{default}">
-            <edge source="a&amp;" target="b"/><node id="c"/><node id="b"><data key="d">x</data></node><node id="a&amp;"/>
+            r#"<?xml version="1.0"?><graphml xmlns="{NAMESPACE}"><graph edgedefault="{default}">
+            <edge source="a&amp;" target="b"/>{NODES}
             <edge source="b" target="c"/>{last}</graph></graphml>"#
         )
     };

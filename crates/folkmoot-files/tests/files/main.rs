@@ -2,7 +2,9 @@
 
 mod fuzz;
 mod graphs;
+mod memory;
 mod models;
+mod parquet;
 mod results;
 mod studies;
 mod tables;

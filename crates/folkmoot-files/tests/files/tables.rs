@@ -1,35 +1,46 @@
 use std::io::{Cursor, Read};
 use std::path::Path;
 
+use folkmoot_files::as_flag;
 use folkmoot_files::table::{Decimal, Series, Table, TableFormat, TableOptions};
 
-/// The time column's name, the data columns' names, and each row's time and values (-1 where missing).
-type Contents = (String, Vec<String>, Vec<(String, Vec<f64>)>);
+/// All that a table holds.
+#[derive(Debug, PartialEq)]
+pub struct Contents {
+    pub time_name: String,
+    /// The data columns' names.
+    pub names: Vec<String>,
+    /// Each row's time and values, with -1 where one is missing.
+    pub rows: Vec<(String, Vec<f64>)>,
+}
 
 pub fn read_from(
     bytes: impl Read + Send + 'static,
     options: &TableOptions,
 ) -> Result<Contents, String> {
-    let read = || {
-        let table = Table::from_reader(Path::new("t.csv"), bytes, &options.format)?;
-        let mut series = Series::new(table, options, &[], None)?;
-        let (columns, mut rows) = (series.data().to_vec(), Vec::new());
-        while series.advance()? {
-            let values: Result<Vec<f64>, _> = columns
-                .iter()
-                .map(|&column| series.table.number(column))
-                .collect();
-            rows.push((
-                series.time().to_owned(),
-                values?
-                    .iter()
-                    .map(|&x| if x.is_nan() { -1.0 } else { x })
-                    .collect(),
-            ));
+    Table::from_reader(Path::new("t.csv"), bytes, &options.format)
+        .and_then(|table| contents(table, options))
+        .map_err(|error| error.worded(as_flag))
+}
+
+pub fn contents(table: Table, options: &TableOptions) -> folkmoot_files::Result<Contents> {
+    let mut series = Series::new(table, options, &[], None)?;
+    let columns = series.data().to_vec();
+    let mut rows = Vec::new();
+    while series.advance()? {
+        let mut values = Vec::new();
+        for &column in &columns {
+            let value = series.table.number(column)?;
+            values.push(if value.is_nan() { -1.0 } else { value });
         }
-        Ok((series.time_name().to_owned(), series.names(&columns), rows))
-    };
-    read().map_err(|error: folkmoot_files::Error| error.worded(folkmoot_files::as_flag))
+        rows.push((series.time().to_owned(), values));
+    }
+
+    Ok(Contents {
+        time_name: series.time_name().to_owned(),
+        names: series.names(&columns),
+        rows,
+    })
 }
 
 fn read(bytes: impl AsRef<[u8]>, format: TableFormat) -> Result<Contents, String> {
@@ -50,18 +61,16 @@ const CLEAN: &str = "date,a,b é\n2024-01-01,0.5,1234.25\n2024-01-02,-2,\n2024-0
 
 #[test]
 fn a_clean_table_is_read() {
-    let (time, names, rows) = plain(CLEAN).unwrap();
-    assert_eq!(
-        (time.as_str(), names),
-        ("date", vec!["a".to_owned(), "b é".to_owned()])
-    );
+    let clean = plain(CLEAN).unwrap();
+    assert_eq!(clean.time_name, "date");
+    assert_eq!(clean.names, ["a", "b é"]);
     let expected = [
         ("2024-01-01", [0.5, 1234.25]),
         ("2024-01-02", [-2.0, -1.0]),
         ("2024-01-03", [0.001, 7.0]),
     ];
     assert_eq!(
-        rows,
+        clean.rows,
         expected.map(|(time, values)| (time.to_owned(), values.to_vec()))
     );
 }
@@ -221,7 +230,7 @@ fn ambiguous_files_name_the_flag_that_settles_them() {
             "{:?}",
             plain(bytes)
         );
-        assert_eq!(read(bytes, format).unwrap().2[0].1, first_row);
+        assert_eq!(read(bytes, format).unwrap().rows[0].1, first_row);
     }
 }
 
@@ -260,7 +269,7 @@ fn errors_name_the_row_and_the_column() {
 fn a_clock_change_is_not_time_running_backwards() {
     let local =
         "time,a\n2024-10-27 02:00,1\n2024-10-27 02:30,2\n2024-10-27 02:00,3\n2024-10-27 02:30,4\n";
-    assert_eq!(plain(local).unwrap().2.len(), 4);
+    assert_eq!(plain(local).unwrap().rows.len(), 4);
     assert!(plain("time,a\n2024-10-27T02:30+02:00,1\n2024-10-27T02:00+01:00,2\n").is_ok());
     assert!(plain("time,a\n2024-10-27T02:00:00Z,1\n2024-10-27T01:00:00Z,2\n").is_err());
     assert!(plain("step,a\n10,1\n9,2\n").is_err());
@@ -268,10 +277,13 @@ fn a_clock_change_is_not_time_running_backwards() {
 
 #[test]
 fn rows_are_counted_where_there_is_no_time_and_an_index_of_dates_is_one() {
-    let (name, _, rows) = plain("a\n5\n6\n").unwrap();
-    assert_eq!((name.as_str(), rows[1].0.as_str()), ("step", "2"));
-    let (name, _, rows) = plain(",a,b\n2024-01-01,5,6\n").unwrap();
-    assert_eq!((name.as_str(), rows[0].0.as_str()), ("time", "2024-01-01"));
+    let counted = plain("a\n5\n6\n").unwrap();
+    assert_eq!(counted.time_name, "step");
+    assert_eq!(counted.rows[1].0, "2");
+
+    let indexed = plain(",a,b\n2024-01-01,5,6\n").unwrap();
+    assert_eq!(indexed.time_name, "time");
+    assert_eq!(indexed.rows[0].0, "2024-01-01");
 }
 
 #[test]
@@ -297,7 +309,7 @@ fn quoted_cells_may_hold_separators_quotes_and_line_ends() {
         ..TableOptions::default()
     };
     let text = "time,note,\"a,b\"\n\"x \"\"y\"\"\",\"one,\n\ntwo\",1\n5\" nail,,\n";
-    let (_, names, rows) = read_from(Cursor::new(text), &options).unwrap();
+    let Contents { names, rows, .. } = read_from(Cursor::new(text), &options).unwrap();
     assert_eq!(
         (names, rows),
         (
@@ -326,20 +338,16 @@ fn numbers_are_read_exactly() {
             )
         })
         .collect();
-    let rows = plain(format!("a\n{}", cells.join("\n"))).unwrap().2;
-    assert!(
-        rows.len() == cells.len()
-            && rows
-                .iter()
-                .zip(&cells)
-                .all(|((_, values), cell)| values[0].to_bits()
-                    == cell.parse::<f64>().unwrap().to_bits())
-    );
-    assert!(
-        ["1.2.3", "-", ".", "1-2"]
-            .iter()
-            .all(|cell| plain(format!("a\n0.5\n{cell}")).is_err())
-    );
+    let rows = plain(format!("a\n{}", cells.join("\n"))).unwrap().rows;
+    assert_eq!(rows.len(), cells.len());
+    for ((_, values), cell) in rows.iter().zip(&cells) {
+        let exact: f64 = cell.parse().unwrap();
+        assert_eq!(values[0].to_bits(), exact.to_bits(), "{cell}");
+    }
+
+    for cell in ["1.2.3", "-", ".", "1-2"] {
+        assert!(plain(format!("a\n0.5\n{cell}")).is_err(), "{cell}");
+    }
 }
 
 #[test]
