@@ -15,7 +15,7 @@ pub(super) fn is_opening(start: &str) -> bool {
 }
 
 pub(super) fn parse(text: &str) -> Result<Links, String> {
-    let mut lines = Line::all_in(text);
+    let mut lines = NumberedLine::all_in(text);
     let banner = Banner::parse(lines.next().map_or("", |line| line.text))?;
     let mut lines = lines.filter(|line| !line.text.starts_with('%'));
 
@@ -63,12 +63,12 @@ pub(super) fn parse(text: &str) -> Result<Links, String> {
 
 /// A line that has something in it.
 #[derive(Clone, Copy)]
-struct Line<'a> {
+struct NumberedLine<'a> {
     number: usize,
     text: &'a str,
 }
 
-impl<'a> Line<'a> {
+impl<'a> NumberedLine<'a> {
     fn all_in(text: &'a str) -> impl Iterator<Item = Self> {
         let numbered = (1..).zip(text.lines().map(str::trim));
         let lines = numbered.map(|(number, text)| Self { number, text });
@@ -129,7 +129,7 @@ impl Banner {
         })
     }
 
-    fn size(self, line: Line) -> Result<Size, String> {
+    fn size(self, line: NumberedLine) -> Result<Size, String> {
         let words = line.text.split_whitespace();
         let numbers: Result<Vec<usize>, _> = words.map(str::parse).collect();
         match numbers.as_deref() {
