@@ -3,8 +3,12 @@
 use folkmoot::detect::{Agent, Model};
 use folkmoot::forecast::Settings;
 use folkmoot::network::Policy;
+use folkmoot::{Message, Setting, message};
+use folkmoot_files::Result;
+use folkmoot_files::addresses::Address;
 
-use crate::Result;
+/// What the mixer is called, wherever agents have names.
+pub const MIXER_NAME: &str = "mixer";
 
 /// A network and its job.
 #[derive(Debug, Clone)]
@@ -38,18 +42,44 @@ pub enum Task {
     },
 }
 
+impl Task {
+    /// The model that the agents' readings go through, if there is one.
+    pub fn model(&self) -> Option<&Model> {
+        match self {
+            Self::Detect { model, .. } => model.as_ref(),
+            Self::Forecast { .. } => None,
+        }
+    }
+
+    /// Whether the agents need a mixer beside them.
+    pub fn needs_mixer(&self) -> bool {
+        matches!(self, Self::Forecast { .. })
+    }
+}
+
+/// Where a plan's processes listen.
+#[derive(Debug, Clone)]
+pub struct Addresses {
+    /// In the order of the plan's agents.
+    pub agents: Vec<Address>,
+    /// `None` in a network with no mixer.
+    pub mixer: Option<Address>,
+}
+
 /// Starts a plan's agents. They stop when what it returns is dropped.
 pub trait Hosts: Sync {
     /// For [`Task::Detect`].
     fn detector(&self, plan: &Plan) -> Result<Box<dyn HostedDetector>>;
+
     /// For [`Task::Forecast`].
     fn forecaster(&self, plan: &Plan) -> Result<Box<dyn HostedForecaster>>;
 }
 
 /// A network of detecting agents.
 pub trait HostedDetector: Send {
-    /// Gives each agent its own cells of a row, in the order of the model's columns or else by agent and
-    /// hypothesis, and returns them as they are after the round.
+    /// Gives each agent its own cells of a row, and returns the agents as they are after the round,
+    /// without their memories. The cells are in the order of the model's columns, or else by agent
+    /// and hypothesis.
     fn step(&mut self, cells: &[f64]) -> Result<Vec<Agent>>;
 }
 
@@ -57,13 +87,19 @@ pub trait HostedDetector: Send {
 pub trait HostedForecaster: Send + Sync {
     /// Gives each agent its own expert's forecast, and returns their mixes. Rounds count from 0.
     fn predict(&mut self, round: u64, forecasts: &[f64]) -> Result<Vec<f64>>;
-    /// Gives every agent a round's outcome, and returns those that found their signal wild.
+
+    /// Gives every agent a round's outcome, and returns those whose signal was an outlier.
     fn observe(&mut self, round: u64, outcome: f64) -> Result<Vec<usize>>;
+
     /// Each agent's weights.
     fn weights(&self) -> Vec<Vec<f64>>;
 }
 
 /// A note for the summary of a run on hosts.
-pub(crate) fn note(agents: usize) -> String {
-    format!("With --live, each of the {agents} agents ran as a process of its own.")
+pub(crate) fn note(agents: usize) -> Message {
+    message!(
+        "With ",
+        Setting::switch("live"),
+        ", each of the {agents} agents ran as a process of its own."
+    )
 }

@@ -1,56 +1,100 @@
 //! One process of a deployment that sends a round's messages over Zenoh and does nothing else.
 //!
-//! usage: bare FOLDER ROUNDS. It prints a line per round, as an agent does. `benches/live.py` drives it.
+//! usage: bare FOLDER ROUNDS. It prints a line per round, as an agent does. `benches/live.py`
+//! drives it.
 
+use std::error::Error;
 use std::path::Path;
 use std::time::Duration;
 
-use folkmoot_live::certificates::Credentials;
 use folkmoot_live::config::{Config, Job};
+use folkmoot_live::folder::AgentFolder;
 use folkmoot_live::transport::Transport;
+use folkmoot_protocol::Party;
 
 /// The bytes in a message beside its numbers.
 const HEADER: usize = 24;
+const TIMEOUT: Duration = Duration::from_secs(20);
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+struct Links {
+    transport: Transport,
+    /// The messages that have come and have not been waited for: by peer, and then the mixer's.
+    unread: Vec<u32>,
+}
+
+impl Links {
+    fn send(&self, to: &[Party], numbers: usize) {
+        for &party in to {
+            self.transport.send(party, vec![0; HEADER + 8 * numbers]);
+        }
+    }
+
+    /// Waits for one message from each.
+    fn receive(&mut self, from: &[Party]) -> Result<(), Box<dyn Error>> {
+        for &party in from {
+            while *self.unread_from(party) == 0 {
+                let message = self.transport.messages.recv_timeout(TIMEOUT)?;
+                *self.unread_from(message.from) += 1;
+            }
+            *self.unread_from(party) -= 1;
+        }
+        Ok(())
+    }
+
+    fn unread_from(&mut self, party: Party) -> &mut u32 {
+        let index = match party {
+            Party::Peer(peer) => peer,
+            Party::Mixer => self.unread.len() - 1,
+        };
+        &mut self.unread[index]
+    }
+}
+
+fn run_round(config: &Config, peers: &[Party], links: &mut Links) -> Result<(), Box<dyn Error>> {
+    match &config.job {
+        Job::Detect { hypotheses, .. } => {
+            links.send(peers, hypotheses.len());
+            links.receive(peers)?;
+        }
+        Job::Forecast { experts, .. } => {
+            links.send(&[Party::Mixer], 1 + experts.len());
+            links.receive(&[Party::Mixer])?;
+            links.send(peers, 1 + 2 * experts.len());
+            links.receive(peers)?;
+        }
+        Job::Mix { .. } => {
+            links.receive(peers)?;
+            links.send(peers, 1);
+        }
+    }
+    Ok(())
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().collect();
     // `cargo bench` runs it with no folder.
     let [_, folder, rounds] = &arguments[..] else {
         return Ok(());
     };
-    let config = Config::read(Path::new(folder))?;
-    let transport = Transport::open(&config, &Credentials::read(Path::new(folder), &config)?.0)?;
-    let peers = 0..config.peers.len();
-    while !peers.clone().all(|peer| transport.is_heard_by(peer)) {
-        std::thread::sleep(Duration::from_millis(10));
+    let folder = AgentFolder::read(Path::new(folder))?;
+    let config = &folder.config;
+
+    let transport = Transport::open(config, &folder.credentials)?;
+    for contact in config.contacts() {
+        while !transport.is_heard_by(contact.party) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
-    let (neighbours, others): (Vec<usize>, Vec<usize>) =
-        peers.partition(|&peer| config.peers[peer].listens);
-    let mut waiting = vec![0_u32; config.peers.len()];
-    let send = |to: &[usize], numbers: usize| {
-        to.iter()
-            .for_each(|&peer| transport.send(peer, vec![0; HEADER + 8 * numbers]))
-    };
-    let mut receive = |from: &[usize]| {
-        while from.iter().any(|&peer| waiting[peer] == 0) {
-            waiting[transport.messages.recv_timeout(Duration::from_secs(20))?.0] += 1;
-        }
-        from.iter().for_each(|&peer| waiting[peer] -= 1);
-        Ok::<(), Box<dyn std::error::Error>>(())
-    };
+
+    let peers: Vec<Party> = (0..config.peers.len()).map(Party::Peer).collect();
+    let unread = vec![0; peers.len() + 1];
+    let mut links = Links { transport, unread };
     for round in 0..rounds.parse::<u64>()? {
-        match &config.job {
-            Job::Detect { hypotheses, .. } => send(&neighbours, hypotheses.len()),
-            Job::Forecast { experts, .. } => {
-                send(&others, 1 + experts.len());
-                receive(&others)?;
-                send(&neighbours, 1 + 2 * experts.len());
-            }
-            Job::Mix { .. } => receive(&others).map(|()| send(&others, 1))?,
-        }
-        receive(&neighbours)?;
+        run_round(config, &peers, &mut links)?;
         println!("heard {round}");
     }
+
+    // The last messages have to get out before the session closes.
     std::thread::sleep(Duration::from_millis(200));
     Ok(())
 }

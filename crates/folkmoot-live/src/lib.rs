@@ -1,17 +1,29 @@
 //! One Folkmoot agent on a real network.
 //!
-//! [`deploy`] writes a folder per agent, and [`agent`] runs one. What an agent does is the [`protocol`], which has
-//! no I/O; the [`store`] and the [`transport`] are at its edges. [`Loopback`] starts a whole network on one machine.
+//! [`deploy`] writes a [`folder`] per agent. What an agent does is the protocol, in the crate
+//! `folkmoot-protocol`, which has no I/O. A [`Driver`](driver::Driver) runs it between four edges:
+//!
+//! | edge          | what it is                            |
+//! | ------------- | ------------------------------------- |
+//! | [`source`]    | where rows come from                  |
+//! | [`sink`]      | where results go                      |
+//! | [`store`]     | what outlasts a crash                 |
+//! | [`transport`] | the links to neighbours and the mixer |
+//!
+//! The command [`agent`] is a driver on standard input and output, and [`Loopback`] starts a whole
+//! network of those on one machine.
 
 pub mod agent;
 pub mod certificates;
 pub mod config;
+pub mod counters;
 pub mod deploy;
+pub mod driver;
+pub mod folder;
 mod journal;
 mod loopback;
-mod printer;
-pub mod protocol;
-mod rows;
+pub mod sink;
+pub mod source;
 pub mod store;
 pub mod transport;
 

@@ -11,16 +11,6 @@ const SENSORS: [&str; 6] = [
     "gyro_z", "gyro_y", "gyro_x", "accel_z", "accel_y", "accel_x",
 ];
 
-/// A deployment of one agent that is given log-likelihoods, with δ = 1.
-pub fn alone(flags: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    hosts(&sandbox, &["a"]);
-    sandbox.printed(&format!(
-        "deploy detect --hypotheses dry,wet --delta 1 --addresses hosts.csv --out d {flags}"
-    ));
-    sandbox
-}
-
 #[test]
 fn deployed_sensors_hold_only_their_own_part_and_decide_as_recorded() {
     let sandbox = Sandbox::new();

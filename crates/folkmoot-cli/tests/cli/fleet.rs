@@ -57,6 +57,16 @@ pub fn hosts(sandbox: &Sandbox, names: &[&str]) -> String {
     host
 }
 
+/// A deployment of one agent that is given log-likelihoods, with δ = 1.
+pub fn alone(flags: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    hosts(&sandbox, &["a"]);
+    sandbox.printed(&format!(
+        "deploy detect --hypotheses dry,wet --delta 1 --addresses hosts.csv --out d {flags}"
+    ));
+    sandbox
+}
+
 /// An agent that is killed when this is dropped. What it writes is added to files named after its folder.
 pub struct Running<'a> {
     sandbox: &'a Sandbox,
@@ -122,6 +132,12 @@ impl<'a> Running<'a> {
         wait_until(&format!("{} said: {text}", self.folder), || {
             self.said().contains(text)
         });
+    }
+
+    /// Kills it, and waits until it has gone.
+    pub fn kill(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
     }
 
     /// Closes its input, and waits for it to end.

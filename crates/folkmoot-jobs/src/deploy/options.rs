@@ -1,16 +1,14 @@
 //! The flags of `deploy`.
 
-use std::fmt;
 use std::path::PathBuf;
-use std::str::FromStr;
-use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use folkmoot_files::addresses::Address;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::NetworkOptions;
+use super::span::Span;
 use crate::forecast::Learning;
+use crate::network_options::NetworkOptions;
 
 /// The job to deploy.
 #[derive(Debug, Clone, PartialEq, Subcommand, Serialize)]
@@ -59,6 +57,15 @@ pub enum Options {
     },
 }
 
+impl Options {
+    /// Where and how the agents run.
+    pub fn site(&self) -> &Site {
+        match self {
+            Self::Detect { site, .. } | Self::Forecast { site, .. } => site,
+        }
+    }
+}
+
 /// Where and how the agents run.
 #[derive(Debug, Clone, PartialEq, Args, Serialize)]
 pub struct Site {
@@ -77,7 +84,12 @@ pub struct Site {
     )]
     pub period: Span,
     /// How long the agents' certificates last
-    #[arg(long, value_name = "N", default_value_t = Self::DAYS, value_parser = clap::value_parser!(u16).range(1..=3650))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = Self::DAYS,
+        value_parser = clap::value_parser!(u16).range(1..=Self::MAX_DAYS)
+    )]
     pub days: u16,
     /// The encoding of files that are not UTF-8, such as windows-1252
     #[arg(long, value_name = "NAME")]
@@ -97,55 +109,6 @@ pub struct Site {
 impl Site {
     /// The default life of a certificate.
     pub const DAYS: u16 = 365;
-}
-
-/// A length of time from a millisecond to a year, or `none`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Span(pub Option<Duration>);
-
-impl FromStr for Span {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        if text.eq_ignore_ascii_case("none") {
-            return Ok(Self(None));
-        }
-        let seconds = text
-            .parse()
-            .ok()
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        let allowed = Duration::from_millis(1)..=Duration::from_secs(366 * 86_400);
-        let length = seconds
-            .or_else(|| humantime::parse_duration(text).ok())
-            .filter(|length| allowed.contains(length));
-        length.map(|length| Self(Some(length))).ok_or_else(|| {
-            format!(
-                "`{text}` is not `none` or a time from 1ms to 366days, such as 500ms, 10s or 15min"
-            )
-        })
-    }
-}
-
-impl fmt::Display for Span {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Some(length) => humantime::format_duration(length).fmt(formatter),
-            None => formatter.write_str("none"),
-        }
-    }
-}
-
-impl TryFrom<String> for Span {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Span> for String {
-    fn from(span: Span) -> Self {
-        span.to_string()
-    }
+    /// The longest life of a certificate.
+    pub const MAX_DAYS: i64 = 3650;
 }

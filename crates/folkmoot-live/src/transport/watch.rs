@@ -1,172 +1,129 @@
 //! Tells the operator who is connected, and why not. Zenoh refuses a peer without a word.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use tracing::field::Field;
-use tracing::{Event, Level, Subscriber};
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+use folkmoot_files::addresses::Address;
+use folkmoot_protocol::Party;
 
-use super::{Transport, cause};
+use super::handshakes::note_failed_handshakes;
+use super::links::Transport;
+use super::zenoh_workarounds::stop_lingering;
 use crate::config::Config;
 use crate::journal::note;
 
+/// The time between looks.
 const INTERVAL: Duration = Duration::from_millis(250);
-/// A fault is noted once it has been seen this many times in succession.
-const SIGHTINGS: u32 = 4;
+/// A fault is noted once it has been seen in this many looks in a row. A link that is coming up
+/// passes through both kinds of fault.
+const SIGHTINGS_TO_NOTE: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Link {
+enum LinkState {
     Up,
+    /// TLS is up, but the other side does not take this agent's messages.
     Refused,
     Down,
 }
 
-struct Watched {
+struct WatchedLink {
+    party: Party,
     name: String,
-    certificate: String,
-    dial: Option<String>,
-    seen: (Link, u32),
-    noted: Option<Link>,
+    common_name: String,
+    dial: Option<Address>,
+    state: LinkState,
+    /// The looks in a row that have found it in that state.
+    sightings: u32,
+    /// What the operator was last told.
+    noted: Option<LinkState>,
 }
 
+impl WatchedLink {
+    fn update(&mut self, state: LinkState) {
+        if state != self.state {
+            self.state = state;
+            self.sightings = 0;
+        }
+        self.sightings = self.sightings.saturating_add(1);
+
+        let is_settled = state == LinkState::Up || self.sightings >= SIGHTINGS_TO_NOTE;
+        if is_settled && self.noted != Some(state) {
+            self.noted = Some(state);
+            note(self.describe());
+        }
+    }
+
+    fn describe(&self) -> String {
+        let name = &self.name;
+        match (self.state, &self.dial) {
+            (LinkState::Up, _) => format!("`{name}` is connected"),
+            (LinkState::Refused, _) => format!(
+                "`{name}` refuses this agent: its agent.toml does not have it as a neighbour"
+            ),
+            (LinkState::Down, Some(address)) => {
+                format!("`{name}` is not connected; dialling {address}")
+            }
+            (LinkState::Down, None) => format!("`{name}` is not connected; waiting for it to dial"),
+        }
+    }
+}
+
+/// Looks after the links of a deployed agent.
 pub(crate) struct Watch {
-    peers: Vec<Watched>,
+    links: Vec<WatchedLink>,
+    /// The common names of those who were connected at the last look, and should not be.
     strangers: HashSet<String>,
-    looked: Instant,
+    looked_at: Instant,
 }
 
 impl Watch {
-    /// From now on, failed handshakes are noted too.
+    /// From here on, failed handshakes are noted too.
     pub fn start(config: &Config) -> Self {
-        let targets = [
-            ("zenoh_link_tls", Level::WARN),
-            ("zenoh::net::runtime::orchestrator", Level::DEBUG),
-        ];
-        let layers = tracing_subscriber::registry()
-            .with(Handshakes::default())
-            .with(Targets::new().with_targets(targets));
-        let _ = tracing::subscriber::set_global_default(layers);
-        let peers = config.peers.iter().map(|peer| Watched {
-            name: peer.name.clone(),
-            certificate: config.common_name(peer.number),
-            dial: peer.dial.as_ref().map(ToString::to_string),
-            seen: (Link::Down, 0),
+        note_failed_handshakes();
+
+        let links = config.contacts().into_iter().map(|contact| WatchedLink {
+            party: contact.party,
+            name: contact.name.to_owned(),
+            common_name: config.common_name(contact.number),
+            dial: contact.dial.cloned(),
+            state: LinkState::Down,
+            sightings: 0,
             noted: None,
         });
         Self {
-            peers: peers.collect(),
+            links: links.collect(),
             strangers: HashSet::new(),
-            looked: Instant::now(),
+            looked_at: Instant::now(),
         }
     }
 
     /// If it is time to look, tends the sockets and notes what has changed.
     pub fn look(&mut self, transport: &Transport) {
-        if self.looked.elapsed() < INTERVAL {
+        if self.looked_at.elapsed() < INTERVAL {
             return;
         }
-        self.looked = Instant::now();
-        super::mending::stop_lingering();
-        let mut connected: HashSet<String> = transport.connected().into_iter().collect();
-        for (
-            index,
-            Watched {
-                name,
-                certificate,
-                dial,
-                seen,
-                noted,
-            },
-        ) in self.peers.iter_mut().enumerate()
-        {
-            let link = match connected.remove(certificate) {
-                true if transport.is_heard_by(index) => Link::Up,
-                true => Link::Refused,
-                false => Link::Down,
+        self.looked_at = Instant::now();
+        stop_lingering();
+
+        let mut connected: HashSet<String> = transport.connected().collect();
+        for link in &mut self.links {
+            let is_connected = connected.remove(&link.common_name);
+            let state = if !is_connected {
+                LinkState::Down
+            } else if transport.is_heard_by(link.party) {
+                LinkState::Up
+            } else {
+                LinkState::Refused
             };
-            *seen = (
-                link,
-                if seen.0 == link {
-                    seen.1.saturating_add(1)
-                } else {
-                    1
-                },
-            );
-            if (link == Link::Up || seen.1 >= SIGHTINGS) && noted.replace(link) != Some(link) {
-                note(&match (link, dial) {
-                    (Link::Up, _) => format!("`{name}` is connected"),
-                    (Link::Refused, _) => {
-                        format!(
-                            "`{name}` refuses this agent: its agent.toml does not have it as a neighbour"
-                        )
-                    }
-                    (Link::Down, Some(address)) => {
-                        format!("`{name}` is not connected; dialling {address}")
-                    }
-                    (Link::Down, None) => {
-                        format!("`{name}` is not connected; waiting for it to dial")
-                    }
-                });
-            }
+            link.update(state);
         }
+
+        // Whoever is left has a certificate of the deployment, but no link to this agent.
         for stranger in connected.difference(&self.strangers) {
-            note(&format!(
+            note(format!(
                 "ignoring a connection with {stranger}, which is not a neighbour"
             ));
         }
         self.strangers = connected;
     }
-}
-
-/// Picks failures of TLS and of names out of Zenoh's log, and notes each kind once a minute.
-#[derive(Default)]
-struct Handshakes(Mutex<(HashSet<String>, Option<Instant>)>);
-
-impl<S: Subscriber> Layer<S> for Handshakes {
-    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        let mut logged = String::new();
-        event.record(&mut |_: &Field, value: &dyn std::fmt::Debug| logged += &format!("{value:?}"));
-        let Some(text) = explain(&logged) else { return };
-        let Ok(mut guard) = self.0.lock() else { return };
-        let (noted, since) = &mut *guard;
-        if since.is_none_or(|since| since.elapsed() > Duration::from_secs(60)) {
-            (*noted, *since) = (HashSet::new(), Some(Instant::now()));
-        }
-        if noted.len() < 100 && noted.insert(text.clone()) {
-            note(&text);
-        }
-    }
-}
-
-fn explain(logged: &str) -> Option<String> {
-    let start = [
-        "invalid peer certificate",
-        "received fatal alert",
-        "peer sent no certificates",
-        "failed to lookup address",
-    ]
-    .iter()
-    .find_map(|sign| logged.find(sign))?;
-    let detail = cause(&logged[start..]).split(". ").next()?;
-    let meaning = match detail.to_lowercase() {
-        text if text.contains("expired") => "a certificate has expired, or a clock is wrong",
-        text if text.contains("valid for name") => {
-            "the certificate there is for another host than the one dialled"
-        }
-        text if text.contains("lookup") => "its name does not resolve",
-        text if text.contains("unknown") => {
-            "the two sides' certificates are not of the same deployment"
-        }
-        _ => "a certificate was refused; the other side's log says why",
-    };
-    let dialled = logged
-        .split_once("peer tls/")
-        .and_then(|(_, rest)| rest.split(['!', '#']).next());
-    Some(format!(
-        "no TLS link with {}: {meaning} ({detail})",
-        dialled.unwrap_or("a caller")
-    ))
 }

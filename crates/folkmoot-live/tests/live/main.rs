@@ -1,8 +1,5 @@
-//! The protocol under a virtual clock, and the transport on loopback.
+//! The driver and the transport, on loopback.
 
-mod faults;
-mod guards;
-mod rounds;
+mod driver;
 mod support;
 mod transport;
-mod world;

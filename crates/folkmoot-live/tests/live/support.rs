@@ -1,70 +1,43 @@
-use folkmoot::forecast::Settings;
+//! Deployments whose agents take any free port of loopback.
+
 use folkmoot::network::{Topology, Weighting};
 use folkmoot_files::addresses::Address;
-use folkmoot_jobs::hosts::{Plan, Task};
-use folkmoot_live::config::Config;
-use folkmoot_live::protocol::{Micros, Now};
+use folkmoot_jobs::deploy::Span;
+use folkmoot_jobs::hosts::{Addresses, Plan, Task};
+use folkmoot_live::certificates::Authority;
+use folkmoot_live::config::{Blueprint, Config};
 
-pub const DEPLOYMENT: &str = "00c0ffee";
-pub const MILLISECOND: Micros = 1000;
-/// The wall clock at steady time 0, which starts a period.
-pub const EPOCH: Micros = 1_800_000_000_000_000;
-
-pub fn at(steady: Micros) -> Now {
-    Now {
-        steady,
-        wall: EPOCH + steady,
-    }
-}
-
-pub fn plan(topology: &str, agents: usize, directed: bool, task: Task) -> Plan {
-    let graph = topology
-        .parse::<Topology>()
-        .unwrap()
-        .build(agents, directed, 1)
-        .unwrap();
-    let policy = Weighting::default_for(&graph).policy(&graph, 1).unwrap();
-    Plan {
+/// The configurations of a path of detectors that are given log-likelihoods of `dry` and `wet`, and
+/// have δ = 1 and no deadline. Every port is 0, so fill in one that an agent has before dialling it.
+pub fn path_of_detectors(agents: usize, authority: &Authority) -> Vec<Config> {
+    let graph = Topology::Path.build(agents, false, 1).unwrap();
+    let plan = Plan {
         agents: (0..agents).map(|agent| format!("a{agent}")).collect(),
-        policy,
-        task,
-    }
+        policy: Weighting::default_for(&graph).policy(&graph, 1).unwrap(),
+        task: Task::Detect {
+            hypotheses: vec!["dry".into(), "wet".into()],
+            delta: Some(1.0),
+            model: None,
+        },
+    };
+    let any_port = Address {
+        host: "127.0.0.1".into(),
+        port: 0,
+    };
+    let blueprint = Blueprint {
+        plan: &plan,
+        deployment: authority.deployment.clone(),
+        addresses: Addresses {
+            agents: vec![any_port; agents],
+            mixer: None,
+        },
+        deadline: Span(None),
+        period: Span(None),
+    };
+    (0..agents).map(|number| blueprint.agent(number)).collect()
 }
 
-pub fn detecting(hypotheses: usize, delta: Option<f64>) -> Task {
-    Task::Detect {
-        hypotheses: (0..hypotheses).map(|index| format!("h{index}")).collect(),
-        delta,
-        model: None,
-    }
-}
-
-pub fn forecasting(settings: Settings) -> Task {
-    Task::Forecast {
-        settings: settings.method().unwrap().settings(),
-        outcome: "outcome".into(),
-    }
-}
-
-/// Each agent's, and then any mixer's. Every port is 0.
-pub fn configs(plan: &Plan, deadline: &str, period: &str) -> Vec<Config> {
-    let count = plan.agents.len() + usize::from(matches!(plan.task, Task::Forecast { .. }));
-    let places = vec![
-        Address {
-            host: "127.0.0.1".into(),
-            port: 0
-        };
-        count
-    ];
-    let timing = (deadline.parse().unwrap(), period.parse().unwrap());
-    (0..count)
-        .map(|number| Config::of(plan, DEPLOYMENT, number, &places, timing))
-        .collect()
-}
-
-/// Whether a value's debug text has only finite numbers.
-pub fn is_finite(text: &str) -> bool {
-    !text
-        .split(|letter: char| !letter.is_alphabetic())
-        .any(|word| word == "NaN" || word == "inf")
+/// Has an agent dial its first peer at this port.
+pub fn dial_first_peer(config: &mut Config, port: Option<u16>) {
+    config.peers[0].dial.as_mut().unwrap().port = port.unwrap();
 }

@@ -1,0 +1,130 @@
+//! Reads and checks all that a deployment needs, before anything is written.
+
+use folkmoot::detect::Agent;
+use folkmoot::forecast::Forecaster;
+use folkmoot::{Setting, message};
+use folkmoot_files::addresses::{self, Address};
+use folkmoot_files::model::ModelFile;
+use folkmoot_files::names::Labels;
+use folkmoot_files::{Error, Result};
+use folkmoot_protocol::check_signal;
+
+use super::options::Options;
+use crate::hosts::{Addresses, Plan, Task};
+use crate::network_options::NetworkUsed;
+
+/// A deployment that can be written.
+pub(super) struct Planned {
+    pub plan: Plan,
+    pub addresses: Addresses,
+    pub network: NetworkUsed,
+}
+
+pub(super) fn plan(options: &Options) -> Result<Planned> {
+    let site = options.site();
+    let encoding = site.encoding.as_deref();
+    let task = task(options)?;
+
+    // A model sets the agents and their order. Without one, the table of addresses does.
+    let known: Option<Vec<String>> = task.model().map(|model| {
+        let names = model.agents().iter().map(|agent| agent.name().to_owned());
+        names.collect()
+    });
+    let rows = addresses::read(&site.addresses, known.as_deref(), encoding)?;
+    let (agents, of_agents): (Vec<String>, Vec<Address>) = rows.into_iter().unzip();
+    let (policy, network) = site.network.policy(&agents, encoding)?;
+
+    let mut addresses = Addresses {
+        agents: of_agents,
+        mixer: None,
+    };
+    if let Options::Forecast { mixer, .. } = options {
+        policy
+            .check_doubly_stochastic()
+            .map_err(|error| Error::input(error.with_names(&agents)))?;
+        check_mixer(mixer, &addresses.agents)?;
+        addresses.mixer = Some(mixer.clone());
+    }
+
+    let plan = Plan {
+        agents,
+        policy,
+        task,
+    };
+    Ok(Planned {
+        plan,
+        addresses,
+        network,
+    })
+}
+
+fn task(options: &Options) -> Result<Task> {
+    let site = options.site();
+    match options {
+        Options::Detect {
+            model,
+            hypotheses,
+            delta,
+            classic,
+            ..
+        } => {
+            let model = match model {
+                Some(path) => Some(ModelFile::read(path, site.encoding.as_deref())?.model),
+                None => None,
+            };
+            let hypotheses = match &model {
+                Some(model) => model.hypotheses(),
+                None => checked_hypotheses(hypotheses)?,
+            };
+            let (delta, _) = crate::detect::step(*delta, *classic)?;
+            Ok(Task::Detect {
+                hypotheses: hypotheses.to_vec(),
+                delta,
+                model,
+            })
+        }
+        Options::Forecast {
+            learning, outcome, ..
+        } => {
+            let method = learning.settings().method().map_err(Error::input)?;
+            // Only the rule is in question here, so any number of experts will do.
+            Forecaster::check_networked(&method, 1).map_err(Error::input)?;
+            let settings = method.settings();
+            check_signal(&settings, site.deadline.0.is_some()).map_err(Error::input)?;
+            Ok(Task::Forecast {
+                settings,
+                outcome: outcome.clone(),
+            })
+        }
+    }
+}
+
+fn checked_hypotheses(names: &[String]) -> Result<&[String]> {
+    // An agent knows how few are too few, and how many too many.
+    Agent::new(names.len()).map_err(Error::input)?;
+
+    let mut seen = Labels::default();
+    for (index, name) in names.iter().enumerate() {
+        let is_repeat = seen.intern(name) != index;
+        if name.is_empty() || is_repeat {
+            return Err(Error::input(message!(
+                "each of ",
+                Setting::named("hypotheses"),
+                " needs a name of its own"
+            )));
+        }
+    }
+    Ok(names)
+}
+
+fn check_mixer(mixer: &Address, agents: &[Address]) -> Result<()> {
+    let setting = Setting::named("mixer");
+    if let Err(problem) = mixer.check_reachable() {
+        return Err(Error::input(message!(setting, " ", problem)));
+    }
+    if agents.contains(mixer) {
+        let problem = message!("an agent has `{mixer}`; give ", setting, " another port");
+        return Err(Error::input(problem));
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! A deployment's own certificate authority, and the keys and certificates of its agents.
+
+mod authority;
+mod credentials;
+mod pem_files;
+
+pub use authority::Authority;
+pub use credentials::Credentials;
+pub use pem_files::{AUTHORITY_CERTIFICATE, AUTHORITY_KEY, CERTIFICATE, KEY};

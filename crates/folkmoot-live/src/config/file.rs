@@ -1,0 +1,179 @@
+//! A configuration on disk, in format 1.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use folkmoot_files::addresses::Address;
+use folkmoot_files::{Error, Result, limits, toml_file};
+use folkmoot_jobs::deploy::Span;
+use folkmoot_jobs::hosts::MIXER_NAME;
+use folkmoot_protocol::Neighbourhood;
+use serde::{Deserialize, Serialize};
+
+use super::types::{Config, Job, MixerConfig, PeerConfig};
+
+/// The version of the format that is written. Every earlier one must still be read.
+const FORMAT: u32 = 1;
+const MAX_WINDOW: usize = Neighbourhood::USUAL_WINDOW + limits::DEPLOYED_AGENTS;
+
+const PREAMBLE: &str = "# One Folkmoot agent. `listen`, `dial` and `deadline` may be edited; \
+                        the rest must fit the other agents'.\n\n";
+
+impl Config {
+    /// The file's name in an agent's folder.
+    pub const FILE: &str = "agent.toml";
+
+    /// Reads and checks the file in a folder.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(Self::FILE);
+        if !path.exists() && folder.join("agents").is_dir() {
+            let problem = "this is a whole deployment; name one agent's folder, agents/NAME";
+            return Err(Error::in_file(folder, problem));
+        }
+
+        let file: ConfigFile = toml_file::read(&path, "configuration", FORMAT)?;
+        file.check()
+            .map_err(|problem| Error::in_file(&path, problem))?;
+        Ok(file.into())
+    }
+
+    /// The file's text.
+    pub fn to_toml(&self) -> Result<String> {
+        let text = toml::to_string(&ConfigFile::from(self.clone()))
+            .map_err(|error| Error::system(format!("cannot write the configuration: {error}")))?;
+        Ok(format!("{PREAMBLE}{text}"))
+    }
+}
+
+/// The fields of a [`Config`], except that the mixer is listed among the peers. It is the one whose
+/// number follows the experts'.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ConfigFile {
+    format: u32,
+    deployment: String,
+    name: String,
+    number: usize,
+    listen: Address,
+    deadline: Span,
+    period: Span,
+    window: usize,
+    own_weight: f64,
+    job: Job,
+    #[serde(default)]
+    peers: Vec<PeerConfig>,
+}
+
+impl ConfigFile {
+    /// The mixer's index among the peers.
+    fn find_mixer(&self) -> Option<usize> {
+        let Job::Forecast { experts, .. } = &self.job else {
+            return None;
+        };
+        let is_mixer = |peer: &PeerConfig| peer.number == experts.len();
+        self.peers.iter().position(is_mixer)
+    }
+
+    fn check(&self) -> std::result::Result<(), String> {
+        let is_hexadecimal = self.deployment.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if self.deployment.is_empty() || !is_hexadecimal {
+            return Err("`deployment` must be as `deploy` wrote it".into());
+        }
+        if !(2..=MAX_WINDOW).contains(&self.window) {
+            return Err(format!("`window` must be from 2 to {MAX_WINDOW}"));
+        }
+        if !self.has_valid_weights() {
+            let problem = "`own_weight` and the peers' weights must be 0 or more, and sum to 1";
+            return Err(problem.into());
+        }
+
+        let mut numbers = HashSet::from([self.number]);
+        if !self.peers.iter().all(|peer| numbers.insert(peer.number)) {
+            return Err("each peer needs a `number` of its own".into());
+        }
+        Ok(self.check_job()?)
+    }
+
+    fn has_valid_weights(&self) -> bool {
+        let of_peers = self.peers.iter().map(|peer| peer.weight);
+        let weights: Vec<f64> = of_peers.chain([self.own_weight]).collect();
+        let total: f64 = weights.iter().sum();
+        weights.iter().all(|&weight| weight >= 0.0) && (total - 1.0).abs() < 1e-6
+    }
+
+    fn check_job(&self) -> std::result::Result<(), &'static str> {
+        match &self.job {
+            Job::Detect { .. } => {}
+            Job::Forecast { mixing_rate, .. } => {
+                let Some(mixer) = self.find_mixer() else {
+                    return Err("the mixer must be among the `peers`");
+                };
+                if self.peers[mixer].weight != 0.0 {
+                    return Err("the mixer's `weight` must be 0");
+                }
+                if !(0.0..1.0).contains(mixing_rate) {
+                    return Err("`mixing_rate` must be below 1");
+                }
+            }
+            Job::Mix { .. } => {
+                let numbers = self.peers.iter().map(|peer| peer.number);
+                if !numbers.eq(0..self.peers.len()) {
+                    return Err("the mixer's `peers` must be numbered in order from 0");
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl From<ConfigFile> for Config {
+    fn from(mut file: ConfigFile) -> Self {
+        let mut mixer = None;
+        if let Some(index) = file.find_mixer() {
+            let PeerConfig { number, dial, .. } = file.peers.remove(index);
+            mixer = Some(MixerConfig { number, dial });
+        }
+
+        Self {
+            deployment: file.deployment,
+            name: file.name,
+            number: file.number,
+            listen: file.listen,
+            deadline: file.deadline,
+            period: file.period,
+            window: file.window,
+            own_weight: file.own_weight,
+            job: file.job,
+            peers: file.peers,
+            mixer,
+        }
+    }
+}
+
+impl From<Config> for ConfigFile {
+    fn from(mut config: Config) -> Self {
+        if let Some(mixer) = config.mixer {
+            config.peers.push(PeerConfig {
+                name: MIXER_NAME.to_owned(),
+                number: mixer.number,
+                weight: 0.0,
+                listens: false,
+                dial: mixer.dial,
+            });
+        }
+
+        Self {
+            format: FORMAT,
+            deployment: config.deployment,
+            name: config.name,
+            number: config.number,
+            listen: config.listen,
+            deadline: config.deadline,
+            period: config.period,
+            window: config.window,
+            own_weight: config.own_weight,
+            job: config.job,
+            peers: config.peers,
+        }
+    }
+}

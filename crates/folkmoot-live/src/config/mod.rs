@@ -1,0 +1,10 @@
+//! `agent.toml`: all that one process knows of its deployment.
+
+mod blueprint;
+mod file;
+mod setup;
+mod types;
+
+pub use blueprint::Blueprint;
+pub(crate) use setup::setup_error;
+pub use types::{Config, Contact, Job, MixerConfig, PeerConfig};

@@ -1,0 +1,78 @@
+//! From a configuration to the protocol's setup, which has no addresses and no files.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use folkmoot::Setting;
+use folkmoot::detect::{AgentModel, Step};
+use folkmoot_files::Error;
+use folkmoot_protocol as protocol;
+use folkmoot_protocol::{DetectJob, ForecastJob, Neighbourhood, Peer, Setup, SetupError};
+
+use super::types::{Config, Job};
+
+impl Config {
+    /// What its node starts from. `model` is the agent's own part of `model.toml`, if it has one.
+    pub fn setup(&self, model: Option<AgentModel>) -> Result<Setup, SetupError> {
+        let peers = self.peers.iter().map(|peer| Peer {
+            name: peer.name.clone(),
+            number: peer.number,
+            weight: peer.weight,
+            listens: peer.listens,
+        });
+        Ok(Setup {
+            deployment: self.deployment.clone(),
+            deadline: self.deadline.micros(),
+            period: self.period.micros(),
+            neighbourhood: Neighbourhood {
+                number: self.number,
+                own_weight: self.own_weight,
+                peers: peers.collect(),
+                window: self.window,
+            },
+            job: self.protocol_job(model)?,
+        })
+    }
+
+    fn protocol_job(&self, model: Option<AgentModel>) -> Result<protocol::Job, SetupError> {
+        Ok(match &self.job {
+            Job::Detect {
+                hypotheses, delta, ..
+            } => {
+                let step = match delta {
+                    Some(delta) => Step::adaptive(*delta)?,
+                    None => Step::CLASSIC,
+                };
+                protocol::Job::Detect(DetectJob {
+                    hypotheses: hypotheses.len(),
+                    fusion: Arc::new(step),
+                    model,
+                })
+            }
+            Job::Forecast {
+                experts,
+                mixing_rate,
+                learning,
+                ..
+            } => protocol::Job::Forecast(ForecastJob {
+                experts: experts.len(),
+                mixing_rate: *mixing_rate,
+                settings: *learning,
+                has_mixer: self.mixer.is_some(),
+            }),
+            Job::Mix { learning } => protocol::Job::Mix(*learning),
+        })
+    }
+}
+
+/// Why the node of a folder cannot start, in terms of that folder's files.
+pub(crate) fn setup_error(folder: &Path, error: &SetupError) -> Error {
+    if matches!(error, SetupError::SnapshotOfAnotherJob) {
+        let problem = "the store does not fit the job in agent.toml; \
+                       restore that file, or remove the store to start afresh";
+        return Error::in_file(folder, problem);
+    }
+    // These settings are keys of the file, whatever the front calls them.
+    let problem = error.message().worded(Setting::as_field);
+    Error::in_file(&folder.join(Config::FILE), problem)
+}

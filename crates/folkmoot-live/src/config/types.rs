@@ -1,0 +1,148 @@
+//! A configuration in memory.
+
+use folkmoot::forecast::Settings;
+use folkmoot_files::addresses::Address;
+use folkmoot_jobs::deploy::Span;
+use folkmoot_jobs::hosts::MIXER_NAME;
+use folkmoot_protocol::Party;
+use serde::{Deserialize, Serialize};
+
+/// One agent's part of a deployment, or the mixer's.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Config {
+    /// Random hexadecimal digits that every message and certificate of the deployment carries.
+    pub deployment: String,
+    /// Its name.
+    pub name: String,
+    /// Its place among the agents, from 0. The mixer's follows theirs.
+    pub number: usize,
+    /// The one address on which it accepts connections.
+    pub listen: Address,
+    /// How long a round waits.
+    pub deadline: Span,
+    /// The length of a round, if rows carry times.
+    pub period: Span,
+    /// The number of rounds whose messages it keeps for neighbours that are behind.
+    pub window: usize,
+    /// The weight that it gives itself.
+    pub own_weight: f64,
+    /// What it does.
+    pub job: Job,
+    /// The agents that it talks to.
+    pub peers: Vec<PeerConfig>,
+    /// The mixer, if it talks to one.
+    pub mixer: Option<MixerConfig>,
+}
+
+/// What a process does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub enum Job {
+    /// It tracks which hypothesis holds.
+    Detect {
+        /// Their names.
+        hypotheses: Vec<String>,
+        /// The step size, or `None` for classic social learning.
+        delta: Option<f64>,
+        /// Whether its rows hold readings for `model.toml`, and not log-likelihoods.
+        model: bool,
+    },
+    /// It owns one expert.
+    Forecast {
+        /// Every expert's name.
+        experts: Vec<String>,
+        /// The name of the outcome in its rows.
+        outcome: String,
+        /// The policy's, where a horizon needs it.
+        mixing_rate: f64,
+        /// How it learns.
+        learning: Settings,
+    },
+    /// It is the mixer, whose peers are the experts' owners, in order.
+    Mix {
+        /// How they learn.
+        learning: Settings,
+    },
+}
+
+/// A neighbour, or to the mixer any agent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PeerConfig {
+    /// Its name.
+    pub name: String,
+    /// Its place among the agents.
+    pub number: usize,
+    /// The weight given to its scores, which is 0 if it is not heard.
+    pub weight: f64,
+    /// Whether it hears this agent.
+    pub listens: bool,
+    /// Its address, if this side makes the connection.
+    pub dial: Option<Address>,
+}
+
+/// The mixer, as an agent knows it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct MixerConfig {
+    /// The number in its certificate and keys.
+    pub number: usize,
+    /// Its address, if this side makes the connection.
+    pub dial: Option<Address>,
+}
+
+/// A peer or the mixer, with just what a link to it needs.
+#[derive(Debug, Clone, Copy)]
+pub struct Contact<'a> {
+    /// What the protocol knows it as.
+    pub party: Party,
+    /// Its name.
+    pub name: &'a str,
+    /// The number in its certificate and keys.
+    pub number: usize,
+    /// Its address, if this side makes the connection.
+    pub dial: Option<&'a Address>,
+}
+
+impl Config {
+    /// Whether this is the mixer's own configuration.
+    pub fn is_mixer(&self) -> bool {
+        matches!(self.job, Job::Mix { .. })
+    }
+
+    /// Everyone that it has a link to: the peers in order, and then any mixer.
+    pub fn contacts(&self) -> Vec<Contact<'_>> {
+        let mut contacts = Vec::new();
+        for (index, peer) in self.peers.iter().enumerate() {
+            contacts.push(Contact {
+                party: Party::Peer(index),
+                name: &peer.name,
+                number: peer.number,
+                dial: peer.dial.as_ref(),
+            });
+        }
+        if let Some(mixer) = &self.mixer {
+            contacts.push(Contact {
+                party: Party::Mixer,
+                name: MIXER_NAME,
+                number: mixer.number,
+                dial: mixer.dial.as_ref(),
+            });
+        }
+        contacts
+    }
+
+    /// The names of what it keeps scores for: the hypotheses, or the experts. The mixer has none.
+    pub fn score_names(&self) -> &[String] {
+        match &self.job {
+            Job::Detect { hypotheses, .. } => hypotheses,
+            Job::Forecast { experts, .. } => experts,
+            Job::Mix { .. } => &[],
+        }
+    }
+
+    /// The name on the certificate of the process with this number. No public authority can issue
+    /// one under `.internal`.
+    pub fn common_name(&self, number: usize) -> String {
+        format!("agent-{number}.{}.internal", self.deployment)
+    }
+}

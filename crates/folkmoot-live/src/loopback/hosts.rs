@@ -1,0 +1,150 @@
+//! A network of child processes, as the jobs see it.
+
+use std::path::PathBuf;
+
+use folkmoot::detect::Agent;
+use folkmoot::{Setting, message};
+use folkmoot_files::{Error, Result};
+use folkmoot_jobs::hosts::{HostedDetector, HostedForecaster, Hosts, Plan, Task};
+use folkmoot_protocol::{Line, MAX_TICKETS};
+
+use super::processes::Processes;
+
+/// Runs agents as child processes that talk over loopback, with throw-away certificates and no
+/// deadline.
+pub struct Loopback {
+    /// The `folkmoot` program.
+    pub program: PathBuf,
+}
+
+impl Hosts for Loopback {
+    fn detector(&self, plan: &Plan) -> Result<Box<dyn HostedDetector>> {
+        let agents = 0..plan.agents.len();
+        Ok(Box::new(LoopbackDetector {
+            processes: Processes::start(&self.program, plan)?,
+            columns: agents.map(|agent| columns_of(plan, agent)).collect(),
+            round: 0,
+        }))
+    }
+
+    fn forecaster(&self, plan: &Plan) -> Result<Box<dyn HostedForecaster>> {
+        let agents = plan.agents.len();
+        let uniform = vec![1.0 / agents as f64; agents];
+        Ok(Box::new(LoopbackForecaster {
+            processes: Processes::start(&self.program, plan)?,
+            weights: vec![uniform; agents],
+            latest_round: 0,
+        }))
+    }
+}
+
+/// The names of a detecting agent's cells.
+fn columns_of(plan: &Plan, agent: usize) -> Vec<String> {
+    if let Some(model) = plan.task.model() {
+        return model.agents()[agent].columns().to_vec();
+    }
+    let Task::Detect { hypotheses, .. } = &plan.task else {
+        return Vec::new();
+    };
+    let name = &plan.agents[agent];
+    let column = |hypothesis| format!("{name}:{hypothesis}");
+    hypotheses.iter().map(column).collect()
+}
+
+fn out_of_turn() -> Error {
+    Error::system("an agent answered out of turn")
+}
+
+struct LoopbackDetector {
+    processes: Processes,
+    /// By agent.
+    columns: Vec<Vec<String>>,
+    round: u64,
+}
+
+impl HostedDetector for LoopbackDetector {
+    fn step(&mut self, cells: &[f64]) -> Result<Vec<Agent>> {
+        self.round += 1;
+        let mut cells = cells.iter().copied();
+        for (agent, columns) in self.columns.iter().enumerate() {
+            // Each agent takes as many cells as it has columns, and leaves the rest to the next.
+            let own = columns.iter().map(String::as_str).zip(&mut cells);
+            self.processes.send_row(agent, self.round, own)?;
+        }
+
+        let mut agents = Vec::with_capacity(self.columns.len());
+        for line in self.processes.results()? {
+            let Line::Decided { agent, .. } = line else {
+                return Err(out_of_turn());
+            };
+            agents.push(agent);
+        }
+        Ok(agents)
+    }
+}
+
+struct LoopbackForecaster {
+    processes: Processes,
+    /// By agent, as of its latest outcome.
+    weights: Vec<Vec<f64>>,
+    latest_round: u64,
+}
+
+impl HostedForecaster for LoopbackForecaster {
+    fn predict(&mut self, round: u64, forecasts: &[f64]) -> Result<Vec<f64>> {
+        self.latest_round = round;
+        for (agent, &forecast) in forecasts.iter().enumerate() {
+            self.processes
+                .send_row(agent, round, [("forecast", forecast)])?;
+        }
+
+        let mut mixes = Vec::with_capacity(forecasts.len());
+        for line in self.processes.results()? {
+            let Line::Mixed { forecast, .. } = line else {
+                return Err(out_of_turn());
+            };
+            mixes.push(forecast.unwrap_or(f64::NAN));
+        }
+        Ok(mixes)
+    }
+
+    fn observe(&mut self, round: u64, outcome: f64) -> Result<Vec<usize>> {
+        if outcome.is_nan() {
+            return Ok(Vec::new());
+        }
+        // The agents may have given up a ticket that is this old.
+        if self.latest_round - round >= MAX_TICKETS as u64 {
+            return Err(Error::input(message!(
+                "with ",
+                Setting::switch("live"),
+                ", a ",
+                Setting::named("delay"),
+                " must be under {MAX_TICKETS} rounds"
+            )));
+        }
+
+        for agent in 0..self.weights.len() {
+            self.processes
+                .send_row(agent, round, [("outcome", outcome)])?;
+        }
+
+        let mut found_outlier = Vec::new();
+        for (agent, line) in self.processes.results()?.enumerate() {
+            let Line::Learnt {
+                outlier, weights, ..
+            } = line
+            else {
+                return Err(out_of_turn());
+            };
+            self.weights[agent] = weights;
+            if outlier {
+                found_outlier.push(agent);
+            }
+        }
+        Ok(found_outlier)
+    }
+
+    fn weights(&self) -> Vec<Vec<f64>> {
+        self.weights.clone()
+    }
+}

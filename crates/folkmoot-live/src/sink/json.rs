@@ -1,0 +1,69 @@
+//! A result as users see it.
+
+use folkmoot_protocol::{Line, Micros};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::config::Config;
+
+/// A result as a JSON object, with names in place of indices. `repeated` marks one that may have
+/// been published before a crash.
+pub fn to_json(config: &Config, line: &Line, repeated: bool) -> Value {
+    let mut object = json!({ "round": line.round() });
+    if let Some(start) = start_of_period(config, line.round()) {
+        object["time"] = start.to_string().into();
+    }
+
+    match line {
+        Line::Decided { agent, reading, .. } => {
+            object["decision"] = json!(config.score_names().get(agent.decision()));
+            object["log_beliefs"] = by_name(config, agent.log_beliefs());
+            object["reading"] = json!(reading);
+        }
+        Line::Mixed {
+            forecast,
+            experts,
+            mixer,
+            ..
+        } => {
+            object["forecast"] = json!(forecast);
+            object["experts"] = json!(experts);
+            object["mixer"] = json!(mixer);
+        }
+        Line::Learnt {
+            outcome,
+            outlier,
+            weights,
+            ..
+        } => {
+            object["outcome"] = json!(outcome);
+            object["wild"] = json!(outlier);
+            object["weights"] = by_name(config, weights.iter().copied());
+        }
+    }
+
+    if let Some(attendance) = line.attendance() {
+        object["heard"] = peer_names(config, &attendance.heard);
+        object["silent"] = peer_names(config, &attendance.silent);
+    }
+    if repeated {
+        object["repeated"] = json!(true);
+    }
+    object
+}
+
+fn start_of_period(config: &Config, round: u64) -> Option<Timestamp> {
+    let start = config.period.micros()?.checked_mul(round as Micros)?;
+    Timestamp::from_microsecond(start).ok()
+}
+
+/// An object with a value for each hypothesis or expert.
+fn by_name(config: &Config, values: impl Iterator<Item = f64>) -> Value {
+    config.score_names().iter().cloned().zip(values).collect()
+}
+
+fn peer_names(config: &Config, peers: &[usize]) -> Value {
+    // A stored line may be older than the configuration.
+    let known = peers.iter().filter_map(|&peer| config.peers.get(peer));
+    known.map(|peer| peer.name.as_str()).collect()
+}

@@ -1,0 +1,73 @@
+//! Points out input that is allowed, but is more often a mistake.
+
+use std::collections::HashSet;
+
+use folkmoot_files::names::quoted;
+use folkmoot_files::table::Feed;
+use folkmoot_protocol::{Micros, SECOND};
+
+use crate::journal::{is_worth_noting, note};
+
+/// The unused columns that are pointed out.
+const MAX_UNUSED: usize = 10;
+/// How far a reading may be from the present, beside a period, before it is pointed out.
+const MAX_SKEW: Micros = 5 * SECOND;
+
+/// Notes columns that the agent does not use, in case they are misspelt.
+#[derive(Default)]
+pub(super) struct UnusedColumns {
+    noted: HashSet<String>,
+}
+
+impl UnusedColumns {
+    /// Looks at the feed's current row, whose values are in the `used` columns.
+    pub fn check(&mut self, feed: &Feed, used: &[Option<usize>]) {
+        let key = feed.key_column();
+        for (column, name) in feed.columns().list().iter().enumerate() {
+            if self.noted.len() >= MAX_UNUSED {
+                return;
+            }
+            let is_used = key == Some(column) || used.contains(&Some(column));
+            if !is_used && !name.is_empty() && !self.noted.contains(name) {
+                self.noted.insert(name.clone());
+                note(feed.describe(format!("{} is not used", quoted([name]))));
+            }
+        }
+    }
+}
+
+/// Notes readings whose time is far from the present, in case a clock or a time zone is wrong.
+pub(super) struct ClockSkew {
+    period: Micros,
+    skewed_rows: u64,
+}
+
+impl ClockSkew {
+    pub fn new(period: Micros) -> Self {
+        Self {
+            period,
+            skewed_rows: 0,
+        }
+    }
+
+    /// Looks at the feed's current row, which is of this round.
+    pub fn check(&mut self, feed: &Feed, round: u64) {
+        let now = jiff::Timestamp::now();
+        let middle_of_round = round as Micros * self.period + self.period / 2;
+        let ahead = middle_of_round - now.as_microsecond();
+        if ahead.abs() <= self.period + MAX_SKEW {
+            return;
+        }
+
+        self.skewed_rows += 1;
+        if is_worth_noting(self.skewed_rows) {
+            let time = quoted(feed.key());
+            let seconds = ahead.abs() / SECOND;
+            let side = if ahead > 0 { "ahead of" } else { "behind" };
+            note(feed.describe(format!(
+                "{time} is {seconds} s {side} this host's clock, {now:.0}; \
+                 a time with no offset is taken as UTC"
+            )));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Rows from a stream of CSV or JSON Lines.
+
+use std::io::Read;
+
+use clap::Args;
+use folkmoot::Message;
+use folkmoot_files::Result;
+use folkmoot_files::table::{Decimal, Fed, Feed};
+use folkmoot_protocol::{InputRow, Micros};
+
+use super::columns::WantedColumns;
+use super::mistakes::{ClockSkew, UnusedColumns};
+use super::rounds::round_of;
+use super::row_source::{RowSource, SourceEvent};
+use crate::config::Job;
+use crate::folder::AgentFolder;
+use crate::journal::note;
+
+/// The usual names of the column that says when a row is, without a period and with one.
+const ROUND_KEYS: &[&str] = &["round", "step"];
+const TIME_KEYS: &[&str] = &["time", "date", "datetime", "timestamp"];
+
+/// How a stream's rows are written.
+#[derive(Debug, Clone, Default, Args)]
+pub struct StreamFormat {
+    /// The column or field that has each row's round or time (by default round or step; with a
+    /// period, time, date, datetime or timestamp)
+    #[arg(long, value_name = "COL")]
+    pub time: Option<String>,
+    /// The decimal mark, which settles what `1,234` means
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<Decimal>,
+    /// The encoding of input that is not UTF-8, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+}
+
+/// Rows from a stream of bytes, one to a line: JSON objects, or CSV under a header.
+pub struct StreamSource {
+    feed: Feed,
+    period: Option<Micros>,
+    wanted: WantedColumns,
+    unused_columns: UnusedColumns,
+    /// Only readings are meant to carry the present time. A forecast is about the future.
+    clock_skew: Option<ClockSkew>,
+}
+
+impl StreamSource {
+    /// The rows of the agent with this folder. It reads nothing yet, and starts no thread.
+    pub fn new(
+        bytes: impl Read + Send + 'static,
+        folder: &AgentFolder,
+        format: &StreamFormat,
+    ) -> Result<Self> {
+        let period = folder.config.period.micros();
+        let keys: Vec<String> = match (&format.time, period) {
+            (Some(key), _) => vec![key.clone()],
+            (None, None) => ROUND_KEYS.iter().map(ToString::to_string).collect(),
+            (None, Some(_)) => TIME_KEYS.iter().map(ToString::to_string).collect(),
+        };
+        let clock_skew = match folder.config.job {
+            Job::Detect { .. } => period.map(ClockSkew::new),
+            _ => None,
+        };
+
+        Ok(Self {
+            wanted: WantedColumns::of(folder, &keys),
+            feed: Feed::new(bytes, keys, format.decimal, format.encoding.as_deref())?,
+            period,
+            unused_columns: UnusedColumns::default(),
+            clock_skew,
+        })
+    }
+
+    /// The feed's current row, or what is wrong with it.
+    fn current_row(&mut self) -> std::result::Result<InputRow, Message> {
+        let round = round_of(self.feed.key()?, self.period)?;
+        let places = self.wanted.find_in(self.feed.columns());
+        self.wanted.check_row(self.feed.columns(), &places)?;
+
+        self.unused_columns.check(&self.feed, &places);
+        if let Some(clock_skew) = &mut self.clock_skew {
+            clock_skew.check(&self.feed, round);
+        }
+
+        let mut values = Vec::with_capacity(places.len());
+        for place in places {
+            values.push(match place {
+                Some(column) => self.feed.number(column, self.wanted.are_log_likelihoods)?,
+                None => f64::NAN,
+            });
+        }
+        Ok(InputRow { round, values })
+    }
+}
+
+impl RowSource for StreamSource {
+    fn next_event(&mut self) -> Result<SourceEvent> {
+        loop {
+            let fed = self.feed.advance()?;
+            for text in self.feed.notes.drain(..) {
+                note(text);
+            }
+
+            let event = match fed {
+                Fed::Header => {
+                    self.wanted.check_header(self.feed.columns())?;
+                    continue;
+                }
+                Fed::Row => match self.current_row() {
+                    Ok(row) => SourceEvent::Row(row),
+                    Err(problem) => SourceEvent::Unusable(self.feed.describe(problem)),
+                },
+                Fed::Unreadable(problem) => SourceEvent::Unusable(problem),
+                Fed::End => SourceEvent::End,
+            };
+            return Ok(event);
+        }
+    }
+}

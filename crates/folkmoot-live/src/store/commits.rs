@@ -1,0 +1,165 @@
+//! Finding the latest commit, and making the next.
+
+use std::fmt;
+use std::path::Path;
+
+use folkmoot_files::names::quoted;
+use folkmoot_files::{Error, Result, state};
+use folkmoot_protocol::{Line, Snapshot};
+use serde::{Deserialize, Serialize};
+
+use super::slot::{Slot, create_slots, open_slots};
+use crate::config::Config;
+use crate::journal::note;
+
+/// What the state files say that they are for.
+const COMMAND: &str = "agent";
+
+/// Whose store it is: the name on the agent's certificate, and the names of its scores.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Owner(String, Vec<String>);
+
+impl Owner {
+    fn of(config: &Config) -> Self {
+        let name = config.common_name(config.number);
+        Self(name, config.score_names().to_vec())
+    }
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(name, score_names) = self;
+        write!(formatter, "{name} with [{}]", quoted(score_names))
+    }
+}
+
+/// What a commit stored.
+#[derive(Debug, Deserialize)]
+pub struct Record {
+    commit: u64,
+    owner: Owner,
+    /// The node.
+    #[serde(rename = "saved")]
+    pub snapshot: Snapshot,
+    /// The lines that may not have been published.
+    pub lines: Vec<Line>,
+}
+
+/// A [`Record`] on its way to the disk, which copies nothing.
+#[derive(Serialize)]
+struct BorrowedRecord<'a> {
+    commit: u64,
+    owner: &'a Owner,
+    #[serde(rename = "saved")]
+    snapshot: &'a Snapshot,
+    lines: &'a [Line],
+}
+
+/// A slot whose last write was not cut off.
+struct WholeSlot {
+    index: usize,
+    /// `None` if it has never been committed to.
+    record: Option<Record>,
+}
+
+impl WholeSlot {
+    fn commit(&self) -> u64 {
+        self.record.as_ref().map_or(0, |record| record.commit)
+    }
+}
+
+/// A store that no other process can open until this is dropped.
+pub struct Store {
+    slots: [Slot; 2],
+    /// The index of the slot that holds the latest commit.
+    latest: usize,
+    /// The number of that commit.
+    commit: u64,
+    owner: Owner,
+}
+
+impl Store {
+    /// Its name in an agent's folder.
+    pub const FOLDER: &str = "store";
+
+    /// Opens or creates a folder's store, and gives its latest record.
+    pub fn open(folder: &Path, config: &Config) -> Result<(Self, Option<Record>)> {
+        let path = folder.join(Self::FOLDER);
+        if !path.exists() {
+            let empty = state::encode(COMMAND, &None::<BorrowedRecord>)?;
+            create_slots(folder, &path, &empty)
+                .map_err(|error| Error::io("write to", folder, error))?;
+        }
+
+        let mut slots = open_slots(folder, &path)?;
+        let whole = read_whole_slots(&mut slots)?;
+        let one_is_torn = whole.len() < slots.len();
+        let Some(latest) = whole.into_iter().max_by_key(WholeSlot::commit) else {
+            let problem = "the store is damaged; restore it, or remove it to start afresh";
+            return Err(Error::in_file(&path, problem));
+        };
+
+        let owner = Owner::of(config);
+        if let Some(record) = &latest.record
+            && record.owner != owner
+        {
+            let problem = format!(
+                "this store is that of {}, not {owner}; restore agent.toml, or move the store away",
+                record.owner
+            );
+            return Err(Error::in_file(&path, problem));
+        }
+
+        if one_is_torn {
+            let torn = slots[1 - latest.index].path.display();
+            let whole = slots[latest.index].path.display();
+            note(format!(
+                "{torn} was cut off or is damaged, so the agent goes on from {whole}"
+            ));
+        }
+
+        let store = Self {
+            slots,
+            latest: latest.index,
+            commit: latest.commit(),
+            owner,
+        };
+        Ok((store, latest.record))
+    }
+
+    /// Returns once the snapshot and the lines are on the disk.
+    pub fn commit(&mut self, snapshot: &Snapshot, lines: &[Line]) -> Result<()> {
+        let record = BorrowedRecord {
+            commit: self.commit + 1,
+            owner: &self.owner,
+            snapshot,
+            lines,
+        };
+        let json = state::encode(COMMAND, &record)?;
+
+        let older = 1 - self.latest;
+        let slot = &mut self.slots[older];
+        if let Err(error) = slot.overwrite(json) {
+            let path = slot.path.display();
+            return Err(Error::system(format!("cannot write {path}: {error}")));
+        }
+
+        self.latest = older;
+        self.commit += 1;
+        Ok(())
+    }
+}
+
+fn read_whole_slots(slots: &mut [Slot]) -> Result<Vec<WholeSlot>> {
+    let mut whole = Vec::new();
+    for (index, slot) in slots.iter_mut().enumerate() {
+        let bytes = slot
+            .read()
+            .map_err(|error| Error::io("read", &slot.path, error))?;
+        if !state::is_torn(&bytes) {
+            let record = state::decode(&slot.path, COMMAND, &bytes)?;
+            whole.push(WholeSlot { index, record });
+        }
+    }
+    Ok(whole)
+}

@@ -1,0 +1,247 @@
+//! The rounds of a detecting agent.
+
+use std::sync::Arc;
+
+use folkmoot::detect::{Agent, AgentModel, DetectError, Fusion, check_evidence};
+
+use super::schedule::{Schedule, Turn};
+use crate::error::SetupError;
+use crate::exchange::{Exchanges, WeightedScores};
+use crate::line::Line;
+use crate::message::{Body, ExchangeId};
+use crate::output::Output;
+use crate::reason::Reason;
+use crate::role::Role;
+use crate::row::InputRow;
+use crate::setup::{DetectJob, Party, Setup};
+use crate::snapshot::{DetectSnapshot, RoleSnapshot};
+use crate::time::{Micros, Now};
+
+#[derive(Debug, Clone, Copy)]
+struct OpenRound {
+    has_reading: bool,
+    /// The steady time after which none of its phases waits for a neighbour.
+    ends_by: Micros,
+}
+
+#[derive(Debug)]
+pub(crate) struct DetectRole {
+    number: usize,
+    model: Option<AgentModel>,
+    fusion: Arc<dyn Fusion>,
+    agent: Agent,
+    open: Option<OpenRound>,
+    exchanges: Exchanges,
+    schedule: Schedule,
+    /// Stands in for the row of a round that has none. Every value is missing.
+    empty_row: Vec<f64>,
+    /// Room for the model's log-likelihoods.
+    evidence: Vec<f64>,
+}
+
+impl DetectRole {
+    pub fn new(
+        setup: &Setup,
+        job: &DetectJob,
+        stored: Option<RoleSnapshot>,
+        now: Now,
+    ) -> Result<Self, SetupError> {
+        let exchanges = job.fusion.exchanges();
+        let Ok(phases @ 1..) = u8::try_from(exchanges) else {
+            return Err(SetupError::ExchangeCount(exchanges));
+        };
+        let row_length = match &job.model {
+            Some(model) => model.columns().len(),
+            None => job.hypotheses,
+        };
+
+        let mut role = Self {
+            number: setup.neighbourhood.number,
+            model: job.model.clone(),
+            fusion: Arc::clone(&job.fusion),
+            agent: job.fusion.start(job.hypotheses)?,
+            open: None,
+            exchanges: Exchanges::new(setup, phases),
+            schedule: Schedule::new(setup, now),
+            empty_row: vec![f64::NAN; row_length],
+            evidence: vec![0.0; job.hypotheses],
+        };
+        match stored {
+            None => {}
+            Some(RoleSnapshot::Detect(stored)) => role.restore(stored, now)?,
+            Some(_) => return Err(SetupError::SnapshotOfAnotherJob),
+        }
+        Ok(role)
+    }
+
+    fn hypotheses(&self) -> usize {
+        self.agent.scores.len()
+    }
+
+    fn restore(&mut self, stored: DetectSnapshot, now: Now) -> Result<(), SetupError> {
+        if !self.could_have_stored(&stored.agent) {
+            return Err(SetupError::SnapshotOfAnotherJob);
+        }
+        if let Some(model) = &self.model {
+            model.check_memory(&stored.agent)?;
+        }
+
+        self.agent = stored.agent;
+        self.open = stored.open.map(|has_reading| OpenRound {
+            has_reading,
+            ends_by: Micros::MAX,
+        });
+        self.exchanges
+            .restore(stored.outbox, self.open.is_some(), now);
+        Ok(())
+    }
+
+    /// Whether an agent has this job's shape, and would send what its neighbours accept.
+    fn could_have_stored(&self, agent: &Agent) -> bool {
+        if self.fusion.check_agent(self.hypotheses(), agent).is_err() {
+            return false;
+        }
+        let message = self.fusion.message(agent, self.number, None);
+        self.fusion.is_plausible(self.hypotheses(), &message)
+    }
+
+    /// Adapts to a round's row, and begins its first exchange.
+    fn begin_round(&mut self, turn: Turn, now: Now, out: &mut Output) {
+        let skipped = match self.exchanges.last_round() {
+            Some(last) => turn.round - last - 1,
+            None => 0,
+        };
+        let values = turn.values.as_deref();
+        if let Err(error) = self.adapt(skipped, values) {
+            // The round runs all the same, since the neighbours wait for it.
+            out.drop_bad_row(turn.round, error);
+        }
+
+        let open = OpenRound {
+            has_reading: values.is_some_and(|values| self.has_reading(values)),
+            ends_by: now.steady.saturating_add(turn.max_wait),
+        };
+        self.open = Some(open);
+        self.begin_exchange(ExchangeId::first(turn.round), open, now, out);
+    }
+
+    /// Lets the skipped rounds pass, and takes a round's row.
+    ///
+    /// This is the one place where the likelihood sees a row. Its memory is in the agent, which is
+    /// stored in the same commit as the round. So a row that is fed again after a crash is either
+    /// old and dropped, or has left no trace.
+    fn adapt(&mut self, skipped: u64, values: Option<&[f64]>) -> Result<(), DetectError> {
+        let mut evidence = values.unwrap_or(&self.empty_row);
+        if let Some(model) = &self.model {
+            model.idle(&mut self.agent, skipped)?;
+            model.read(&mut self.agent, evidence, &mut self.evidence)?;
+            evidence = &self.evidence;
+        }
+
+        self.fusion.idle(&mut self.agent, skipped);
+        self.fusion.adapt(&mut self.agent, self.number, evidence);
+        Ok(())
+    }
+
+    fn has_reading(&self, values: &[f64]) -> bool {
+        let has_number = values.iter().any(|value| value.is_finite());
+        let has_gap = values.iter().any(|value| value.is_nan());
+        // A model can use some of its columns, but log-likelihoods mean something only together.
+        has_number && (self.model.is_some() || !has_gap)
+    }
+
+    fn begin_exchange(&mut self, id: ExchangeId, open: OpenRound, now: Now, out: &mut Output) {
+        let message = self.fusion.message(&self.agent, self.number, None);
+        let max_wait = open.ends_by.saturating_sub(now.steady);
+        self.exchanges.begin(id, message, max_wait, now, out);
+
+        // The neighbours' scores may be here already. Taking them at the next poll lets rows and
+        // messages in between, however many rounds are due.
+        out.wake_by(now.steady);
+    }
+
+    /// If the open exchange can end, goes on to the round's next phase, or else decides.
+    fn try_finish_exchange(&mut self, open: OpenRound, now: Now, out: &mut Output) {
+        let combine = |all: &[WeightedScores]| {
+            let mut weighted = all.iter().map(|heard| (heard.weight, heard.scores));
+            self.fusion.combine(&mut self.agent, &mut weighted);
+        };
+        let Some(finished) = self.exchanges.try_finish(now, out, combine) else {
+            return;
+        };
+        if let Some(next) = self.exchanges.next_phase(finished.id) {
+            self.begin_exchange(next, open, now, out);
+            return;
+        }
+
+        self.fusion.conclude(&mut self.agent);
+        self.open = None;
+        out.publish(Line::Decided {
+            round: finished.id.round,
+            agent: self.agent.without_memory(),
+            reading: open.has_reading,
+            attendance: finished.attendance,
+        });
+    }
+}
+
+impl Role for DetectRole {
+    fn wants_row(&self) -> bool {
+        self.schedule.has_room()
+    }
+
+    fn handle_row(&mut self, row: InputRow, now: Now, out: &mut Output) {
+        if self.model.is_none()
+            && let Err(error) = check_evidence(self.hypotheses(), &row.values)
+        {
+            out.drop_bad_row(row.round, error);
+            return;
+        }
+        let last = self.exchanges.last_round();
+        self.schedule.add(row, last, now, out);
+    }
+
+    fn handle_message(
+        &mut self,
+        from: Party,
+        body: Body,
+        _: Now,
+        out: &mut Output,
+    ) -> Result<(), Reason> {
+        let Party::Peer(peer) = from else {
+            return Err(Reason::Shape);
+        };
+        let hypotheses = self.hypotheses();
+        let is_plausible = |scores: &[f64]| self.fusion.is_plausible(hypotheses, scores);
+        // A detector never goes back to a round.
+        let next = self.exchanges.last_round().map_or(0, |last| last + 1);
+        let first_possible_round = |round: u64| round.max(next);
+        self.exchanges
+            .handle_message(peer, body, is_plausible, first_possible_round, out)
+    }
+
+    fn poll(&mut self, now: Now, input_ended: bool, out: &mut Output) {
+        self.schedule.notice_freeze(now);
+        if let Some(open) = self.open {
+            self.try_finish_exchange(open, now, out);
+        }
+        if self.open.is_some() {
+            return;
+        }
+
+        let last = self.exchanges.last_round();
+        if let Some(turn) = self.schedule.next_turn(last, now, input_ended, out) {
+            self.begin_round(turn, now, out);
+        } else if input_ended && self.schedule.is_empty() {
+            self.exchanges.leave(now, out);
+        }
+    }
+
+    fn snapshot(&self) -> RoleSnapshot {
+        RoleSnapshot::Detect(DetectSnapshot {
+            agent: self.agent.clone(),
+            open: self.open.map(|open| open.has_reading),
+            outbox: self.exchanges.outbox().clone(),
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! A forecaster's rounds that are under way.
+//!
+//! A round is an [`Offer`] until its mix comes, a ticket until its outcome comes, and a [`Lesson`]
+//! until the exchange with the neighbours ends.
+
+use std::collections::BTreeMap;
+
+use crate::output::Output;
+use crate::reason::Reason;
+use crate::row::MAX_LEAP;
+use crate::snapshot::{RoundsSnapshot, StoredTickets};
+
+/// The forecasts that may wait for their outcomes. Beyond that, the oldest is given up.
+pub const MAX_TICKETS: usize = 1000;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Ticket {
+    pub own: Option<f64>,
+    pub mix: Option<f64>,
+}
+
+/// What the agent sent the mixer.
+#[derive(Debug)]
+pub(super) struct Offer {
+    /// Its own expert's forecast, unless that sleeps.
+    pub forecast: Option<f64>,
+    pub trust: Vec<f64>,
+}
+
+/// An outcome that the agent has learnt, and has yet to average with its neighbours.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Lesson {
+    pub outcome: f64,
+    pub outlier: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Rounds {
+    /// The latest round that has been offered to the mixer.
+    pub last: Option<u64>,
+    /// The one before it.
+    before: Option<u64>,
+    /// That of the last round.
+    pub offer: Option<Offer>,
+    pub tickets: BTreeMap<u64, Ticket>,
+    /// The tickets of rounds that seemed mistyped. A replay that fills in a gap looks the same,
+    /// until the rows of those rounds come again.
+    set_aside: BTreeMap<u64, Ticket>,
+    pub lesson: Option<Lesson>,
+}
+
+impl Rounds {
+    /// The last round, if a forecast for `round` shows it to have been mistyped: one that follows
+    /// the round before, and falls well short of the last.
+    pub fn mistyped_in_view_of(&self, round: u64) -> Option<u64> {
+        let last = self.last?;
+        let falls_short = self.before < Some(round) && last.saturating_sub(round) > MAX_LEAP;
+        // A round that has had its outcome was real.
+        let awaits_outcome = self.offer.is_some() || self.tickets.contains_key(&last);
+        if falls_short && awaits_outcome {
+            Some(last)
+        } else {
+            None
+        }
+    }
+
+    /// Makes a round the last, after the last or in place of a mistyped one.
+    pub fn advance(&mut self, round: u64, mistyped: Option<u64>) {
+        if let Some(mistyped) = mistyped {
+            if let Some(ticket) = self.tickets.remove(&mistyped) {
+                self.set_aside.insert(mistyped, ticket);
+            }
+        } else {
+            self.before = self.last;
+        }
+        self.last = Some(round);
+
+        // A round that has been passed cannot come again.
+        self.set_aside.retain(|held, _| Some(*held) > self.before);
+        if self.set_aside.len() > MAX_TICKETS {
+            self.set_aside.pop_last();
+        }
+    }
+
+    /// The ticket of a round that was set aside, unless the expert has changed its forecast.
+    pub fn take_set_aside(&mut self, round: u64, forecast: Option<f64>) -> Option<Ticket> {
+        let ticket = self.set_aside.remove(&round)?;
+        let was_revised = ticket.own.is_some() && ticket.own != forecast;
+        if was_revised { None } else { Some(ticket) }
+    }
+
+    /// Keeps a ticket until its outcome comes.
+    pub fn keep(&mut self, round: u64, ticket: Ticket, out: &mut Output) {
+        self.tickets.insert(round, ticket);
+        if self.tickets.len() > MAX_TICKETS
+            && let Some((oldest, _)) = self.tickets.pop_first()
+        {
+            out.drop_round(Reason::NoOutcome, oldest);
+        }
+    }
+
+    /// The first round, from this one on, whose outcome may yet be learnt.
+    pub fn first_to_learn(&self, from: u64) -> u64 {
+        if let Some((&round, _)) = self.tickets.range(from..).next() {
+            return round;
+        }
+        let next_ticket = match self.last {
+            None => 0,
+            Some(last) if self.offer.is_some() => last,
+            Some(last) => last + 1,
+        };
+        from.max(next_ticket)
+    }
+
+    pub fn snapshot(&self) -> RoundsSnapshot {
+        let offer = self.offer.as_ref();
+        RoundsSnapshot {
+            last: self.last,
+            before: self.before,
+            offer: offer.map(|offer| (offer.forecast, offer.trust.clone())),
+            tickets: store_tickets(&self.tickets),
+            set_aside: store_tickets(&self.set_aside),
+            lesson: self.lesson.map(|lesson| (lesson.outcome, lesson.outlier)),
+        }
+    }
+
+    pub fn restore(stored: RoundsSnapshot) -> Self {
+        let offer = |(forecast, trust)| Offer { forecast, trust };
+        let lesson = |(outcome, outlier)| Lesson { outcome, outlier };
+        Self {
+            last: stored.last,
+            before: stored.before,
+            offer: stored.offer.map(offer),
+            tickets: restore_tickets(stored.tickets),
+            set_aside: restore_tickets(stored.set_aside),
+            lesson: stored.lesson.map(lesson),
+        }
+    }
+}
+
+fn store_tickets(tickets: &BTreeMap<u64, Ticket>) -> StoredTickets {
+    let mut stored = StoredTickets::new();
+    for (&round, ticket) in tickets {
+        stored.insert(round, (ticket.own, ticket.mix));
+    }
+    stored
+}
+
+fn restore_tickets(stored: StoredTickets) -> BTreeMap<u64, Ticket> {
+    let mut tickets = BTreeMap::new();
+    for (round, (own, mix)) in stored {
+        tickets.insert(round, Ticket { own, mix });
+    }
+    tickets
+}

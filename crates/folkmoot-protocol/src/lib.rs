@@ -1,0 +1,45 @@
+//! What a live agent does, as a state machine with no I/O.
+//!
+//! Rows, messages and the time come in by a [`Node`]'s `handle_*` methods, and all that follows
+//! from them goes out by [`poll`](Node::poll). Messages may be lost, repeated, reordered or late:
+//! a node asks again for what it lacks.
+//!
+//! A node has one of three roles: it detects, it forecasts, or it is the forecasters' mixer. An
+//! agent trades scores with its peers in *exchanges*, each named by a round and a phase within that
+//! round. The mixer is no agent's peer, and a network need not have one.
+//!
+//! A driver repeats these steps:
+//!
+//! 1. Hand the node what has come.
+//! 2. Poll it.
+//! 3. If the [`Output`] says that it changed, store its [`Snapshot`].
+//! 4. Only then send the messages and publish the lines, so that a crash never takes one back.
+
+mod detect;
+mod error;
+mod exchange;
+mod forecast;
+mod line;
+mod message;
+mod mixer;
+mod node;
+mod output;
+mod reason;
+mod role;
+mod row;
+mod setup;
+mod snapshot;
+mod time;
+mod waiting;
+
+pub use error::SetupError;
+pub use forecast::{MAX_TICKETS, check_signal};
+pub use line::{Attendance, Line};
+pub use message::{Body, ExchangeId, MAX_MESSAGE_BYTES};
+pub use node::Node;
+pub use output::{Dropped, Output};
+pub use reason::Reason;
+pub use row::InputRow;
+pub use setup::{DetectJob, ForecastJob, Job, Neighbourhood, Party, Peer, Setup};
+pub use snapshot::Snapshot;
+pub use time::{Micros, Now, SECOND};

@@ -1,0 +1,61 @@
+//! An agent's results. They are stored with its snapshot, so their serde names are fixed.
+
+use folkmoot::detect::Agent;
+use serde::{Deserialize, Serialize};
+
+/// Which of the neighbours that an agent gives weight to were heard, as indices into its peers.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Attendance {
+    /// Their scores came in time.
+    pub heard: Vec<usize>,
+    /// Their weight went to the agent itself.
+    pub silent: Vec<usize>,
+}
+
+/// One result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Line {
+    /// A detecting agent after a round, and whether it had a reading.
+    Decided {
+        round: u64,
+        agent: Agent,
+        reading: bool,
+        attendance: Attendance,
+    },
+    /// A forecast from so many experts. If no mixer answered, it is the agent's own expert's.
+    Mixed {
+        round: u64,
+        forecast: Option<f64>,
+        experts: usize,
+        mixer: bool,
+    },
+    /// An outcome, whether the agent's signal was an outlier, and its weights afterwards.
+    Learnt {
+        round: u64,
+        outcome: f64,
+        #[serde(rename = "wild")]
+        outlier: bool,
+        weights: Vec<f64>,
+        attendance: Attendance,
+    },
+}
+
+impl Line {
+    /// The round that it is about.
+    pub fn round(&self) -> u64 {
+        match self {
+            Self::Decided { round, .. }
+            | Self::Mixed { round, .. }
+            | Self::Learnt { round, .. } => *round,
+        }
+    }
+
+    /// Who was heard, if it followed an exchange.
+    pub fn attendance(&self) -> Option<&Attendance> {
+        match self {
+            Self::Decided { attendance, .. } | Self::Learnt { attendance, .. } => Some(attendance),
+            Self::Mixed { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A node: the role that its job asks for, behind the wire format.
+
+use crate::detect::DetectRole;
+use crate::error::SetupError;
+use crate::forecast::ForecastRole;
+use crate::message::Body;
+use crate::mixer::MixerRole;
+use crate::output::Output;
+use crate::role::Role;
+use crate::row::InputRow;
+use crate::setup::{Job, Party, Setup};
+use crate::snapshot::Snapshot;
+use crate::time::Now;
+
+/// An agent or the mixer.
+#[derive(Debug)]
+pub struct Node {
+    deployment: String,
+    peer_names: Vec<String>,
+    role: Box<dyn Role>,
+    input_ended: bool,
+    /// What has built up since the last poll.
+    out: Output,
+}
+
+impl Node {
+    /// A node that starts afresh, or goes on from what it stored.
+    pub fn new(setup: &Setup, stored: Option<Snapshot>, now: Now) -> Result<Self, SetupError> {
+        let stored = stored.map(|snapshot| snapshot.0);
+        let role: Box<dyn Role> = match &setup.job {
+            Job::Detect(job) => Box::new(DetectRole::new(setup, job, stored, now)?),
+            Job::Forecast(job) => Box::new(ForecastRole::new(setup, job, stored, now)?),
+            Job::Mix(settings) => Box::new(MixerRole::new(setup, settings, stored, now)?),
+        };
+
+        let peers = &setup.neighbourhood.peers;
+        Ok(Self {
+            deployment: setup.deployment.clone(),
+            peer_names: peers.iter().map(|peer| peer.name.clone()).collect(),
+            role,
+            input_ended: false,
+            out: Output::default(),
+        })
+    }
+
+    /// Whether there is room for another row. Until there is, rows should stay where they are.
+    pub fn wants_row(&self) -> bool {
+        !self.input_ended && self.role.wants_row()
+    }
+
+    /// Takes a row.
+    pub fn handle_row(&mut self, row: InputRow, now: Now) {
+        self.role.handle_row(row, now, &mut self.out);
+    }
+
+    /// Takes the news that no more rows will come.
+    pub fn handle_end(&mut self) {
+        self.input_ended = true;
+    }
+
+    /// Takes a message. The driver vouches for its sender, and for nothing in it.
+    ///
+    /// # Panics
+    ///
+    /// If `from` is a peer that the setup does not have.
+    pub fn handle_message(&mut self, from: Party, bytes: &[u8], now: Now) {
+        let handled = Body::decode(bytes, &self.deployment)
+            .and_then(|body| self.role.handle_message(from, body, now, &mut self.out));
+
+        if let Err(reason) = handled {
+            let sender = match from {
+                Party::Peer(peer) => self.peer_names[peer].as_str(),
+                Party::Mixer => "mixer",
+            };
+            self.out.drop_input(reason, format!("from `{sender}`"));
+        }
+    }
+
+    /// Does what is due. Call it after anything was handled, and at the time that it asks for.
+    pub fn poll(&mut self, now: Now) -> Output {
+        self.role.poll(now, self.input_ended, &mut self.out);
+        std::mem::take(&mut self.out)
+    }
+
+    /// What to store.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot(self.role.snapshot())
+    }
+}

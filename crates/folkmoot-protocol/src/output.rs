@@ -1,0 +1,64 @@
+//! What a node asks of its driver.
+
+use std::fmt::Display;
+
+use crate::line::Line;
+use crate::message::Body;
+use crate::reason::Reason;
+use crate::setup::Party;
+use crate::time::Micros;
+
+/// What follows from a poll.
+#[derive(Debug, Default)]
+pub struct Output {
+    /// Whether the node must be stored. Nothing may be sent or published until it has been.
+    pub changed: bool,
+    /// Messages, each with its receiver.
+    pub send: Vec<(Party, Body)>,
+    /// Results.
+    pub lines: Vec<Line>,
+    /// Messages and rows that changed nothing.
+    pub dropped: Vec<Dropped>,
+    /// The steady time at which to poll again, if nothing comes before.
+    pub wake: Option<Micros>,
+    /// Whether the input has ended, and nothing is left to do.
+    pub done: bool,
+}
+
+/// A message or a row that changed nothing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Dropped {
+    /// Why.
+    pub reason: Reason,
+    /// Which one it was, for the operator.
+    pub detail: String,
+}
+
+impl Output {
+    /// Asks to be polled at this time at the latest.
+    pub(crate) fn wake_by(&mut self, time: Micros) {
+        self.wake = Some(self.wake.unwrap_or(time).min(time));
+    }
+
+    pub(crate) fn send_to_peer(&mut self, peer: usize, body: Body) {
+        self.send.push((Party::Peer(peer), body));
+    }
+
+    /// Adds a result. The state that led to it has to be stored first.
+    pub(crate) fn publish(&mut self, line: Line) {
+        self.changed = true;
+        self.lines.push(line);
+    }
+
+    pub(crate) fn drop_input(&mut self, reason: Reason, detail: String) {
+        self.dropped.push(Dropped { reason, detail });
+    }
+
+    pub(crate) fn drop_round(&mut self, reason: Reason, round: u64) {
+        self.drop_input(reason, format!("round {round}"));
+    }
+
+    pub(crate) fn drop_bad_row(&mut self, round: u64, error: impl Display) {
+        self.drop_input(Reason::BadRow, format!("round {round}: {error}"));
+    }
+}

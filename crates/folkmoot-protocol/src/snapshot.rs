@@ -1,0 +1,77 @@
+//! What a node stores, in format 1. The serde names and the tuples here are that format.
+
+use std::collections::BTreeMap;
+
+use folkmoot::detect::Agent;
+use folkmoot::forecast::Learnt;
+use serde::{Deserialize, Serialize};
+
+use crate::exchange::Mailbox;
+
+/// A node's state and outbox, which are stored as one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Snapshot(pub(crate) RoleSnapshot);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum RoleSnapshot {
+    Detect(DetectSnapshot),
+    Forecast(ForecastSnapshot),
+    Mix(MixerSnapshot),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DetectSnapshot {
+    pub agent: Agent,
+    /// While a round is open, whether it had a reading.
+    pub open: Option<bool>,
+    pub outbox: Mailbox,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ForecastSnapshot {
+    pub learnt: Learnt,
+    pub rounds: RoundsSnapshot,
+    pub outbox: Mailbox,
+}
+
+/// The own expert's forecast and the mix, by round.
+pub(crate) type StoredTickets = BTreeMap<u64, (Option<f64>, Option<f64>)>;
+
+/// A forecaster's rounds that are under way, with the fields of its `Rounds`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RoundsSnapshot {
+    pub last: Option<u64>,
+    pub before: Option<u64>,
+    /// The own expert's forecast, and the weights.
+    pub offer: Option<(Option<f64>, Vec<f64>)>,
+    pub tickets: StoredTickets,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub set_aside: StoredTickets,
+    /// The outcome, and whether its signal was an outlier.
+    pub lesson: Option<(f64, bool)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct MixerSnapshot {
+    /// By agent.
+    pub offers: Vec<Option<LatestOffer>>,
+}
+
+/// All that the mixer keeps of one agent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LatestOffer {
+    pub round: u64,
+    pub forecast: Option<f64>,
+    pub stage: Stage,
+    /// The latest round in which this agent got a mix with another's forecast in it.
+    pub informed: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Stage {
+    Waiting { trust: Vec<f64> },
+    Answered { mix: Option<f64>, experts: usize },
+}

@@ -1,0 +1,6 @@
+//! Safety under drawn faults, and recovery after them. `FOLKMOOT_SEEDS=A..B` chooses the seeds.
+
+mod detectors;
+mod forecasters;
+mod memory;
+mod seeds;

@@ -1,0 +1,8 @@
+//! The protocol under a virtual clock.
+
+mod driven;
+mod faults;
+mod guards;
+mod rounds;
+mod support;
+mod world;
