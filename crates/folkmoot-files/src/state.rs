@@ -1,26 +1,32 @@
 //! Saved state: JSON with a version and a checksum, locked while in use and replaced in one step.
 
+use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use folkmoot::{Setting, message};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Error, Result, limits};
+use crate::error::{Error, Result};
+use crate::limits;
 
 /// The version of the format that is written. Every earlier one must still be read.
 const FORMAT: u32 = 1;
 
+/// The one key that every version will have.
 #[derive(Deserialize)]
 struct Version {
-    folkmoot_state: u32,
+    #[serde(rename = "folkmoot_state")]
+    format: u32,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Envelope<'a> {
-    folkmoot_state: u32,
+    #[serde(rename = "folkmoot_state")]
+    format: u32,
     command: &'a str,
     /// Of the text of `state`.
     crc32: u32,
@@ -30,64 +36,65 @@ struct Envelope<'a> {
 
 impl Envelope<'_> {
     fn is_intact(&self) -> bool {
-        self.folkmoot_state > 0 && self.crc32 == crc32fast::hash(self.state.get().as_bytes())
+        self.format > 0 && self.crc32 == checksum(self.state)
     }
 }
 
-fn damaged(path: &Path, reason: impl std::fmt::Display) -> Error {
-    Error::in_file(
-        path,
-        format!(
-            "this state file is damaged or is not one ({reason}); restore it, or name a new file"
-        ),
-    )
+fn checksum(state: &RawValue) -> u32 {
+    crc32fast::hash(state.get().as_bytes())
+}
+
+fn damaged(path: &Path, reason: impl Display) -> Error {
+    let message = format!(
+        "this state file is damaged or is not one ({reason}); restore it, or name a new file"
+    );
+    Error::in_file(path, message)
 }
 
 /// A state's bytes. `command` says whose it is.
 pub fn encode(command: &str, state: &impl Serialize) -> Result<Vec<u8>> {
-    let unwritable =
-        |error: serde_json::Error| Error::system(format!("cannot write the state: {error}"));
+    let unwritable = |error| Error::system(format!("cannot write the state: {error}"));
     let state = serde_json::value::to_raw_value(state).map_err(unwritable)?;
-    let crc32 = crc32fast::hash(state.get().as_bytes());
-    serde_json::to_vec(&Envelope {
-        folkmoot_state: FORMAT,
+    let envelope = Envelope {
+        format: FORMAT,
         command,
-        crc32,
+        crc32: checksum(&state),
         state: &state,
-    })
-    .map_err(unwritable)
+    };
+    serde_json::to_vec(&envelope).map_err(unwritable)
 }
 
-/// The state in such bytes. `path` names them in messages.
+/// The state in such bytes, which must be for the `wanted` command. `path` names them in messages.
 pub fn decode<T: DeserializeOwned>(path: &Path, wanted: &str, bytes: &[u8]) -> Result<T> {
-    let Version {
-        folkmoot_state: format,
-    } = serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
+    let unreadable = |error| damaged(path, error);
+
+    // The version comes first, since a newer one may have another envelope.
+    let Version { format } = serde_json::from_slice(bytes).map_err(unreadable)?;
     if format > FORMAT {
-        return Err(Error::in_file(
-            path,
-            format!(
-                "the state has format {format}, from a newer version than this; upgrade Folkmoot"
-            ),
-        ));
+        let message = format!(
+            "the state has format {format}, from a newer version than this; upgrade Folkmoot"
+        );
+        return Err(Error::in_file(path, message));
     }
-    let envelope @ Envelope { command, state, .. } =
-        serde_json::from_slice(bytes).map_err(|error| damaged(path, error))?;
+
+    let envelope: Envelope = serde_json::from_slice(bytes).map_err(unreadable)?;
     if !envelope.is_intact() {
         return Err(damaged(path, "its checksum is wrong"));
-    } else if command != wanted {
-        return Err(Error::in_file(
-            path,
-            format!("this state is for `{command}`, not `{wanted}`"),
-        ));
     }
-    serde_json::from_str(state.get()).map_err(|error| damaged(path, error))
+    if envelope.command != wanted {
+        let message = format!("this state is for `{}`, not `{wanted}`", envelope.command);
+        return Err(Error::in_file(path, message));
+    }
+    serde_json::from_str(envelope.state.get()).map_err(unreadable)
 }
 
 /// Whether bytes are not those that were written. A newer version's state is taken to be whole.
 pub fn is_torn(bytes: &[u8]) -> bool {
-    !serde_json::from_slice(bytes).is_ok_and(|Version { folkmoot_state }| folkmoot_state > FORMAT)
-        && !serde_json::from_slice(bytes).is_ok_and(|envelope: Envelope| envelope.is_intact())
+    let is_newer = serde_json::from_slice(bytes).is_ok_and(|Version { format }| format > FORMAT);
+    if is_newer {
+        return false;
+    }
+    !serde_json::from_slice(bytes).is_ok_and(|envelope: Envelope| envelope.is_intact())
 }
 
 /// A state file that no other run can use until this is dropped.
@@ -97,14 +104,19 @@ pub struct StateFile {
     _lock: File,
 }
 
-fn beside(path: &Path, suffix: &str) -> PathBuf {
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
 }
 
+/// The folder that holds a file, in a form that can be opened even for a bare name.
+fn folder_of(path: &Path) -> PathBuf {
+    Path::new(".").join(path.parent().unwrap_or(Path::new("")))
+}
+
 impl StateFile {
-    /// Takes the lock, which is on an empty file `PATH.lock`. The state itself need not exist yet.
+    /// Takes the lock. The state itself need not exist yet.
     pub fn lock(path: &Path, command: &'static str) -> Result<Self> {
         // A link is followed, so that it stays a link and every name for the file has one lock.
         let path = if path.is_symlink() {
@@ -113,15 +125,17 @@ impl StateFile {
             path.to_owned()
         };
         if path.exists() && !path.is_file() {
-            return Err(Error::in_file(&path, "--state must name a file"));
+            let message = message!(Setting::named("state"), " must name a file");
+            return Err(Error::in_file(&path, message));
         }
-        let failed = |error: std::io::Error| Error::io("lock", &path, error);
-        fs::create_dir_all(path.parent().unwrap_or(Path::new(""))).map_err(failed)?;
-        let lock = File::options()
-            .create(true)
-            .append(true)
-            .open(beside(&path, ".lock"))
-            .map_err(failed)?;
+
+        // The state is replaced by a new file at each run, so the lock is on another that stays.
+        let failed = |error| Error::io("lock", &path, error);
+        fs::create_dir_all(folder_of(&path)).map_err(failed)?;
+        let lock_path = with_suffix(&path, ".lock");
+        let lock = File::options().create(true).append(true).open(lock_path);
+        let lock = lock.map_err(failed)?;
+
         match lock.try_lock() {
             Ok(()) => Ok(Self {
                 path,
@@ -142,45 +156,43 @@ impl StateFile {
     }
 
     /// An error for a state that does not hold together.
-    pub fn damaged(&self, reason: impl std::fmt::Display) -> Error {
+    pub fn damaged(&self, reason: impl Display) -> Error {
         damaged(&self.path, reason)
     }
 
     /// The saved state, or `None` if there is no file yet.
     pub fn load<T: DeserializeOwned>(&self) -> Result<Option<T>> {
-        let bytes = match fs::metadata(&self.path) {
+        let failed = |error| Error::io("read", &self.path, error);
+        let size = match fs::metadata(&self.path) {
+            Ok(metadata) => metadata.len(),
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            Ok(metadata) if metadata.len() > limits::STATE_BYTES => {
-                return Err(self.damaged("it is over the limit of 2 GiB"));
-            }
-            _ => fs::read(&self.path).map_err(|error| Error::io("read", &self.path, error))?,
+            Err(error) => return Err(failed(error)),
         };
-        decode(&self.path, self.command, &bytes).map(Some)
+        if size > limits::STATE_BYTES {
+            return Err(self.damaged("it is over the limit of 2 GiB"));
+        }
+
+        let bytes = fs::read(&self.path).map_err(failed)?;
+        Ok(Some(decode(&self.path, self.command, &bytes)?))
     }
 
     /// Puts the new state on the disk, beside the old.
     pub fn stage(self, state: &impl Serialize) -> Result<StagedState> {
         let bytes = encode(self.command, state)?;
         if bytes.len() as u64 > limits::STATE_BYTES {
-            return Err(Error::in_file(
-                &self.path,
-                "the state would be over the limit of 2 GiB; lower --remember",
-            ));
+            let message = message!(
+                "the state would be over the limit of 2 GiB; lower ",
+                Setting::named("remember")
+            );
+            return Err(Error::in_file(&self.path, message));
         }
+
         let staged = StagedState {
-            partial: beside(&self.path, ".partial"),
+            partial: with_suffix(&self.path, ".partial"),
             file: self,
         };
-        let write = |mut file: File| {
-            fs::metadata(&staged.file.path)
-                .map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
-            file.write_all(&bytes)?;
-            file.sync_all()
-        };
-        let _ = fs::remove_file(&staged.partial);
-        File::create_new(&staged.partial)
-            .and_then(write)
-            .map_err(|error| Error::io("write", &staged.file.path, error))?;
+        let written = staged.write(&bytes);
+        written.map_err(|error| Error::io("write", &staged.file.path, error))?;
         Ok(staged)
     }
 }
@@ -192,13 +204,28 @@ pub struct StagedState {
 }
 
 impl StagedState {
+    fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        // A killed run may have left one. Making it anew also means that no link is followed.
+        let _ = fs::remove_file(&self.partial);
+        let mut partial = File::create_new(&self.partial)?;
+
+        // A private state stays private, from its first byte.
+        if let Ok(old) = fs::metadata(&self.file.path) {
+            partial.set_permissions(old.permissions())?;
+        }
+        partial.write_all(bytes)?;
+        partial.sync_all()
+    }
+
     /// Replaces the old state.
     pub fn commit(self) -> Result<()> {
         let path = &self.file.path;
         fs::rename(&self.partial, path).map_err(|error| Error::io("write", path, error))?;
+
         // Syncing the folder makes the rename outlast a power cut, where the system allows it.
-        let _ = File::open(Path::new(".").join(path.parent().unwrap_or(Path::new(""))))
-            .and_then(|folder| folder.sync_all());
+        if let Ok(folder) = File::open(folder_of(path)) {
+            let _ = folder.sync_all();
+        }
         Ok(())
     }
 }

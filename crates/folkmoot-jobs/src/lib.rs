@@ -1,13 +1,18 @@
-//! Folkmoot's commands as functions. Each reads its files, computes, writes a folder of results, and returns
-//! the [`Summary`] that it wrote there.
+//! Folkmoot's commands as functions. Each loads its inputs, computes, writes its results, and
+//! returns the [`Summary`] that it wrote with them.
 //!
-//! Each command's options are one struct, whose fields are its flags. What is left out takes its default here,
-//! so that every caller gets the same result.
+//! Each command's options are one struct, whose fields are its flags. What is left out takes its
+//! default here, so that every caller gets the same result. An [`Input`] is a path or a value in
+//! memory, and the results go to a folder unless the [`Context`] has another sink.
 //!
 //! ```no_run
 //! use folkmoot_jobs::{Monitor, forecast};
 //!
-//! let options = forecast::Options { table: "polls.csv".into(), outcome: "average".into(), ..Default::default() };
+//! let options = forecast::Options {
+//!     table: "polls.csv".into(),
+//!     outcome: "average".into(),
+//!     ..Default::default()
+//! };
 //! let summary = forecast::run(&options, Monitor::SILENT)?;
 //! println!("{}", summary.headline);
 //! # Ok::<(), folkmoot_jobs::Error>(())
@@ -39,11 +44,12 @@ mod training;
 pub mod tune;
 
 pub use context::Context;
+pub use folkmoot::recall::Resumed;
 pub use folkmoot_files::model::ModelFile;
 pub use folkmoot_files::table::{Decimal, TableFormat, TableOptions};
 pub use folkmoot_files::{Error, Input, Result, as_flag};
 pub use monitor::{Monitor, Progress};
 pub use network_options::{NetworkOptions, NetworkUsed};
 pub use phrases::{percent, probability, significant, span};
-pub use resume::{Resumed, StateOptions};
+pub use resume::StateOptions;
 pub use summary::{ByName, Summary};

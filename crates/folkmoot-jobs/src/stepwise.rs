@@ -1,12 +1,19 @@
-//! A detector and a forecaster that the caller steps, made from the commands' options and stored in the state format.
+//! A detector and a forecaster that the caller steps, made from the commands' options and stored in
+//! the state format.
+
+use std::path::Path;
 
 use folkmoot::detect::{self, Agent};
-use folkmoot::forecast::{self, Settings, State};
+use folkmoot::forecast::{self, ForecastError, Settings, State};
+use folkmoot::message;
 use folkmoot::network::Policy;
-use folkmoot_files::state;
+use folkmoot_files::{Error, Result, state};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::forecast::setup::build_forecaster;
+
+/// What messages call the bytes that are loaded.
+const SOURCE: &str = "pickle";
 
 /// A network of detecting agents.
 #[derive(Debug, Clone)]
@@ -14,6 +21,7 @@ pub struct Detector {
     /// What to step.
     pub network: detect::Detector,
     policy: Policy,
+    /// `None` for classic social learning.
     delta: Option<f64>,
 }
 
@@ -32,14 +40,15 @@ impl Detector {
         options: &crate::detect::Options,
     ) -> Result<Self> {
         let (delta, _) = crate::detect::step(options.delta, options.classic)?;
-        Self::on(options.network.policy(agents, None)?.0, hypotheses, delta)
+        let (policy, _) = options.network.policy(agents, None)?;
+        Self::on(policy, hypotheses, delta)
     }
 
     fn on(policy: Policy, hypotheses: usize, delta: Option<f64>) -> Result<Self> {
         let (_, step) = crate::detect::step(delta, delta.is_none())?;
+        let network = detect::Detector::new(policy.clone(), hypotheses, step);
         Ok(Self {
-            network: detect::Detector::new(policy.clone(), hypotheses, step)
-                .map_err(Error::input)?,
+            network: network.map_err(Error::input)?,
             policy,
             delta,
         })
@@ -47,34 +56,22 @@ impl Detector {
 
     /// Its whole state.
     pub fn save(&self) -> Result<Vec<u8>> {
-        let agents = self.network.agents().to_vec();
-        state::encode(
-            "Detector",
-            &SavedDetector {
-                policy: self.policy.clone(),
-                delta: self.delta,
-                agents,
-            },
-        )
+        let saved = SavedDetector {
+            policy: self.policy.clone(),
+            delta: self.delta,
+            agents: self.network.agents().to_vec(),
+        };
+        state::encode("Detector", &saved)
     }
 
     /// Goes on from what [`save`](Self::save) gave.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let SavedDetector {
-            policy,
-            delta,
-            agents,
-        } = state::decode("pickle".as_ref(), "Detector", bytes)?;
-        let mut loaded = Self::on(
-            policy,
-            agents.first().map_or(0, |agent| agent.scores.len()),
-            delta,
-        )?;
-        loaded
-            .network
-            .restore(agents)
-            .map_err(Error::input)
-            .map(|()| loaded)
+        let saved: SavedDetector = state::decode(Path::new(SOURCE), "Detector", bytes)?;
+        let hypotheses = saved.agents.first().map_or(0, |agent| agent.scores.len());
+
+        let mut loaded = Self::on(saved.policy, hypotheses, saved.delta)?;
+        loaded.network.restore(saved.agents).map_err(Error::input)?;
+        Ok(loaded)
     }
 }
 
@@ -96,22 +93,19 @@ struct SavedForecaster {
 
 impl Forecaster {
     /// Of the options, it takes the network and how to learn.
-    pub fn new(experts: Vec<String>, options: &crate::forecast::Options) -> Result<Self> {
+    pub fn new(experts: Vec<String>, options: &crate::forecast::options::Options) -> Result<Self> {
         let method = options.learning.settings().method().map_err(Error::input)?;
-        Ok(Self {
-            network: crate::forecast::build(method, &experts, options)?
-                .0
-                .swap_remove(0),
-            experts,
-        })
+        let (network, _) = build_forecaster(method, &experts, options)?;
+        Ok(Self { network, experts })
     }
 
     /// An error, with the name of the expert at fault if one is.
-    pub fn error(&self, error: forecast::ForecastError) -> Error {
-        let whose = error
-            .expert()
-            .map(|expert| format!("expert `{}`: ", self.experts[expert]));
-        Error::input(format!("{}{error}", whose.unwrap_or_default()))
+    pub fn error(&self, error: ForecastError) -> Error {
+        let Some(expert) = error.expert() else {
+            return Error::input(error);
+        };
+        let name = &self.experts[expert];
+        Error::input(message!("expert `{name}`: ", error))
     }
 
     /// Its whole state.
@@ -127,22 +121,18 @@ impl Forecaster {
 
     /// Goes on from what [`save`](Self::save) gave.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let SavedForecaster {
-            experts,
-            settings,
-            policy,
-            states,
-        } = state::decode("pickle".as_ref(), "Forecaster", bytes)?;
-        let restored = settings.method().and_then(|method| {
-            let mut network = match policy {
-                Some(policy) => forecast::Forecaster::networked(method, policy)?,
-                None => forecast::Forecaster::central(method, experts.len())?,
-            };
-            network.restore(&experts, &states).map(|()| network)
-        });
-        Ok(Self {
-            network: restored.map_err(Error::input)?,
-            experts,
-        })
+        let saved: SavedForecaster = state::decode(Path::new(SOURCE), "Forecaster", bytes)?;
+        let experts = saved.experts;
+        let method = saved.settings.method().map_err(Error::input)?;
+
+        let fresh = match saved.policy {
+            Some(policy) => forecast::Forecaster::networked(method, policy),
+            None => forecast::Forecaster::central(method, experts.len()),
+        };
+        let mut network = fresh.map_err(Error::input)?;
+        network
+            .restore(&experts, &saved.states)
+            .map_err(Error::input)?;
+        Ok(Self { network, experts })
     }
 }

@@ -1,19 +1,20 @@
-//! The commands, whose results go to a folder.
+//! The commands, whose inputs and results are in memory.
 
-use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use folkmoot_jobs::simulate::{Deliver, Workers};
+use folkmoot_files::results::MemorySink;
+use folkmoot_jobs::simulate::Workers;
 use folkmoot_jobs::{
-    Error, Monitor, Result, analyze, design, detect, fit, forecast, network, simulate, tune,
+    Context, Error, Result, analyze, design, detect, fit, forecast, network, simulate, tune,
 };
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 use pythonize::pythonize;
 use serde_json::json;
 
+use crate::errors::{as_keyword, raise};
+use crate::executor::Executor;
 use crate::inputs::Arguments;
-use crate::raise;
+use crate::results::Results;
 use crate::threads::in_background;
 
 fn unknown(command: &str) -> Error {
@@ -37,26 +38,27 @@ pub(crate) fn defaults<'py>(py: Python<'py>, command: &str) -> PyResult<Bound<'p
     Ok(pythonize(py, &options)?)
 }
 
+/// Runs a command. Its summary is dropped, because the sink has it too.
 fn dispatch(
     command: &str,
     arguments: Arguments,
+    context: Context,
     workers: Option<&dyn Workers>,
-    monitor: Monitor,
 ) -> Result<()> {
     match command {
-        "detect" => detect::run(&arguments.into_options()?, monitor).map(drop),
-        "fit" => fit::run(&arguments.into_options()?, monitor).map(drop),
-        "tune" => tune::run(&arguments.into_options()?, monitor).map(drop),
-        "forecast" => forecast::run(&arguments.into_options()?, monitor).map(drop),
-        "network" => network::run(&arguments.into_options()?, monitor).map(drop),
-        "analyze" => analyze::run(&arguments.into_options()?, monitor).map(drop),
-        "design" => design::run(&arguments.into_options()?, monitor).map(drop),
-        "simulate" => simulate::run_on(&arguments.into_options()?, monitor, workers).map(drop),
+        "detect" => detect::run(&arguments.into_options()?, context).map(drop),
+        "fit" => fit::run(&arguments.into_options()?, context).map(drop),
+        "tune" => tune::run(&arguments.into_options()?, context).map(drop),
+        "forecast" => forecast::run(&arguments.into_options()?, context).map(drop),
+        "network" => network::run(&arguments.into_options()?, context).map(drop),
+        "analyze" => analyze::run(&arguments.into_options()?, context).map(drop),
+        "design" => design::run(&arguments.into_options()?, context).map(drop),
+        "simulate" => simulate::run_on(&arguments.into_options()?, context, workers).map(drop),
         _ => Err(unknown(command)),
     }
 }
 
-/// Runs a command.
+/// Runs a command. `show` is told of its progress, and `spread` runs a simulation's trials.
 #[pyfunction]
 pub(crate) fn run(
     py: Python<'_>,
@@ -64,71 +66,28 @@ pub(crate) fn run(
     arguments: &Bound<'_, PyAny>,
     show: Option<Bound<'_, PyAny>>,
     spread: Option<Py<PyAny>>,
-) -> PyResult<()> {
+) -> PyResult<Results> {
     let arguments = Arguments::from_python(arguments)?;
-    let executor = spread.map(|spread| {
-        Arc::new(Executor {
-            spread,
-            failure: OnceLock::new(),
-        })
-    });
-    let own = executor.clone();
-    let result = in_background(py, show.as_ref(), move |monitor| {
-        dispatch(
-            &command,
-            arguments,
-            own.as_deref().map(|own| own as &dyn Workers),
+    let executor = spread.map(|spread| Arc::new(Executor::new(spread)));
+
+    let workers = executor.clone();
+    let outcome = in_background(py, show.as_ref(), move |monitor| {
+        let (sink, results) = MemorySink::new();
+        let context = Context {
             monitor,
-        )
-    });
-    executor
-        .as_ref()
-        .and_then(|executor| executor.failure.get())
-        .map_or(result, |failure| Err(failure.clone_ref(py)))
-}
-
-/// A generator function that runs ranges of trials, and what it raised.
-struct Executor {
-    spread: Py<PyAny>,
-    failure: OnceLock<PyErr>,
-}
-
-impl Workers for Executor {
-    fn spread(&self, order: &[u8], ranges: &[Range<u64>], deliver: Deliver) -> Result<()> {
-        let gather = |py: Python<'_>| {
-            let ranges: Vec<_> = ranges
-                .iter()
-                .map(|range| (range.start, range.end))
-                .collect();
-            let generator = self
-                .spread
-                .bind(py)
-                .call1((PyBytes::new(py, order), ranges))?;
-            for counts in generator.try_iter()? {
-                if let Err(error) = deliver(counts?.extract()?) {
-                    return generator.call_method0("close").map(|_| Err(error));
-                }
-            }
-            Ok(Ok(()))
+            sink: Some(Box::new(sink)),
+            wording: as_keyword,
         };
-        Python::attach(gather).unwrap_or_else(|failure| {
-            let _ = self.failure.set(failure);
-            Err(Error::Cancelled)
-        })
-    }
-}
+        let workers = workers.as_deref().map(|own| own as &dyn Workers);
+        dispatch(&command, arguments, context, workers)?;
 
-/// A worker's part of a simulation.
-#[pyfunction]
-pub(crate) fn run_trials<'py>(
-    py: Python<'py>,
-    order: &[u8],
-    start: u64,
-    end: u64,
-) -> PyResult<Bound<'py, PyBytes>> {
-    Ok(PyBytes::new(
-        py,
-        &py.detach(|| simulate::run_trials(order, start..end))
-            .map_err(raise)?,
-    ))
+        let missing = |_| Error::system("the job ended without results");
+        results.try_recv().map_err(missing)
+    });
+
+    // What the executor raised says more than that the job was cancelled for it.
+    if let Some(failure) = executor.as_deref().and_then(Executor::failure) {
+        return Err(failure.clone_ref(py));
+    }
+    Ok(Results::from(outcome?))
 }

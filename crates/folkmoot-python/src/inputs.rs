@@ -19,8 +19,8 @@ use pythonize::depythonize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use crate::errors::raise;
 use crate::objects;
-use crate::raise;
 
 /// The objects of one type.
 struct Held<T>(Vec<Input<T>>);

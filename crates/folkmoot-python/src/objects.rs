@@ -13,7 +13,7 @@ use numpy::{Element, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::raise;
+use crate::errors::raise;
 
 /// NumPy's times have no zone.
 const NUMPY_CLOCK: Clock = Clock {

@@ -1,15 +1,15 @@
 //! The step-by-step classes. Each is made from its saved state, which is how it pickles.
 
+use folkmoot::forecast;
 use folkmoot_jobs::{Error, Result, stepwise};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use rayon::ThreadPool;
 
+use crate::errors::raise;
 use crate::inputs::Arguments;
 use crate::objects::to_vec;
-use crate::raise;
-use crate::threads::{in_background, pool};
+use crate::threads::{KeptPool, in_background};
 
 type Numbers<'py> = Bound<'py, PyArray1<f64>>;
 
@@ -24,7 +24,8 @@ impl Detector {
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
-        Ok((PyBytes::new(py, &self.0.save().map_err(raise)?),))
+        let state = self.0.save().map_err(raise)?;
+        Ok((PyBytes::new(py, &state),))
     }
 
     #[staticmethod]
@@ -42,31 +43,23 @@ impl Detector {
     }
 
     fn step(&mut self, evidence: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
-        self.0
-            .network
-            .step(&to_vec(evidence)?)
-            .map_err(|error| raise(Error::input(error)))?;
-        Ok(self.0.network.decisions().collect())
+        let network = &mut self.0.network;
+        let stepped = network.step(&to_vec(evidence)?);
+        stepped.map_err(|error| raise(Error::input(error)))?;
+        Ok(network.decisions().collect())
     }
 
     fn log_beliefs<'py>(&self, py: Python<'py>) -> Numbers<'py> {
-        PyArray1::from_vec(
-            py,
-            self.0
-                .network
-                .agents()
-                .iter()
-                .flat_map(|agent| agent.log_beliefs())
-                .collect(),
-        )
+        let agents = self.0.network.agents().iter();
+        PyArray1::from_iter(py, agents.flat_map(|agent| agent.log_beliefs()))
     }
 }
 
 /// The forecasts that were issued in a round. It can be pickled until its outcome comes.
 #[pyclass(module = "folkmoot")]
 pub(crate) struct Ticket {
-    experts: Vec<f64>,
-    forecasts: Vec<f64>,
+    inner: forecast::Ticket,
+    /// Whether its outcome has been learnt, which must not happen twice.
     observed: bool,
 }
 
@@ -74,25 +67,23 @@ pub(crate) struct Ticket {
 impl Ticket {
     #[new]
     fn new(experts: Vec<f64>, forecasts: Vec<f64>, observed: bool) -> Self {
-        Self {
-            experts,
-            forecasts,
-            observed,
-        }
+        let inner = forecast::Ticket::new(&experts, forecasts);
+        Self { inner, observed }
     }
 
     fn __getnewargs__(&self) -> (Vec<f64>, Vec<f64>, bool) {
-        (self.experts.clone(), self.forecasts.clone(), self.observed)
+        let experts = self.inner.experts().to_vec();
+        (experts, self.inner.forecasts().to_vec(), self.observed)
     }
 
     fn __repr__(&self) -> String {
-        format!("Ticket(forecasts={:?})", self.forecasts)
+        format!("Ticket(forecasts={:?})", self.inner.forecasts())
     }
 
     /// The forecast, if there is no graph. It is NaN if every expert slept.
     #[getter]
     fn forecast(&self) -> PyResult<f64> {
-        let [only] = self.forecasts[..] else {
+        let &[only] = self.inner.forecasts() else {
             return Err(raise(Error::input(
                 "on a graph each agent has its own forecast; use `forecasts`",
             )));
@@ -103,34 +94,34 @@ impl Ticket {
     /// Each agent's forecast.
     #[getter]
     fn forecasts<'py>(&self, py: Python<'py>) -> Numbers<'py> {
-        PyArray1::from_slice(py, &self.forecasts)
+        PyArray1::from_slice(py, self.inner.forecasts())
     }
 }
 
 #[pyclass(module = "folkmoot._native")]
 pub(crate) struct Forecaster {
     inner: stepwise::Forecaster,
-    /// With the process that has its threads.
-    pool: Option<(u32, ThreadPool)>,
+    threads: KeptPool,
 }
 
 impl Forecaster {
-    /// Only a large network uses threads, and takes long enough for the GIL to be worth giving up.
+    fn holding(inner: stepwise::Forecaster) -> Self {
+        let threads = KeptPool::default();
+        Self { inner, threads }
+    }
+
+    /// Acts on the forecaster, on its own threads if it has a use for them.
     fn with<T: Send>(
         &mut self,
         py: Python<'_>,
         act: impl FnOnce(&mut stepwise::Forecaster) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let Self { inner, pool: held } = self;
-        if !inner.network.uses_threads() {
-            return act(inner).map_err(raise);
+        // Only a large network takes long enough for the GIL to be worth giving up.
+        if !self.inner.network.uses_threads() {
+            return act(&mut self.inner).map_err(raise);
         }
-        // A pool from before a fork has no threads to tell that it is over.
-        std::mem::forget(held.take_if(|(process, _)| *process != std::process::id()));
-        let (_, pool) = match held {
-            Some(held) => held,
-            None => held.insert((std::process::id(), pool().map_err(raise)?)),
-        };
+        let pool = self.threads.get().map_err(raise)?;
+        let inner = &mut self.inner;
         py.detach(|| pool.install(|| act(inner))).map_err(raise)
     }
 }
@@ -139,17 +130,13 @@ impl Forecaster {
 impl Forecaster {
     #[new]
     fn new(py: Python<'_>, state: Vec<u8>) -> PyResult<Self> {
-        Ok(Self {
-            inner: in_background(py, None, move |_| stepwise::Forecaster::load(&state))?,
-            pool: None,
-        })
+        let inner = in_background(py, None, move |_| stepwise::Forecaster::load(&state))?;
+        Ok(Self::holding(inner))
     }
 
     fn __getnewargs__<'py>(&mut self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
-        Ok((PyBytes::new(
-            py,
-            &self.with(py, stepwise::Forecaster::save)?,
-        ),))
+        let state = self.with(py, stepwise::Forecaster::save)?;
+        Ok((PyBytes::new(py, &state),))
     }
 
     #[staticmethod]
@@ -158,22 +145,17 @@ impl Forecaster {
         let inner = in_background(py, None, move |_| {
             stepwise::Forecaster::new(experts, &arguments.into_options()?)
         })?;
-        Ok(Self { inner, pool: None })
+        Ok(Self::holding(inner))
     }
 
     fn predict(&mut self, py: Python<'_>, forecasts: &Bound<'_, PyAny>) -> PyResult<Ticket> {
         let experts = to_vec(forecasts)?;
-        let ticket = self.with(py, |inner| {
-            inner
-                .network
-                .predict(&experts)
-                .map_err(|error| inner.error(error))
+        let inner = self.with(py, |forecaster| {
+            let ticket = forecaster.network.predict(&experts);
+            ticket.map_err(|error| forecaster.error(error))
         })?;
-        Ok(Ticket {
-            experts,
-            forecasts: ticket.forecasts().to_vec(),
-            observed: false,
-        })
+        let observed = false;
+        Ok(Ticket { inner, observed })
     }
 
     fn observe(
@@ -183,26 +165,22 @@ impl Forecaster {
         outcome: f64,
     ) -> PyResult<Vec<usize>> {
         if ticket.observed {
-            return Err(raise(Error::input(
-                "this ticket's outcome has been learnt already",
-            )));
+            let message = "this ticket's outcome has been learnt already";
+            return Err(raise(Error::input(message)));
         }
-        let wild = self.with(py, |inner| {
-            let issued = inner
-                .network
-                .reissue(&ticket.experts, ticket.forecasts.clone());
-            issued
-                .and_then(|issued| inner.network.observe(&issued, outcome))
-                .map_err(|error| inner.error(error))
+        let outliers = self.with(py, |forecaster| {
+            let outliers = forecaster.network.observe(&ticket.inner, outcome);
+            outliers.map_err(|error| forecaster.error(error))
         })?;
+
+        // A missing outcome taught nothing, so the real one may still come.
         ticket.observed = !outcome.is_nan();
-        Ok(wild)
+        Ok(outliers)
     }
 
     fn weights<'py>(&mut self, py: Python<'py>) -> PyResult<Numbers<'py>> {
-        Ok(self
-            .with(py, |inner| Ok(inner.network.weights().concat()))?
-            .into_pyarray(py))
+        let by_agent = self.with(py, |forecaster| Ok(forecaster.network.weights()))?;
+        Ok(by_agent.concat().into_pyarray(py))
     }
 
     fn rounds(&self) -> u64 {

@@ -9,6 +9,7 @@
 //!   suit them.
 //! - [`simulate`] measures the same by Monte Carlo, down to any probability.
 //! - [`forecast`] is distributed sequence prediction: agents learn which forecasters to trust.
+//! - [`recall`] lets a run that goes on from a saved state know the rows that it has seen.
 //!
 //! This crate is the mathematics alone. It opens no file or socket and reads no clock.
 
@@ -17,6 +18,7 @@ pub mod forecast;
 pub mod limits;
 mod message;
 pub mod network;
+pub mod recall;
 pub mod simulate;
 mod text;
 pub mod theory;

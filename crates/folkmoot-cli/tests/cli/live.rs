@@ -118,7 +118,7 @@ fn so_do_late_outcomes_wild_values_and_awkward_names() {
         "forecast t.csv --outcome y --delay wait --graph path --rule hedge --signal regret",
         FORECASTS,
     );
-    assert!(sandbox.read("live/summary.json").contains("Wild values"));
+    assert!(sandbox.read("live/summary.json").contains("Outliers were"));
 }
 
 #[test]

@@ -269,19 +269,50 @@ fn a_kill_or_a_failed_write_leaves_the_old_state_or_the_new() {
     let (old, began) = (sandbox.read("s"), std::time::Instant::now());
     sandbox.printed(run);
     let (new, duration) = (sandbox.read("s"), began.elapsed());
-    for moment in 0..60 {
-        sandbox.write("s", &old);
-        let mut child = sandbox
-            .command(run)
-            .stdout(std::process::Stdio::null())
-            .spawn()
-            .unwrap();
-        std::thread::sleep(duration * moment / 50);
-        child.kill().and_then(|()| child.wait()).unwrap();
+    let check_and_rerun = || {
         assert!([&old, &new].contains(&&sandbox.read("s")));
         sandbox.printed(run);
         assert!(sandbox.read("s") == new);
+    };
+    let start = || {
+        sandbox.write("s", &old);
+        let mut command = sandbox.command(run);
+        command.stdout(std::process::Stdio::null()).spawn().unwrap()
+    };
+    for moment in 0..60 {
+        let mut child = start();
+        std::thread::sleep(duration * moment / 50);
+        child.kill().and_then(|()| child.wait()).unwrap();
+        check_and_rerun();
     }
+
+    // Kills at set times may all miss the writes, so these wait for one to begin. A file that is
+    // left half done shows that the kill landed inside it, since a run that ends clears them away.
+    for staged in [
+        "results/forecast/.folkmoot-partial/forecasts.csv",
+        "s.partial",
+    ] {
+        let staged = sandbox.path(staged);
+        let mut landed_inside = 0;
+        for _ in 0..200 {
+            let mut child = start();
+            while !staged.exists() && child.try_wait().unwrap().is_none() {
+                std::thread::yield_now();
+            }
+            child.kill().and_then(|()| child.wait()).unwrap();
+            if staged.exists() {
+                landed_inside += 1;
+                assert!(sandbox.read("s") == old);
+            }
+            check_and_rerun();
+            assert!(!staged.exists());
+            if landed_inside == 3 {
+                break;
+            }
+        }
+        assert_eq!(landed_inside, 3, "kills inside the write of {staged:?}");
+    }
+
     // A limit on file size fails a write as a full disk does: first in the results, and then in the state.
     #[cfg(unix)]
     for (blocks, file) in [(8, "forecasts.csv"), (100, "write s:")] {

@@ -20,7 +20,7 @@ use crate::figures::detect::Recorder;
 use crate::hosts::{self, Hosts, Plan, Task};
 use crate::monitor::Monitor;
 use crate::network_options::NetworkUsed;
-use crate::resume::Header;
+use crate::resume::{self, Header};
 use crate::run::Run;
 use crate::summary::Summary;
 
@@ -209,7 +209,7 @@ impl<'a> Detection<'a> {
 
         self.rows.add_closing_notes(&mut run.notes);
         if let Some(counts) = results.state {
-            run.notes.extend(counts.notes(self.rows.series.has_time()));
+            resume::add_notes(&mut run.notes, counts, self.rows.series.has_time());
         }
 
         if let Some((file, header)) = self.state {

@@ -2,6 +2,7 @@
 
 use folkmoot::detect::{Agent, Detector, Step};
 use folkmoot::network::Policy;
+use folkmoot::recall::{Likeness, Memory, Place, Recall, Resumed};
 use folkmoot::{Setting, message};
 use folkmoot_files::state::StateFile;
 use folkmoot_files::{Error, Result};
@@ -10,7 +11,7 @@ use super::rows::SensorRows;
 use super::sensors::Sensors;
 use super::state::{DecidedRow, MemoryMeaning, SavedDetection};
 use crate::hosts::HostedDetector;
-use crate::resume::{Header, Likeness, MOST_REMEMBERED, Memory, Place, Recall, Resumed};
+use crate::resume::{Header, MAX_REMEMBERED, recall_settings};
 
 /// What a remembered agent costs beside its scores, counted in numbers.
 const AGENT_OVERHEAD: usize = 4;
@@ -61,11 +62,11 @@ impl Replay {
         file: &StateFile,
     ) -> Result<()> {
         let Some(saved) = saved else {
-            self.recall = Some(Recall::new(Memory::default(), capacity));
+            self.recall = Some(Recall::new(Memory::default(), recall_settings(capacity)));
             return Ok(());
         };
 
-        for (_, row) in &saved.memory.rows {
+        for row in saved.memory.kept() {
             let fits = row.alone.len() == self.alone.agents().len()
                 && self.together.check_agents(&row.together).is_ok();
             if !fits {
@@ -76,7 +77,7 @@ impl Replay {
         let damaged = |error| file.damaged(error);
         self.together.restore(saved.together).map_err(damaged)?;
         self.alone.restore(saved.alone).map_err(damaged)?;
-        self.recall = Some(Recall::new(saved.memory, capacity));
+        self.recall = Some(Recall::new(saved.memory, recall_settings(capacity)));
         Ok(())
     }
 
@@ -110,7 +111,7 @@ impl Replay {
             }
         };
         recall
-            .place(rows.series.time(), likeness)
+            .place(Some(rows.series.time()), likeness)
             .map_err(|problem| rows.series.table.row_error(problem))
     }
 
@@ -147,9 +148,9 @@ impl Replay {
         recall.add(rows.series.time(), row);
 
         let numbers_per_row = self.evidence.len() + AGENT_OVERHEAD * agents.len();
-        if recall.held() * numbers_per_row > MOST_REMEMBERED {
+        if recall.held() * numbers_per_row > MAX_REMEMBERED {
             return Err(rows.series.table.row_error(message!(
-                "the state would hold over {MOST_REMEMBERED} numbers; lower ",
+                "the state would hold over {MAX_REMEMBERED} numbers; lower ",
                 Setting::named("remember")
             )));
         }
@@ -161,8 +162,7 @@ impl Replay {
         let Place::Seen(index) = self.place else {
             return None;
         };
-        let (_, row) = &self.recall.as_ref()?.saved.rows[index];
-        Some(row)
+        Some(self.recall.as_ref()?.seen(index))
     }
 
     /// The agents after the current row.
@@ -190,7 +190,7 @@ impl Replay {
     pub fn counts(&self, rows: &SensorRows) -> Option<Resumed> {
         let recall = self.recall.as_ref()?;
         if rows.series.has_time() {
-            return Some(recall.counts);
+            return Some(recall.counts());
         }
         Some(Resumed {
             new_rows: rows.series.rows(),
@@ -200,14 +200,14 @@ impl Replay {
 
     /// All that a later run needs in order to go on.
     pub fn into_saved(self, header: Header, sensors: &Sensors) -> SavedDetection {
-        let (memory, _forgotten) = self.recall.map(Recall::finish).unwrap_or_default();
+        let memory = self.recall.map(|recall| recall.finish().memory);
         SavedDetection {
             header,
             agents: sensors.agents.clone(),
             hypotheses: sensors.hypotheses.clone(),
             together: self.together.agents().to_vec(),
             alone: self.alone.agents().to_vec(),
-            memory,
+            memory: memory.unwrap_or_default(),
             likelihood: MemoryMeaning::of(sensors),
         }
     }

@@ -1,13 +1,13 @@
 //! What `detect` reports.
 
 use folkmoot::detect::Score;
+use folkmoot::recall::Resumed;
 use serde::Serialize;
 
 use super::options::Options;
 use crate::figures::detect::Accuracy;
 use crate::network_options::NetworkUsed;
 use crate::phrases::{counted, percent, span};
-use crate::resume::Resumed;
 
 /// What `detect` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -1,6 +1,7 @@
 //! What a state file holds for `detect`, and whether a run can go on from it.
 
 use folkmoot::detect::Agent;
+use folkmoot::recall::Memory;
 use folkmoot_files::names::quoted;
 use folkmoot_files::state::StateFile;
 use folkmoot_files::{Error, Result};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::SensorRows;
 use super::sensors::Sensors;
-use crate::resume::{Header, Memory, same_names};
+use crate::resume::{Header, same_names};
 
 /// Its lists are in the order of `agents` and `hypotheses`.
 #[derive(Serialize, Deserialize)]

@@ -1,254 +1,239 @@
 //! The figures of `forecast`.
 
-use folkmoot::forecast::Evaluation;
-use folkmoot_report::{
-    Axis, Chart, Figure, INK, MUTED, Mark, PALETTE, Series, Trace, bars, colour,
-};
+use folkmoot::forecast::Performance;
+use folkmoot::forecast::scores::Scores;
+use folkmoot_report::{Axis, Chart, Figure, INK, MUTED, Mark, PALETTE, Series, bars, colour};
 
 use super::only;
-use crate::forecast::{Results, Scores};
+use crate::forecast::recorder::{MAX_AVERAGED_AGENTS, Recorder, Sample};
+use crate::forecast::results::Results;
 
-const SAMPLES: usize = 256;
-const EXPERTS_SHOWN: usize = 8;
+const MAX_EXPERTS_SHOWN: usize = 8;
 
-/// What the figures need of one series' rows.
-#[derive(Default)]
-pub(crate) struct Recorder {
-    rows: u64,
-    outcomes: Trace,
-    forecasts: Trace,
-    spreads: Trace,
-    /// The row, the least and greatest regret among the agents, and the weights. They are 2^`shift` rows apart.
-    samples: Vec<(f64, [f64; 2], Vec<f64>)>,
-    shift: u32,
+/// The figures of a run. All but the losses are of one series.
+pub(crate) struct Figures<'a> {
+    results: &'a Results,
+    recorder: &'a Recorder,
+    /// All that have weights.
+    experts: &'a [String],
+    /// The series' own.
+    scores: &'a Scores,
+    /// A caption's last sentence, if there are other series.
+    which_series: String,
 }
 
-impl Recorder {
-    /// `weights` is asked for only now and then.
-    pub fn add(
-        &mut self,
-        forecasts: &[f64],
-        outcome: f64,
-        evaluation: &Evaluation,
-        weights: impl FnOnce() -> Vec<f64>,
-    ) {
-        self.rows += 1;
-        let row = self.rows as f64;
-        let (low, high) = forecasts
-            .iter()
-            .fold((f64::NAN, f64::NAN), |(low, high), &value| {
-                (low.min(value), high.max(value))
-            });
-        self.outcomes.add(row, outcome);
-        self.forecasts
-            .add(row, forecasts.iter().sum::<f64>() / forecasts.len() as f64);
-        self.spreads.add(row, high - low);
-        if self.rows.is_multiple_of(1 << self.shift) {
-            // A regret costs N for each agent, so a large network is sampled.
-            let regrets = super::spread(forecasts.len(), 100)
-                .filter_map(|agent| Some(evaluation.agent(agent)?.regret));
-            self.samples.push((
-                row,
-                [f64::min, f64::max].map(|pick| regrets.clone().fold(f64::NAN, pick)),
-                weights(),
-            ));
+impl<'a> Figures<'a> {
+    /// `key` is that of the series that was recorded.
+    pub fn new(
+        results: &'a Results,
+        recorder: &'a Recorder,
+        experts: &'a [String],
+        key: &[String],
+    ) -> Self {
+        let mut figures = Self {
+            results,
+            recorder,
+            experts,
+            scores: &results.overall,
+            which_series: String::new(),
+        };
+        if let Some(series) = results.series.iter().find(|series| series.has_key(key)) {
+            figures.scores = &series.scores;
+            figures.which_series = format!(" This is the first series, {}.", key.join(", "));
         }
-        if self.samples.len() == SAMPLES {
-            self.shift += 1;
-            self.samples
-                .retain(|(row, _, _)| (*row as u64).is_multiple_of(1 << self.shift));
-        }
+        figures
     }
 
-    /// `series` names this one, if there are several, and `experts` are all those that have weights.
-    pub fn figures(
-        &self,
-        results: &Results,
-        scores: &Scores,
-        experts: &[String],
-        series: Option<String>,
-    ) -> Vec<Option<Figure>> {
-        let (row, networked) = (|| Axis::linear("row"), results.network.is_some());
-        let of = series
-            .map(|series| format!(" This is the first series, {series}."))
-            .unwrap_or_default();
-        let lines = [
-            Series::new("outcome", INK, Mark::Line, self.outcomes.points()),
-            Series::new(
-                if networked {
-                    "agents' mean forecast"
-                } else {
-                    "forecast"
-                },
-                PALETTE[1],
-                Mark::Line,
-                self.forecasts.points(),
-            ),
+    pub fn all(&self) -> Vec<Option<Figure>> {
+        vec![
+            self.tracking(),
+            self.losses(),
+            self.weights(),
+            self.regret(),
+            self.spread(),
+        ]
+    }
+
+    fn is_networked(&self) -> bool {
+        self.results.network.is_some()
+    }
+
+    /// A chart over the rows, as a figure.
+    fn over_rows(&self, heading: Heading, lines: Vec<Series>) -> Option<Figure> {
+        let chart = Chart::new(Axis::linear("row"), Axis::linear(heading.axis), lines);
+        let caption = format!("{}{}", heading.caption, self.which_series);
+        Figure::new(heading.name, heading.title, &caption, chart.svg())
+    }
+
+    /// A line through one value of each sample.
+    fn sampled(&self, value: impl Fn(&Sample) -> f64) -> Vec<(f64, f64)> {
+        let point = |sample: &Sample| (sample.row as f64, value(sample));
+        self.recorder.samples.iter().map(point).collect()
+    }
+
+    fn tracking(&self) -> Option<Figure> {
+        let name = if self.is_networked() {
+            "agents' mean forecast"
+        } else {
+            "forecast"
+        };
+        let forecasts = self.recorder.forecasts.points();
+        let outcomes = self.recorder.outcomes.points();
+        let lines = vec![
+            Series::new(name, PALETTE[1], Mark::Line, forecasts),
+            Series::new("outcome", INK, Mark::Line, outcomes),
         ];
-        let tracking = Chart::new(
-            row(),
-            Axis::linear(&results.settings.outcome),
-            lines.into_iter().rev(),
-        );
 
+        let heading = Heading {
+            name: "forecast",
+            title: "Outcome and forecast",
+            caption: "Each forecast was made before its outcome was known.",
+            axis: &self.results.settings.outcome,
+        };
+        self.over_rows(heading, lines)
+    }
+
+    fn losses(&self) -> Option<Figure> {
+        let mut rows = Vec::new();
+        let mut add = |name: &str, loss: Option<f64>, fill| {
+            if let Some(loss) = loss {
+                rows.push((name.to_owned(), vec![(loss, fill)]));
+            }
+        };
+        let loss_of = |found: Option<Performance>| found.map(|found| found.loss);
+
+        let overall = &self.results.overall;
+        let losses = overall.agents.iter().filter_map(|agent| agent.loss);
+        let baselines = &overall.baselines;
+        if self.is_networked() {
+            add("best agent", losses.clone().reduce(f64::min), PALETTE[1]);
+            add("worst agent", losses.reduce(f64::max), PALETTE[1]);
+            add("central", loss_of(baselines.central), MUTED);
+        } else {
+            add("forecast", losses.reduce(f64::min), PALETTE[1]);
+        }
+
+        let best_expert = baselines.best_expert.as_ref().map(|best| best.performance);
+        let best_convex = baselines.best_convex.as_ref().map(|best| best.performance);
+        add("plain mean", loss_of(baselines.mean), MUTED);
+        add("median", loss_of(baselines.median), MUTED);
+        add("best expert", loss_of(best_expert), MUTED);
+        add("best fixed mix", loss_of(best_convex), MUTED);
+
+        let axis = format!("mean {} loss", self.results.method.loss);
+        Figure::new(
+            "losses",
+            "Loss against the baselines",
+            "Shorter is better. The best expert and the best mix are chosen in hindsight.",
+            bars(&axis, &rows, &[], None),
+        )
+    }
+
+    /// The experts with the most weight over the run, in the table's order.
+    fn leading_experts(&self) -> Vec<usize> {
         let total = |expert: usize| {
-            self.samples
-                .iter()
-                .map(|sample| sample.2[expert])
-                .sum::<f64>()
+            let samples = self.recorder.samples.iter();
+            samples.map(|sample| sample.weights[expert]).sum::<f64>()
         };
-        let mut ranked: Vec<(f64, usize)> = (0..experts.len())
-            .map(|expert| (total(expert), expert))
-            .collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        ranked.truncate(EXPERTS_SHOWN);
-        ranked.sort_by_key(|&(_, expert)| expert);
-        let weight = |(index, &(_, expert)): (usize, &(f64, usize))| {
-            Series::new(
-                &experts[expert],
-                colour(index),
-                Mark::Line,
-                self.samples
-                    .iter()
-                    .map(|sample| (sample.0, sample.2[expert])),
-            )
-        };
-        let weights = Chart::new(
-            row(),
-            Axis::linear("weight"),
-            ranked.iter().enumerate().map(weight),
-        );
-        let whose = match (networked, experts.len() <= crate::forecast::AVERAGED_AGENTS) {
-            (false, _) => "The trust in each expert.",
-            (true, true) => "The trust in each expert, averaged over the agents.",
-            (true, false) => "The central baseline's trust in each expert.",
-        };
+        let totals: Vec<f64> = (0..self.experts.len()).map(total).collect();
 
-        let worst = Series::new(
-            if networked { "worst agent" } else { "" },
-            PALETTE[0],
-            Mark::Line,
-            self.samples.iter().map(|sample| (sample.0, sample.1[1])),
-        );
+        let mut experts: Vec<usize> = (0..totals.len()).collect();
+        experts.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
+        experts.truncate(MAX_EXPERTS_SHOWN);
+        experts.sort_unstable();
+        experts
+    }
+
+    fn weights(&self) -> Option<Figure> {
+        let mut lines = Vec::new();
+        for (index, expert) in self.leading_experts().into_iter().enumerate() {
+            let name = &self.experts[expert];
+            let points = self.sampled(|sample| sample.weights[expert]);
+            lines.push(Series::new(name, colour(index), Mark::Line, points));
+        }
+
+        let experts = self.experts.len();
+        let whose = if !self.is_networked() {
+            "The trust in each expert."
+        } else if experts <= MAX_AVERAGED_AGENTS {
+            "The trust in each expert, averaged over the agents."
+        } else {
+            "The central baseline's trust in each expert."
+        };
+        let which = only(lines.len(), experts, "experts, those with most weight");
+
+        let heading = Heading {
+            name: "weights",
+            title: "Weights over time",
+            caption: &format!("{whose}{which}"),
+            axis: "weight",
+        };
+        self.over_rows(heading, lines)
+    }
+
+    fn regret(&self) -> Option<Figure> {
+        let name = if self.is_networked() {
+            "worst agent"
+        } else {
+            ""
+        };
+        let points = self.sampled(|sample| sample.greatest_regret);
+        let worst = Series::new(name, PALETTE[0], Mark::Line, points);
+
+        // Behind it, the range over the agents.
+        let samples = self.recorder.samples.iter();
+        let ranges = samples.map(|sample| (sample.least_regret, sample.greatest_regret));
         let band = Series {
             name: String::new(),
             mark: Mark::Band,
-            spread: self.samples.iter().map(|sample| sample.1.into()).collect(),
+            spread: ranges.collect(),
             ..worst.clone()
         };
-        let bounds = scores
-            .bounds
-            .iter()
-            .filter(|bound| !bound.vacuous)
-            .enumerate()
-            .filter_map(|(index, bound)| {
-                let name = format!("bound: {}", bound.name.replace('_', " "));
-                bound.value.map(|value| {
-                    Series::new(
-                        name,
-                        colour(index + 1),
-                        Mark::Dashed,
-                        [1.0, self.rows as f64].map(|row| (row, value)),
-                    )
-                })
-            });
-        let regret = Chart::new(
-            row(),
-            Axis::linear("cumulative regret"),
-            [band, worst].into_iter().chain(bounds),
-        );
-        let spread = Chart::new(
-            row(),
-            Axis::linear("highest less lowest forecast"),
-            [Series::new(
-                "",
-                PALETTE[0],
-                Mark::Line,
-                self.spreads.points(),
-            )],
-        );
-        vec![
-            Figure::new(
-                "forecast",
-                "Outcome and forecast",
-                &format!("Each forecast was made before its outcome was known.{of}"),
-                tracking.svg(),
-            ),
-            Figure::new(
-                "losses",
-                "Loss against the baselines",
-                "Shorter is better. The best expert and the best mix are chosen in hindsight.",
-                losses(results),
-            ),
-            Figure::new(
-                "weights",
-                "Weights over time",
-                &format!(
-                    "{whose}{}{of}",
-                    only(
-                        ranked.len(),
-                        experts.len(),
-                        "experts, those with most weight"
-                    )
-                ),
-                weights.svg(),
-            ),
-            Figure::new(
-                "regret",
-                "Regret",
-                &format!(
-                    "The loss so far, less the best expert's. Below 0, the mix beats every expert.{of}"
-                ),
-                regret.svg(),
-            ),
-            Figure::new(
-                "spread",
-                "Spread among the agents",
-                &format!("How far the agents are from agreeing.{of}"),
-                spread.svg().filter(|_| networked),
-            ),
-        ]
+        let mut lines = vec![band, worst];
+
+        // A vacuous bound would flatten the other lines.
+        let bounds = self.scores.bounds.iter().filter(|bound| !bound.vacuous);
+        for (index, bound) in bounds.enumerate() {
+            let Some(value) = bound.value else {
+                continue;
+            };
+            let name = format!("bound: {}", bound.name.replace('_', " "));
+            let ends = [(1.0, value), (self.recorder.rows as f64, value)];
+            lines.push(Series::new(name, colour(index + 1), Mark::Dashed, ends));
+        }
+
+        let heading = Heading {
+            name: "regret",
+            title: "Regret",
+            caption: "The loss so far, less the best expert's. Below 0, the mix beats every expert.",
+            axis: "cumulative regret",
+        };
+        self.over_rows(heading, lines)
+    }
+
+    fn spread(&self) -> Option<Figure> {
+        if !self.is_networked() {
+            return None;
+        }
+        let points = self.recorder.spreads.points();
+        let line = Series::new("", PALETTE[0], Mark::Line, points);
+
+        let heading = Heading {
+            name: "spread",
+            title: "Spread among the agents",
+            caption: "How far the agents are from agreeing.",
+            axis: "highest less lowest forecast",
+        };
+        self.over_rows(heading, vec![line])
     }
 }
 
-fn losses(results: &Results) -> Option<String> {
-    let Scores {
-        agents, baselines, ..
-    } = &results.overall;
-    let ours =
-        [f64::min, f64::max].map(|pick| agents.iter().filter_map(|agent| agent.loss).reduce(pick));
-    let ours = if results.network.is_some() {
-        vec![("best agent", ours[0]), ("worst agent", ours[1])]
-    } else {
-        vec![("forecast", ours[0])]
-    };
-    let others = [
-        (
-            "central",
-            baselines.central.filter(|_| results.network.is_some()),
-        ),
-        ("plain mean", baselines.mean),
-        ("median", baselines.median),
-        (
-            "best expert",
-            baselines.best_expert.as_ref().map(|best| best.performance),
-        ),
-        (
-            "best fixed mix",
-            baselines.best_convex.as_ref().map(|best| best.performance),
-        ),
-    ];
-    let all = ours
-        .into_iter()
-        .map(|(name, loss)| (name, loss, PALETTE[1]))
-        .chain(others.map(|(name, found)| (name, found.map(|found| found.loss), MUTED)));
-    let rows: Vec<_> = all
-        .filter_map(|(name, loss, fill)| Some((name.to_owned(), vec![(loss?, fill)])))
-        .collect();
-    bars(
-        &format!("mean {} loss", results.method.loss),
-        &rows,
-        &[],
-        None,
-    )
+/// The words around a chart.
+struct Heading<'a> {
+    /// Its file's name.
+    name: &'static str,
+    title: &'static str,
+    caption: &'a str,
+    /// What the vertical axis shows.
+    axis: &'a str,
 }

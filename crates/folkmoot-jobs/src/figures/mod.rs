@@ -8,7 +8,7 @@ pub(crate) mod study;
 pub(crate) mod tune;
 
 /// Up to `most` indices, spread evenly over `count`.
-fn spread(count: usize, most: usize) -> impl Iterator<Item = usize> + Clone {
+pub(crate) fn spread(count: usize, most: usize) -> impl Iterator<Item = usize> + Clone {
     (0..count.min(most)).map(move |index| index * count / count.min(most))
 }
 

@@ -2,21 +2,28 @@
 
 use std::collections::BTreeMap;
 
+use folkmoot::forecast::{RowResult, SessionError, TableRow};
 use folkmoot_files::results::TableWriter;
-use folkmoot_files::table::{KeptRows, Series};
+use folkmoot_files::table::{KeptRows, Series, Table};
+use folkmoot_files::{Error, Result};
 use rayon::prelude::*;
 
-use super::book::{Book, Row, RowError, Shown};
+use super::remote;
+use super::results::{ChangedOutcome, Listed, OutlierRow};
 use super::setup::{Delay, Setup};
-use super::{ChangedOutcome, Listed, WildRow};
-use crate::{Monitor, Result};
+use super::tracks::{Taken, Track, Tracks};
+use crate::monitor::Monitor;
 
-/// About the most cells, and bytes, in a chunk.
-const CELLS: usize = 250_000;
-const BYTES: u64 = 4 << 20;
-const MOST_DELAY: f64 = 1e9;
+/// A chunk ends at about this many cells, or this many bytes of the file.
+const MAX_CELLS: usize = 250_000;
+const MAX_BYTES: u64 = 4 << 20;
+/// The fixed cost of a row, as a number of cells.
+const CELLS_PER_ROW: usize = 64;
+const MAX_DELAY: f64 = 1e9;
 
+/// A row of the table, apart from its forecasts.
 struct Line {
+    /// Its number in the file.
     row: u64,
     series: usize,
     time: String,
@@ -27,8 +34,8 @@ struct Line {
 /// What the summary lists.
 #[derive(Default)]
 pub(super) struct Findings {
-    pub wild: Listed<WildRow>,
-    pub changed: Listed<ChangedOutcome>,
+    pub outliers: Listed<OutlierRow>,
+    pub changed_outcomes: Listed<ChangedOutcome>,
     pub softened: u64,
 }
 
@@ -36,166 +43,168 @@ pub(super) struct Chunk {
     lines: Vec<Line>,
     /// Each line's forecasts in turn.
     forecasts: Vec<f64>,
+    experts: usize,
     has_time: bool,
 }
 
-type Outcomes = Vec<(usize, std::result::Result<Shown, RowError>)>;
-
 impl Chunk {
+    /// Reads the next rows. The chunk is empty at the end of the table.
     pub fn read(series: &mut Series, setup: &Setup, monitor: Monitor) -> Result<Self> {
-        let mut chunk = Self {
-            lines: Vec::new(),
-            forecasts: Vec::new(),
-            has_time: series.has_time(),
-        };
-        let (mut kept, start) = (KeptRows::default(), series.table.progress().0);
-        while chunk.lines.len() * (setup.columns.len() + 64) < CELLS
-            && series.table.progress().0 - start < BYTES
-            && monitor.next_row(series)?
-        {
-            let table = &mut series.table;
-            table.keep_row(&mut kept);
-            let delay = match setup.delay {
-                Delay::Rounds(rounds) => rounds,
-                Delay::Column(column) => match table.number(column)? {
-                    rounds if rounds.fract() == 0.0 && (0.0..=MOST_DELAY).contains(&rounds) => {
-                        rounds as u64
-                    }
-                    _ => {
-                        return Err(table.cell_error(
-                            column,
-                            "a delay must be a whole number of rounds, 0 or more",
-                        ));
-                    }
-                },
-            };
-            let (row, outcome) = (table.row(), table.number(setup.outcome)?);
-            chunk.lines.push(Line {
-                row,
+        let columns = &setup.experts.columns;
+        let max_lines = MAX_CELLS.div_ceil(columns.len() + CELLS_PER_ROW);
+        let bytes_read = |series: &Series| series.table.progress().0;
+        let last_byte = bytes_read(series) + MAX_BYTES;
+
+        let mut lines = Vec::new();
+        let mut kept = KeptRows::default();
+        while lines.len() < max_lines && bytes_read(series) < last_byte {
+            if !monitor.next_row(series)? {
+                break;
+            }
+
+            // The forecasts are most of the cells, and are parsed later on all threads.
+            series.table.keep_row(&mut kept);
+            lines.push(Line {
+                row: series.table.row(),
                 series: series.key(),
                 time: series.time().to_owned(),
-                outcome,
-                delay,
+                delay: read_delay(&mut series.table, setup.delay)?,
+                outcome: series.table.number(setup.outcome)?,
             });
         }
+
         Ok(Self {
-            forecasts: series.table.numbers(&kept, &setup.columns)?,
-            ..chunk
+            lines,
+            forecasts: series.table.numbers(&kept, columns)?,
+            experts: columns.len(),
+            has_time: series.has_time(),
         })
     }
 
-    pub fn first_series(&self) -> usize {
-        self.lines[0].series
+    pub fn first_series(&self) -> Option<usize> {
+        Some(self.lines.first()?.series)
     }
 
     pub fn is_empty(&self) -> bool {
         self.lines.is_empty()
     }
 
-    /// Gives each line to its series' book, and returns what became of each, in order.
-    pub fn work_out(&self, books: &mut [Book]) -> Outcomes {
-        let mut lines_of: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        self.lines
-            .iter()
-            .enumerate()
-            .for_each(|(index, line)| lines_of.entry(line.series).or_default().push(index));
-        let width = self.forecasts.len() / self.lines.len();
-        let work = |(book, lines): (&mut Book, &Vec<usize>)| {
-            let take = |&index: &usize| {
-                let Line {
-                    time,
-                    outcome,
-                    delay,
-                    ..
-                } = &self.lines[index];
-                let (time, forecasts) = (
-                    self.has_time.then_some(time.as_str()),
-                    &self.forecasts[index * width..][..width],
-                );
-                (
-                    index,
-                    book.take(&Row {
-                        time,
-                        forecasts,
-                        outcome: *outcome,
-                        delay: *delay,
-                    }),
-                )
-            };
-            lines.iter().map(take).collect::<Outcomes>()
-        };
-        let busy: Vec<_> = books
-            .iter_mut()
-            .enumerate()
-            .filter_map(|(series, book)| Some((book, lines_of.get(&series)?)))
-            .collect();
-        let mut outcomes: Outcomes = busy
-            .into_par_iter()
-            .map(work)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .flatten()
-            .collect();
-        outcomes.sort_by_key(|(index, _)| *index);
-        outcomes
+    fn table_row(&self, index: usize) -> TableRow<'_> {
+        let line = &self.lines[index];
+        TableRow {
+            time: if self.has_time {
+                Some(&line.time)
+            } else {
+                None
+            },
+            forecasts: &self.forecasts[index * self.experts..][..self.experts],
+            outcome: line.outcome,
+            delay: line.delay,
+        }
     }
 
-    /// Writes the forecasts, or fails at the first row that did.
+    /// Gives each line to its series. Returns what became of each line, after its index, in order.
+    pub fn work_out(&self, tracks: &mut Tracks) -> Vec<(usize, Taken)> {
+        let mut lines_by_series: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (index, line) in self.lines.iter().enumerate() {
+            lines_by_series.entry(line.series).or_default().push(index);
+        }
+
+        let take_all = |(mut track, lines): (Track, Vec<usize>)| {
+            let take = |index| (index, track.take(self.table_row(index)));
+            lines.into_iter().map(take).collect::<Vec<_>>()
+        };
+        let assigned = tracks.assign(lines_by_series);
+        let by_series: Vec<_> = assigned.into_par_iter().map(take_all).collect();
+
+        let mut in_order: Vec<_> = by_series.into_iter().flatten().collect();
+        in_order.sort_by_key(|(index, _)| *index);
+        in_order
+    }
+
+    /// Writes the forecasts and notes the findings, or fails at the first row that failed.
     pub fn write(
         &self,
-        outcomes: Outcomes,
+        worked_out: Vec<(usize, Taken)>,
         series: &Series,
         setup: &Setup,
-        table: &mut dyn TableWriter,
+        writer: &mut dyn TableWriter,
         findings: &mut Findings,
     ) -> Result<()> {
-        for (line, (_, shown)) in self.lines.iter().zip(outcomes) {
-            let shown = shown.map_err(|error| match error {
-                RowError::Time(message) => {
-                    series.table.error(format!("row {}: {message}", line.row))
-                }
-                RowError::Host(error) => error,
-                RowError::Value(error) => {
-                    let column = error
-                        .expert()
-                        .and_then(|expert| setup.columns[expert])
-                        .unwrap_or(setup.outcome);
-                    series.table.error_at(line.row, column, error)
-                }
-            })?;
+        for (index, taken) in worked_out {
+            let line = &self.lines[index];
+            let taken = taken.map_err(|error| locate(error, line, &series.table, setup))?;
+            let Some(result) = taken else {
+                continue;
+            };
+
             let key = &series.keys()[line.series];
-            if !shown.forecasts.is_empty() {
-                [&line.time]
-                    .into_iter()
-                    .chain(key)
-                    .try_for_each(|text| table.text(text))?;
-                table.number_row(shown.forecasts)?;
+            writer.text(&line.time)?;
+            for cell in key {
+                writer.text(cell)?;
             }
-            findings.softened += shown.softened as u64;
-            if let Some(learnt) = shown.earlier_outcome {
-                findings.changed.add(ChangedOutcome {
-                    row: line.row,
-                    time: line.time.clone(),
-                    learnt,
-                    now: line.outcome,
-                });
-            }
-            for (time, experts) in shown.wild {
-                let (row, experts) = (
-                    time.is_none().then_some(line.row),
-                    experts
-                        .iter()
-                        .map(|&expert| setup.experts[expert].clone())
-                        .collect(),
-                );
-                findings.wild.add(WildRow {
-                    row,
-                    time: time.unwrap_or_else(|| line.time.clone()),
-                    series: key.clone(),
-                    experts,
-                });
-            }
+            writer.number_row(result.forecasts.iter().copied())?;
+            findings.add(result, line, key, &setup.experts.names);
         }
         Ok(())
+    }
+}
+
+impl Findings {
+    fn add(&mut self, result: RowResult, line: &Line, key: &[String], experts: &[String]) {
+        self.softened += result.softened as u64;
+
+        if let Some(learnt) = result.earlier_outcome {
+            self.changed_outcomes.add(ChangedOutcome {
+                row: line.row,
+                time: line.time.clone(),
+                learnt,
+                now: line.outcome,
+            });
+        }
+
+        for outliers in result.outliers {
+            // A round that waited may be from an earlier table, where it had another row.
+            let (row, time) = match outliers.waited_since {
+                Some(time) => (None, time),
+                None => (Some(line.row), line.time.clone()),
+            };
+            let names = outliers.experts.iter().map(|&expert| &experts[expert]);
+            self.outliers.add(OutlierRow {
+                row,
+                time,
+                series: key.to_vec(),
+                experts: names.cloned().collect(),
+            });
+        }
+    }
+}
+
+/// The current row's delay.
+fn read_delay(table: &mut Table, delay: Delay) -> Result<u64> {
+    let column = match delay {
+        Delay::Rounds(rounds) => return Ok(rounds),
+        Delay::Column(column) => column,
+    };
+
+    let rounds = table.number(column)?;
+    if rounds.fract() == 0.0 && (0.0..=MAX_DELAY).contains(&rounds) {
+        return Ok(rounds as u64);
+    }
+    let message = "a delay must be a whole number of rounds, 0 or more";
+    Err(table.cell_error(column, message))
+}
+
+/// An error of the session, with the place in the table that caused it.
+fn locate(error: SessionError, line: &Line, table: &Table, setup: &Setup) -> Error {
+    match error {
+        SessionError::Value(error) => {
+            // If no expert in the table is at fault, the outcome is.
+            let columns = &setup.experts.columns;
+            let column = error.expert().and_then(|expert| columns[expert]);
+            table.error_at(line.row, column.unwrap_or(setup.outcome), error)
+        }
+        SessionError::Time(error) => table.error(format!("row {}: {error}", line.row)),
+        SessionError::Remote(error) => remote::unboxed(error),
     }
 }

@@ -5,17 +5,18 @@ use std::path::PathBuf;
 use clap::Args;
 use folkmoot::forecast::{Loss, Rule, Settings, Signal};
 use folkmoot_files::Input;
-use folkmoot_files::table::Frame;
+use folkmoot_files::table::{Frame, TableOptions};
 use serde::{Deserialize, Serialize};
 
-use crate::{NetworkOptions, StateOptions, TableOptions};
+use crate::network_options::NetworkOptions;
+use crate::resume::StateOptions;
 
 /// The options of `forecast`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
-    /// A table with a row per round and a column per expert, or - for standard input. An empty cell is an
-    /// expert that sleeps
+    /// A table with a row per round and a column per expert, or - for standard input. An empty
+    /// cell is an expert that sleeps
     pub table: Input<Frame>,
     /// The column of outcomes. A row without one is forecast and not learnt from
     #[arg(long, value_name = "COL")]
@@ -23,7 +24,8 @@ pub struct Options {
     /// The experts' columns (by default all the others)
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub experts: Vec<String>,
-    /// Learn from each outcome only after this many more rounds are forecast, or as many as this column says
+    /// Learn from each outcome only after this many more rounds are forecast, or as many as this
+    /// column says
     #[arg(long, value_name = "K|COL", allow_negative_numbers = true)]
     pub delay: Option<String>,
     /// Run a series of its own for each value of these columns
@@ -58,8 +60,8 @@ pub struct Options {
 #[serde(default)]
 #[command(next_help_heading = "Learning")]
 pub struct Learning {
-    /// mlpol (the default) or hedge, or without a graph boa or fixed-share
-    #[arg(long)]
+    /// The rule.
+    #[arg(long, help = rule_help())]
     pub rule: Option<Rule>,
     /// gradient (the default), regret, or loss (only for hedge, and its default)
     #[arg(long)]
@@ -73,7 +75,8 @@ pub struct Learning {
     /// The share of the weight that fixed-share hands back each round (default 0.01)
     #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
     pub alpha: Option<f64>,
-    /// For hedge, the largest loss that an expert can have. It is checked, and brings regret bounds
+    /// For hedge, the largest loss that an expert can have. It is checked, and brings regret
+    /// bounds
     #[arg(long, value_name = "B", allow_negative_numbers = true)]
     pub loss_bound: Option<f64>,
     /// For hedge, the number of rounds, which fixes the rate
@@ -81,26 +84,24 @@ pub struct Learning {
     pub horizon: Option<u64>,
 }
 
+fn rule_help() -> String {
+    let default = Rule::default();
+    let anywhere = Rule::names_where(|rule| rule != default && rule.runs_on_a_graph()).join(" or ");
+    let central = Rule::names_where(|rule| !rule.runs_on_a_graph()).join(" or ");
+    format!("{default} (the default) or {anywhere}, or without a graph {central}")
+}
+
 impl Learning {
     /// The same as the mathematics takes them.
     pub fn settings(self) -> Settings {
-        let Self {
-            rule,
-            signal,
-            loss,
-            eta,
-            alpha,
-            loss_bound,
-            horizon,
-        } = self;
         Settings {
-            rule: rule.unwrap_or_default(),
-            signal,
-            loss: loss.unwrap_or_default(),
-            eta,
-            alpha,
-            loss_bound,
-            horizon,
+            rule: self.rule.unwrap_or_default(),
+            signal: self.signal,
+            loss: self.loss.unwrap_or_default(),
+            eta: self.eta,
+            alpha: self.alpha,
+            loss_bound: self.loss_bound,
+            horizon: self.horizon,
         }
     }
 }

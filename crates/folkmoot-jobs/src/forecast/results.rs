@@ -1,11 +1,17 @@
 //! What `forecast` reports.
 
-use folkmoot::forecast::{Loss, Settings};
+use folkmoot::forecast::scores::Scores;
+use folkmoot::forecast::{Loss, Performance, Settings};
+use folkmoot::recall::Resumed;
 use serde::Serialize;
 
-use super::{Options, Scores};
-use crate::phrases::counted;
-use crate::{ByName, NetworkUsed, Resumed, percent, significant, span};
+use super::options::Options;
+use crate::network_options::NetworkUsed;
+use crate::phrases::{counted, percent, significant, span};
+use crate::summary::ByName;
+
+/// The rows of one kind that a summary lists.
+const MAX_LISTED: usize = 100;
 
 /// What `forecast` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -18,8 +24,9 @@ pub struct Results {
     /// Under `by`, each series in the table.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub series: Vec<SeriesResult>,
-    /// The rounds in which the guard left out a wild signal.
-    pub wild: Listed<WildRow>,
+    /// The rounds in which the guard left out an outlier.
+    #[serde(rename = "wild")]
+    pub outliers: Listed<OutlierRow>,
     /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
     pub softened: u64,
     /// With a state, what became of the rows.
@@ -41,6 +48,13 @@ pub struct SeriesResult {
     /// Its scores.
     #[serde(flatten)]
     pub scores: Scores,
+}
+
+impl SeriesResult {
+    pub(crate) fn has_key(&self, key: &[String]) -> bool {
+        let ByName(cells) = &self.key;
+        cells.iter().map(|(_, cell)| cell).eq(key)
+    }
 }
 
 /// What became of the rows and outcomes of a run with a state.
@@ -91,13 +105,15 @@ impl<T> Default for Listed<T> {
 impl<T> Listed<T> {
     pub(super) fn add(&mut self, row: T) {
         self.rows += 1;
-        self.first.extend((self.rows <= 100).then_some(row));
+        if self.first.len() < MAX_LISTED {
+            self.first.push(row);
+        }
     }
 }
 
-/// A round with a wild signal.
+/// A round with an outlier.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct WildRow {
+pub struct OutlierRow {
     /// Its row in the file, unless it was learnt from late.
     pub row: Option<u64>,
     /// Its time.
@@ -105,64 +121,64 @@ pub struct WildRow {
     /// Its cell in each `by` column.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub series: Vec<String>,
-    /// The experts whose signals were wild. When many are, the outcome or a trusted expert is at fault.
+    /// The experts whose signals were outliers. When many are, the outcome or a trusted expert is
+    /// at fault.
     pub experts: Vec<String>,
 }
 
 impl Results {
     pub(super) fn headline(&self) -> String {
         let Some(mean) = self.overall.baselines.mean else {
+            let rows = counted(self.overall.rows, "row");
             return format!(
-                "Read {}. None has both an outcome and a forecast, so there is no score.",
-                counted(self.overall.rows, "row")
+                "Read {rows}. None has both an outcome and a forecast, so there is no score."
             );
         };
-        let square = self.method.loss == Loss::Square;
-        let (measure, plain) = if square {
-            ("RMSE".to_owned(), mean.rmse)
+
+        // The root of a square loss is in the outcome's own units.
+        let agents = self.overall.agents.iter();
+        let measure;
+        let of_mean;
+        let of_agents: Vec<f64>;
+        if self.method.loss == Loss::Square {
+            measure = "RMSE".to_owned();
+            of_mean = mean.rmse;
+            of_agents = agents.filter_map(|agent| agent.rmse).collect();
         } else {
-            (format!("mean {} loss", self.method.loss), mean.loss)
-        };
-        let values = self
-            .overall
-            .agents
+            measure = format!("mean {} loss", self.method.loss);
+            of_mean = mean.loss;
+            of_agents = agents.filter_map(|agent| agent.loss).collect();
+        }
+
+        let best = of_agents.iter().copied().fold(f64::INFINITY, f64::min);
+        let worst = of_agents.iter().copied().fold(0.0, f64::max);
+        let verdict = self.verdict(mean, worst, of_mean);
+        let range = span([significant(best), significant(worst)]);
+        let of_mean = significant(of_mean);
+        format!("{verdict}: the {measure} is {range}, against {of_mean}.")
+    }
+
+    /// How the agents compare with the plain mean. `worst` and `of_mean` are in one measure.
+    fn verdict(&self, mean: Performance, worst: f64, of_mean: f64) -> String {
+        let agents = &self.overall.agents;
+        let all = agents.len();
+        let worse = agents
             .iter()
-            .filter_map(|agent| if square { agent.rmse } else { agent.loss });
-        let (least, most) = (
-            values.clone().fold(f64::INFINITY, f64::min),
-            values.fold(0.0, f64::max),
-        );
-        let span = span([least, most].map(significant));
-        let worse = self
-            .overall
-            .agents
-            .iter()
-            .filter(|agent| agent.is_worse_than(Some(mean)))
+            .filter(|agent| agent.is_worse_than(mean))
             .count();
-        let verdict = match worse {
-            0 if most >= plain * (1.0 - 1e-9) => {
-                "Learning did as well as the plain mean".to_owned()
-            }
-            0 => format!(
-                "Learning beat the plain mean by {}{}",
-                if self.overall.agents.len() > 1 {
-                    "at least "
-                } else {
-                    ""
-                },
-                percent(1.0 - most / plain)
-            ),
-            _ if worse == self.overall.agents.len() => {
-                "Learning did worse than the plain mean".to_owned()
-            }
-            _ => format!(
-                "Learning did worse than the plain mean at {worse} of {} agents",
-                self.overall.agents.len()
-            ),
-        };
-        format!(
-            "{verdict}: the {measure} is {span}, against {}.",
-            significant(plain)
-        )
+        if worse == all {
+            return "Learning did worse than the plain mean".to_owned();
+        }
+        if worse > 0 {
+            return format!("Learning did worse than the plain mean at {worse} of {all} agents");
+        }
+
+        // A gain this small is rounding.
+        if worst >= of_mean * (1.0 - 1e-9) {
+            return "Learning did as well as the plain mean".to_owned();
+        }
+        let gain = percent(1.0 - worst / of_mean);
+        let at_least = if all > 1 { "at least " } else { "" };
+        format!("Learning beat the plain mean by {at_least}{gain}")
     }
 }

@@ -1,253 +1,209 @@
 //! From the options, the table's header and any saved state to what a run starts with.
 
-use std::collections::HashSet;
-
 use folkmoot::forecast::{ForecastError, Forecaster, Method};
-use folkmoot_files::names::{Names, quoted};
-use folkmoot_files::state::StateFile;
+use folkmoot::{Setting, limits, message};
 use folkmoot_files::table::Series;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use folkmoot_files::{Error, Result};
+use serde_json::{Value, json};
 
-use super::Options;
-use super::book::SavedBook;
+use super::experts::{Experts, expert_columns};
+use super::options::Options;
+use super::state::Earlier;
+use crate::network_options::NetworkUsed;
 use crate::resume::{Header, same_names};
-use crate::{Error, NetworkUsed, Result};
 
-/// The bytes that all the series' forecasters may take.
-const MOST_BYTES: f64 = 4e9;
-
-/// What a state file holds for `forecast`.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Saved {
-    pub header: Header,
-    /// Every expert so far, in order of joining.
-    pub experts: Vec<String>,
-    pub series: Vec<SavedBook>,
-}
+/// The gigabytes that all the series may take.
+const MAX_GIGABYTES: f64 = 4.0;
 
 /// How many rounds late each outcome comes.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Delay {
     Rounds(u64),
+    /// As many as this column says.
     Column(usize),
 }
 
+/// What does not change during a run.
 pub(super) struct Setup {
+    /// The column of outcomes.
     pub outcome: usize,
     pub delay: Delay,
-    /// The saved experts and then the new ones, each with its column unless it has left.
-    pub experts: Vec<String>,
-    pub columns: Vec<Option<usize>>,
-    /// What each series starts as: the forecaster, and on a graph the central baseline.
-    pub forecasters: Vec<Forecaster>,
+    pub experts: Experts,
+    /// What each series starts as.
+    pub forecaster: Forecaster,
     pub network: Option<NetworkUsed>,
     pub header: Header,
-    pub notes: Vec<String>,
 }
 
 impl Setup {
-    /// Opens the table.
-    pub fn new(
+    /// Opens the table, and checks it and the options against what an earlier run saved.
+    pub fn open(
         options: &Options,
         method: Method,
-        saved: Option<(&Saved, &StateFile)>,
+        earlier: Option<&Earlier>,
     ) -> Result<(Self, Series)> {
-        let rounds = options
-            .delay
-            .as_ref()
-            .map_or(Ok(0), |given| given.parse::<u64>());
-        let delay_column = options.delay.iter().filter(|_| rounds.is_err());
-        let reserved: Vec<&str> = options
-            .by
-            .iter()
-            .chain(delay_column)
-            .chain([&options.outcome])
-            .map(String::as_str)
-            .collect();
-        let mut series = Series::open(&options.table, &options.reading, &reserved, None)?;
-        series.split_by(&options.by)?;
-        let outcome = series.table.require(&options.outcome, "for --outcome")?;
-        let column = || {
-            series.table.require(
-                options.delay.as_deref().unwrap_or_default(),
-                "for --delay, which takes a column or a number from 0",
-            )
-        };
-        let delay = rounds
-            .map(Delay::Rounds)
-            .or_else(|_| column().map(Delay::Column))?;
+        let table = open_table(options)?;
+        let purpose = message!("for ", Setting::named("outcome"));
+        let outcome = table.table.require(&options.outcome, purpose)?;
+        let delay = find_delay(options, &table)?;
 
-        let in_table = expert_columns(&series, &options.experts)?;
-        let (names, earlier) = (
-            series.names(&in_table),
-            saved.map_or(&[][..], |(saved, _)| &saved.experts),
-        );
-        if let Some((saved, file)) = saved.filter(|_| options.network.is_given()) {
+        // On a graph each expert is an agent, so none can come or go.
+        let columns = expert_columns(&table, &options.experts)?;
+        if let Some(Earlier { saved, file }) = earlier
+            && options.network.is_given()
+        {
+            let names = table.names(&columns);
             same_names("experts on a graph", &saved.experts, &names, file)?;
         }
-        let (known, mut experts, mut columns) = (
-            Names::new(earlier.iter().cloned()),
-            earlier.to_vec(),
-            vec![None; earlier.len()],
-        );
-        let exact: HashSet<&String> = names.iter().collect();
-        for (name, column) in names.iter().zip(in_table) {
-            match known.find(name).filter(|&index| {
-                columns[index].is_none()
-                    && (earlier[index] == *name || !exact.contains(&earlier[index]))
-            }) {
-                Some(index) => columns[index] = Some(column),
-                None => {
-                    experts.push(name.clone());
-                    columns.push(Some(column));
-                }
-            }
-        }
-        let left = quoted(
-            earlier
-                .iter()
-                .zip(&columns)
-                .filter(|(_, column)| column.is_none())
-                .map(|(name, _)| name),
-        );
-        let changes = [
-            (
-                "These experts join",
-                quoted(experts[earlier.len()..].iter().filter(|_| saved.is_some())),
-            ),
-            ("These experts are absent, and sleep", left),
-        ];
-        let notes = changes
-            .iter()
-            .filter(|(_, list)| !list.is_empty())
-            .map(|(what, list)| format!("{what}: {list}."))
-            .collect();
+        let saved_experts = earlier.map_or(&[][..], |earlier| &earlier.saved.experts);
+        let experts = Experts::new(&table, &columns, saved_experts);
 
-        let (forecasters, network) = build(method, &experts, options)?;
-        let settings = method.settings();
-        let folded = |column: usize| series.table.columns()[column].to_lowercase();
-        let flags = [
-            ("rule", json!(settings.rule)),
-            ("signal", json!(settings.signal)),
-            ("loss", json!(settings.loss)),
-            ("eta", json!(settings.eta)),
-            ("alpha", json!(settings.alpha)),
-            ("loss-bound", json!(settings.loss_bound)),
-            ("horizon", json!(settings.horizon)),
-            ("outcome", json!(folded(outcome))),
-            (
-                "by",
-                json!(
-                    series
-                        .key_names()
-                        .iter()
-                        .map(|name| name.to_lowercase())
-                        .collect::<Vec<_>>()
-                ),
-            ),
-            (
-                "delay",
-                match delay {
-                    Delay::Rounds(rounds) => json!(rounds),
-                    Delay::Column(column) => json!(folded(column)),
-                },
-            ),
-        ];
+        let (forecaster, network) = build_forecaster(method, &experts.names, options)?;
         let header = Header::new(
-            flags,
-            forecasters[0].policy().zip(network.as_ref()),
+            fixed_settings(&method, &table, outcome, delay),
+            forecaster.policy().zip(network.as_ref()),
             &options.resuming,
-            saved.map(|(saved, _)| &saved.header),
+            earlier.map(|earlier| &earlier.saved.header),
         );
-        saved.map_or(Ok(()), |(saved, file)| header.check(&saved.header, file))?;
-        Ok((
-            Self {
-                outcome,
-                delay,
-                experts,
-                columns,
-                forecasters,
-                network,
-                header,
-                notes,
-            },
-            series,
-        ))
+        if let Some(Earlier { saved, file }) = earlier {
+            header.check(&saved.header, file)?;
+        }
+
+        let setup = Self {
+            outcome,
+            delay,
+            experts,
+            forecaster,
+            network,
+            header,
+        };
+        Ok((setup, table))
     }
 
-    /// The names of the columns of `forecasts.csv`.
+    /// The names of the columns of forecasts.
     pub fn agents(&self) -> Vec<String> {
         if self.network.is_some() {
-            self.experts.clone()
+            self.experts.names.clone()
         } else {
             vec!["forecast".to_owned()]
         }
     }
 
-    /// Says how much memory this many series would need, if it is too much.
-    pub fn check_memory(&self, series: usize) -> std::result::Result<(), String> {
-        let experts = self.experts.len() as f64;
-        let squares = if self.network.is_some() { 32.0 } else { 0.0 }
-            + if self.experts.len() <= folkmoot::limits::CONVEX_EXPERTS {
-                8.0
-            } else {
-                0.0
-            };
-        match series as f64 * (2000.0 + 1200.0 * experts + squares * experts * experts) {
-            bytes if bytes > MOST_BYTES => Err(format!(
-                "{series} series would need {:.1} GB, and the limit is 4; split the table",
-                bytes / 1e9
-            )),
-            _ => Ok(()),
+    /// Fails if the table's series so far would need too much memory.
+    pub fn check_memory(&self, table: &Series) -> Result<()> {
+        // A network holds S and V twice for each pair of experts, and the best mix one product.
+        let mut bytes_per_pair = 0.0;
+        if self.network.is_some() {
+            bytes_per_pair += 32.0;
         }
+        if self.experts.names.len() <= limits::CONVEX_EXPERTS {
+            bytes_per_pair += 8.0;
+        }
+
+        let experts = self.experts.names.len() as f64;
+        let bytes_per_series = 2000.0 + 1200.0 * experts + bytes_per_pair * experts * experts;
+        let series = table.keys().len();
+        let gigabytes = series as f64 * bytes_per_series / 1e9;
+        if gigabytes > MAX_GIGABYTES {
+            return Err(table.table.error(format!(
+                "{series} series would need {gigabytes:.1} GB, and the limit is {MAX_GIGABYTES}; \
+                 split the table"
+            )));
+        }
+        Ok(())
     }
 }
 
-fn expert_columns(series: &Series, named: &[String]) -> Result<Vec<usize>> {
-    let table = &series.table;
-    if series.data().is_empty() {
-        return Err(
-            table.error("there are no columns of forecasts beside the time and the outcome")
-        );
-    } else if named.is_empty() {
-        return Ok(series.data().to_vec());
+/// Opens the table, with the columns that the options name kept apart from the data.
+fn open_table(options: &Options) -> Result<Series> {
+    let mut reserved: Vec<&str> = options.by.iter().map(String::as_str).collect();
+    if let Some(delay) = &options.delay
+        && delay.parse::<u64>().is_err()
+    {
+        reserved.push(delay);
     }
-    let mut available: HashSet<usize> = series.data().iter().copied().collect();
-    let column = |name: &String| match table.require(name, "for --experts")? {
-        column if available.remove(&column) => Ok(column),
-        _ => Err(table.error(format!(
-            "--experts names `{name}` twice, or it is the outcome, the time or ignored"
-        ))),
+    reserved.push(&options.outcome);
+
+    let mut table = Series::open(&options.table, &options.reading, &reserved, None)?;
+    table.split_by(&options.by)?;
+    Ok(table)
+}
+
+fn find_delay(options: &Options, table: &Series) -> Result<Delay> {
+    let Some(given) = &options.delay else {
+        return Ok(Delay::Rounds(0));
     };
-    named.iter().map(column).collect()
+    if let Ok(rounds) = given.parse() {
+        return Ok(Delay::Rounds(rounds));
+    }
+
+    let purpose = message!(
+        "for ",
+        Setting::named("delay"),
+        ", which takes a column or a number from 0"
+    );
+    Ok(Delay::Column(table.table.require(given, purpose)?))
 }
 
-pub(crate) fn build(
+/// The settings that must stay the same from run to run.
+fn fixed_settings(
+    method: &Method,
+    table: &Series,
+    outcome: usize,
+    delay: Delay,
+) -> Vec<(&'static str, Value)> {
+    // Columns are found in any letter case, so theirs may change.
+    let column_name = |column: usize| table.table.columns()[column].to_lowercase();
+    let key_names = table.key_names();
+    let by: Vec<String> = key_names.iter().map(|name| name.to_lowercase()).collect();
+    let delay = match delay {
+        Delay::Rounds(rounds) => json!(rounds),
+        Delay::Column(column) => json!(column_name(column)),
+    };
+
+    let settings = method.settings();
+    vec![
+        ("rule", json!(settings.rule)),
+        ("signal", json!(settings.signal)),
+        ("loss", json!(settings.loss)),
+        ("eta", json!(settings.eta)),
+        ("alpha", json!(settings.alpha)),
+        ("loss_bound", json!(settings.loss_bound)),
+        ("horizon", json!(settings.horizon)),
+        ("outcome", json!(column_name(outcome))),
+        ("by", json!(by)),
+        ("delay", delay),
+    ]
+}
+
+/// A forecaster on the options' network, or a central one if they give none.
+pub(crate) fn build_forecaster(
     method: Method,
     experts: &[String],
     options: &Options,
-) -> Result<(Vec<Forecaster>, Option<NetworkUsed>)> {
-    let named = |error: ForecastError| match error {
+) -> Result<(Forecaster, Option<NetworkUsed>)> {
+    let with_names = |error: ForecastError| match error {
         ForecastError::Network(error) => Error::input(error.with_names(experts)),
         other => Error::input(other),
     };
-    let central = Forecaster::central(method, experts.len()).map_err(named)?;
-    if options.network.is_given() {
-        Forecaster::check_networked(&method, experts.len()).map_err(named)?;
-        let (policy, network) = options
-            .network
-            .policy(experts, options.reading.format.encoding.as_deref())?;
-        Ok((
-            vec![
-                Forecaster::networked(method, policy).map_err(named)?,
-                central,
-            ],
-            Some(network),
-        ))
-    } else if options.network.directed {
-        Err(Error::input("--directed needs a --graph"))
-    } else {
-        Ok((vec![central], None))
+    if experts.is_empty() {
+        return Err(Error::input(ForecastError::NoExperts));
     }
+
+    if !options.network.is_given() {
+        if options.network.directed {
+            let named = Setting::named;
+            let message = message!(named("directed"), " needs a ", named("graph"));
+            return Err(Error::input(message));
+        }
+        let forecaster = Forecaster::central(method, experts.len()).map_err(with_names)?;
+        return Ok((forecaster, None));
+    }
+
+    // Weights can take long to find, so what can be refused without them is refused first.
+    Forecaster::check_networked(&method, experts.len()).map_err(with_names)?;
+    let encoding = options.reading.format.encoding.as_deref();
+    let (policy, network) = options.network.policy(experts, encoding)?;
+    let forecaster = Forecaster::networked(method, policy).map_err(with_names)?;
+    Ok((forecaster, Some(network)))
 }

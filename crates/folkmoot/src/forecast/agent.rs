@@ -1,27 +1,32 @@
-//! One agent of a network, for a driver that carries its messages, and the mixer that serves it.
+//! One agent of a network, for a driver that carries its messages.
 
 use serde::{Deserialize, Serialize};
 
-use super::error::check_length;
+use super::error::{ForecastError, check_length};
+use super::experts::ExpertForecasts;
+use super::forecaster::Forecaster;
+use super::gossip::Gossip;
 use super::guard::Guard;
-use super::round::Round;
-use super::tally::Tally;
-use super::{ForecastError, Forecaster, Loss, Method, Rule};
+use super::learner::Stage;
+use super::method::Method;
+use super::tally::{Entry, Tally};
+use super::weights::shares;
 
 /// Above any signal that numbers within ±1e50 can give.
-const MOST_SIGNAL: f64 = 1e102;
+const MAX_SIGNAL: f64 = 1e102;
 /// More rounds than any run has.
-const MOST_ROUNDS: f64 = 1e16;
-/// Above any trust, and still safe to multiply by a forecast.
-const MOST_TRUST: f64 = 1e250;
+const MAX_ROUNDS: f64 = 1e16;
 
-/// An agent that owns one expert. Agents that each [`learn`](Self::learn) and then [`combine`](Self::combine)
-/// do what a networked [`Forecaster`] does.
+/// An agent that owns one expert. Agents that each [`learn`](Self::learn) and then
+/// [`combine`](Self::combine) do what a networked [`Forecaster`] does.
 #[derive(Debug, Clone)]
 pub struct Agent {
     method: Method,
+    rule: &'static dyn Gossip,
     own: usize,
     tally: Tally,
+    /// B.
+    scale: f64,
     guard: Guard,
     rounds: u64,
 }
@@ -31,7 +36,8 @@ pub struct Agent {
 pub struct Learnt {
     message: Vec<f64>,
     rounds: u64,
-    wild_last_round: bool,
+    #[serde(rename = "wild_last_round")]
+    outlier_last_round: bool,
 }
 
 impl Agent {
@@ -43,78 +49,117 @@ impl Agent {
         mixing_rate: f64,
     ) -> Result<Self, ForecastError> {
         Forecaster::check_networked(&method, experts)?;
-        check_length("experts, or more", experts.max(own + 1), experts)?;
-        let method = Method {
-            mixing_rate,
-            ..method
-        };
+        if own >= experts {
+            return Err(ForecastError::Length {
+                what: "experts, or more",
+                expected: own + 1,
+                found: experts,
+            });
+        }
         Ok(Self {
-            method,
+            method: method.with_mixing_rate(mixing_rate),
+            rule: method.gossip()?,
             own,
             tally: Tally::new(experts),
+            scale: 0.0,
             guard: Guard::default(),
             rounds: 0,
         })
     }
 
-    /// Its own expert's forecast as the mixer will take it, if the loss allows that value.
-    pub fn admit(&self, forecast: f64) -> Result<f64, ForecastError> {
-        Ok(Round::new(&[forecast], self.method.settings.loss)?.values()[0])
+    fn stage(&self) -> Stage<'_> {
+        self.method.stage(self.rounds, self.scale)
     }
 
-    /// What the [`Mixer`] needs: each expert's weight up to a factor, or under `hedge` its log, since the
-    /// weights of those awake may all underflow.
+    /// Its own expert's forecast as the mixer will take it, if the loss allows that value.
+    pub fn admit(&self, forecast: f64) -> Result<f64, ForecastError> {
+        let own = ExpertForecasts::new(&[forecast]);
+        own.check(self.method.loss)?;
+        Ok(own.softened(self.method.loss).values()[0])
+    }
+
+    /// What the [`Mixer`](super::Mixer) needs in order to weigh the experts as this agent does.
     pub fn trust(&self) -> Vec<f64> {
-        self.tally.trust(&self.method, self.rounds + 1)
+        self.rule.trust(self.stage(), &self.tally)
     }
 
     /// Its weights for a next round in which every expert is awake. They sum to 1.
     pub fn weights(&self) -> Vec<f64> {
-        self.tally.shares(
-            &self.method,
-            self.rounds + 1,
-            &vec![true; self.tally.experts()],
-        )
+        let awake = vec![true; self.tally.experts()];
+        shares(&awake, |forecasts, weights| {
+            self.rule
+                .weigh(self.stage(), &self.tally, forecasts, weights);
+        })
     }
 
-    /// Adds the signal of its own expert, which forecast `own` (NaN if it slept) when the mix was `mixed`.
-    /// Returns whether the signal was wild, and so left out.
+    /// Adds the signal of its own expert, which forecast `own` (NaN if it slept) when the mix was
+    /// `mixed`. Returns whether the signal was left out as an outlier.
     pub fn learn(&mut self, own: f64, mixed: f64, outcome: f64) -> Result<bool, ForecastError> {
         self.method.check_outcome(&[own], outcome)?;
-        self.rounds += 1;
-        let signal = self.method.reward(mixed, own, outcome);
-        let tame = self.guard.admits(
-            signal.abs(),
-            Guard::limit(&self.method, self.rounds, self.tally.scale),
-        );
-        if tame {
+        let signal = self.method.earned(mixed, own, outcome);
+
+        let stage = self.method.stage(self.rounds, self.scale);
+        let admitted = self.guard.admits(signal.abs(), stage);
+        if admitted {
             self.tally.add_own(self.own, signal);
+            self.scale = self.scale.max(signal.abs());
         }
-        Ok(!tame)
+
+        // The round counts even so, because its neighbours' signals will reach it.
+        self.rounds += 1;
+        Ok(!admitted)
     }
 
     /// What it sends its neighbours after learning: the scale B, and then each expert's S and V.
     pub fn message(&self) -> Vec<f64> {
-        self.tally.to_message()
+        let mut message = Vec::with_capacity(self.message_length());
+        message.push(self.scale);
+        for expert in 0..self.tally.experts() {
+            let Entry { score, squares } = self.tally.get(expert);
+            message.extend([score, squares]);
+        }
+        message
     }
 
-    /// Whether an agent of this network could have sent a message: |S| ≤ N T B and 0 ≤ V ≤ N T B².
+    fn message_length(&self) -> usize {
+        1 + 2 * self.tally.experts()
+    }
+
+    /// Whether an agent of this network could have sent a message.
     pub fn is_plausible(&self, message: &[f64]) -> bool {
-        let (experts, Some((&scale, entries))) = (self.tally.experts(), message.split_first())
-        else {
+        if message.len() != self.message_length() {
             return false;
-        };
-        let most = MOST_ROUNDS * experts as f64 * scale;
-        let within =
-            |entry: &[f64]| entry[0].abs() <= most && (0.0..=most * scale).contains(&entry[1]);
-        entries.len() == 2 * experts
-            && (0.0..=MOST_SIGNAL).contains(&scale)
-            && entries.chunks(2).all(within)
+        }
+        let scale = message[0];
+        if !(0.0..=MAX_SIGNAL).contains(&scale) {
+            return false;
+        }
+
+        // After T rounds, |S| ≤ N T B and 0 ≤ V ≤ N T B².
+        let max_score = MAX_ROUNDS * self.tally.experts() as f64 * scale;
+        let squares_range = 0.0..=max_score * scale;
+        let (entries, _) = message[1..].as_chunks();
+        entries
+            .iter()
+            .all(|[score, squares]| score.abs() <= max_score && squares_range.contains(squares))
     }
 
-    /// Replaces S and V by the weighted sum of the messages heard, its own among them, and B by their largest.
+    /// Replaces S and V by the weighted sum of the messages heard, its own among them, and B by
+    /// their largest.
     pub fn combine<'a>(&mut self, heard: impl Iterator<Item = (f64, &'a [f64])>) {
-        self.tally = Tally::from_messages(self.tally.experts(), heard);
+        self.tally = Tally::new(self.tally.experts());
+        self.scale = 0.0;
+
+        for (weight, message) in heard {
+            self.scale = self.scale.max(message[0]);
+            let (entries, _) = message[1..].as_chunks();
+            for (expert, [score, squares]) in entries.iter().enumerate() {
+                let mut sum = self.tally.get(expert);
+                sum.score += weight * score;
+                sum.squares += weight * squares;
+                self.tally.set(expert, sum);
+            }
+        }
     }
 
     /// What to store.
@@ -122,76 +167,19 @@ impl Agent {
         Learnt {
             message: self.message(),
             rounds: self.rounds,
-            wild_last_round: self.guard.tripped_last_round,
+            outlier_last_round: self.guard.outlier_last_round,
         }
     }
 
     /// Goes on from what was stored.
     pub fn restore(&mut self, learnt: &Learnt) -> Result<(), ForecastError> {
-        check_length(
-            "stored numbers",
-            1 + 2 * self.tally.experts(),
-            learnt.message.len(),
-        )?;
-        self.combine([(1.0, &learnt.message[..])].into_iter());
-        (self.rounds, self.guard.tripped_last_round) = (learnt.rounds, learnt.wild_last_round);
+        let stored = learnt.message.as_slice();
+        check_length("stored numbers", self.message_length(), stored.len())?;
+
+        // Hearing one message with all the weight is copying it.
+        self.combine(std::iter::once((1.0, stored)));
+        self.rounds = learnt.rounds;
+        self.guard.outlier_last_round = learnt.outlier_last_round;
         Ok(())
-    }
-}
-
-/// The paper's genie: it sees every expert's forecast, and gives each agent its own mix.
-#[derive(Debug, Clone, Copy)]
-pub struct Mixer {
-    rule: Rule,
-    loss: Loss,
-    experts: usize,
-}
-
-impl Mixer {
-    /// The mixer of a network.
-    pub fn new(method: &Method, experts: usize) -> Self {
-        Self {
-            rule: method.settings.rule,
-            loss: method.settings.loss,
-            experts,
-        }
-    }
-
-    /// Whether a value is one that [`Agent::admit`] or [`mix`](Self::mix) could give for an expert awake.
-    pub fn is_forecast(&self, value: f64) -> bool {
-        self.loss.domain().0.contains(&value)
-            && (self.loss != Loss::Log || value * (1.0 - value) > 0.0)
-    }
-
-    /// Whether [`Agent::trust`] could have given these.
-    pub fn is_trust(&self, trust: &[f64]) -> bool {
-        let allowed = if self.rule == Rule::Hedge {
-            -MOST_TRUST..=0.0
-        } else {
-            0.0..=MOST_TRUST
-        };
-        trust.len() == self.experts && trust.iter().all(|value| allowed.contains(value))
-    }
-
-    /// An agent's forecast, from its trust and the experts' forecasts. NaN is asleep, and the result if all are.
-    pub fn mix(&self, trust: &[f64], forecasts: &[f64]) -> Result<f64, ForecastError> {
-        check_length("weights", self.experts, trust.len())?;
-        check_length("forecasts", self.experts, forecasts.len())?;
-        let round = Round::new(forecasts, self.loss)?;
-        let awake = trust
-            .iter()
-            .zip(forecasts)
-            .filter(|(_, forecast)| !forecast.is_nan());
-        let best = awake.fold(f64::NEG_INFINITY, |best, (trust, _)| best.max(*trust));
-        let weight = |&trust: &f64| {
-            if self.rule == Rule::Hedge {
-                (trust - best).min(0.0).exp()
-            } else {
-                trust
-            }
-        };
-        let mut weights: Vec<f64> = trust.iter().map(weight).collect();
-        weights.resize(round.padded.len(), 0.0);
-        Ok(round.mix(&weights))
     }
 }

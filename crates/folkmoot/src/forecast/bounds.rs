@@ -1,12 +1,16 @@
 //! What the theory promises about the regret of `hedge`.
 //!
-//! Equation numbers are those of the distributed sequence prediction paper. Each bound is stated for losses in
-//! [0, 1], so it is evaluated on the losses over B, at the rate ηB, and multiplied by B.
+//! Equation numbers are those of the distributed sequence prediction paper. Each bound is stated
+//! for losses in [0, 1], so it is evaluated on the losses over B, at the rate ηB, and multiplied
+//! by B.
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Evaluation, Forecaster, Rule, Signal};
+use super::evaluation::Evaluation;
+use super::forecaster::Forecaster;
+use super::rules::{Rule, hedge};
+use super::signal::Signal;
 use crate::network::Policy;
 
 /// An upper bound on regret.
@@ -25,89 +29,168 @@ pub struct Bound {
 
 /// The bounds that hold for a run in which each outcome was observed before the next forecast.
 ///
-/// There are none unless the rule is `Hedge` with the `Loss` signal and a loss bound, and no expert slept.
+/// There are none unless the rule is `Hedge` with the `Loss` signal and a loss bound, and no expert
+/// slept.
 pub fn regret_bounds(forecaster: &Forecaster, evaluation: &Evaluation) -> Vec<Bound> {
-    let method = forecaster.method();
-    let settings = method.settings;
-    let (Rule::Hedge, Signal::Loss, Some(scale), Some(best)) = (
-        settings.rule,
-        method.signal,
-        settings.loss_bound,
-        evaluation.best_expert(),
-    ) else {
+    let Some(run) = UnitRun::new(forecaster, evaluation) else {
         return Vec::new();
     };
-    let (experts, rounds) = (forecaster.experts() as f64, evaluation.rounds() as f64);
-    let bound = |name: &'static str, unit_value: f64| Bound {
-        name,
-        value: Some(unit_value * scale).filter(|value| value.is_finite()),
-        vacuous: unit_value.is_nan() || unit_value > rounds,
-        by_agent: Vec::new(),
-    };
-    let fixed = settings.eta.is_some() || settings.horizon.is_some();
-    let fixed_rate = fixed.then(|| scale * method.hedge_rate(forecaster.experts(), 1, scale));
-    let central = match fixed_rate {
-        _ if forecaster.experts() == 1 => 0.0,
-        Some(rate) => experts.ln() / rate + rounds * rate / 8.0,
-        None => (experts.ln() / 8.0).sqrt() + (2.0 * rounds * experts.ln()).sqrt(),
-    };
     let Some(policy) = forecaster.policy() else {
-        return vec![bound(
-            if fixed { "equation_6" } else { "equation_7" },
-            central,
-        )];
+        return vec![run.central_bound()];
     };
 
     let mut bounds = Vec::new();
     if policy.is_symmetric() {
-        // The paper bounds the loss by e^c (L* + central + c), where c = 2ηNr / (1 − r) at the largest η.
-        let mixing = policy.mixing_rate().value;
-        let lag = 2.0 * fixed_rate.unwrap_or((8.0 * experts.ln()).sqrt()) * experts * mixing
-            / (1.0 - mixing);
-        let best_loss = best.performance.loss * rounds / scale;
-        let regret = lag.exp_m1() * best_loss + lag.exp() * (central + lag);
-        bounds.push(bound(
-            if fixed { "equation_13" } else { "equation_15" },
-            regret,
-        ));
+        bounds.push(run.network_bound(policy));
     }
-    if let Some(rate) = fixed_rate {
-        // Scores within a range D of the central ones give weights within ηD/4 in total variation.
-        let additive =
-            |agent| central + rounds * rate * score_range(policy, agent, evaluation.rounds()) / 4.0;
-        let by_agent: Vec<f64> = (0..policy.agents()).into_par_iter().map(additive).collect();
-        let worst = bound("additive", by_agent.iter().copied().fold(0.0, f64::max));
-        bounds.push(Bound {
-            by_agent: by_agent.iter().map(|value| value * scale).collect(),
-            ..worst
-        });
+    if let Some(rate) = run.fixed_rate {
+        bounds.push(run.additive_bound(policy, rate));
     }
     bounds
 }
 
-/// D_k = max_l Σ_j max(e, 0) + max_l Σ_j max(−e, 0), where e = N (A^j)[l,k] − 1 for j = 1..T.
+/// A run of `hedge`, with its losses scaled to [0, 1].
+struct UnitRun {
+    /// B.
+    scale: f64,
+    /// N.
+    experts: f64,
+    /// T.
+    rounds: u64,
+    /// L*, the best expert's summed loss.
+    best_loss: f64,
+    /// η, unless it falls from round to round.
+    fixed_rate: Option<f64>,
+}
+
+impl UnitRun {
+    /// `None` if the theory does not cover the run.
+    fn new(forecaster: &Forecaster, evaluation: &Evaluation) -> Option<Self> {
+        let method = forecaster.method();
+        if method.rule != Rule::Hedge || method.signal != Signal::Loss {
+            return None;
+        }
+        let scale = method.tuning.loss_bound?;
+        let best = evaluation.best_expert()?;
+
+        let mut fixed_rate = None;
+        if method.tuning.eta.is_some() || method.tuning.horizon.is_some() {
+            let rate = hedge::rate(method.stage(0, scale), forecaster.experts());
+            fixed_rate = Some(scale * rate);
+        }
+
+        let rounds = evaluation.rounds();
+        Some(Self {
+            scale,
+            experts: forecaster.experts() as f64,
+            rounds,
+            best_loss: best.performance.loss * rounds as f64 / scale,
+            fixed_rate,
+        })
+    }
+
+    /// A bound in the user's units.
+    fn bound(&self, name: &'static str, unit_regret: f64) -> Bound {
+        let value = unit_regret * self.scale;
+        Bound {
+            name,
+            value: if value.is_finite() { Some(value) } else { None },
+            vacuous: unit_regret.is_nan() || unit_regret > self.rounds as f64,
+            by_agent: Vec::new(),
+        }
+    }
+
+    /// What a central forecaster's regret is at most.
+    fn central_regret(&self) -> f64 {
+        if self.experts == 1.0 {
+            return 0.0;
+        }
+        let log_experts = self.experts.ln();
+        let rounds = self.rounds as f64;
+        match self.fixed_rate {
+            // (6): ln N / η + T η / 8.
+            Some(rate) => log_experts / rate + rounds * rate / 8.0,
+            // (7): √(ln N / 8) + √(2 T ln N).
+            None => (log_experts / 8.0).sqrt() + (2.0 * rounds * log_experts).sqrt(),
+        }
+    }
+
+    fn central_bound(&self) -> Bound {
+        let name = match self.fixed_rate {
+            Some(_) => "equation_6",
+            None => "equation_7",
+        };
+        self.bound(name, self.central_regret())
+    }
+
+    /// The paper's bound, for symmetric weights.
+    fn network_bound(&self, policy: &Policy) -> Bound {
+        let (name, largest_rate) = match self.fixed_rate {
+            Some(rate) => ("equation_13", rate),
+            None => ("equation_15", (8.0 * self.experts.ln()).sqrt()),
+        };
+
+        // The loss is at most e^c (L* + central + c), where c = 2 η N r / (1 − r).
+        let mixing = policy.mixing_rate().value;
+        let lag = 2.0 * largest_rate * self.experts * mixing / (1.0 - mixing);
+        let regret = lag.exp_m1() * self.best_loss + lag.exp() * (self.central_regret() + lag);
+        self.bound(name, regret)
+    }
+
+    /// A bound with no factor e^c, for a fixed rate and any doubly stochastic weights.
+    fn additive_bound(&self, policy: &Policy, rate: f64) -> Bound {
+        // Scores within a range D of the central ones give weights within ηD/4 in total variation.
+        let central = self.central_regret();
+        let rounds = self.rounds as f64;
+        let regret_of =
+            |agent| central + rounds * rate * score_range(policy, agent, self.rounds) / 4.0;
+        let agents = (0..policy.agents()).into_par_iter();
+        let regrets: Vec<f64> = agents.map(regret_of).collect();
+
+        let worst = regrets.iter().copied().fold(0.0, f64::max);
+        Bound {
+            by_agent: regrets.iter().map(|regret| regret * self.scale).collect(),
+            ..self.bound("additive", worst)
+        }
+    }
+}
+
+/// The range of agent k's scores about the central ones.
+///
+/// A signal of agent l counts at k, j rounds later, with the error e = N (A^j)\[l,k\] − 1. So
+/// D = max_l Σ_j max(e, 0) + max_l Σ_j max(−e, 0), over j = 1..T.
 fn score_range(policy: &Policy, agent: usize, rounds: u64) -> f64 {
     if policy.is_plain_average() {
         return 0.0;
     }
+
     let agents = policy.agents();
-    let (mut excess, mut next) = (vec![-1.0; agents], vec![0.0; agents]);
-    excess[agent] += agents as f64;
-    let (mut above, mut below, mut tail) = (vec![0.0; agents], vec![0.0; agents], 0.0);
+    let mut errors = vec![-1.0; agents];
+    errors[agent] += agents as f64;
+    let mut next_errors = vec![0.0; agents];
+
+    let mut above = vec![0.0; agents];
+    let mut below = vec![0.0; agents];
+    let mut tail = 0.0;
     for rounds_left in (0..rounds).rev() {
-        policy.multiply(&excess, &mut next);
-        std::mem::swap(&mut excess, &mut next);
+        policy.multiply(&errors, &mut next_errors);
+        std::mem::swap(&mut errors, &mut next_errors);
+
         let mut largest: f64 = 0.0;
-        for ((above, below), excess) in above.iter_mut().zip(&mut below).zip(&excess) {
-            *above += excess.max(0.0);
-            *below -= excess.min(0.0);
-            largest = largest.max(excess.abs());
+        for ((above, below), error) in above.iter_mut().zip(&mut below).zip(&errors) {
+            *above += error.max(0.0);
+            *below -= error.min(0.0);
+            largest = largest.max(error.abs());
         }
+
         // Averaging never raises the largest |e|, so this covers the rounds left.
         tail = 2.0 * largest * rounds_left as f64;
-        if tail <= 1e-9 || largest <= 1e-14 * agents as f64 {
+        let only_rounding_is_left = largest <= 1e-14 * agents as f64;
+        if tail <= 1e-9 || only_rounding_is_left {
             break;
         }
     }
-    above.into_iter().fold(0.0, f64::max) + below.into_iter().fold(0.0, f64::max) + tail
+
+    let largest = |sums: Vec<f64>| sums.into_iter().fold(0.0, f64::max);
+    largest(above) + largest(below) + tail
 }

@@ -3,7 +3,10 @@
 use folkmoot_linalg::{Gram, add_scaled};
 use serde::Serialize;
 
-use super::{Forecaster, Loss, Ticket};
+use super::experts::ExpertForecasts;
+use super::forecaster::Forecaster;
+use super::loss::Loss;
+use super::ticket::Ticket;
 use crate::limits;
 
 /// How good a series of forecasts was.
@@ -20,7 +23,8 @@ pub struct Performance {
 pub struct AgentResult {
     /// The mean loss and error.
     pub performance: Performance,
-    /// The largest, over experts, of the agent's excess loss summed over the rounds that expert was awake.
+    /// The largest, over experts, of the agent's excess loss summed over the rounds in which that
+    /// expert was awake.
     pub regret: f64,
 }
 
@@ -80,21 +84,31 @@ impl Totals {
     }
 }
 
-/// Scores a forecaster's tickets against their outcomes, in memory that does not grow with the rounds.
+/// The baselines that need no learning.
+#[derive(Debug, Clone, Copy, Default)]
+struct PlainTotals {
+    mean: Totals,
+    median: Totals,
+}
+
+/// Scores a forecaster's tickets against their outcomes, in memory that does not grow with time.
 #[derive(Debug, Clone)]
 pub struct Evaluation {
     loss: Loss,
     rounds: u64,
     agents: Vec<Totals>,
+    /// Each expert's, over the rounds in which it was awake.
     experts: Vec<Totals>,
-    /// Whether each has ever been awake.
-    woken: Vec<bool>,
+    /// Whether each expert has ever been awake.
+    ever_awake: Vec<bool>,
     /// Each agent's loss over the rounds in which nobody slept.
     full_rounds: Vec<f64>,
-    /// By agent, then expert: its loss over the other rounds in which that expert was awake.
+    /// By agent, then expert: the agent's loss over the other rounds in which that expert was
+    /// awake. It takes N² numbers, so it stays empty until somebody sleeps.
     partial_rounds: Vec<f64>,
     /// `None` for an evaluation without baselines.
-    plain: Option<[Totals; 2]>,
+    plain: Option<PlainTotals>,
+    /// The products of the experts' errors, while the best convex combination can be found.
     errors: Option<Gram>,
     scratch: Vec<f64>,
 }
@@ -102,25 +116,26 @@ pub struct Evaluation {
 impl Evaluation {
     /// An evaluation of the forecaster's agents, and of the baselines.
     pub fn new(forecaster: &Forecaster) -> Self {
-        let agents_only = Self::without_baselines(forecaster);
-        let convex =
-            agents_only.loss == Loss::Square && forecaster.experts() <= limits::CONVEX_EXPERTS;
-        Self {
-            plain: Some(Default::default()),
-            errors: convex.then(|| Gram::new(forecaster.experts())),
-            ..agents_only
+        let mut evaluation = Self::without_baselines(forecaster);
+        evaluation.plain = Some(PlainTotals::default());
+
+        let experts = forecaster.experts();
+        if evaluation.loss == Loss::Square && experts <= limits::CONVEX_EXPERTS {
+            evaluation.errors = Some(Gram::new(experts));
         }
+        evaluation
     }
 
     /// An evaluation of the agents alone, which is cheaper.
     pub fn without_baselines(forecaster: &Forecaster) -> Self {
-        let (agents, experts) = (forecaster.agents(), forecaster.experts());
+        let agents = forecaster.agents();
+        let experts = forecaster.experts();
         Self {
-            loss: forecaster.method().settings.loss,
+            loss: forecaster.method().loss,
             rounds: 0,
             agents: vec![Totals::default(); agents],
             experts: vec![Totals::default(); experts],
-            woken: vec![false; experts],
+            ever_awake: vec![false; experts],
             full_rounds: vec![0.0; agents],
             partial_rounds: Vec::new(),
             plain: None,
@@ -129,72 +144,89 @@ impl Evaluation {
         }
     }
 
-    /// Scores a ticket with an outcome that [`Forecaster::observe`] accepted. A round with a NaN outcome or
-    /// with nobody awake does not count.
+    /// Scores a ticket with an outcome that [`Forecaster::observe`] accepts. A round with a NaN
+    /// outcome or with nobody awake does not count.
     pub fn add(&mut self, ticket: &Ticket, outcome: f64) {
-        let (round, loss) = (&ticket.round, self.loss);
-        if outcome.is_nan() || round.awake() == 0 {
+        self.add_round(&ticket.experts, &ticket.mixed, outcome);
+    }
+
+    /// The same from a ticket's parts.
+    pub(super) fn add_round(&mut self, experts: &ExpertForecasts, mixed: &[f64], outcome: f64) {
+        if !experts.can_be_scored(outcome) {
             return;
         }
+        let experts = experts.softened(self.loss);
+
         self.rounds += 1;
-        if loss == Loss::Square && round.awake() == self.experts.len() {
-            // The usual case, in a form that vectorises.
-            self.experts
-                .iter_mut()
-                .zip(round.values())
-                .for_each(|(totals, &forecast)| _ = totals.add(Loss::Square, forecast, outcome));
-            self.woken.fill(true);
+        if experts.awake() == self.experts.len() {
+            self.add_full_round(experts.values(), mixed, outcome);
         } else {
-            for ((totals, woken), &forecast) in self
-                .experts
-                .iter_mut()
-                .zip(&mut self.woken)
-                .zip(round.values())
-                .filter(|(_, forecast)| !forecast.is_nan())
-            {
-                totals.add(loss, forecast, outcome);
-                *woken = true;
+            self.add_partial_round(experts.values(), mixed, outcome);
+        }
+        self.add_plain_baselines(&experts, outcome);
+    }
+
+    /// Scores the experts and the agents in a round in which nobody slept.
+    fn add_full_round(&mut self, forecasts: &[f64], mixed: &[f64], outcome: f64) {
+        let experts = self.experts.iter_mut().zip(forecasts);
+        if self.loss == Loss::Square {
+            // With the usual loss known to the compiler, the loop vectorises.
+            for (totals, &forecast) in experts {
+                totals.add(Loss::Square, forecast, outcome);
+            }
+        } else {
+            for (totals, &forecast) in experts {
+                totals.add(self.loss, forecast, outcome);
             }
         }
-        let experts = self.experts.len();
-        let anyone_asleep = round.awake() < experts;
-        if anyone_asleep {
-            self.errors = None;
-            self.partial_rounds.resize(self.agents.len() * experts, 0.0);
-            self.scratch.clear();
-            self.scratch.extend(
-                round
-                    .values()
-                    .iter()
-                    .map(|forecast| f64::from(!forecast.is_nan())),
-            );
-        }
-        for (agent, (totals, &forecast)) in
-            self.agents.iter_mut().zip(ticket.forecasts()).enumerate()
-        {
-            let value = totals.add(loss, forecast, outcome);
-            if anyone_asleep {
-                add_scaled(
-                    &mut self.partial_rounds[agent * experts..][..experts],
-                    value,
-                    &self.scratch,
-                );
-            } else {
-                self.full_rounds[agent] += value;
-            }
-        }
-        if let Some([mean, median]) = &mut self.plain {
-            mean.add(loss, round.mean(), outcome);
-            self.scratch.clear();
-            self.scratch.extend_from_slice(round.values());
-            if anyone_asleep {
-                self.scratch.retain(|forecast| !forecast.is_nan());
-            }
-            median.add(loss, median_of(&mut self.scratch), outcome);
+        self.ever_awake.fill(true);
+
+        for (agent, &forecast) in mixed.iter().enumerate() {
+            self.full_rounds[agent] += self.agents[agent].add(self.loss, forecast, outcome);
         }
         if let Some(errors) = &mut self.errors {
-            errors.add(round.values(), outcome);
+            errors.add(forecasts, outcome);
         }
+    }
+
+    /// The same in a round in which some expert slept.
+    fn add_partial_round(&mut self, forecasts: &[f64], mixed: &[f64], outcome: f64) {
+        // 1 for an expert that is awake, and otherwise 0.
+        let awake = &mut self.scratch;
+        awake.clear();
+        for (expert, &forecast) in forecasts.iter().enumerate() {
+            awake.push(f64::from(!forecast.is_nan()));
+            if !forecast.is_nan() {
+                self.experts[expert].add(self.loss, forecast, outcome);
+                self.ever_awake[expert] = true;
+            }
+        }
+
+        // An agent's loss counts against just the experts that were awake.
+        let experts = forecasts.len();
+        self.partial_rounds.resize(mixed.len() * experts, 0.0);
+        for (agent, against) in self.partial_rounds.chunks_mut(experts).enumerate() {
+            let loss = self.agents[agent].add(self.loss, mixed[agent], outcome);
+            add_scaled(against, loss, awake);
+        }
+
+        // No fixed combination has a forecast for this round.
+        self.errors = None;
+    }
+
+    fn add_plain_baselines(&mut self, experts: &ExpertForecasts, outcome: f64) {
+        let Some(plain) = &mut self.plain else {
+            return;
+        };
+        plain.mean.add(self.loss, experts.mean(), outcome);
+
+        let awake = &mut self.scratch;
+        awake.clear();
+        awake.extend_from_slice(experts.values());
+        if experts.awake() < awake.len() {
+            awake.retain(|forecast| !forecast.is_nan());
+        }
+        plain.median.add(self.loss, median(awake), outcome);
     }
 
     /// The number of rounds scored.
@@ -202,72 +234,78 @@ impl Evaluation {
         self.rounds
     }
 
+    fn anyone_slept(&self) -> bool {
+        !self.partial_rounds.is_empty()
+    }
+
     /// An agent's result, or `None` before the first round.
     pub fn agent(&self, agent: usize) -> Option<AgentResult> {
-        let experts = self.experts.len();
-        let excess = |expert: usize| {
-            let partial = self
-                .partial_rounds
-                .get(agent * experts + expert)
-                .unwrap_or(&0.0);
-            self.full_rounds[agent] + partial - self.experts[expert].loss
-        };
-        let regret = (0..experts)
-            .filter(|&expert| self.woken[expert])
-            .map(excess)
-            .reduce(f64::max)?;
+        let experts = (0..self.experts.len()).filter(|&expert| self.ever_awake[expert]);
+        let excesses = experts.map(|expert| self.excess_loss(agent, expert));
+        let regret = excesses.reduce(f64::max)?;
         Some(AgentResult {
             performance: self.agents[agent].over(self.rounds),
             regret,
         })
     }
 
+    /// An agent's loss less an expert's, over the rounds in which that expert was awake.
+    fn excess_loss(&self, agent: usize, expert: usize) -> f64 {
+        let mut loss = self.full_rounds[agent];
+        if self.anyone_slept() {
+            loss += self.partial_rounds[agent * self.experts.len() + expert];
+        }
+        loss - self.experts[expert].loss
+    }
+
     /// The best expert, or `None` before the first round or if any expert slept.
     pub fn best_expert(&self) -> Option<BestExpert> {
-        let (expert, totals) = self
-            .experts
-            .iter()
-            .enumerate()
-            .min_by(|a, b| a.1.loss.total_cmp(&b.1.loss))?;
-        let comparable = self.rounds > 0 && self.partial_rounds.is_empty();
-        comparable.then(|| BestExpert {
+        // Losses over different rounds cannot be compared.
+        if self.rounds == 0 || self.anyone_slept() {
+            return None;
+        }
+        let loss = |expert: &usize| self.experts[*expert].loss;
+        let expert = (0..self.experts.len()).min_by(|a, b| loss(a).total_cmp(&loss(b)))?;
+        Some(BestExpert {
             expert,
+            performance: self.experts[expert].over(self.rounds),
+        })
+    }
+
+    fn best_convex(&self) -> Option<BestConvex> {
+        let (weights, loss) = self.errors.clone()?.least_convex_combination();
+        let totals = Totals {
+            loss,
+            squared_error: loss,
+        };
+        Some(BestConvex {
+            weights,
             performance: totals.over(self.rounds),
         })
     }
 
     /// The baselines, or `None` before the first round or if they were not asked for.
     pub fn baselines(&self) -> Option<Baselines> {
-        let [mean, median] = self
-            .plain
-            .filter(|_| self.rounds > 0)?
-            .map(|totals| totals.over(self.rounds));
-        let best_convex = self.errors.clone().map(|errors| {
-            let (weights, loss) = errors.least_convex_combination();
-            BestConvex {
-                weights,
-                performance: Totals {
-                    loss,
-                    squared_error: loss,
-                }
-                .over(self.rounds),
-            }
-        });
+        if self.rounds == 0 {
+            return None;
+        }
+        let plain = self.plain?;
         Some(Baselines {
-            mean,
-            median,
+            mean: plain.mean.over(self.rounds),
+            median: plain.median.over(self.rounds),
             best_expert: self.best_expert(),
-            best_convex,
+            best_convex: self.best_convex(),
         })
     }
 }
 
-fn median_of(values: &mut [f64]) -> f64 {
-    let (count, middle) = (values.len(), values.len() / 2);
-    let (below, upper, _) = values.select_nth_unstable_by(middle, f64::total_cmp);
+/// It reorders the values, which is quicker than sorting them.
+fn median(values: &mut [f64]) -> f64 {
+    let count = values.len();
+    let (lower_half, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
     if count % 2 == 1 {
-        *upper
-    } else {
-        0.5 * (*upper + below.iter().copied().fold(f64::NEG_INFINITY, f64::max))
+        return middle;
     }
+    let below_middle = lower_half.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    0.5 * (middle + below_middle)
 }

@@ -1,55 +1,29 @@
 //! The one interface to central and networked forecasting.
 
 use super::central::Central;
-use super::error::check_length;
-use super::guard::Guard;
-
+use super::error::{ForecastError, check_length};
+use super::experts::ExpertForecasts;
+use super::method::Method;
 use super::networked::Networked;
-use super::round::Round;
-use super::tally::Tally;
-use super::{ForecastError, Method, Rule, State};
+use super::state::State;
+use super::ticket::Ticket;
 use crate::limits;
 use crate::network::Policy;
-
-/// The forecasts issued in a round, and those of the experts that they were made from.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Ticket {
-    pub(super) round: Round,
-    mixed: Vec<f64>,
-}
-
-impl Ticket {
-    /// Each agent's forecast, or the single central one. They are NaN if every expert sleeps.
-    pub fn forecasts(&self) -> &[f64] {
-        &self.mixed
-    }
-
-    /// The experts' forecasts as they were mixed.
-    pub fn experts(&self) -> &[f64] {
-        self.round.values()
-    }
-
-    /// How many probabilities of exactly 0 or 1 were mixed as 0.01 or 0.99, under log loss.
-    pub fn softened(&self) -> usize {
-        self.round.softened
-    }
-}
 
 #[derive(Debug, Clone)]
 enum Agents {
     Central(Central),
-    Networked(Networked),
+    Networked(Box<Networked>),
 }
 
 /// Combines experts' forecasts, and learns from outcomes.
 ///
-/// A large network uses `rayon`'s threads. Its rounds are quicker from inside `rayon::scope`, where the
-/// calling thread works too.
+/// A large network uses `rayon`'s threads. Its rounds are quicker from inside `rayon::scope`, where
+/// the calling thread works too.
 #[derive(Debug, Clone)]
 pub struct Forecaster {
     method: Method,
     agents: Agents,
-    rounds: u64,
 }
 
 impl Forecaster {
@@ -58,105 +32,93 @@ impl Forecaster {
         if experts == 0 {
             return Err(ForecastError::NoExperts);
         }
-        let method = Method {
-            mixing_rate: 0.0,
-            ..method
-        };
-        Ok(Self {
-            method,
-            agents: Agents::Central(Central::new(experts)),
-            rounds: 0,
-        })
+        let method = method.with_mixing_rate(0.0);
+        let agents = Agents::Central(Central::new(method, experts));
+        Ok(Self { method, agents })
     }
 
     /// One agent per node of a doubly stochastic policy, where agent k owns expert k.
     pub fn networked(method: Method, policy: Policy) -> Result<Self, ForecastError> {
         Self::check_networked(&method, policy.agents())?;
         policy.check_doubly_stochastic()?;
-        let mixing_rate = if method.settings.horizon.is_some() {
-            policy.mixing_rate().value
-        } else {
-            0.0
+
+        // Finding the mixing rate takes an eigenvalue, and only a horizon needs it.
+        let mixing_rate = match method.tuning.horizon {
+            Some(_) => policy.mixing_rate().value,
+            None => 0.0,
         };
-        Ok(Self {
-            method: Method {
-                mixing_rate,
-                ..method
-            },
-            agents: Agents::Networked(Networked::new(policy)),
-            rounds: 0,
-        })
+        let method = method.with_mixing_rate(mixing_rate);
+        let agents = Agents::Networked(Box::new(Networked::new(method, policy)?));
+        Ok(Self { method, agents })
     }
 
     /// The checks of [`networked`](Self::networked) that can be made before a graph is built.
     pub fn check_networked(method: &Method, experts: usize) -> Result<(), ForecastError> {
-        match method.settings.rule {
-            rule @ (Rule::Boa | Rule::FixedShare) => Err(ForecastError::CentralOnly(rule)),
-            _ if experts > limits::NETWORKED_EXPERTS => Err(ForecastError::TooManyExperts(experts)),
-            _ => Ok(()),
+        method.gossip()?;
+        if experts > limits::NETWORKED_EXPERTS {
+            return Err(ForecastError::TooManyExperts(experts));
         }
+        Ok(())
     }
 
     /// Mixes one forecast per expert, NaN for an expert that sleeps. Nothing is learnt.
     pub fn predict(&mut self, forecasts: &[f64]) -> Result<Ticket, ForecastError> {
         check_length("forecasts", self.experts(), forecasts.len())?;
-        let round = Round::new(forecasts, self.method.settings.loss)?;
-        let mixed = match &mut self.agents {
-            Agents::Central(central) => {
-                vec![central.predict(&self.method, self.rounds + 1, &round)]
-            }
-            Agents::Networked(network) => network.predict(&self.method, self.rounds + 1, &round),
-        };
-        Ok(Ticket { round, mixed })
+        let experts = ExpertForecasts::new(forecasts);
+        experts.check(self.method.loss)?;
+
+        let mixed = self.mix(&experts);
+        Ok(Ticket { experts, mixed })
+    }
+
+    /// Each agent's mix of forecasts that have been checked.
+    pub(super) fn mix(&mut self, experts: &ExpertForecasts) -> Vec<f64> {
+        let experts = experts.softened(self.method.loss);
+        match &mut self.agents {
+            Agents::Central(central) => vec![central.predict(&experts)],
+            Agents::Networked(network) => network.predict(&experts),
+        }
     }
 
     /// Learns an outcome against the forecasts on the ticket, however long ago it was issued.
     ///
-    /// Returns the experts whose signals were wild and were left out; a central forecaster leaves out the
-    /// rest of that round too. A NaN outcome, or a round in which everyone slept, teaches nothing.
+    /// Returns the experts whose signals were left out as outliers. A central forecaster leaves out
+    /// the rest of that round too. A NaN outcome, or a round in which all slept, teaches nothing.
     pub fn observe(&mut self, ticket: &Ticket, outcome: f64) -> Result<Vec<usize>, ForecastError> {
         self.check(ticket, outcome)?;
-        let Ticket { round, mixed } = ticket;
-        if outcome.is_nan() || round.awake() == 0 {
-            return Ok(Vec::new());
-        }
-        let wild = match &mut self.agents {
-            Agents::Central(central) => {
-                central.learn(&self.method, self.rounds + 1, round, mixed[0], outcome)
-            }
-            Agents::Networked(network) => {
-                network.learn(&self.method, self.rounds + 1, round, mixed, outcome)
-            }
-        };
-        self.rounds += u64::from(wild.is_empty() || self.policy().is_some());
-        Ok(wild)
+        Ok(self.learn(&ticket.experts, &ticket.mixed, outcome))
     }
 
-    /// A ticket that was issued earlier, from the experts' forecasts and the agents' that were kept of it.
-    pub fn reissue(&self, experts: &[f64], mixed: Vec<f64>) -> Result<Ticket, ForecastError> {
-        let ticket = Ticket {
-            round: Round::new(experts, self.method.settings.loss)?,
-            mixed,
-        };
-        self.check(&ticket, f64::NAN).map(|()| ticket)
+    /// The same for a round that has been checked.
+    pub(super) fn learn(
+        &mut self,
+        experts: &ExpertForecasts,
+        mixed: &[f64],
+        outcome: f64,
+    ) -> Vec<usize> {
+        if !experts.can_be_scored(outcome) {
+            return Vec::new();
+        }
+        let experts = experts.softened(self.method.loss);
+        match &mut self.agents {
+            Agents::Central(central) => central.learn(&experts, mixed[0], outcome),
+            Agents::Networked(network) => network.learn(&experts, mixed, outcome),
+        }
     }
 
     /// Fails if [`observe`](Self::observe) would.
-    pub fn check(
-        &self,
-        Ticket { round, mixed }: &Ticket,
-        outcome: f64,
-    ) -> Result<(), ForecastError> {
-        check_length(
-            "experts on the ticket",
-            self.experts(),
-            round.values().len(),
-        )?;
-        check_length("agents on the ticket", self.agents(), mixed.len())?;
-        if outcome.is_nan() || round.awake() == 0 {
+    pub fn check(&self, ticket: &Ticket, outcome: f64) -> Result<(), ForecastError> {
+        let experts = &ticket.experts;
+        let found = experts.values().len();
+        check_length("experts on the ticket", self.experts(), found)?;
+        check_length("agents on the ticket", self.agents(), ticket.mixed.len())?;
+        experts.check(self.method.loss)?;
+
+        if !experts.can_be_scored(outcome) {
             return Ok(());
         }
-        self.method.check_outcome(round.values(), outcome)
+        let experts = experts.softened(self.method.loss);
+        self.method.check_outcome(experts.values(), outcome)
     }
 
     /// Each agent's weights for a next round in which every expert is awake. Each list sums to 1.
@@ -166,50 +128,40 @@ impl Forecaster {
 
     /// The same for a round in which only the experts marked are awake. The others get 0.
     pub fn weights_among(&mut self, awake: &[bool]) -> Vec<Vec<f64>> {
-        let (method, number) = (self.method, self.rounds + 1);
-        let awake: Vec<bool> = (0..self.experts())
-            .map(|expert| awake.get(expert) == Some(&true))
-            .collect();
-        self.map_agents(|tally, _| tally.shares(&method, number, &awake))
+        let mut awake = awake.to_vec();
+        awake.resize(self.experts(), false);
+        match &mut self.agents {
+            Agents::Central(central) => vec![central.shares(&awake)],
+            Agents::Networked(network) => network.shares(&awake),
+        }
     }
 
     /// Each agent's state, given the experts' names.
     pub fn states(&mut self, names: &[String]) -> Result<Vec<State>, ForecastError> {
         check_length("names", self.experts(), names.len())?;
-        let rounds = self.rounds;
-        Ok(self.map_agents(|tally, guard| tally.save(names, rounds, guard)))
+        Ok(match &mut self.agents {
+            Agents::Central(central) => vec![central.save(names)],
+            Agents::Networked(network) => network.save(names),
+        })
     }
 
     /// Takes up a state per agent. Experts are found by name, so their order may have changed.
-    /// A central forecaster may have new ones, which join as if they had always slept.
+    /// A central forecaster may have new ones, which under most rules join as if they had slept.
     pub fn restore(&mut self, names: &[String], states: &[State]) -> Result<(), ForecastError> {
         check_length("names", self.experts(), names.len())?;
         check_length("states", self.agents(), states.len())?;
-        let mut restored: Vec<_> = states
-            .iter()
-            .map(|state| Tally::restore(&self.method, names, state, self.policy().is_none()))
-            .collect::<Result<_, _>>()?;
         match &mut self.agents {
-            Agents::Central(central) => (central.tally, central.guard) = restored.remove(0),
-            Agents::Networked(network) => network.set_agents(restored),
-        }
-        self.rounds = states[0].rounds;
-        Ok(())
-    }
-
-    fn map_agents<T>(&mut self, read: impl Fn(&Tally, Guard) -> T) -> Vec<T> {
-        match &mut self.agents {
-            Agents::Central(central) => vec![read(&central.tally, central.guard)],
-            Agents::Networked(network) => network
-                .agents()
-                .map(|(tally, guard)| read(&tally, guard))
-                .collect(),
+            Agents::Central(central) => central.restore(names, &states[0]),
+            Agents::Networked(network) => network.restore(names, states),
         }
     }
 
     /// Whether it is large enough to use `rayon`'s threads.
     pub fn uses_threads(&self) -> bool {
-        matches!(&self.agents, Agents::Networked(network) if network.uses_threads())
+        match &self.agents {
+            Agents::Central(_) => false,
+            Agents::Networked(network) => network.uses_threads(),
+        }
     }
 
     /// The method.
@@ -219,18 +171,17 @@ impl Forecaster {
 
     /// The policy, or `None` for a central forecaster.
     pub fn policy(&self) -> Option<&Policy> {
-        if let Agents::Networked(network) = &self.agents {
-            Some(&network.policy)
-        } else {
-            None
+        match &self.agents {
+            Agents::Central(_) => None,
+            Agents::Networked(network) => Some(network.policy()),
         }
     }
 
     /// The number of experts.
     pub fn experts(&self) -> usize {
         match &self.agents {
-            Agents::Central(central) => central.tally.experts(),
-            Agents::Networked(network) => network.policy.agents(),
+            Agents::Central(central) => central.experts(),
+            Agents::Networked(network) => network.policy().agents(),
         }
     }
 
@@ -241,6 +192,9 @@ impl Forecaster {
 
     /// The number of rounds learnt from.
     pub fn rounds(&self) -> u64 {
-        self.rounds
+        match &self.agents {
+            Agents::Central(central) => central.rounds(),
+            Agents::Networked(network) => network.rounds(),
+        }
     }
 }

@@ -1,43 +1,55 @@
 //! The loops over experts, vectorised for the processor found at run time.
 //!
-//! Each takes [`Padded`] vectors and works eight lanes wide on every instruction set, so all processors with
-//! a fused multiply-add give the same bits.
+//! Each takes [`Padded`] vectors and works eight lanes wide on every instruction set, so all
+//! processors with a fused multiply-add give the same bits. NaN is the only value that is not equal
+//! to itself, so `value.simd_eq(value)` marks the experts that are awake.
 
 use aligned_vec::{AVec, ConstAlign};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
-/// A vector that starts on a cache line and whose length is a multiple of 8.
-pub(super) type Padded = AVec<f64, ConstAlign<64>>;
+/// The experts in a block.
+pub(super) const LANES: usize = 8;
+/// The bytes in a cache line, and in a block.
+const ALIGNMENT: usize = 64;
+
+/// A vector that starts on a cache line and holds whole blocks.
+pub(super) type Padded = AVec<f64, ConstAlign<ALIGNMENT>>;
+/// A number for each of eight experts.
+pub(super) type Block = [f64; LANES];
+/// The scores S and the sums of squares V of eight experts.
+pub(super) type Pair = [Block; 2];
 
 /// The length of a [`Padded`] vector with an entry per expert.
 pub(super) fn padded_length(experts: usize) -> usize {
-    experts.next_multiple_of(8)
+    experts.next_multiple_of(LANES)
+}
+
+pub(super) fn with_capacity(length: usize) -> Padded {
+    AVec::with_capacity(ALIGNMENT, length)
 }
 
 pub(super) fn zeros(length: usize) -> Padded {
-    AVec::from_iter(64, std::iter::repeat_n(0.0, length))
+    AVec::from_iter(ALIGNMENT, std::iter::repeat_n(0.0, length))
 }
 
 /// A copy of the values, padded with NaN: experts that always sleep.
 pub(super) fn pad_asleep(values: &[f64]) -> Padded {
-    let mut padded = AVec::with_capacity(64, padded_length(values.len()));
+    let length = padded_length(values.len());
+    let mut padded = with_capacity(length);
     padded.extend_from_slice(values);
-    padded.resize(padded_length(values.len()), f64::NAN);
+    padded.resize(length, f64::NAN);
     padded
 }
 
 #[inline(always)]
-pub(super) fn blocks(values: &[f64]) -> &[[f64; 8]] {
+pub(super) fn blocks(values: &[f64]) -> &[Block] {
     values.as_chunks().0
 }
 
 #[inline(always)]
-fn blocks_mut(values: &mut [f64]) -> &mut [[f64; 8]] {
+fn blocks_mut(values: &mut [f64]) -> &mut [Block] {
     values.as_chunks_mut().0
 }
-
-/// The scores S and the sums of squares V of eight experts.
-pub(super) type Pair = [[f64; 8]; 2];
 
 #[inline(always)]
 pub(super) fn pairs(values: &[f64]) -> &[Pair] {
@@ -49,7 +61,7 @@ pub(super) fn pairs_mut(values: &mut [f64]) -> &mut [Pair] {
     blocks_mut(values).as_chunks_mut().0
 }
 
-/// Totals over the values that are not NaN.
+/// Totals over the values that are not NaN. If there are none, `least` is ∞ and `greatest` −∞.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Survey {
     pub count: usize,
@@ -60,9 +72,14 @@ pub(super) struct Survey {
 
 pub(super) fn survey(values: &[f64]) -> Survey {
     dispatch!(Level::new(), simd => {
-        let splat = |value: f64| f64x8::splat(simd, value);
-        let (zero, one, infinity) = (splat(0.0), splat(1.0), splat(f64::INFINITY));
-        let (mut count, mut sum, mut least, mut greatest) = (zero, zero, infinity, -infinity);
+        let zero = f64x8::splat(simd, 0.0);
+        let one = f64x8::splat(simd, 1.0);
+        let infinity = f64x8::splat(simd, f64::INFINITY);
+
+        let mut count = zero;
+        let mut sum = zero;
+        let mut least = infinity;
+        let mut greatest = -infinity;
         for block in blocks(values) {
             let value = f64x8::from_slice(simd, block);
             let awake = value.simd_eq(value);
@@ -71,30 +88,45 @@ pub(super) fn survey(values: &[f64]) -> Survey {
             least = least.min(awake.select(value, infinity));
             greatest = greatest.max(awake.select(value, -infinity));
         }
-        let (least, greatest) = (least.reduce_min(), greatest.reduce_max());
-        Survey { count: count.reduce_sum() as usize, sum: sum.reduce_sum(), least, greatest }
+
+        Survey {
+            count: count.reduce_sum() as usize,
+            sum: sum.reduce_sum(),
+            least: least.reduce_min(),
+            greatest: greatest.reduce_max(),
+        }
     })
 }
 
-/// max(S, 0) / (V + floor).
+/// B², kept above zero so that an untried expert's weight is 0 and not 0/0.
+pub(super) fn polynomial_floor(scale: f64) -> f64 {
+    scale.powi(2).max(1e-300)
+}
+
+/// The weight of `mlpol`: max(S, 0) / (V + floor).
 #[inline(always)]
-pub(super) fn polynomial<S: Simd>(score: f64x8<S>, square: f64x8<S>, floor: f64) -> f64x8<S> {
-    score.max(0.0) / (square + floor)
+pub(super) fn polynomial<S: Simd>(score: f64x8<S>, squares: f64x8<S>, floor: f64) -> f64x8<S> {
+    score.max(0.0) / (squares + floor)
 }
 
 pub(super) fn polynomial_weights(tally: &[Pair], floor: f64, weights: &mut [f64]) {
     dispatch!(Level::new(), simd => {
-        for (weight, [score, square]) in blocks_mut(weights).iter_mut().zip(tally) {
-            polynomial(f64x8::from_slice(simd, score), f64x8::from_slice(simd, square), floor).store_slice(weight);
+        for (weight, [score, squares]) in blocks_mut(weights).iter_mut().zip(tally) {
+            let score = f64x8::from_slice(simd, score);
+            let squares = f64x8::from_slice(simd, squares);
+            polynomial(score, squares, floor).store_slice(weight);
         }
     });
 }
 
-/// Σ w x, Σ w and the largest w, over the values x that are not NaN.
+/// What a weighted mean needs, over the values x that are not NaN.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Sums<T = f64> {
+    /// Σ w x.
     pub products: T,
+    /// Σ w.
     pub total: T,
+    /// max w.
     pub largest: T,
 }
 
@@ -102,6 +134,7 @@ impl Sums {
     /// The sums over the experts of both.
     #[inline]
     pub fn join(self, other: Self) -> Self {
+        // No weight is NaN, so this can skip the care that `f64::max` takes over it.
         let largest = if other.largest > self.largest {
             other.largest
         } else {
@@ -115,6 +148,7 @@ impl Sums {
     }
 }
 
+/// The same sums while they are made, one in each lane.
 impl<S: Simd> Sums<f64x8<S>> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
@@ -127,7 +161,7 @@ impl<S: Simd> Sums<f64x8<S>> {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, simd: S, weight: f64x8<S>, values: &[f64; 8]) {
+    pub fn add(&mut self, simd: S, weight: f64x8<S>, values: &Block) {
         let value = f64x8::from_slice(simd, values);
         let awake = value.simd_eq(value);
         self.products = awake.select(weight.mul_add(value, self.products), self.products);
@@ -155,13 +189,15 @@ pub(super) fn weighted_sums(weights: &[f64], values: &[f64]) -> Sums {
     })
 }
 
-/// signals = slope · (mixed − x), or 0 where x is NaN.
+/// r = slope · (mixed − x), or 0 where x is NaN.
 pub(super) fn gradient_signals(values: &[f64], slope: f64, mixed: f64, signals: &mut [f64]) {
     dispatch!(Level::new(), simd => {
-        let (zero, mixed) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, mixed));
+        let zero = f64x8::splat(simd, 0.0);
+        let mixed = f64x8::splat(simd, mixed);
         for (signal, value) in blocks_mut(signals).iter_mut().zip(blocks(values)) {
             let value = f64x8::from_slice(simd, value);
-            value.simd_eq(value).select((mixed - value) * slope, zero).store_slice(signal);
+            let awake = value.simd_eq(value);
+            awake.select((mixed - value) * slope, zero).store_slice(signal);
         }
     });
 }
@@ -179,10 +215,10 @@ pub(super) fn largest_magnitude(values: &[f64]) -> f64 {
 /// S += r and V += r².
 pub(super) fn accumulate(tally: &mut [Pair], signals: &[f64]) {
     dispatch!(Level::new(), simd => {
-        for ([score, square], signal) in tally.iter_mut().zip(blocks(signals)) {
+        for ([score, squares], signal) in tally.iter_mut().zip(blocks(signals)) {
             let signal = f64x8::from_slice(simd, signal);
             (f64x8::from_slice(simd, score) + signal).store_slice(score);
-            (f64x8::from_slice(simd, square) + signal * signal).store_slice(square);
+            (f64x8::from_slice(simd, squares) + signal * signal).store_slice(squares);
         }
     });
 }

@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 use std::{fmt, str::FromStr};
 
-use crate::text::serde_as_text;
-use crate::{ParseError, limits};
+use crate::limits;
+use crate::message::{Message, Setting};
+use crate::text::{ParseError, serde_as_text};
 
 /// The cost of forecasting f when the outcome is y. Each is convex in f.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -16,7 +17,8 @@ pub enum Loss {
     Absolute,
     /// `pinball:τ`: (1\[y < f\] − τ)(f − y), which the τ-quantile minimises. 0 < τ < 1.
     Pinball(f64),
-    /// `log`: −y ln f − (1 − y) ln(1 − f), for probabilities. A forecast of 0 or 1 is taken as 0.01 or 0.99.
+    /// `log`: −y ln f − (1 − y) ln(1 − f), for probabilities. A forecast of 0 or 1 is taken as
+    /// 0.01 or 0.99.
     Log,
 }
 
@@ -46,14 +48,28 @@ impl Loss {
         }
     }
 
-    /// The values that forecasts and outcomes may take, and the same in words.
-    pub(super) fn domain(self) -> (RangeInclusive<f64>, &'static str) {
+    /// Whether `Pinball` can have this level.
+    pub(super) fn is_level(level: f64) -> bool {
+        (f64::MIN_POSITIVE..1.0).contains(&level)
+    }
+
+    /// The values that forecasts and outcomes may take.
+    pub(super) fn domain(self) -> RangeInclusive<f64> {
         match self {
-            Self::Log => (0.0..=1.0, "a probability from 0 to 1, as --loss log needs"),
-            _ => (
-                -limits::MAGNITUDE..=limits::MAGNITUDE,
-                "a number within ±1e50",
+            Self::Log => 0.0..=1.0,
+            _ => -limits::MAGNITUDE..=limits::MAGNITUDE,
+        }
+    }
+
+    /// The same, for a message.
+    pub(super) fn domain_in_words(self) -> Message {
+        match self {
+            Self::Log => crate::message!(
+                "a probability from 0 to 1, as ",
+                Setting::text("loss", self),
+                " needs"
             ),
+            _ => "a number within ±1e50".into(),
         }
     }
 }
@@ -63,14 +79,17 @@ impl FromStr for Loss {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let lower = text.to_lowercase();
-        let level = lower
-            .strip_prefix("pinball:")
-            .and_then(|level| level.parse().ok());
-        match (lower.as_str(), level) {
-            ("square", _) => Ok(Self::Square),
-            ("absolute", _) => Ok(Self::Absolute),
-            ("log", _) => Ok(Self::Log),
-            (_, Some(level)) if 0.0 < level && level < 1.0 => Ok(Self::Pinball(level)),
+        if let Some(level) = lower.strip_prefix("pinball:")
+            && let Ok(level) = level.parse()
+            && Self::is_level(level)
+        {
+            return Ok(Self::Pinball(level));
+        }
+
+        match lower.as_str() {
+            "square" => Ok(Self::Square),
+            "absolute" => Ok(Self::Absolute),
+            "log" => Ok(Self::Log),
             _ => Err(ParseError::new(
                 text,
                 "one of square, absolute, log, pinball:LEVEL with 0 < LEVEL < 1",

@@ -1,10 +1,8 @@
 //! Forecast combination: agents that each own one expert learn whom to trust.
 //!
-//! A [`Forecaster`] is central, or has one agent per node of a doubly stochastic policy. Each round,
-//! [`predict`](Forecaster::predict) gives a [`Ticket`], and [`observe`](Forecaster::observe) takes it back
-//! with the outcome, at once or later. An [`Evaluation`] keeps the losses, regrets and baselines, and
-//! [`regret_bounds`] says what the theory promised. Where each agent runs by itself, it is an [`Agent`], served
-//! by a [`Mixer`].
+//! A [`Forecaster`] is central, or has one agent per node of a doubly stochastic policy. Each
+//! round, [`predict`](Forecaster::predict) gives a [`Ticket`], and
+//! [`observe`](Forecaster::observe) takes it back with the outcome, at once or later.
 //!
 //! ```
 //! use folkmoot::forecast::{Forecaster, Settings};
@@ -18,28 +16,58 @@
 //! assert_eq!(forecaster.predict(&[20.0, 24.0])?.forecasts(), [20.0]);
 //! # Ok::<(), folkmoot::forecast::ForecastError>(())
 //! ```
+//!
+//! - The [`rules`] turn what experts have earned into weights.
+//! - A [`Session`] runs many series from events in time order, and a [`Replay`] makes those events
+//!   from the rows of a table.
+//! - An [`Evaluation`] keeps the losses, regrets and baselines, and [`regret_bounds`] says what the
+//!   theory promised.
+//! - Where each agent runs by itself, it is an [`Agent`], served by a [`Mixer`].
 
 mod agent;
 mod bounds;
 mod central;
+mod definition;
 mod error;
 mod evaluation;
+mod experts;
 mod forecaster;
+mod gossip;
 mod guard;
 mod kernels;
+mod learner;
 mod loss;
 mod method;
+mod mixer;
 mod networked;
 mod panel;
 mod plan;
-mod round;
+mod replay;
+pub mod rules;
+mod saved;
+pub mod scores;
+mod series;
+mod session;
+mod signal;
+mod state;
 mod tally;
+mod ticket;
+mod weights;
 
-pub use agent::{Agent, Learnt, Mixer};
+pub use agent::{Agent, Learnt};
 pub use bounds::{Bound, regret_bounds};
-pub use error::ForecastError;
+pub use error::{ForecastError, RemoteError, SessionError};
 pub use evaluation::{AgentResult, Baselines, BestConvex, BestExpert, Evaluation, Performance};
-pub use forecaster::{Forecaster, Ticket};
+pub use forecaster::Forecaster;
+pub use learner::{CloneLearner, Learner, Lesson, Stage, Tuning};
 pub use loss::Loss;
-pub use method::{Method, Rule, Settings, Signal};
-pub use tally::State;
+pub use method::{Method, Settings};
+pub use mixer::Mixer;
+pub use replay::{Outliers, Replay, ReplayCounts, RowResult, TableRow};
+pub use rules::Rule;
+pub use saved::SavedSeries;
+pub use series::{Issued, RemoteAgents, SeriesState};
+pub use session::Session;
+pub use signal::Signal;
+pub use state::State;
+pub use ticket::Ticket;

@@ -1,173 +1,244 @@
 //! One agent per expert, each hearing only its neighbours, run in one process.
+//!
+//! After an outcome, each agent adds its own expert's signal to its tally, and then averages the
+//! tallies that it hears. That exchange is put off until the next forecast, so that one pass over
+//! memory serves both.
 
 use rayon::prelude::*;
 
+use super::error::ForecastError;
+use super::experts::ExpertForecasts;
+use super::gossip::Gossip;
 use super::guard::Guard;
-use super::kernels::pad_asleep;
+use super::kernels::{Sums, pad_asleep, polynomial_floor};
+use super::method::Method;
 use super::panel::Panel;
 use super::plan::Plan;
-use super::round::Round;
-use super::tally::{Tally, floor};
-use super::{Method, Rule};
+use super::rules::Rule;
+use super::state::{State, by_name};
+use super::tally::Tally;
+use super::weights::shares;
 use crate::network::Policy;
 
 #[derive(Debug, Clone)]
 pub(super) struct Networked {
-    pub policy: Policy,
+    method: Method,
+    rule: &'static dyn Gossip,
+    policy: Policy,
     plan: Plan,
+    /// All the agents' tallies.
     panels: Vec<Panel>,
-    /// Each agent's B, and the B² that `mlpol` takes from it.
+    /// The rounds learnt from.
+    rounds: u64,
+    /// Each agent's B.
     scales: Vec<f64>,
+    /// Each agent's B², as `mlpol` takes it.
     floors: Vec<f64>,
     guards: Vec<Guard>,
-    /// The last round's signals, if they have yet to be added and exchanged. That waits for the next forecast,
-    /// so that one pass over memory serves both.
-    signals: Vec<f64>,
+    /// The last round's signals if an exchange is due, and otherwise none.
+    pending: Vec<f64>,
 }
 
 impl Networked {
-    pub fn new(policy: Policy) -> Self {
-        let (agents, plan) = (policy.agents(), Plan::new(&policy));
-        let (scales, floors, guards) = (
-            vec![0.0; agents],
-            vec![floor(0.0); agents],
-            vec![Guard::default(); agents],
-        );
-        Self {
+    pub fn new(method: Method, policy: Policy) -> Result<Self, ForecastError> {
+        let agents = policy.agents();
+        let plan = Plan::new(&policy);
+        Ok(Self {
+            method,
+            rule: method.gossip()?,
             policy,
             panels: Panel::covering(&plan),
             plan,
-            scales,
-            floors,
-            guards,
-            signals: Vec::new(),
-        }
+            rounds: 0,
+            scales: vec![0.0; agents],
+            floors: vec![polynomial_floor(0.0); agents],
+            guards: vec![Guard::default(); agents],
+            pending: Vec::new(),
+        })
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    pub fn rounds(&self) -> u64 {
+        self.rounds
     }
 
     pub fn uses_threads(&self) -> bool {
         self.panels.len() > 1
     }
 
-    pub fn predict(&mut self, method: &Method, number: u64, round: &Round) -> Vec<f64> {
-        let summed = method.settings.rule == Rule::MlPol && !self.signals.is_empty();
-        if summed {
-            self.exchange(&round.padded)
-        } else {
-            self.settle()
-        }
-        let from_tally = |agent: usize| self.tally(agent).mix(method, number, round);
-        let agents = 0..self.policy.agents();
-        if summed {
-            let sums = |agent: usize| {
-                self.panels[1..]
-                    .iter()
-                    .fold(self.panels[0].sums[agent], |sums, panel| {
-                        sums.join(panel.sums[agent])
-                    })
+    fn agents(&self) -> usize {
+        self.scales.len()
+    }
+
+    /// Each agent's forecast.
+    pub fn predict(&mut self, experts: &ExpertForecasts) -> Vec<f64> {
+        let agents = 0..self.agents();
+
+        // The fast path: an exchange sums the `mlpol` weights of the tallies as it makes them.
+        if self.method.rule == Rule::MlPol && !self.pending.is_empty() {
+            self.exchange(experts.padded());
+            let mix = |agent| match experts.mix_sums(self.sums(agent)) {
+                Some(mixed) => mixed,
+                None => self.mix_from_tally(agent, experts),
             };
-            agents
-                .map(|agent| {
-                    round
-                        .mix_sums(sums(agent))
-                        .unwrap_or_else(|| from_tally(agent))
-                })
-                .collect()
-        } else if self.uses_threads() {
-            agents.into_par_iter().map(from_tally).collect()
+            return agents.map(mix).collect();
+        }
+
+        self.settle();
+        let mix = |agent| self.mix_from_tally(agent, experts);
+        if self.uses_threads() {
+            agents.into_par_iter().map(mix).collect()
         } else {
-            agents.map(from_tally).collect()
+            agents.map(mix).collect()
         }
     }
 
-    /// Learns the round, and returns the agents that left out a wild signal.
-    pub fn learn(
-        &mut self,
-        method: &Method,
-        number: u64,
-        round: &Round,
-        mixed: &[f64],
-        outcome: f64,
-    ) -> Vec<usize> {
+    /// An agent's sums from the last exchange, over all experts.
+    #[inline]
+    fn sums(&self, agent: usize) -> Sums {
+        let mut sums = self.panels[0].sums[agent];
+        for panel in &self.panels[1..] {
+            sums = sums.join(panel.sums[agent]);
+        }
+        sums
+    }
+
+    fn mix_from_tally(&self, agent: usize, experts: &ExpertForecasts) -> f64 {
+        let mut weights = vec![0.0; experts.padded().len()];
+        self.weigh(agent, experts.padded(), &mut weights);
+        experts.mix(&weights)
+    }
+
+    fn weigh(&self, agent: usize, forecasts: &[f64], weights: &mut [f64]) {
+        let stage = self.method.stage(self.rounds, self.scales[agent]);
+        let tally = self.tally(agent);
+        self.rule.weigh(stage, &tally, forecasts, weights);
+    }
+
+    /// Learns the round, and returns the agents that left out their signal as an outlier.
+    pub fn learn(&mut self, experts: &ExpertForecasts, mixed: &[f64], outcome: f64) -> Vec<usize> {
         self.settle();
-        let signals = mixed
-            .iter()
-            .zip(round.values())
-            .map(|(&mixed, &own)| method.reward(mixed, own, outcome));
-        self.signals.extend(signals);
-        let (mut wild, mut all_equal, first_scale) = (Vec::new(), true, self.scales[0]);
-        let agents = self
-            .signals
-            .iter_mut()
-            .zip(&mut self.scales)
-            .zip(&mut self.guards);
-        for (agent, ((signal, scale), guard)) in agents.enumerate() {
-            if !guard.admits(signal.abs(), Guard::limit(method, number, *scale)) {
-                wild.push(agent);
+        let method = self.method;
+        let earned = |(&mixed, &own): (&f64, &f64)| method.earned(mixed, own, outcome);
+        let signals = mixed.iter().zip(experts.values()).map(earned);
+        self.pending.extend(signals);
+
+        let mut outliers = Vec::new();
+        let common_scale = self.scales[0];
+        let mut scales_agree = true;
+        let agents = self.scales.iter_mut().zip(&mut self.guards);
+        for (agent, ((scale, guard), signal)) in agents.zip(&mut self.pending).enumerate() {
+            if !guard.admits(signal.abs(), method.stage(self.rounds, *scale)) {
+                outliers.push(agent);
                 *signal = 0.0;
             } else if signal.abs() > *scale {
                 *scale = signal.abs();
             }
-            all_equal &= *scale == first_scale;
+            scales_agree &= *scale == common_scale;
         }
-        if !all_equal {
-            let largest_heard = |to: usize| {
-                self.policy
-                    .heard_by(to)
-                    .map(|(from, _)| self.scales[from])
-                    .fold(self.scales[to], f64::max)
-            };
-            self.scales = (0..self.scales.len()).map(largest_heard).collect();
-            self.floors = self.scales.iter().copied().map(floor).collect();
+
+        // A new largest signal is rare, so most rounds have no scale to pass on.
+        if !scales_agree {
+            self.spread_scales();
         }
-        wild
+        self.rounds += 1;
+        outliers
     }
 
-    /// Makes the exchange that is due, if one is, when no forecast needs it.
+    /// Each agent takes the largest B that it hears.
+    fn spread_scales(&mut self) {
+        let largest_heard = |agent: usize| {
+            let heard = self.policy.heard_by(agent);
+            let scales = heard.map(|(from, _)| self.scales[from]);
+            scales.fold(self.scales[agent], f64::max)
+        };
+        self.scales = (0..self.agents()).map(largest_heard).collect();
+        self.floors = self.scales.iter().copied().map(polynomial_floor).collect();
+    }
+
+    /// Makes the exchange that is due, if one is, without forecasts to sum.
     fn settle(&mut self) {
-        if !self.signals.is_empty() {
-            self.exchange(&pad_asleep(&vec![f64::NAN; self.scales.len()]));
+        if !self.pending.is_empty() {
+            let all_asleep = pad_asleep(&vec![f64::NAN; self.agents()]);
+            self.exchange(&all_asleep);
         }
     }
 
     fn exchange(&mut self, forecasts: &[f64]) {
-        let Self {
-            plan,
-            panels,
-            floors,
-            signals,
-            ..
-        } = self;
-        let exchange = |panel: &mut Panel| panel.exchange(plan, signals, floors, forecasts);
-        if let [only] = &mut panels[..] {
-            exchange(only)
-        } else {
-            panels.par_iter_mut().for_each(exchange)
+        let exchange =
+            |panel: &mut Panel| panel.exchange(&self.plan, &self.pending, &self.floors, forecasts);
+        match &mut self.panels[..] {
+            [only] => exchange(only),
+            several => several.par_iter_mut().for_each(exchange),
         }
-        signals.clear();
+        self.pending.clear();
     }
 
+    /// An agent's tally, gathered from the panels. It is up to date if no exchange is due.
     fn tally(&self, agent: usize) -> Tally {
-        Tally::from_rows(
-            self.scales.len(),
-            self.panels.iter().map(|panel| panel.row(agent)),
-            self.scales[agent],
-        )
+        let parts = self.panels.iter().map(|panel| panel.row(agent));
+        Tally::from_parts(self.agents(), parts)
     }
 
-    /// Every agent's tally and guard.
-    pub fn agents(&mut self) -> impl Iterator<Item = (Tally, Guard)> {
+    /// Each agent's weights for a next round in which only the experts marked are awake.
+    pub fn shares(&mut self, awake: &[bool]) -> Vec<Vec<f64>> {
         self.settle();
-        (0..self.scales.len()).map(|agent| (self.tally(agent), self.guards[agent]))
+        let of_agent = |agent| {
+            shares(awake, |forecasts, weights| {
+                self.weigh(agent, forecasts, weights);
+            })
+        };
+        (0..self.agents()).map(of_agent).collect()
     }
 
-    pub fn set_agents(&mut self, agents: Vec<(Tally, Guard)>) {
-        self.signals.clear();
-        for (agent, (tally, guard)) in agents.into_iter().enumerate() {
-            self.panels
-                .iter_mut()
-                .for_each(|panel| panel.set_row(agent, tally.pairs()));
-            (self.scales[agent], self.floors[agent], self.guards[agent]) =
-                (tally.scale, floor(tally.scale), guard);
+    pub fn save(&mut self, names: &[String]) -> Vec<State> {
+        self.settle();
+        let mut states = Vec::new();
+        for agent in 0..self.agents() {
+            let tally = self.tally(agent);
+            states.push(State {
+                experts: by_name(names, |expert| tally.save(expert)),
+                sleeper: 0.0,
+                scale: self.scales[agent],
+                rounds: self.rounds,
+                outlier_last_round: self.guards[agent].outlier_last_round,
+            });
         }
+        states
     }
+
+    /// Takes up a state per agent. Each must have every expert, since each expert is an agent.
+    pub fn restore(&mut self, names: &[String], states: &[State]) -> Result<(), ForecastError> {
+        // All are read first, so that a bad one changes nothing.
+        let mut tallies = Vec::new();
+        for state in states {
+            tallies.push(restored_tally(names, state)?);
+        }
+
+        for (agent, (tally, state)) in tallies.iter().zip(states).enumerate() {
+            for panel in &mut self.panels {
+                panel.set_row(agent, tally.pairs());
+            }
+            self.scales[agent] = state.scale;
+            self.floors[agent] = polynomial_floor(state.scale);
+            self.guards[agent].outlier_last_round = state.outlier_last_round;
+        }
+        self.rounds = states[0].rounds;
+        self.pending.clear();
+        Ok(())
+    }
+}
+
+fn restored_tally(names: &[String], state: &State) -> Result<Tally, ForecastError> {
+    let mut tally = Tally::new(names.len());
+    for (expert, name) in names.iter().enumerate() {
+        let Some(numbers) = state.experts.get(name) else {
+            return Err(ForecastError::BadState(name.clone()));
+        };
+        state.restore_expert(name, numbers, |numbers| tally.restore(expert, numbers))?;
+    }
+    Ok(tally)
 }

@@ -1,7 +1,8 @@
 //! Every agent's S and V for a range of experts, and their exchange between neighbours.
 //!
-//! Averaging never mixes one expert's scores with another's. So a network's state splits into panels that
-//! threads can work on without sharing memory, each narrow enough that an agent's neighbours stay in the cache.
+//! Averaging never mixes one expert's sums with another's. So a network's state splits into panels
+//! that threads can work on without sharing memory, each narrow enough that an agent's neighbours
+//! stay in the cache. An agent's *row* is the part of its tally that lies in a panel.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -9,52 +10,56 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use prefetch_index::prefetch_index;
 
-use super::kernels::{self, Padded, Pair, Sums, blocks, pairs, pairs_mut};
+use super::kernels::{self, Block, LANES, Padded, Pair, Sums, blocks, pairs, pairs_mut};
 use super::plan::{Link, Plan};
 use super::tally::add_own_signal;
 
 /// The most blocks of eight experts in a panel.
-const WIDEST: usize = 16;
+const MAX_BLOCKS: usize = 16;
 
 /// Aligned so that threads do not share a cache line through neighbouring panels.
 #[derive(Debug, Clone)]
 #[repr(align(128))]
 pub(super) struct Panel {
+    /// The blocks of experts that it covers.
     blocks: Range<usize>,
     rows: Padded,
-    /// Where the row of each agent, and then each spare row, starts.
+    /// Where the row of each agent, and then each spare row, starts. It counts in pairs.
     starts: Vec<usize>,
+    /// The same after the exchange that is under way.
     next_starts: Vec<usize>,
     /// Each agent's sums over these experts, from the last exchange.
     pub sums: Vec<Sums>,
-    /// The same as they are made. Another thread has read `sums`, so each store there would stall the loop.
+    /// The same as they are made. Another thread has read `sums`, so each store there would stall.
     next_sums: Vec<Sums>,
 }
 
 impl Panel {
-    /// Panels of nearly equal width. They depend on the number of agents alone, so results do not depend on
-    /// the number of threads.
+    /// Panels of nearly equal width. They depend on the number of agents alone, so results do not
+    /// depend on the number of threads.
     pub fn covering(plan: &Plan) -> Vec<Self> {
-        let agents = plan.agents;
-        let total = agents.div_ceil(8);
-        let count = total.div_ceil(WIDEST).next_power_of_two();
-        let panel = |index: usize| {
-            let blocks = index * total / count..(index + 1) * total / count;
-            let starts: Vec<usize> = (0..plan.inherits.len())
-                .map(|row| row * blocks.len())
-                .collect();
-            let rows = kernels::zeros(16 * blocks.len() * starts.len());
-            let sums = vec![Sums::default(); agents];
-            Self {
-                blocks,
-                rows,
-                next_starts: starts.clone(),
-                starts,
-                next_sums: sums.clone(),
-                sums,
-            }
-        };
+        let blocks = plan.agents.div_ceil(LANES);
+
+        // A power of two splits evenly among the usual numbers of threads.
+        let count = blocks.div_ceil(MAX_BLOCKS).next_power_of_two();
+        let boundary = |index: usize| index * blocks / count;
+        let panel = |index: usize| Self::new(plan, boundary(index)..boundary(index + 1));
         (0..count).map(panel).collect()
+    }
+
+    fn new(plan: &Plan, blocks: Range<usize>) -> Self {
+        let width = blocks.len();
+        let rows = plan.inherits.len();
+        let starts: Vec<usize> = (0..rows).map(|row| row * width).collect();
+        let sums = vec![Sums::default(); plan.agents];
+        Self {
+            blocks,
+            rows: kernels::zeros(2 * LANES * width * rows),
+            next_starts: starts.clone(),
+            starts,
+            next_sums: sums.clone(),
+            sums,
+        }
     }
 
     pub fn row(&self, agent: usize) -> &[Pair] {
@@ -63,131 +68,164 @@ impl Panel {
 
     /// Takes an agent's row from its whole tally.
     pub fn set_row(&mut self, agent: usize, tally: &[Pair]) {
-        pairs_mut(&mut self.rows)[self.starts[agent]..][..self.blocks.len()]
-            .copy_from_slice(&tally[self.blocks.clone()]);
+        let row = &mut pairs_mut(&mut self.rows)[self.starts[agent]..][..self.blocks.len()];
+        row.copy_from_slice(&tally[self.blocks.clone()]);
     }
 
-    /// Adds each agent's signal to its own expert's entry, averages every row with those that it hears, and
-    /// sums its `mlpol` weights, given each agent's B² in `floors`. One pass does all, so that the divisions
-    /// overlap the loads.
+    /// Adds each agent's signal to its own expert's entry, and averages every row with those that
+    /// it hears. It also fills `sums` for `mlpol`, given the forecasts and each agent's B².
     pub fn exchange(&mut self, plan: &Plan, signals: &[f64], floors: &[f64], forecasts: &[f64]) {
-        let Self {
-            blocks: range,
-            rows,
-            starts,
-            next_starts,
-            sums: published,
-            next_sums: sums,
-        } = self;
-        let (rows, width, agents) = (pairs_mut(rows), range.len(), signals.len());
-        for agent in 8 * range.start..agents.min(8 * range.end) {
-            let [scores, squares] = &mut rows[starts[agent] + agent / 8 - range.start];
-            add_own_signal(
-                &mut scores[agent % 8],
-                &mut squares[agent % 8],
-                agents,
-                signals[agent],
-            );
-        }
-        next_starts
-            .iter_mut()
-            .zip(&plan.inherits)
-            .for_each(|(start, &from)| *start = starts[from]);
+        self.add_signals(signals);
 
-        let rows = Cell::from_mut(rows).as_slice_of_cells();
+        // Each new row goes where the plan has found one that nobody will read again.
+        for (start, &from) in self.next_starts.iter_mut().zip(&plan.inherits) {
+            *start = self.starts[from];
+        }
+        self.take_turns(plan, floors, forecasts);
+        self.copy_to_agents_without_a_turn(plan);
+
+        self.sums.copy_from_slice(&self.next_sums);
+        std::mem::swap(&mut self.starts, &mut self.next_starts);
+    }
+
+    /// Adds the signals of the agents whose own experts are in this panel.
+    fn add_signals(&mut self, signals: &[f64]) {
+        let agents = signals.len();
+        let rows = pairs_mut(&mut self.rows);
+        let owners = LANES * self.blocks.start..agents.min(LANES * self.blocks.end);
+        for agent in owners {
+            let block = agent / LANES - self.blocks.start;
+            let pair = &mut rows[self.starts[agent] + block];
+            add_own_signal(pair, agent % LANES, agents, signals[agent]);
+        }
+    }
+
+    /// Works out the new rows and their sums, two agents at a time.
+    fn take_turns(&mut self, plan: &Plan, floors: &[f64], forecasts: &[f64]) {
+        let width = self.blocks.len();
+        let first_block = self.blocks.start;
+        let starts = &self.starts[..];
+        let next_starts = &self.next_starts[..];
+        let sums = &mut self.next_sums[..];
+
+        // Cells let one buffer be read and written at once. The plan keeps those rows apart.
+        let rows = Cell::from_mut(pairs_mut(&mut self.rows)).as_slice_of_cells();
         let row = |start: usize| &rows[start..][..width];
+
         dispatch!(Level::new(), simd => {
-            let forecasts = &blocks(forecasts)[range.start..][..width];
-            let (mut all_shared, mut all_own) = (Vec::new(), Vec::new());
-            let heard = |&(from, weight): &Link| (row(starts[from]), weight);
+            let forecasts = &blocks(forecasts)[first_block..][..width];
+            let heard = |link: &Link| Heard { row: row(starts[link.from]), weight: link.weight };
+            let both_heard = |[first, second]: &[Link; 2]| [heard(first), heard(second)];
+            let mut all_shared = Vec::new();
+            let mut all_own = Vec::new();
+
             for turn in &plan.turns {
-                let ([first, second], [ahead, further]) = (turn.listeners, turn.ahead);
+                let [first, second] = turn.listeners;
                 let work = Work {
                     targets: [row(next_starts[first]), row(next_starts[second])],
-                    ahead: [row(starts[ahead]), row(starts[further])],
+                    ahead: [row(starts[turn.ahead[0]]), row(starts[turn.ahead[1]])],
                     floors: [floors[first], floors[second]],
                     forecasts,
                 };
-                // With their number known to the compiler, the sources stay in registers.
-                macro_rules! unrolled {
-                    ($([$($shared:ident)+; $($own:ident)+])+) => {
-                        match (&turn.shared[..], &turn.own[..]) {
-                            $(([$($shared),+], [$($own),+]) => {
-                                work.average(simd, &[$(heard($shared)),+], &[$([heard(&$own[0]), heard(&$own[1])]),+])
-                            })+
-                            (shared, own) => {
-                                all_shared.splice(.., shared.iter().map(heard));
-                                all_own.splice(.., own.iter().map(|[first, second]| [heard(first), heard(second)]));
-                                work.average(simd, &all_shared, &all_own)
-                            }
-                        }
-                    };
-                }
-                // Rings with one, two and three neighbours on each side, and grids.
-                [sums[first], sums[second]] = unrolled!([a b; x] [a b c d; x] [a b c d e f; x] [a b; x y z]);
+
+                // Every arm does the same. Where the compiler knows the number of links, they stay
+                // in registers, so the common shapes are spelt out.
+                [sums[first], sums[second]] = match (&turn.shared[..], &turn.own[..]) {
+                    // Rings with one, two and three neighbours on each side.
+                    ([a, b], [x]) => work.average(simd, &[heard(a), heard(b)], &[both_heard(x)]),
+                    ([a, b, c, d], [x]) => {
+                        let shared = [heard(a), heard(b), heard(c), heard(d)];
+                        work.average(simd, &shared, &[both_heard(x)])
+                    }
+                    ([a, b, c, d, e, f], [x]) => {
+                        let shared = [heard(a), heard(b), heard(c), heard(d), heard(e), heard(f)];
+                        work.average(simd, &shared, &[both_heard(x)])
+                    }
+                    // Grids.
+                    ([a, b], [x, y, z]) => {
+                        let own = [both_heard(x), both_heard(y), both_heard(z)];
+                        work.average(simd, &[heard(a), heard(b)], &own)
+                    }
+                    (shared, own) => {
+                        all_shared.clear();
+                        all_shared.extend(shared.iter().map(heard));
+                        all_own.clear();
+                        all_own.extend(own.iter().map(both_heard));
+                        work.average(simd, &all_shared, &all_own)
+                    }
+                };
             }
         });
-        for to in 2 * plan.turns.len()..agents {
-            row(next_starts[to])
-                .iter()
-                .zip(row(next_starts[0]))
-                .for_each(|(copy, first)| copy.set(first.get()));
-            sums[to] = sums[0];
+    }
+
+    /// When every weight is 1/N, the plan has one turn, and the other agents copy its result.
+    fn copy_to_agents_without_a_turn(&mut self, plan: &Plan) {
+        let rows = pairs_mut(&mut self.rows);
+        let first_row = self.next_starts[0]..self.next_starts[0] + self.blocks.len();
+        for agent in 2 * plan.turns.len()..plan.agents {
+            rows.copy_within(first_row.clone(), self.next_starts[agent]);
+            self.next_sums[agent] = self.next_sums[0];
         }
-        published.copy_from_slice(sums);
-        std::mem::swap(starts, next_starts);
     }
 }
 
-type Row<'a> = &'a [Cell<Pair>];
+type SharedRow<'a> = &'a [Cell<Pair>];
 
-/// One turn's rows in one panel. They all have the same length.
+/// A row that a listener hears, and the weight that it gives it.
+#[derive(Clone, Copy)]
+struct Heard<'a> {
+    row: SharedRow<'a>,
+    weight: f64,
+}
+
+/// One turn's rows in one panel, for each of its two listeners. They all have the same length.
 struct Work<'a> {
-    targets: [Row<'a>; 2],
-    ahead: [Row<'a>; 2],
+    /// Where their averages go.
+    targets: [SharedRow<'a>; 2],
+    /// Rows to fetch for the next turn.
+    ahead: [SharedRow<'a>; 2],
     floors: [f64; 2],
-    forecasts: &'a [[f64; 8]],
+    forecasts: &'a [Block],
 }
 
 impl Work<'_> {
-    /// Sets each target to Σ weight · source, and sums its `mlpol` weights.
+    /// Sets each target to Σ weight · row, and sums its `mlpol` weights. One pass does both, so
+    /// that the divisions overlap the loads.
     #[inline(always)]
-    fn average<S: Simd>(
-        &self,
-        simd: S,
-        shared: &[(Row, f64)],
-        own: &[[(Row, f64); 2]],
-    ) -> [Sums; 2] {
+    fn average<S: Simd>(&self, simd: S, shared: &[Heard], own: &[[Heard; 2]]) -> [Sums; 2] {
         let mut sums = [Sums::new(simd); 2];
-        for index in 0..self.forecasts.len() {
+        for block in 0..self.forecasts.len() {
             let mut common = [f64x8::splat(simd, 0.0); 2];
-            for &(source, weight) in shared {
-                add_scaled(simd, &mut common, weight, &source[index]);
+            for heard in shared {
+                add_heard(simd, &mut common, heard, block);
             }
+
             let mut averages = [common; 2];
             for [first, second] in own {
-                add_scaled(simd, &mut averages[0], first.1, &first.0[index]);
-                add_scaled(simd, &mut averages[1], second.1, &second.0[index]);
+                add_heard(simd, &mut averages[0], first, block);
+                add_heard(simd, &mut averages[1], second, block);
             }
-            for (listener, [score, square]) in averages.into_iter().enumerate() {
-                self.targets[listener][index].set([score.into(), square.into()]);
-                (0..2).for_each(|line| {
-                    prefetch_index(self.ahead[listener][index].as_array_of_cells(), line)
-                });
-                sums[listener].add(
-                    simd,
-                    kernels::polynomial(score, square, self.floors[listener]),
-                    &self.forecasts[index],
-                );
+
+            for (listener, [score, squares]) in averages.into_iter().enumerate() {
+                self.targets[listener][block].set([score.into(), squares.into()]);
+
+                // A pair takes two cache lines.
+                let ahead = self.ahead[listener][block].as_array_of_cells();
+                prefetch_index(ahead, 0);
+                prefetch_index(ahead, 1);
+
+                let weight = kernels::polynomial(score, squares, self.floors[listener]);
+                sums[listener].add(simd, weight, &self.forecasts[block]);
             }
         }
         [sums[0].reduce(), sums[1].reduce()]
     }
 }
 
+/// Adds weight · S and weight · V of one block of a row.
 #[inline(always)]
-fn add_scaled<S: Simd>(simd: S, target: &mut [f64x8<S>; 2], weight: f64, source: &Cell<Pair>) {
-    let [score, square] = source.get();
-    target[0] = f64x8::from_slice(simd, &score).mul_add(weight, target[0]);
-    target[1] = f64x8::from_slice(simd, &square).mul_add(weight, target[1]);
+fn add_heard<S: Simd>(simd: S, target: &mut [f64x8<S>; 2], heard: &Heard, block: usize) {
+    let [score, squares] = heard.row[block].get();
+    target[0] = f64x8::from_slice(simd, &score).mul_add(heard.weight, target[0]);
+    target[1] = f64x8::from_slice(simd, &squares).mul_add(heard.weight, target[1]);
 }

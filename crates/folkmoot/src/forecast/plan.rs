@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 use crate::network::Policy;
 
 /// An agent that is heard, and its weight.
-pub(super) type Link = (usize, f64);
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Link {
+    pub from: usize,
+    pub weight: f64,
+}
 
-/// Two consecutive agents, averaged together so that the part which they have in common is summed once.
+/// Two consecutive agents, averaged together so that what they have in common is summed once.
 #[derive(Debug, Clone)]
 pub(super) struct Turn {
     /// The last agent of an odd number is its own partner.
@@ -22,37 +26,42 @@ pub(super) struct Turn {
 
 impl Turn {
     fn new(policy: &Policy, first: usize) -> Self {
-        let listeners = [first, (first + 1).min(policy.agents() - 1)];
-        let alike = |&(from, _): &Link| {
-            policy.weight(from, listeners[0]) == policy.weight(from, listeners[1])
-        };
-        let others = listeners.map(|to| {
+        let second = (first + 1).min(policy.agents() - 1);
+        let links = |to: usize| {
             policy
                 .heard_by(to)
-                .filter(|link| !alike(link))
-                .collect::<Vec<_>>()
-        });
-        let at = |index: usize| {
-            others
-                .each_ref()
-                .map(|links| links.get(index).copied().unwrap_or((first, 0.0)))
+                .map(|(from, weight)| Link { from, weight })
         };
-        let own = (0..others[0].len().max(others[1].len())).map(at).collect();
+        let is_shared =
+            |link: &Link| policy.weight(link.from, first) == policy.weight(link.from, second);
+
+        let (shared, mut of_first): (Vec<Link>, Vec<Link>) = links(first).partition(is_shared);
+        let mut of_second: Vec<Link> = links(second).filter(|link| !is_shared(link)).collect();
+
+        let length = of_first.len().max(of_second.len());
+        let filler = Link {
+            from: first,
+            weight: 0.0,
+        };
+        of_first.resize(length, filler);
+        of_second.resize(length, filler);
+
         Self {
-            listeners,
-            shared: policy.heard_by(first).filter(alike).collect(),
-            own,
-            ahead: listeners,
+            listeners: [first, second],
+            shared,
+            own: of_first
+                .into_iter()
+                .zip(of_second)
+                .map(Into::into)
+                .collect(),
+            ahead: [first, second],
         }
     }
 
     /// The agents whose rows it reads, in order.
     fn sources(&self) -> BTreeSet<usize> {
-        self.shared
-            .iter()
-            .chain(self.own.as_flattened())
-            .map(|&(from, _)| from)
-            .collect()
+        let links = self.shared.iter().chain(self.own.as_flattened());
+        links.map(|link| link.from).collect()
     }
 }
 
@@ -61,56 +70,74 @@ pub(super) struct Plan {
     pub agents: usize,
     /// When every weight is 1/N there is one turn, whose result the other agents copy.
     pub turns: Vec<Turn>,
-    /// For each agent and then each spare row: whose row it takes over. A row that its last listener has heard
-    /// is reused at once, while it is still in the cache. On a ring or a grid, that also halves the memory.
+    /// For each agent and then each spare row: whose row it takes over in an exchange.
     pub inherits: Vec<usize>,
 }
 
 impl Plan {
     pub fn new(policy: &Policy) -> Self {
         let agents = policy.agents();
-        let distinct = if policy.is_plain_average() { 1 } else { agents };
-        let mut turns: Vec<Turn> = (0..distinct)
-            .step_by(2)
-            .map(|first| Turn::new(policy, first))
-            .collect();
-
-        let mut last_turn = vec![usize::MAX; agents];
-        for index in 0..turns.len() {
-            turns[index]
-                .sources()
-                .into_iter()
-                .for_each(|from| last_turn[from] = index);
-            let next = turns
-                .get(index + 1)
-                .map(Turn::sources)
-                .into_iter()
-                .flatten();
-            let fresh = next.filter(|&from| last_turn[from] != index);
-            turns[index]
-                .ahead
-                .iter_mut()
-                .zip(fresh)
-                .for_each(|(ahead, from)| *ahead = from);
+        let listeners = if policy.is_plain_average() { 1 } else { agents };
+        let mut turns = Vec::new();
+        for first in (0..listeners).step_by(2) {
+            turns.push(Turn::new(policy, first));
         }
 
-        let (mut inherits, mut free, mut rows) = (Vec::new(), Vec::new(), agents);
-        for to in 0..agents {
-            inherits.push(free.pop().unwrap_or(rows));
-            rows = rows.max(inherits[to] + 1);
-            if let Some(turn) = turns.get(to / 2).filter(|turn| turn.listeners[1] == to) {
-                free.extend(
-                    turn.sources()
-                        .into_iter()
-                        .filter(|&from| last_turn[from] == to / 2),
-                );
-            }
-        }
-        inherits.append(&mut free);
+        choose_rows_to_fetch(&mut turns);
+        let inherits = reuse_rows(&turns, agents);
         Self {
             agents,
             turns,
             inherits,
         }
     }
+}
+
+/// Fills in each turn's `ahead`.
+fn choose_rows_to_fetch(turns: &mut [Turn]) {
+    for next in 1..turns.len() {
+        let heard_now = turns[next - 1].sources();
+        let heard_next = turns[next].sources();
+        let fresh = heard_next.difference(&heard_now);
+        for (ahead, &agent) in turns[next - 1].ahead.iter_mut().zip(fresh) {
+            *ahead = agent;
+        }
+    }
+}
+
+/// Chooses where each agent's new row goes, and then lists the rows that are left spare.
+///
+/// A row that its last listener has heard is reused at once, while it is still in the cache. On a
+/// ring or a grid, that also halves the memory.
+fn reuse_rows(turns: &[Turn], agents: usize) -> Vec<usize> {
+    let mut last_heard_in = vec![usize::MAX; agents];
+    for (index, turn) in turns.iter().enumerate() {
+        for agent in turn.sources() {
+            last_heard_in[agent] = index;
+        }
+    }
+
+    let mut inherits = Vec::new();
+    let mut free = Vec::new();
+    let mut next_spare = agents;
+    for agent in 0..agents {
+        if let Some(row) = free.pop() {
+            inherits.push(row);
+        } else {
+            inherits.push(next_spare);
+            next_spare += 1;
+        }
+
+        // A turn's sources come free only once both its listeners have their places.
+        let index = agent / 2;
+        if let Some(turn) = turns.get(index)
+            && turn.listeners[1] == agent
+        {
+            let sources = turn.sources().into_iter();
+            free.extend(sources.filter(|&source| last_heard_in[source] == index));
+        }
+    }
+
+    inherits.append(&mut free);
+    inherits
 }

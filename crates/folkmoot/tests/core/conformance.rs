@@ -1,6 +1,7 @@
-//! What every rule must do, centrally and on a graph.
+//! What every rule must do, centrally and on a graph. The cases come from `Rule::ALL`, so a new rule
+//! needs no line here.
 
-use folkmoot::forecast::{Forecaster, Loss, Rule, Settings, Signal};
+use folkmoot::forecast::{Agent, Forecaster, Loss, Mixer, Rule, Settings, Signal};
 use folkmoot::network::{Policy, Weighting};
 use proptest::prelude::*;
 use rand::seq::SliceRandom;
@@ -234,5 +235,71 @@ fn the_extremes_of_the_domain_stay_finite() {
             "{case:?}"
         );
         assert!(evaluation.agent(0).unwrap().regret.is_finite(), "{case:?}");
+    }
+}
+
+#[test]
+fn an_expert_can_join_a_saved_central_forecaster() {
+    let names = ["a", "b", "c", "new"].map(String::from);
+    for case in cases().into_iter().filter(|case| !case.networked) {
+        let rounds = case.rounds(3, 30, 0.0, 4);
+        let mut small = forecaster(case.settings, 3, None);
+        replay(&mut small, &rounds[..29]);
+        let mut grown = forecaster(case.settings, 4, None);
+        let states = small.states(&names[..3]).unwrap();
+        grown.restore(&names, &states).unwrap();
+
+        // The others keep their order of trust, and the newcomer gets a usable weight.
+        let (before, after) = (&small.weights()[0], &grown.weights()[0]);
+        assert_close(after.iter().sum(), 1.0, 1e-12);
+        for (a, b) in [(0, 1), (1, 2), (0, 2)] {
+            assert!(before[a] <= before[b] || after[a] >= after[b], "{case:?}");
+        }
+    }
+}
+
+#[test]
+fn a_state_with_numbers_missing_is_refused_and_changes_nothing() {
+    let names = ["a", "b", "c"].map(String::from);
+    for case in cases() {
+        let mut forecaster = forecaster(case.settings, 3, case.policy(3, 1));
+        let mut states = forecaster.states(&names).unwrap();
+        replay(&mut forecaster, &case.rounds(3, 10, 0.0, 1));
+        let weights = forecaster.weights();
+
+        states[0].experts.get_mut("c").unwrap().pop();
+        assert!(forecaster.restore(&names, &states).is_err(), "{case:?}");
+        assert_eq!(forecaster.weights(), weights);
+    }
+}
+
+#[test]
+fn separate_agents_and_a_mixer_do_what_the_network_does() {
+    for case in cases().into_iter().filter(|case| case.networked) {
+        let (rounds, policy) = (case.rounds(4, 20, 0.1, 5), case.policy(4, 5));
+        let expected = case.run(&rounds, &policy);
+        let policy = policy.unwrap();
+        let method = case.settings.method().unwrap();
+        let mixer = Mixer::new(&method, 4);
+        let start = |own| Agent::new(method, 4, own, policy.mixing_rate().value).unwrap();
+        let mut agents: Vec<Agent> = (0..4).map(start).collect();
+
+        let mut issued = Vec::new();
+        for (forecasts, outcome) in &rounds {
+            let mut mixes = Vec::new();
+            for (agent, &own) in agents.iter_mut().zip(forecasts) {
+                assert!(mixer.is_trust(&agent.trust()), "{case:?}");
+                let mixed = mixer.mix(&agent.trust(), forecasts).unwrap();
+                agent.learn(own, mixed, *outcome).unwrap();
+                mixes.push(mixed);
+            }
+            let messages: Vec<_> = agents.iter().map(Agent::message).collect();
+            for (to, agent) in agents.iter_mut().enumerate() {
+                let heard = policy.heard_by(to);
+                agent.combine(heard.map(|(from, weight)| (weight, &messages[from][..])));
+            }
+            issued.push(mixes);
+        }
+        assert_same_forecasts(&issued, &expected, 1e-9);
     }
 }

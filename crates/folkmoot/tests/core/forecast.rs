@@ -178,10 +178,13 @@ fn certain_probabilities_are_softened_and_counted() {
         None,
     );
     let ticket = forecaster.predict(&[0.0, 1.0, 0.001]).unwrap();
-    assert_eq!(
-        (ticket.experts(), ticket.softened()),
-        (&[0.01, 0.99, 0.001][..], 2)
-    );
+    assert_eq!(ticket.experts(), [0.0, 1.0, 0.001]);
+    assert_eq!(ticket.softened(Loss::Log), 2);
+
+    // A sleeper on either side shows what each was mixed as.
+    let low = forecaster.predict(&[0.0, f64::NAN, f64::NAN]).unwrap();
+    let high = forecaster.predict(&[f64::NAN, 1.0, f64::NAN]).unwrap();
+    assert_eq!([low.forecasts(), high.forecasts()], [[0.01], [0.99]]);
 }
 
 #[test]
@@ -213,7 +216,7 @@ fn baselines_match_a_count_by_hand() {
 }
 
 #[test]
-fn a_wild_round_is_left_out_unless_it_repeats() {
+fn a_round_with_an_outlier_is_left_out_unless_it_repeats() {
     let rounds = random_rounds(3, 30, 0.0, 1);
     let reported = |settings: Settings, start: usize| {
         let mut forecaster = forecaster(settings, 3, None);
@@ -259,8 +262,8 @@ fn late_outcomes_are_learnt_against_the_ticket_first_issued() {
     // Both mixes were plain means, so the first expert earns 2·1·1 + 2·2·2.
     let states = forecaster.states(&["a".into(), "b".into()]).unwrap();
     assert_eq!(
-        (states[1].experts["a"], states[1].scale, states[1].rounds),
-        ((10.0, 68.0), 8.0, 2)
+        (&states[1].experts["a"], states[1].scale, states[1].rounds),
+        (&vec![10.0, 68.0], 8.0, 2)
     );
 }
 
@@ -307,7 +310,7 @@ fn settings_that_do_not_fit_are_refused() {
                 eta: Some(1.0),
                 ..base
             },
-            "--eta does not apply to --rule mlpol",
+            "`eta` does not apply to `rule = \"mlpol\"`",
         ),
         (
             Settings {
@@ -321,7 +324,7 @@ fn settings_that_do_not_fit_are_refused() {
                 rule: Rule::FixedShare,
                 ..base
             },
-            "give --eta",
+            "give `eta`",
         ),
         (
             Settings {
@@ -329,7 +332,7 @@ fn settings_that_do_not_fit_are_refused() {
                 eta: Some(-1.0),
                 ..base
             },
-            "--eta must be",
+            "`eta` must be",
         ),
         (
             Settings {

@@ -14,6 +14,8 @@ mod laws;
 mod likelihoods;
 mod moving_mean;
 mod policies;
+mod rules;
+mod session;
 mod simulate;
 mod studies;
 mod support;

@@ -1,0 +1,96 @@
+//! Which columns are experts, and which saved experts they are.
+
+use std::collections::HashSet;
+
+use folkmoot::{Setting, message};
+use folkmoot_files::Result;
+use folkmoot_files::names::Names;
+use folkmoot_files::table::Series;
+
+/// The experts of a run: the saved ones in their saved order, and then the table's new ones.
+pub(super) struct Experts {
+    pub names: Vec<String>,
+    /// Each one's column, unless it has left the table.
+    pub columns: Vec<Option<usize>>,
+    /// How many were saved.
+    saved: usize,
+}
+
+impl Experts {
+    /// Matches these columns of the table with the saved experts, by name in any letter case.
+    pub fn new(table: &Series, columns: &[usize], saved: &[String]) -> Self {
+        let mut experts = Self {
+            names: saved.to_vec(),
+            columns: vec![None; saved.len()],
+            saved: saved.len(),
+        };
+        let known = Names::new(saved.iter().cloned());
+        let names = table.names(columns);
+        let exact_names: HashSet<&String> = names.iter().collect();
+
+        for (name, &column) in names.iter().zip(columns) {
+            // A saved `a` is not given to the column `A` if there is a column `a` as well.
+            let is_free = |&expert: &usize| {
+                let kept_for_another =
+                    saved[expert] != *name && exact_names.contains(&saved[expert]);
+                experts.columns[expert].is_none() && !kept_for_another
+            };
+            if let Some(expert) = known.find(name).filter(is_free) {
+                experts.columns[expert] = Some(column);
+            } else {
+                experts.names.push(name.clone());
+                experts.columns.push(Some(column));
+            }
+        }
+        experts
+    }
+
+    /// Those that have a column.
+    pub fn in_table(&self) -> impl Iterator<Item = &str> {
+        let all = self.names.iter().zip(&self.columns);
+        let present = all.filter(|(_, column)| column.is_some());
+        present.map(|(name, _)| name.as_str())
+    }
+
+    /// The saved ones that have no column.
+    pub fn absent(&self) -> impl Iterator<Item = &String> {
+        let all = self.names.iter().zip(&self.columns);
+        let absent = all.filter(|(_, column)| column.is_none());
+        absent.map(|(name, _)| name)
+    }
+
+    /// Those that are new to a saved state. In a first run, nobody joins.
+    pub fn joining(&self) -> &[String] {
+        if self.saved == 0 {
+            return &[];
+        }
+        &self.names[self.saved..]
+    }
+}
+
+/// The columns that the user named as experts, or else all that have no other use.
+pub(super) fn expert_columns(series: &Series, named: &[String]) -> Result<Vec<usize>> {
+    let table = &series.table;
+    if series.data().is_empty() {
+        let message = "there are no columns of forecasts beside the time and the outcome";
+        return Err(table.error(message));
+    }
+    if named.is_empty() {
+        return Ok(series.data().to_vec());
+    }
+
+    let setting = || Setting::named("experts");
+    let mut available: HashSet<usize> = series.data().iter().copied().collect();
+    let mut columns = Vec::new();
+    for name in named {
+        let column = table.require(name, message!("for ", setting()))?;
+        if !available.remove(&column) {
+            return Err(table.error(message!(
+                setting(),
+                " names `{name}` twice, or it is the outcome, the time or ignored"
+            )));
+        }
+        columns.push(column);
+    }
+    Ok(columns)
+}

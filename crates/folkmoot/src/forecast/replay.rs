@@ -1,0 +1,272 @@
+//! From the rows of a table to the events of a series.
+//!
+//! A row holds a round's forecasts and its outcome together, although the outcome came later. A
+//! replay issues the round at once, and holds the outcome back for as many rounds as it was late.
+//! With a memory of earlier runs, it also knows the rows that were issued before.
+
+use std::collections::BTreeMap;
+
+use super::error::SessionError;
+use super::scores::Scorecard;
+use super::series::{Issued, SeriesState};
+use super::ticket::present;
+use crate::recall::{Likeness, Place, Recall, Resumed};
+
+/// One row of a series' table.
+#[derive(Debug, Clone, Copy)]
+pub struct TableRow<'a> {
+    /// `None` if the table has no time column.
+    pub time: Option<&'a str>,
+    /// A forecast per expert, or NaN.
+    pub forecasts: &'a [f64],
+    /// NaN if it has not come.
+    pub outcome: f64,
+    /// How many more rounds were issued before the outcome became known.
+    pub delay: u64,
+}
+
+/// What became of a row.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct RowResult {
+    /// Each agent's forecast as it was first issued.
+    pub forecasts: Vec<f64>,
+    /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
+    pub softened: usize,
+    /// If the row's outcome has been revised, the one that was taken first.
+    pub earlier_outcome: Option<f64>,
+    /// The outliers in the rounds that were learnt from on reaching this row.
+    pub outliers: Vec<Outliers>,
+}
+
+/// Signals that were left out of a round.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outliers {
+    /// The round's time, or its number from 1, if its outcome had to wait. Otherwise it is this row.
+    pub waited_since: Option<String>,
+    /// Whose signals they were.
+    pub experts: Vec<usize>,
+}
+
+/// What became of the rows and outcomes of a replay with a memory.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ReplayCounts {
+    /// The rows.
+    pub rows: Resumed,
+    /// Remembered rows whose outcome came in this run.
+    pub late_outcomes: u64,
+    /// Rows that were forgotten before any outcome came.
+    pub abandoned_rows: u64,
+}
+
+/// A round that is remembered or waiting.
+#[derive(Debug, Clone)]
+pub(super) struct KeptRound {
+    pub issued: Issued,
+    /// The first outcome that it was given.
+    pub outcome: Option<f64>,
+}
+
+/// When an outcome becomes known. Those that come together are learnt oldest round first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Due {
+    /// It is known once this round has been issued.
+    pub after_round: u64,
+    pub own_round: u64,
+}
+
+/// An outcome that is held back.
+#[derive(Debug, Clone)]
+pub(super) struct Waiting {
+    pub time: Option<String>,
+    pub round: KeptRound,
+}
+
+/// The reader of one series' rows.
+pub struct Replay {
+    pub(super) waiting: BTreeMap<Due, Waiting>,
+    pub(super) recall: Option<Recall<KeptRound>>,
+    pub(super) counts: ReplayCounts,
+    pub(super) scorecard: Scorecard,
+}
+
+impl Replay {
+    /// A replay that remembers nothing, and so takes every row as new.
+    pub fn new(series: &SeriesState) -> Self {
+        Self {
+            waiting: BTreeMap::new(),
+            recall: None,
+            counts: ReplayCounts::default(),
+            scorecard: Scorecard::new(series),
+        }
+    }
+
+    /// The scores of the rows taken so far.
+    pub fn scorecard(&self) -> &Scorecard {
+        &self.scorecard
+    }
+
+    /// The number of rounds that are waiting or remembered.
+    pub fn rounds_held(&self) -> usize {
+        self.waiting.len() + self.recall.as_ref().map_or(0, Recall::held)
+    }
+
+    /// Takes the series' next row: forecasts it or looks it up, scores it, and learns from the
+    /// outcomes that are then due. Returns `None` for a row that is too old to be remembered.
+    pub fn take(
+        &mut self,
+        series: &mut SeriesState,
+        row: TableRow,
+    ) -> Result<Option<RowResult>, SessionError> {
+        self.scorecard.count_row();
+        let place = match &mut self.recall {
+            Some(recall) => recall.place(row.time, |kept| likeness(kept, row))?,
+            None => Place::New,
+        };
+
+        let mut result = match place {
+            Place::New => self.take_new(series, row)?,
+            Place::Seen(index) => self.take_seen(series, row, index)?,
+            Place::Old => return Ok(None),
+        };
+        self.learn_what_is_due(series, &mut result.outliers)?;
+        Ok(Some(result))
+    }
+
+    fn take_new(
+        &mut self,
+        series: &mut SeriesState,
+        row: TableRow,
+    ) -> Result<RowResult, SessionError> {
+        let issued = series.issue(row.forecasts)?;
+        let mut result = self.score(series, &issued, row.outcome)?;
+        let round = KeptRound {
+            issued,
+            outcome: present(row.outcome),
+        };
+        self.remember(row, &round);
+
+        // An outcome that is on time needs no queue, unless older ones there must go first.
+        if row.delay == 0 && self.waiting.is_empty() {
+            let experts = series.learn(&round.issued, row.outcome)?;
+            if !experts.is_empty() {
+                result.outliers.push(Outliers {
+                    waited_since: None,
+                    experts,
+                });
+            }
+        } else if round.outcome.is_some() {
+            self.hold_back(row, round);
+        }
+        Ok(result)
+    }
+
+    /// A remembered row is shown and scored as it was first issued, and is learnt from only once.
+    fn take_seen(
+        &mut self,
+        series: &SeriesState,
+        row: TableRow,
+        index: usize,
+    ) -> Result<RowResult, SessionError> {
+        let mut round = self.remembered(index).clone();
+        let mut result = self.score(series, &round.issued, row.outcome)?;
+        let Some(outcome) = present(row.outcome) else {
+            return Ok(result);
+        };
+
+        match round.outcome {
+            // The outcome has come since the last run.
+            None => {
+                round.outcome = Some(outcome);
+                self.remembered(index).outcome = Some(outcome);
+                self.counts.late_outcomes += 1;
+                self.hold_back(row, round);
+            }
+            // The outcome was revised. The first one stands in what was learnt.
+            Some(earlier) if earlier != outcome => result.earlier_outcome = Some(earlier),
+            Some(_) => {}
+        }
+        Ok(result)
+    }
+
+    /// Checks and scores a round. An outcome is scored with its row, however late it is learnt.
+    fn score(
+        &mut self,
+        series: &SeriesState,
+        issued: &Issued,
+        outcome: f64,
+    ) -> Result<RowResult, SessionError> {
+        let forecaster = series.forecaster();
+        forecaster.check(&issued.ticket, outcome)?;
+        self.scorecard.add(issued, outcome);
+        Ok(RowResult {
+            forecasts: issued.ticket.forecasts().to_vec(),
+            softened: issued.ticket.softened(forecaster.method().loss),
+            ..RowResult::default()
+        })
+    }
+
+    fn remember(&mut self, row: TableRow, round: &KeptRound) {
+        let (Some(recall), Some(time)) = (&mut self.recall, row.time) else {
+            return;
+        };
+        let forgotten = recall.add(time, round.clone());
+        if forgotten.is_some_and(|round| round.outcome.is_none()) {
+            self.counts.abandoned_rows += 1;
+        }
+    }
+
+    fn remembered(&mut self, index: usize) -> &mut KeptRound {
+        let recall = self.recall.as_mut().expect("only a memory has seen rows");
+        recall.seen_mut(index)
+    }
+
+    fn hold_back(&mut self, row: TableRow, round: KeptRound) {
+        let own_round = round.issued.round;
+        let due = Due {
+            after_round: own_round.saturating_add(row.delay),
+            own_round,
+        };
+        let time = row.time.map(str::to_owned);
+        self.waiting.insert(due, Waiting { time, round });
+    }
+
+    fn learn_what_is_due(
+        &mut self,
+        series: &mut SeriesState,
+        outliers: &mut Vec<Outliers>,
+    ) -> Result<(), SessionError> {
+        while let Some(next) = self.waiting.first_entry()
+            && next.key().after_round < series.rounds_issued()
+        {
+            let Waiting { time, round } = next.remove();
+            let outcome = round.outcome.unwrap_or(f64::NAN);
+            let experts = series.learn(&round.issued, outcome)?;
+            if !experts.is_empty() {
+                let time = time.unwrap_or_else(|| (round.issued.round + 1).to_string());
+                outliers.push(Outliers {
+                    waited_since: Some(time),
+                    experts,
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How a row compares with a remembered round of its time.
+fn likeness(kept: &KeptRound, row: TableRow) -> Likeness {
+    // Only values that both have count, since experts come and go, and an outcome may come alone.
+    // The tolerance allows for a table that was saved again with fewer digits.
+    let agrees = |(then, now): (&f64, &f64)| {
+        then.is_nan() || now.is_nan() || (then - now).abs() <= 1e-12 * then.abs()
+    };
+    let earlier_forecasts = kept.issued.ticket.experts();
+    if earlier_forecasts.iter().zip(row.forecasts).all(agrees) {
+        return Likeness::Same;
+    }
+
+    match kept.outcome {
+        Some(outcome) if outcome != row.outcome => Likeness::Different,
+        _ => Likeness::Akin,
+    }
+}

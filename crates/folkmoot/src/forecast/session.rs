@@ -1,0 +1,83 @@
+//! Many series, moved on by events in the order in which they happened.
+
+use super::error::{ForecastError, SessionError};
+use super::forecaster::Forecaster;
+use super::series::{Issued, SeriesState};
+
+/// Forecasts any number of series, numbered from 0, with the same experts and method.
+///
+/// It knows two events: a round is [issued](Self::issue), and an [outcome](Self::learn) becomes
+/// known. Given them in time order, no forecast can use an outcome from its future.
+///
+/// ```
+/// use folkmoot::forecast::{Forecaster, Session, Settings};
+///
+/// let mut session = Session::new(Forecaster::central(Settings::default().method()?, 2)?)?;
+/// let (north, south) = (0, 1);
+/// let monday = session.issue(north, &[10.0, 14.0])?;
+/// session.issue(south, &[3.0, 5.0])?;
+///
+/// // Monday's outcome is not in yet, so Tuesday's forecast is still the plain mean.
+/// assert_eq!(session.issue(north, &[20.0, 24.0])?.ticket.forecasts(), [22.0]);
+/// session.learn(north, &monday, 10.0)?;
+/// assert_eq!(session.issue(north, &[30.0, 34.0])?.ticket.forecasts(), [30.0]);
+/// # Ok::<(), folkmoot::forecast::SessionError>(())
+/// ```
+pub struct Session {
+    /// What each series starts as.
+    forecaster: Forecaster,
+    baseline: Option<Forecaster>,
+    series: Vec<SeriesState>,
+}
+
+impl Session {
+    /// A session in which each series starts as a copy of this forecaster. If that is on a graph,
+    /// each also runs the same rule centrally, as a baseline.
+    pub fn new(forecaster: Forecaster) -> Result<Self, ForecastError> {
+        let mut baseline = None;
+        if forecaster.policy().is_some() {
+            let method = *forecaster.method();
+            baseline = Some(Forecaster::central(method, forecaster.experts())?);
+        }
+        Ok(Self {
+            forecaster,
+            baseline,
+            series: Vec::new(),
+        })
+    }
+
+    /// Forecasts the next round of a series, from a forecast per expert or NaN.
+    pub fn issue(&mut self, series: usize, forecasts: &[f64]) -> Result<Issued, SessionError> {
+        self.series_mut(series).issue(forecasts)
+    }
+
+    /// Learns the outcome of a round that the series issued. Returns the experts whose signals were
+    /// left out as outliers.
+    pub fn learn(
+        &mut self,
+        series: usize,
+        issued: &Issued,
+        outcome: f64,
+    ) -> Result<Vec<usize>, SessionError> {
+        self.series_mut(series).learn(issued, outcome)
+    }
+
+    /// One series. It is started if it is new, along with any that have lower numbers.
+    pub fn series_mut(&mut self, series: usize) -> &mut SeriesState {
+        while self.series.len() <= series {
+            let state = SeriesState::new(self.forecaster.clone(), self.baseline.clone());
+            self.series.push(state);
+        }
+        &mut self.series[series]
+    }
+
+    /// The series so far.
+    pub fn all_series(&self) -> &[SeriesState] {
+        &self.series
+    }
+
+    /// The same, for events. Series share nothing, so each may take its own on another thread.
+    pub fn all_series_mut(&mut self) -> &mut [SeriesState] {
+        &mut self.series
+    }
+}

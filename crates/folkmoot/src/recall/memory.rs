@@ -1,0 +1,79 @@
+//! The rows that are saved, and what is known of those that were forgotten.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+/// A time that can be compared with others.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Moment {
+    /// Seconds for a date, and otherwise the number itself.
+    pub value: f64,
+    /// Whether it is a date or a time of day, and so subject to a change of the clocks.
+    pub is_date: bool,
+}
+
+/// Reads a row's time, or gives `None` for one that cannot be ordered, such as "week A".
+pub type ReadTime = fn(&str) -> Option<Moment>;
+
+/// What is saved. `Kept` is whatever a job keeps of each row.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Memory<Kept> {
+    /// Each row's time and what is kept of it, oldest first.
+    pub(super) rows: VecDeque<(String, Kept)>,
+    /// The first time ever seen, once it has been forgotten.
+    pub(super) first_forgotten: Option<String>,
+    /// The latest of the forgotten times that can be compared.
+    pub(super) last_forgotten: Option<f64>,
+}
+
+impl<Kept> Default for Memory<Kept> {
+    fn default() -> Self {
+        Self {
+            rows: VecDeque::new(),
+            first_forgotten: None,
+            last_forgotten: None,
+        }
+    }
+}
+
+impl<Kept> Memory<Kept> {
+    /// What is kept of each row, oldest first.
+    pub fn kept(&self) -> impl Iterator<Item = &Kept> {
+        self.rows.iter().map(|(_, kept)| kept)
+    }
+
+    /// The same rows, with what is kept of them in another form.
+    pub fn map<Other>(self, mut convert: impl FnMut(Kept) -> Other) -> Memory<Other> {
+        let rows = self.rows.into_iter();
+        Memory {
+            rows: rows.map(|(time, kept)| (time, convert(kept))).collect(),
+            first_forgotten: self.first_forgotten,
+            last_forgotten: self.last_forgotten,
+        }
+    }
+
+    /// Forgets the oldest row if there are more than `capacity`, and returns it.
+    pub(super) fn forget_one_beyond(
+        &mut self,
+        capacity: usize,
+        read_time: ReadTime,
+    ) -> Option<Kept> {
+        if self.rows.len() <= capacity {
+            return None;
+        }
+        let (time, kept) = self.rows.pop_front()?;
+        let moment = read_time(&time).map(|moment| moment.value);
+        self.last_forgotten = later(self.last_forgotten, moment);
+        self.first_forgotten.get_or_insert(time);
+        Some(kept)
+    }
+}
+
+/// The later of two moments, either of which may be unknown.
+pub(super) fn later(first: Option<f64>, second: Option<f64>) -> Option<f64> {
+    match (first, second) {
+        (Some(first), Some(second)) => Some(first.max(second)),
+        _ => first.or(second),
+    }
+}
