@@ -1,7 +1,7 @@
-"""Networks of agents that reach decisions and forecasts by talking only to their neighbours.
+"""Networks of agents that decide and forecast by talking only to their neighbours.
 
-The functions mirror the commands of the `folkmoot` program, and run the same code. `Detector` and `Forecaster` take
-one step at a time, for loops of your own.
+The functions mirror the commands of the `folkmoot` program, and run the same code.
+`Detector` and `Forecaster` take one step at a time, for loops of your own.
 """
 
 from ._classifiers import log_likelihoods

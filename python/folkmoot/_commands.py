@@ -1,11 +1,9 @@
-"""The commands as functions. An argument that is None takes the command's default."""
+"""The commands as functions. An argument that is None takes its default."""
 
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
 
 from . import _native
@@ -30,7 +28,10 @@ _Result = TypeVar("_Result", bound=Result)
 
 
 class Common(TypedDict, total=False):
-    """What every command takes. `progress` is a switch, or a function of the work done and all the work."""
+    """What every command takes.
+
+    `progress` is a switch, or a function of the work done and all the work.
+    """
 
     out: PathLike | None
     no_report: bool
@@ -39,7 +40,10 @@ class Common(TypedDict, total=False):
 
 
 class Reading(Common, total=False):
-    """How to read a table. `columns` names those of a plain array, which are otherwise 0, 1 and so on."""
+    """How to read a table.
+
+    `columns` names those of a plain array, which are otherwise 0, 1 and so on.
+    """
 
     columns: Sequence[Name] | None
     time: Name | None
@@ -52,31 +56,40 @@ class Reading(Common, total=False):
     keep_order: bool
 
 
-def _labels(table: Any, time: str | None) -> Any:
+def _row_labels(table: Any, time: str | None) -> Any:
+    """A frame's pandas index or Polars time column, which its result will keep."""
+    if library_of(table) == "pandas":
+        return table.index
     if library_of(table) == "polars":
         names = [time.lower()] if time else TIME_NAMES
-        return next((series for series in table.get_columns() if series.name.lower() in names), None)
-    return table.index if library_of(table) == "pandas" else None
+        for series in table.get_columns():
+            if series.name.lower() in names:
+                return series
+    return None
 
 
 def _run(command: str, kind: type[_Result], arguments: dict[str, Any]) -> _Result:
-    """Runs a command in a private folder, and takes its files into memory."""
-    given = {key: value for key, value in arguments.items() if key != "options"} | arguments["options"]
-    out, wanted, executor = (given.pop(key, None) for key in ("out", "progress", "executor"))
+    """Runs a command. `arguments` are the `locals()` of its function."""
+    given = dict(arguments)
+    given.update(given.pop("options"))
+
+    # These two are Python's own, and not options of the command.
+    progress = given.pop("progress", None)
+    executor = given.pop("executor", None)
     if hasattr(executor, "get_executor"):
+        # A Dask client may stand for its executor.
         executor = executor.get_executor()
-    with tempfile.TemporaryDirectory(prefix="folkmoot-", ignore_cleanup_errors=True) as folder:
-        results = Path(folder) / "results"
-        call = Arguments(command, {**given, "out": results})
-        with progress_bar(command, wanted) as show:
-            _native.run(command, call, show, executor and partial(spread, executor))
-        table = given.get("table")
-        origin = Origin(library_of(table), _labels(table, call.options.get("time")), call.paths)
-        result = kind({}, (results / "summary.json").read_text(encoding="utf-8"), origin)
-        for name in result.summary["files"]:
-            result.files[name] = (results / name).read_bytes()
-    if out is not None:
-        result.save(out)
+    run_trials = None if executor is None else partial(spread, executor)
+
+    call = Arguments(command, given)
+    with progress_bar(command, progress) as show:
+        held = _native.run(command, call, show, run_trials)
+
+    table = given.get("table")
+    labels = _row_labels(table, call.options.get("time"))
+    result = kind(held, Origin(library_of(table), labels, call.paths))
+    if given.get("out") is not None:
+        result.save(given["out"])
     return result
 
 
@@ -102,15 +115,26 @@ def detect(
 ) -> DetectResult:
     """Decides at every sensor which hypothesis holds, row by row.
 
-    The likelihoods are fitted to `train`, or come from a `model` such as the result of `fit`. With `evidence`, the
-    table holds them: in columns AGENT:HYPOTHESIS, or as an array of rows × agents × hypotheses. Decisions are scored
-    against `label`, a column's name or an array. A smaller `delta` errs less, and follows changes more slowly.
+    The likelihoods are fitted to `train`, or come from a `model` such as the result of
+    `fit`. With `evidence`, the table holds them: in columns AGENT:HYPOTHESIS, or as an
+    array of rows × agents × hypotheses. Decisions are scored against `label`, a
+    column's name or an array. A smaller `delta` errs less, and follows changes more
+    slowly.
     """
     return _run("detect", DetectResult, locals())
 
 
-def fit(table: Table, *, label: Any, group_by_prefix: str | None = None, **options: Unpack[Reading]) -> Result:
-    """Fits a likelihood model to readings and their `label`, a column's name or an array. Use it as `model`."""
+def fit(
+    table: Table,
+    *,
+    label: Any,
+    group_by_prefix: str | None = None,
+    **options: Unpack[Reading],
+) -> Result:
+    """Fits a likelihood model to readings, for use as `model`.
+
+    `label` is a column's name or an array.
+    """
     return _run("fit", Result, locals())
 
 
@@ -130,7 +154,10 @@ def tune(
     delta: float | Sequence[float] | None = None,
     **options: Unpack[Reading],
 ) -> Result:
-    """Finds which of a list of `weights` and step sizes does best on labelled rows. The rest is as for `detect`."""
+    """Finds which of a list of `weights` and step sizes does best on labelled rows.
+
+    The rest is as for `detect`.
+    """
     return _run("tune", Result, locals())
 
 
@@ -139,7 +166,7 @@ def forecast(
     *,
     outcome: Any,
     experts: Names | None = None,
-    rule: Literal["mlpol", "hedge", "boa", "fixed-share"] | None = None,
+    rule: str | None = None,
     signal: Literal["gradient", "regret", "loss"] | None = None,
     loss: str | None = None,
     eta: float | None = None,
@@ -157,10 +184,12 @@ def forecast(
     remember: int | None = None,
     **options: Unpack[Reading],
 ) -> ForecastResult:
-    """Combines experts' forecasts: centrally, or at each agent if there is a `graph` or `weights`.
+    """Combines experts' forecasts, centrally or at each agent of a `graph`.
 
-    `outcome` is a column's name or an array. A missing forecast is an expert that sleeps, and a row with no outcome is
-    forecast and not learnt from. `loss` is "square", "absolute", "pinball:LEVEL" or "log".
+    `outcome` is a column's name or an array. A missing forecast is an expert that
+    sleeps, and a row with no outcome is forecast and not learnt from. `rule` names one
+    of the rules, "mlpol" by default. `loss` is "square", "absolute", "pinball:LEVEL" or
+    "log".
     """
     return _run("forecast", ForecastResult, locals())
 
@@ -175,19 +204,28 @@ def network(
     seed: int | None = None,
     **options: Unpack[Common],
 ) -> NetworkResult:
-    """Gives a graph's weights, Perron vector and mixing rate. A named graph, such as "ring", needs `agents`."""
+    """Gives a graph's weights, Perron vector and mixing rate.
+
+    A named graph, such as "ring", needs `agents`.
+    """
     return _run("network", NetworkResult, locals())
 
 
-def analyze(study: Study, *, agents: Names | None = None, **options: Unpack[Common]) -> Result:
-    """Predicts each agent's error and the adaptation time of a study, without simulating."""
+def analyze(
+    study: Study, *, agents: Names | None = None, **options: Unpack[Common]
+) -> Result:
+    """Predicts a study's errors and adaptation time, without simulating."""
     return _run("analyze", Result, locals())
 
 
 def design(
-    study: Study, *, error: float | None = None, adapt_within: float | None = None, **options: Unpack[Common]
+    study: Study,
+    *,
+    error: float | None = None,
+    adapt_within: float | None = None,
+    **options: Unpack[Common],
 ) -> NetworkResult:
-    """Finds the weights and step size that meet a target `error`, or adapt within so many steps."""
+    """Finds the weights and step size for a target `error` or adaptation time."""
     return _run("design", NetworkResult, locals())
 
 
@@ -204,7 +242,7 @@ def simulate(
 ) -> Result:
     """Measures each agent's error in a study by Monte Carlo.
 
-    With an `executor`, such as a Dask client's, ranges of trials run there, each on `threads` threads (1 by default).
-    The result is exactly the same.
+    With an `executor`, such as a Dask client's, ranges of trials run there, each on
+    `threads` threads (1 by default). The result is exactly the same.
     """
     return _run("simulate", Result, locals())

@@ -1,4 +1,4 @@
-"""What can go wrong. The messages are the command line's, so `--loss-bound` in one means `loss_bound=`."""
+"""What can go wrong."""
 
 
 class FolkmootError(Exception):
@@ -6,7 +6,7 @@ class FolkmootError(Exception):
 
 
 class InputError(FolkmootError, ValueError):
-    """Something that was given is at fault. The message says where, and what would mend it."""
+    """Something given is at fault. The message says where, and what would fix it."""
 
 
 class RunError(FolkmootError, OSError):

@@ -1,7 +1,7 @@
 """One step at a time, for loops that you own."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeVar
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,36 +11,37 @@ from ._arguments import Arguments
 from ._errors import InputError
 from ._frames import library_of, to_numbers
 
-_Native = TypeVar("_Native")
-
 
 def _labels(kind: str, given: int | Iterable[Hashable]) -> tuple[Any, ...]:
+    """The labels of agents, hypotheses or experts, from their number or their names."""
     if isinstance(given, str):
-        raise InputError(f"`{kind}` must be a number or a list of names")
-    labels = tuple(range(given) if isinstance(given, int | np.integer) else given)
+        raise InputError(f"`{kind}=` must be a number or a list of names")
+    if isinstance(given, int | np.integer):
+        return tuple(range(given))
+
+    labels = tuple(given)
     if len({str(label) for label in labels}) < len(labels):
         raise InputError(f"each of the {kind} needs a name of its own")
     return labels
 
 
-def _start(
-    command: str, labels: Sequence[object], options: dict[str, Any], start: Callable[[list[str], Arguments], _Native]
-) -> _Native:
-    names = [str(label) for label in labels]
-    return start(names, Arguments(command, options, names))
-
-
-def _in_order(given: Mapping[Any, Any], labels: Sequence[Any], missing: object) -> list[Any]:
-    """The values under some labels. A key that is none of them would be dropped without a word, and is refused."""
-    if unknown := given.keys() - set(labels):
-        raise InputError(f"{sorted(map(str, unknown))[0]!r} is not among {list(labels)[:10]}")
+def _in_order(
+    given: Mapping[Any, Any], labels: Sequence[Any], missing: object
+) -> list[Any]:
+    """The value under each label, or `missing`."""
+    # Any other key would be dropped without a word.
+    unknown = given.keys() - set(labels)
+    if unknown:
+        first = min(str(key) for key in unknown)
+        raise InputError(f"{first!r} is not among {list(labels)[:10]}")
     return [given.get(label, missing) for label in labels]
 
 
 class Detector:
-    """A network that tracks which hypothesis holds, from each agent's log-likelihoods. It can be pickled.
+    """A network that tracks which hypothesis holds, from its agents' log-likelihoods.
 
-    `agents` and `hypotheses` are each a number or a list of names. The other arguments are those of `detect`.
+    `agents` and `hypotheses` are each a number or a list of names. The other arguments
+    are those of `detect`. It can be pickled.
     """
 
     def __init__(
@@ -56,47 +57,60 @@ class Detector:
         delta: float | None = None,
         classic: bool = False,
     ) -> None:
-        options = {key: value for key, value in locals().items() if key not in ("self", "agents", "hypotheses")}
+        options = dict(locals())
+        del options["self"], options["agents"], options["hypotheses"]
+
         self.agents = _labels("agents", agents)
         self.hypotheses = _labels("hypotheses", hypotheses)
-        count = len(self.hypotheses)
-        self._native = _start(
-            "detect", self.agents, options, lambda names, call: _native.Detector.start(names, count, call)
-        )
+        names = [str(agent) for agent in self.agents]
+        call = Arguments("detect", options, names)
+        self._native = _native.Detector.start(names, len(self.hypotheses), call)
 
     def step(self, log_likelihoods: Any) -> list[Any]:
         """Runs one round, and returns each agent's decision.
 
-        `log_likelihoods` is agents × hypotheses, or a dict of rows by agent, or a pandas frame labelled with both. An
-        agent that is left out, or has a NaN, has no reading.
+        `log_likelihoods` is agents × hypotheses, or a dict of rows by agent, or a
+        pandas frame labelled with both. An agent that is left out, or has a NaN, has no
+        reading.
         """
-        if library_of(log_likelihoods) == "pandas":
-            rows = log_likelihoods.to_dict("index")
-            log_likelihoods = {agent: _in_order(row, self.hypotheses, np.nan) for agent, row in rows.items()}
-        if isinstance(log_likelihoods, Mapping):
-            log_likelihoods = _in_order(log_likelihoods, self.agents, [np.nan] * len(self.hypotheses))
-        evidence, shape = to_numbers(log_likelihoods), (len(self.agents), len(self.hypotheses))
+        given = log_likelihoods
+        if library_of(given) == "pandas":
+            rows = given.to_dict("index")
+            given = {}
+            for agent, row in rows.items():
+                given[agent] = _in_order(row, self.hypotheses, np.nan)
+        if isinstance(given, Mapping):
+            no_reading = [np.nan] * len(self.hypotheses)
+            given = _in_order(given, self.agents, no_reading)
+
+        evidence = to_numbers(given)
+        shape = (len(self.agents), len(self.hypotheses))
         if evidence.shape != shape:
-            raise InputError(f"expected log-likelihoods of shape {shape}, agents by hypotheses, not {evidence.shape}")
-        return [self.hypotheses[decision] for decision in self._native.step(evidence.ravel())]
+            raise InputError(
+                f"expected log-likelihoods of shape {shape}, agents by hypotheses, "
+                f"not {evidence.shape}"
+            )
+        decisions = self._native.step(evidence.ravel())
+        return [self.hypotheses[decision] for decision in decisions]
 
     @property
     def log_beliefs(self) -> NDArray[np.float64]:
-        """Agents × hypotheses. They are tempered scores, not calibrated probabilities."""
+        """Agents × hypotheses: tempered scores, not calibrated probabilities."""
         return self._native.log_beliefs().reshape(len(self.agents), -1)
 
 
 class Forecaster:
-    """Combines experts' forecasts, and learns from outcomes that come at once or later. It can be pickled.
+    """Combines experts' forecasts, and learns from outcomes that come at any time.
 
-    `experts` is a number or a list of names. The other arguments are those of `forecast`.
+    `experts` is a number or a list of names. The other arguments are those of
+    `forecast`. It can be pickled.
     """
 
     def __init__(
         self,
         experts: int | Iterable[Hashable],
         *,
-        rule: Literal["mlpol", "hedge", "boa", "fixed-share"] | None = None,
+        rule: str | None = None,
         signal: Literal["gradient", "regret", "loss"] | None = None,
         loss: str | None = None,
         eta: float | None = None,
@@ -109,37 +123,53 @@ class Forecaster:
         perron: Any = None,
         seed: int | None = None,
     ) -> None:
-        options = {key: value for key, value in locals().items() if key not in ("self", "experts")}
+        options = dict(locals())
+        del options["self"], options["experts"]
+
         self.experts = _labels("experts", experts)
-        self._native = _start("forecast", self.experts, options, _native.Forecaster.start)
+        names = [str(expert) for expert in self.experts]
+        call = Arguments("forecast", options, names)
+        self._native = _native.Forecaster.start(names, call)
 
     def predict(self, forecasts: Any) -> _native.Ticket:
-        """Mixes a forecast per expert, given in order or by name in a dict or a pandas Series. Nothing is learnt.
+        """Mixes a forecast per expert. Nothing is learnt.
 
-        An expert that is left out, or gives NaN or None, sleeps. The ticket has the `forecast`, or on a graph each
-        agent's `forecasts`. Keep it for `observe`.
+        They are given in order, or by name in a dict or a pandas Series. An expert that
+        is left out, or gives NaN or None, sleeps. The ticket has the `forecast`, or on
+        a graph each agent's `forecasts`. Keep it for `observe`.
         """
+        # The usual two types skip the tests for the others, which outweigh a round.
         if type(forecasts) is not np.ndarray and type(forecasts) is not list:
             if library_of(forecasts) == "pandas":
-                forecasts = dict(zip(forecasts.index, to_numbers(forecasts).tolist(), strict=True))
+                values = to_numbers(forecasts).tolist()
+                forecasts = dict(zip(forecasts.index, values, strict=True))
             if isinstance(forecasts, Mapping):
                 forecasts = _in_order(forecasts, self.experts, np.nan)
+
         numbers = to_numbers(forecasts)
         if numbers.ndim != 1:
-            raise InputError(f"expected one forecast per expert, not the shape {numbers.shape}")
+            raise InputError(
+                f"expected one forecast per expert, not the shape {numbers.shape}"
+            )
         return self._native.predict(numbers)
 
     def observe(self, ticket: _native.Ticket, outcome: float | None) -> list[Any]:
-        """Learns an outcome against the forecasts on a ticket, once. None or NaN teaches nothing.
+        """Learns an outcome against the forecasts on a ticket, once.
 
-        Returns the experts whose values were wild, and so were not learnt from.
+        None or NaN teaches nothing. Returns the experts whose values were outliers, and
+        so were not learnt from.
         """
-        number = outcome if isinstance(outcome, float) else float(to_numbers([outcome])[0])
-        return [self.experts[expert] for expert in self._native.observe(ticket, number)]
+        if not isinstance(outcome, float):
+            outcome = float(to_numbers([outcome])[0])
+        outliers = self._native.observe(ticket, outcome)
+        return [self.experts[expert] for expert in outliers]
 
     @property
     def weights(self) -> NDArray[np.float64]:
-        """For a next round in which every expert is awake: agents × experts, with one row if there is no graph."""
+        """Agents × experts, for a next round in which every expert is awake.
+
+        With no graph, there is one row.
+        """
         return self._native.weights().reshape(-1, len(self.experts))
 
     @property

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = Path(os.environ.get("FOLKMOOT_PROGRAM", ROOT / "target/debug/folkmoot")).resolve()
+PROGRAM = Path(
+    os.environ.get("FOLKMOOT_PROGRAM", ROOT / "target/debug/folkmoot")
+).resolve()
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +25,7 @@ def root():
 
 @pytest.fixture
 def program():
-    """Runs the command line with arguments that are separated by spaces, into the folder `cli`."""
+    """Runs the program with arguments separated by spaces, into the folder `cli`."""
     return lambda arguments: subprocess.run(
         [PROGRAM, *arguments.split(), "--out", "cli"], capture_output=True, text=True
     )
@@ -41,16 +43,21 @@ def without_paths(value):
 
 @pytest.fixture
 def assert_same(program):
-    """Checks that a result saves the files that a command writes, with exactly the same numbers."""
+    """Checks that a result saves exactly the files that a command writes."""
 
     def check(result, arguments):
         done = program(arguments)
         assert done.returncode == 0, done.stderr
         result.save("python")
-        ours, theirs = (json.loads(Path(folder, "summary.json").read_text()) for folder in ("python", "cli"))
+        ours, theirs = (
+            json.loads(Path(folder, "summary.json").read_text())
+            for folder in ("python", "cli")
+        )
         assert without_paths(ours) == without_paths(theirs)
         for name in theirs["files"]:
-            ours, theirs = (Path(folder, name).read_text() for folder in ("python", "cli"))
+            ours, theirs = (
+                Path(folder, name).read_text() for folder in ("python", "cli")
+            )
             assert ours == theirs or name == "report.html", name
 
     return check
