@@ -1,5 +1,6 @@
 //! Each command's figures.
 
+pub(crate) mod design;
 pub(crate) mod detect;
 pub(crate) mod fit;
 pub(crate) mod forecast;

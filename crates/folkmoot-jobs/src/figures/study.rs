@@ -1,4 +1,6 @@
-//! The figures of `analyze`, `design` and `simulate`. Errors are means over the agents, as logs to base 10.
+//! The figures of `analyze`, `design` and `simulate`.
+//!
+//! Errors are means over the agents, as logs to base 10.
 
 use std::f64::consts::LN_10;
 
@@ -8,80 +10,79 @@ use folkmoot_report::{Axis, Chart, Figure, INK, Mark, PALETTE, Series, Trace, ba
 use super::only;
 use crate::study::{NamedPolicy, StudyRun};
 
-/// At most the nanoseconds that theory may take for a figure alone, over all runs.
-const WORK: f64 = 3e10;
+/// About the nanoseconds that theory may take for a figure alone, over all runs.
+const MAX_WORK: f64 = 3e10;
+/// The changes of the truth that a chart marks.
+const MAX_CHANGES: usize = 100;
 
 /// The log of the mean of numbers that are given as logs.
 pub(crate) fn log10_mean(logs: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
-    let (count, top) = (
-        logs.len() as f64,
-        logs.clone().fold(f64::NEG_INFINITY, f64::max),
-    );
-    if top.is_finite() {
-        top + (logs.map(|log| 10_f64.powf(log - top)).sum::<f64>() / count).log10()
-    } else {
-        top
+    let count = logs.len() as f64;
+    let largest = logs.clone().fold(f64::NEG_INFINITY, f64::max);
+    if !largest.is_finite() {
+        return largest;
     }
+    // In units of the largest, the terms that matter cannot underflow.
+    let total: f64 = logs.map(|log| 10_f64.powf(log - largest)).sum();
+    largest + (total / count).log10()
 }
 
-/// The theory's upper limit at each step that it was worked out for.
+/// The theory's upper limit at each step that it was worked out for, from each agent's curve.
 pub(crate) fn theory_curve(errors: &[Vec<StepError>]) -> Vec<(f64, f64)> {
-    let at = |index: usize| {
-        (
-            errors[0][index].step as f64,
-            log10_mean(errors.iter().map(|curve| curve[index].log_upper() / LN_10)),
-        )
+    let point = |index: usize| {
+        let step = errors[0][index].step as f64;
+        let by_agent = errors.iter().map(|curve| curve[index].log_upper() / LN_10);
+        (step, log10_mean(by_agent))
     };
-    (0..errors[0].len()).map(at).collect::<Trace>().points()
+    let thinned: Trace = (0..errors[0].len()).map(point).collect();
+    thinned.points()
 }
 
-/// The same, worked out now unless it would take long. It is one of `runs` such curves.
+/// The same, worked out now. It is one of `runs` such curves, and empty if they would take long.
 pub(crate) fn quick_theory(
     experiment: &Experiment,
     agents: &[usize],
     steps: &[u64],
     runs: usize,
 ) -> Vec<(f64, f64)> {
-    let affordable = experiment.work(steps.len()) * (agents.len() * runs) as f64 <= WORK;
-    affordable
-        .then(|| experiment.errors(agents, steps, &|| true).ok())
-        .flatten()
-        .map(|errors| theory_curve(&errors))
-        .unwrap_or_default()
+    let work = experiment.work(steps.len()) * (agents.len() * runs) as f64;
+    if work > MAX_WORK {
+        return Vec::new();
+    }
+    match experiment.errors(agents, steps, &|| true) {
+        Ok(errors) => theory_curve(&errors),
+        // A figure without its line is better than a command that fails.
+        Err(_) => Vec::new(),
+    }
 }
 
 /// What is known of one run's error.
 #[derive(Default)]
 pub(crate) struct Curves {
+    /// The theory's upper limit, by step.
     pub theory: Vec<(f64, f64)>,
-    /// The step, the error and its standard error.
-    pub simulated: Vec<(f64, f64, f64)>,
+    /// The simulated error at a few steps, which end with the last.
+    pub simulated: Vec<Dot>,
     /// The simulated error at every step, thinned. It is the line where theory would take too long.
     pub traced: Vec<(f64, f64)>,
 }
 
-impl Curves {
-    /// Two standard errors either side of each point.
-    fn dots(colour: &'static str, points: impl Iterator<Item = (f64, f64, f64)> + Clone) -> Series {
-        let end = |error: f64, spread: f64, side: f64| {
-            error
-                + (1.0 + side * 2.0 * 10_f64.powf(spread - error))
-                    .max(0.0)
-                    .log10()
-        };
-        let spread = points
-            .clone()
-            .map(|(_, error, spread)| (end(error, spread, -1.0), end(error, spread, 1.0)))
-            .collect();
-        Series {
-            spread,
-            ..Series::new(
-                "",
-                colour,
-                Mark::Dots,
-                points.map(|(at, error, _)| (at, error)),
-            )
-        }
+/// A simulated error.
+#[derive(Clone, Copy)]
+pub(crate) struct Dot {
+    /// Its place on the horizontal axis, which in [`Curves`] is the step.
+    pub at: f64,
+    pub log10_error: f64,
+    pub log10_standard_error: f64,
+}
+
+impl Dot {
+    /// The logs of the error less and plus two standard errors.
+    fn interval(&self) -> (f64, f64) {
+        // log(e ± 2s) = log e + log(1 ± 2s/e), which works for errors too small for an f64.
+        let relative = 2.0 * 10_f64.powf(self.log10_standard_error - self.log10_error);
+        let scaled_by = |factor: f64| self.log10_error + factor.max(0.0).log10();
+        (scaled_by(1.0 - relative), scaled_by(1.0 + relative))
     }
 }
 
@@ -91,6 +92,7 @@ pub(crate) struct StudyFigures<'a> {
     pub policies: &'a [NamedPolicy],
     /// Policies outermost, with the same number of runs for each.
     pub runs: &'a [StudyRun<'a>],
+    /// One for each run.
     pub curves: &'a [Curves],
     /// The log of an error to mark.
     pub target: Option<f64>,
@@ -98,168 +100,196 @@ pub(crate) struct StudyFigures<'a> {
 
 impl StudyFigures<'_> {
     pub fn figures(&self) -> Vec<Option<Figure>> {
-        let each = self.runs.len() / self.policies.len();
-        let shown = || {
-            self.runs
-                .chunks(each)
-                .zip(self.curves.chunks(each))
-                .take(PALETTE.len())
-                .enumerate()
+        let featured = self.featured_run();
+        vec![
+            self.steady_error(),
+            self.error_over_time(featured),
+            self.exponents(featured),
+        ]
+    }
+
+    fn runs_per_policy(&self) -> usize {
+        self.runs.len() / self.policies.len()
+    }
+
+    /// Which of each policy's runs to follow over time: the longest whose theory makes a line.
+    fn featured_run(&self) -> usize {
+        let merit = |&index: &usize| {
+            let points_of_a_line = self.curves[index].theory.len().min(2);
+            (points_of_a_line, self.runs[index].experiment.steps())
         };
-        let mark = |run: &StudyRun| {
-            if run.policy.check_doubly_stochastic().is_ok() {
-                Mark::Line
-            } else {
-                Mark::Dashed
-            }
+        (0..self.runs_per_policy()).max_by_key(merit).unwrap_or(0)
+    }
+
+    /// As many policies as there are colours.
+    fn shown(&self) -> Vec<ShownPolicy<'_>> {
+        let each = self.runs_per_policy();
+        let mut shown = Vec::new();
+        for (index, named) in self.policies.iter().take(PALETTE.len()).enumerate() {
+            let own = index * each..(index + 1) * each;
+            shown.push(ShownPolicy {
+                named,
+                colour: colour(index),
+                runs: &self.runs[own.clone()],
+                curves: &self.curves[own],
+            });
+        }
+        shown
+    }
+
+    fn steady_error(&self) -> Option<Figure> {
+        let mut series = Vec::new();
+        for policy in self.shown() {
+            series.extend(policy.steady_series());
+        }
+        if let Some(target) = self.target {
+            let level = series[0].points.iter().map(|&(at, _)| (at, target));
+            let line = Series::new("target for the worst agent", INK, Mark::Dashed, level);
+            series.push(line);
+        }
+        // One step size shows no trend.
+        if series.iter().all(|series| series.points.len() <= 1) {
+            return None;
+        }
+
+        let chart = Chart::new(
+            Axis::linear("1/δ"),
+            Axis::log10("steady error, mean over agents"),
+            series,
+        );
+        let has_theory = self.curves.iter().any(|curves| !curves.theory.is_empty());
+        let caption = self.caption(has_theory);
+        Figure::new(
+            "steady-error",
+            "Steady error against 1/δ",
+            &caption,
+            chart.svg(),
+        )
+    }
+
+    fn error_over_time(&self, featured: usize) -> Option<Figure> {
+        let mut series = Vec::new();
+        for policy in self.shown() {
+            series.extend(policy.series_over_time(featured));
+        }
+        let mut chart = Chart::new(
+            Axis::linear("step"),
+            Axis::log10("error, mean over agents"),
+            series,
+        );
+        let run = &self.runs[featured];
+        let changes = run.experiment.changes().take(MAX_CHANGES);
+        chart.events = changes.map(|step| step as f64).collect();
+
+        let title = match run.delta {
+            Some(delta) => format!("Error over time at δ = {delta}"),
+            None => "Error over time".to_owned(),
         };
-        let simulated = self
+        let has_theory = !self.curves[featured].theory.is_empty();
+        let mut caption = self.caption(has_theory);
+        if !chart.events.is_empty() {
+            caption.push_str(" Upright lines mark changes of the truth.");
+        }
+        Figure::new("error-over-time", &title, &caption, chart.svg())
+    }
+
+    fn exponents(&self, featured: usize) -> Option<Figure> {
+        let truth = self.runs[featured].experiment.last_stretch().truth;
+        let exponents = Exponents::new(self.population, truth);
+        let mut rows = Vec::new();
+        for ShownPolicy { named, colour, .. } in self.shown() {
+            let limiting = exponents.limiting(&named.policy.perron().shares);
+            rows.push((named.name.clone(), vec![(limiting.exponent.value, colour)]));
+        }
+
+        let ceiling = Some(("ceiling", exponents.ceiling()));
+        Figure::new(
+            "exponents",
+            "Exponents against the ceiling",
+            "The error falls as exp(−Φ/δ), so longer is better.",
+            bars("error exponent Φ", &rows, &[], ceiling),
+        )
+    }
+
+    /// What the marks on a chart of errors mean.
+    fn caption(&self, has_theory: bool) -> String {
+        let has_dots = self
             .curves
             .iter()
             .any(|curves| !curves.simulated.is_empty());
-        let key = |theory: bool| {
-            let marks = match (simulated, theory) {
-                (true, true) => {
-                    "Dots are simulated, with two standard errors; lines are the theory's upper limit."
-                }
-                (true, false) => {
-                    "This is simulated, and dots have two standard errors; `analyze` gives the theory."
-                }
-                (false, _) => "This is the theory's upper limit.",
-            };
-            format!(
-                "{marks} Solid lines are doubly stochastic policies, which often coincide.{}",
-                only(PALETTE.len(), self.policies.len(), "policies")
-            )
-        };
-
-        let steady = shown().flat_map(|(index, (runs, curves))| {
-            let mut points: Vec<_> = runs
-                .iter()
-                .zip(curves)
-                .filter_map(|(run, curves)| {
-                    Some((run.experiment.steady_from().and(run.delta)?.recip(), curves))
-                })
-                .collect();
-            points.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let theory = points
-                .iter()
-                .filter_map(|(at, curves)| Some((*at, curves.theory.last()?.1)));
-            let dots = points.iter().filter_map(|(at, curves)| {
-                curves
-                    .simulated
-                    .last()
-                    .map(|&(_, error, spread)| (*at, error, spread))
-            });
-            [
-                Series::new(runs[0].name, colour(index), mark(&runs[0]), theory),
-                Curves::dots(colour(index), dots),
-            ]
-        });
-        let mut steady = Chart::new(
-            Axis::linear("1/δ"),
-            Axis::log10("steady error, mean over agents"),
-            steady,
-        );
-        let span = steady.series[0].points.clone();
-        steady.series.extend(self.target.map(|target| {
-            Series::new(
-                "target for the worst agent",
-                INK,
-                Mark::Dashed,
-                span.iter().map(|point| (point.0, target)),
-            )
-        }));
-
-        let longest = (0..each)
-            .max_by_key(|&index| {
-                (
-                    self.curves[index].theory.len().min(2),
-                    self.runs[index].experiment.steps(),
-                )
-            })
-            .unwrap_or(0);
-        let run = &self.runs[longest];
-        let over_time = shown().flat_map(|(index, (runs, curves))| {
-            let Curves {
-                theory,
-                simulated,
-                traced,
-            } = &curves[longest];
-            let line = if theory.is_empty() { traced } else { theory }.clone();
-            [
-                Series::new(runs[0].name, colour(index), mark(&runs[0]), line),
-                Curves::dots(colour(index), simulated.iter().copied()),
-            ]
-        });
-        let over_time = Chart {
-            events: run
-                .experiment
-                .changes()
-                .take(100)
-                .map(|step| step as f64)
-                .collect(),
-            ..Chart::new(
-                Axis::linear("step"),
-                Axis::log10("error, mean over agents"),
-                over_time,
-            )
-        };
-        let title = run.delta.map_or("Error over time".to_owned(), |delta| {
-            format!("Error over time at δ = {delta}")
-        });
-        let changes = if over_time.events.is_empty() {
-            ""
+        let marks = if !has_dots {
+            "This is the theory's upper limit."
+        } else if has_theory {
+            "Dots are simulated, with two standard errors; lines are the theory's upper limit."
         } else {
-            " Upright lines mark changes of the truth."
+            "This is simulated, and dots have two standard errors; `analyze` gives the theory."
         };
+        let left_out = only(PALETTE.len(), self.policies.len(), "policies");
+        format!(
+            "{marks} Solid lines are doubly stochastic policies, which often coincide.{left_out}"
+        )
+    }
+}
 
-        let exponents = Exponents::new(self.population, run.experiment.last_stretch().truth);
-        let bar = |(index, named): (usize, &NamedPolicy)| {
-            (
-                named.name.clone(),
-                vec![(
-                    exponents
-                        .limiting(&named.policy.perron().shares)
-                        .exponent
-                        .value,
-                    colour(index),
-                )],
-            )
+/// One policy's part of a chart.
+struct ShownPolicy<'a> {
+    named: &'a NamedPolicy,
+    colour: &'static str,
+    runs: &'a [StudyRun<'a>],
+    curves: &'a [Curves],
+}
+
+impl ShownPolicy<'_> {
+    /// The line and the dots of the last error of each steady run, against 1/δ.
+    fn steady_series(&self) -> [Series; 2] {
+        let mut steady = Vec::new();
+        for (run, curves) in self.runs.iter().zip(self.curves) {
+            if let Some(delta) = run.delta
+                && run.experiment.steady_from().is_some()
+            {
+                steady.push((delta.recip(), curves));
+            }
+        }
+        steady.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+
+        let mut line = Vec::new();
+        let mut dots = Vec::new();
+        for (at, curves) in steady {
+            if let Some(&(_, log10_error)) = curves.theory.last() {
+                line.push((at, log10_error));
+            }
+            if let Some(&last) = curves.simulated.last() {
+                dots.push(Dot { at, ..last });
+            }
+        }
+        [self.line(&line), self.dots(&dots)]
+    }
+
+    /// The line and the dots of one run, against the step.
+    fn series_over_time(&self, run: usize) -> [Series; 2] {
+        let curves = &self.curves[run];
+        let line = if curves.theory.is_empty() {
+            &curves.traced
+        } else {
+            &curves.theory
         };
-        let rows: Vec<_> = self
-            .policies
-            .iter()
-            .take(PALETTE.len())
-            .enumerate()
-            .map(bar)
-            .collect();
-        vec![
-            Figure::new(
-                "steady-error",
-                "Steady error against 1/δ",
-                &key(self.curves.iter().any(|curves| !curves.theory.is_empty())),
-                steady
-                    .svg()
-                    .filter(|_| steady.series.iter().any(|series| series.points.len() > 1)),
-            ),
-            Figure::new(
-                "error-over-time",
-                &title,
-                &(key(!self.curves[longest].theory.is_empty()) + changes),
-                over_time.svg(),
-            ),
-            Figure::new(
-                "exponents",
-                "Exponents against the ceiling",
-                "The error falls as exp(−Φ/δ), so longer is better.",
-                bars(
-                    "error exponent Φ",
-                    &rows,
-                    &[],
-                    Some(("ceiling", exponents.ceiling())),
-                ),
-            ),
-        ]
+        [self.line(line), self.dots(&curves.simulated)]
+    }
+
+    fn line(&self, points: &[(f64, f64)]) -> Series {
+        let mark = if self.named.policy.check_doubly_stochastic().is_ok() {
+            Mark::Line
+        } else {
+            Mark::Dashed
+        };
+        Series::new(&self.named.name, self.colour, mark, points.iter().copied())
+    }
+
+    fn dots(&self, dots: &[Dot]) -> Series {
+        let points = dots.iter().map(|dot| (dot.at, dot.log10_error));
+        // The line of the same colour has the name in the legend.
+        let mut series = Series::new("", self.colour, Mark::Dots, points);
+        series.spread = dots.iter().map(Dot::interval).collect();
+        series
     }
 }

@@ -13,7 +13,7 @@ use super::threads::on_threads;
 use super::workers::{Order, Workers};
 use super::{plain, rare};
 use crate::context::Context;
-use crate::figures::study::{Curves, StudyFigures, log10_mean, quick_theory};
+use crate::figures::study::{Curves, Dot, StudyFigures, log10_mean, quick_theory};
 use crate::run::Run;
 use crate::study::{NamedPolicy, OpenStudy};
 use crate::summary::Summary;
@@ -129,11 +129,11 @@ fn figures(
         };
         curves.theory = quick_theory(&run.experiment, simulation.agents, &steps, policies.len());
 
-        let error = log10_mean(result.log10_error.iter().copied());
-        let standard_error = log10_mean(result.log10_standard_error.iter().copied());
-        curves
-            .simulated
-            .push((result.steps as f64, error, standard_error));
+        curves.simulated.push(Dot {
+            at: result.steps as f64,
+            log10_error: log10_mean(result.log10_error.iter().copied()),
+            log10_standard_error: log10_mean(result.log10_standard_error.iter().copied()),
+        });
     }
 
     let study = StudyFigures {

@@ -10,7 +10,7 @@ use folkmoot_report::Trace;
 
 use super::results::{PlainDetail, RunResult};
 use super::simulation::{Estimates, Estimator, Simulation};
-use crate::figures::study::Curves;
+use crate::figures::study::{Curves, Dot};
 use crate::phrases::probability;
 use crate::run::Run;
 use crate::study::StudyRun;
@@ -151,9 +151,11 @@ fn mean_curves(counts: &Counts, steps: u64, agents: usize) -> Curves {
 
     let mut simulated = Vec::new();
     for step in (1..steps).step_by(steps.div_ceil(MAX_DOTS) as usize) {
-        let error = log10_mean(step, |found| found.error);
-        let standard_error = log10_mean(step, |found| found.standard_error);
-        simulated.push((step as f64, error, standard_error));
+        simulated.push(Dot {
+            at: step as f64,
+            log10_error: log10_mean(step, |found| found.error),
+            log10_standard_error: log10_mean(step, |found| found.standard_error),
+        });
     }
 
     Curves {

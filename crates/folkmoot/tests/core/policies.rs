@@ -83,7 +83,8 @@ fn mixing_rates_match_closed_forms_at_every_solver_size() {
 
 #[test]
 fn hypercubes_exercise_the_iterative_solvers() {
-    // With self-weight s, the d-cube's eigenvalues run from 1 down to 2s − 1 in steps of 2(1 − s)/d.
+    // With self-weight s, the d-cube's eigenvalues run from 1 down to 2s − 1, in steps of
+    // 2(1 − s)/d.
     let cube = |keep: f64| {
         let links = (0..4096)
             .flat_map(|k| (0..12).map(move |bit| (k ^ (1 << bit), k, (1.0 - keep) / 12.0)));
