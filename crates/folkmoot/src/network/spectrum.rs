@@ -106,7 +106,7 @@ fn weight_given_to_others(by_listener: &SparseMatrix) -> Vec<f64> {
 
 /// I − S, where s\[l,k\] = √(a\[l,k\] a\[k,l\]).
 fn symmetric_laplacian(by_listener: &SparseMatrix, diagonal: &[f64]) -> SparseMatrix {
-    let mut entries = Vec::new();
+    let mut entries = Vec::with_capacity(by_listener.stored());
     for (to, from, weight) in by_listener.entries() {
         if from != to {
             let geometric_mean = (weight * by_listener.get(from, to)).sqrt();
