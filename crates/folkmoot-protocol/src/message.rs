@@ -56,7 +56,7 @@ pub enum Body {
     Leaving { round: u64 },
     /// The sender needs nothing more up to this round.
     Released { round: u64 },
-    /// To the mixer: the forecast of the sender's expert unless it sleeps, and the sender's weights.
+    /// To the mixer: the sender's weights, and its expert's forecast unless that sleeps.
     Offer {
         round: u64,
         forecast: Option<f64>,

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::fleet::*;
 use crate::support::*;
@@ -11,81 +11,66 @@ const SENSORS: [&str; 6] = [
     "gyro_z", "gyro_y", "gyro_x", "accel_z", "accel_y", "accel_x",
 ];
 
+/// Checks that a sensor's folder has one key, which is its own, and its own part of the model.
+fn assert_holds_only_its_own(sandbox: &Sandbox, sensor: &str, authority_key: &String) {
+    let folder = sandbox.path(&format!("d/agents/{sensor}"));
+    let mut files = Vec::new();
+    for file in folder.read_dir().unwrap() {
+        files.push(std::fs::read_to_string(file.unwrap().path()).unwrap());
+    }
+    assert_eq!(files.len(), 5);
+    assert_eq!(files.concat().matches("BEGIN PRIVATE KEY").count(), 1);
+    assert!(!files.contains(authority_key));
+
+    let key = folder.join("agent.key").metadata().unwrap();
+    assert_eq!(key.permissions().mode() & 0o777, 0o600);
+
+    let model = sandbox.read(&format!("d/agents/{sensor}/model.toml"));
+    for other in SENSORS {
+        assert_eq!(model.contains(other), other == sensor);
+    }
+}
+
 #[test]
 fn deployed_sensors_hold_only_their_own_part_and_decide_as_recorded() {
     let sandbox = Sandbox::new();
     hosts(&sandbox, &SENSORS);
     sandbox.printed("fit examples/smart-watch/train.csv --label activity --out m");
-    let deploy = "deploy detect --model m/model.toml --graph ring --addresses hosts.csv --period 100ms --deadline none --out d";
+    let deploy = "deploy detect --model m/model.toml --graph ring --addresses hosts.csv \
+                  --period 100ms --deadline none --out d";
     sandbox.printed(deploy);
-    let authority = sandbox.read("d/authority/authority.key");
+
+    let authority_key = sandbox.read("d/authority/authority.key");
     sandbox.assert_refused(deploy, "no key is ever overwritten");
-    assert_eq!(sandbox.read("d/authority/authority.key"), authority);
+    assert_eq!(sandbox.read("d/authority/authority.key"), authority_key);
     for sensor in SENSORS {
-        let folder = sandbox.path(&format!("d/agents/{sensor}"));
-        let files: Vec<_> = folder
-            .read_dir()
-            .unwrap()
-            .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
-            .collect();
-        assert_eq!(
-            (
-                files.len(),
-                files.concat().matches("BEGIN PRIVATE KEY").count()
-            ),
-            (5, 1)
-        );
-        assert!(!files.contains(&authority));
-        assert_eq!(
-            folder
-                .join("agent.key")
-                .metadata()
-                .unwrap()
-                .permissions()
-                .mode()
-                & 0o777,
-            0o600
-        );
-        let model = sandbox.read(&format!("d/agents/{sensor}/model.toml"));
-        assert!(
-            SENSORS
-                .iter()
-                .all(|other| model.contains(other) == (*other == sensor))
-        );
+        assert_holds_only_its_own(&sandbox, sensor, &authority_key);
     }
 
-    let rows: String = sandbox
-        .read("examples/smart-watch/test.csv")
-        .split_inclusive('\n')
-        .take(201)
-        .collect();
+    let table = sandbox.read("examples/smart-watch/test.csv");
+    let rows: String = table.split_inclusive('\n').take(201).collect();
     sandbox.write("t.csv", &rows);
     sandbox.printed("detect t.csv --model m/model.toml --graph ring --beliefs --out r");
+
     let mut agents = SENSORS.map(|sensor| Running::start(&sandbox, &format!("d/agents/{sensor}")));
-    agents
-        .iter_mut()
-        .for_each(|agent| (agent.feed(&rows), drop(agent.child.stdin.take())).0);
+    for agent in &mut agents {
+        agent.feed(&rows);
+        agent.close_input();
+    }
     for (agent, sensor) in agents.iter_mut().zip(SENSORS) {
         assert!(agent.finish().success());
-        let beliefs: Vec<f64> = agent
-            .lines()
-            .iter()
-            .map(|line| number(&line["log_beliefs"]["walking"]))
-            .collect();
-        assert_eq!(
-            beliefs,
-            sandbox.column("r/beliefs.csv", &format!("{sensor}:walking"))
-        );
+        let belief = |line: &Value| number(&line["log_beliefs"]["walking"]);
+        let live: Vec<f64> = agent.lines().iter().map(belief).collect();
+        let recorded = sandbox.column("r/beliefs.csv", &format!("{sensor}:walking"));
+        assert_eq!(live, recorded);
     }
 }
 
 #[test]
 fn bad_deployments_are_refused_before_anything_is_written() {
     let sandbox = Sandbox::new();
-    let (detect, forecast) = (
-        "deploy detect --hypotheses x,y --addresses h.csv",
-        "deploy forecast --addresses h.csv --mixer m:1",
-    );
+    let detect = "deploy detect --hypotheses x,y --addresses h.csv";
+    let forecast = "deploy forecast --addresses h.csv --mixer m:1";
     for (rows, arguments, message) in [
         (
             "a,h:1\nb,h:1",
@@ -118,20 +103,34 @@ fn bad_deployments_are_refused_before_anything_is_written() {
         sandbox.assert_refused(arguments, message);
         assert!(!sandbox.path("results").exists());
     }
-    sandbox.write(
-        "h.csv",
-        "agent,address\n../up,h:1\n___UP,[::1]:2\n-温度,h:3\n",
-    );
-    let folders = sandbox.summary(detect)["agents"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|agent| agent["folder"].clone())
-        .collect::<Vec<_>>();
-    assert_eq!(
-        folders,
-        ["___up", "___UP-2", "___"].map(|name| json!(format!("results/deploy/agents/{name}")))
-    );
+}
+
+#[test]
+fn an_agents_name_cannot_lead_out_of_the_deployment() {
+    let sandbox = Sandbox::new();
+    let table = "agent,address\n../up,h:1\n___UP,[::1]:2\n-温度,h:3\n";
+    sandbox.write("h.csv", table);
+    let summary = sandbox.summary("deploy detect --hypotheses x,y --addresses h.csv");
+
+    let agents = summary["agents"].as_array().unwrap();
+    assert_eq!(agents.len(), 3);
+    for (agent, folder) in agents.iter().zip(["___up", "___UP-2", "___"]) {
+        assert_eq!(agent["folder"], format!("results/deploy/agents/{folder}"));
+    }
+}
+
+#[test]
+fn a_setting_that_was_edited_into_agent_toml_is_named_by_its_key() {
+    let sandbox = Sandbox::new();
+    let host = hosts(&sandbox, &NAMES[..1]);
+    sandbox.printed(&format!(
+        "deploy forecast --addresses hosts.csv --mixer {host}:7400 --rule hedge \
+         --deadline none --out d"
+    ));
+    edit_config(&sandbox, "a", "deadline = \"none\"", "deadline = \"1s\"");
+
+    sandbox.assert_refused("agent d/agents/a", "agent.toml: under `signal = \"loss\"`");
+    sandbox.assert_refused("agent d/agents/a", "or `deadline = \"none\"`");
 }
 
 #[test]
@@ -141,56 +140,57 @@ fn renewal_needs_no_agents_key_and_old_and_new_certificates_work_together() {
     sandbox.printed(
         "deploy detect --hypotheses x,y --addresses hosts.csv --days 1 --deadline none --out d",
     );
-    let [key, old] =
-        ["a/agent.key", "b/agent.pem"].map(|file| sandbox.read(&format!("d/agents/{file}")));
+    let key_of_a = sandbox.read("d/agents/a/agent.key");
+    let old_certificate_of_b = sandbox.read("d/agents/b/agent.pem");
+
     std::fs::remove_file(sandbox.path("d/agents/a/agent.key")).unwrap();
     sandbox.printed("deploy renew d");
-    sandbox.write("d/agents/a/agent.key", key);
-    sandbox.write("d/agents/b/agent.pem", old);
-    let mut agents = ["a", "b"].map(|name| Running::start(&sandbox, &format!("d/agents/{name}")));
-    agents
-        .iter_mut()
-        .for_each(|agent| agent.feed("{\"round\": 1}\n"));
-    assert_eq!(agents[0].line(1)["heard"], json!(["b"]));
-    assert_eq!(
-        agents
-            .each_ref()
-            .map(|agent| agent.said().contains("expires in 1 day")),
-        [false, true]
-    );
+    sandbox.write("d/agents/a/agent.key", key_of_a);
+    sandbox.write("d/agents/b/agent.pem", old_certificate_of_b);
+
+    let mut a = Running::start(&sandbox, "d/agents/a");
+    let mut b = Running::start(&sandbox, "d/agents/b");
+    a.feed("{\"round\": 1}\n");
+    b.feed("{\"round\": 1}\n");
+    assert_eq!(a.line(1)["heard"], json!(["b"]));
+    assert!(!a.said().contains("expires in 1 day"));
+    assert!(b.said().contains("expires in 1 day"));
+}
+
+/// A line's round, whether it had a reading, and its log-belief ratio to nine places.
+fn round_reading_and_ratio(line: &Value) -> Value {
+    let beliefs = &line["log_beliefs"];
+    let ratio = number(&beliefs["wet"]) - number(&beliefs["dry"]);
+    json!([line["round"], line["reading"], (1e9 * ratio).round() / 1e9])
 }
 
 #[test]
 fn rows_are_read_as_people_send_them() {
-    for input in [
-        "round,dry,wet\n1,0,-1.5\n2,,\n4,-2.5,0\n",
-        "\u{feff}Pump 7\r\n\r\nRound;note;\"a:dry\";a:wet\r\n1;\"x;y\";0;-1,5\r\n2;;NA;\r\nRound;note;\"a:dry\";a:wet\r\n4,0;;-2,5;0",
-        "{\"round\":1,\"dry\":0,\"wet\":-1.5,\"more\":[NaN,\"\\\"NaN\"]}\n{\"round\":\"2\",\"dry\":null,\"wet\":-Infinity}\n\n {\"wet\":0,\"dry\":\"-2.5\",\"round\":4.0}",
-    ] {
+    let plain = "round,dry,wet\n1,0,-1.5\n2,,\n4,-2.5,0\n";
+    let spreadsheet = "\u{feff}Pump 7\r\n\r\n\
+                       Round;note;\"a:dry\";a:wet\r\n\
+                       1;\"x;y\";0;-1,5\r\n\
+                       2;;NA;\r\n\
+                       Round;note;\"a:dry\";a:wet\r\n\
+                       4,0;;-2,5;0";
+    let python = r#"{"round":1,"dry":0,"wet":-1.5,"more":[NaN,"\"NaN"]}
+{"round":"2","dry":null,"wet":-Infinity}
+
+ {"wet":0,"dry":"-2.5","round":4.0}"#;
+    let expected = json!([
+        [1, true, -1.5],
+        [2, false, 0.0],
+        [3, false, 0.0],
+        [4, true, 2.5]
+    ]);
+
+    for input in [plain, spreadsheet, python] {
         let sandbox = alone("");
         let mut agent = Running::start(&sandbox, "d/agents/a");
         agent.feed(input);
         assert!(agent.finish().success(), "{input}");
-        let ratio = |line: &serde_json::Value| {
-            (1e9 * (number(&line["log_beliefs"]["wet"]) - number(&line["log_beliefs"]["dry"])))
-                .round()
-                / 1e9
-        };
-        let lines: Vec<_> = agent
-            .lines()
-            .iter()
-            .map(|line| json!([line["round"], line["reading"], ratio(line)]))
-            .collect();
-        assert_eq!(
-            json!(lines),
-            json!([
-                [1, true, -1.5],
-                [2, false, 0.0],
-                [3, false, 0.0],
-                [4, true, 2.5]
-            ]),
-            "{input}"
-        );
+        let found: Value = agent.lines().iter().map(round_reading_and_ratio).collect();
+        assert_eq!(found, expected, "{input}");
     }
 }
 
@@ -212,7 +212,8 @@ fn a_bad_line_is_named_and_costs_only_itself() {
         "{{\"round\":1}}\n{}\n{{\"round\":2}}\n{{\"round\":1}}\n",
         bad.join("\n")
     ));
-    assert_eq!((agent.finish().code(), agent.lines().len()), (Some(2), 2));
+    assert_eq!(agent.finish().code(), Some(2));
+    assert_eq!(agent.lines().len(), 2);
     for message in [
         "line 2: it is not JSON",
         "line 3: it has no `round`",
@@ -226,16 +227,19 @@ fn a_bad_line_is_named_and_costs_only_itself() {
     ] {
         assert!(agent.said().contains(message), "{message}");
     }
+}
+
+#[test]
+fn a_bad_header_stops_the_agent() {
+    let sandbox = alone("");
     for (input, message) in [
         ("round,dry\n", "no column `a:wet` or `wet`"),
         ("1,0,1\n", "no header names a column `round`"),
     ] {
         let mut agent = Running::start(&sandbox, "d/agents/a");
         agent.feed(input);
-        assert!(
-            agent.finish().code() == Some(2) && agent.said().contains(message),
-            "{message}"
-        );
+        assert_eq!(agent.finish().code(), Some(2), "{message}");
+        assert!(agent.said().contains(message), "{message}");
     }
 }
 
@@ -245,10 +249,8 @@ fn likely_mistakes_are_pointed_out() {
     let mut agent = Running::start(&sandbox, "d/agents/a");
     agent.feed("y\":0}\n{\"time\":20260301}\n{\"time\":\"2020-01-01\",\"dry\":0,\"wett\":1}\n");
     agent.feed("{\"time\":\"2020-01-01 10:30\",\"dry\":0,\"wet\":1,\"damp\":1}\n");
-    assert_eq!(
-        (agent.finish().code(), &agent.lines()[0]["time"]),
-        (Some(2), &json!("2020-01-01T10:00:00Z"))
-    );
+    assert_eq!(agent.finish().code(), Some(2));
+    assert_eq!(agent.lines()[0]["time"], "2020-01-01T10:00:00Z");
     for message in [
         "above the first row",
         "`20260301` is not a time",
@@ -258,12 +260,8 @@ fn likely_mistakes_are_pointed_out() {
     ] {
         assert!(agent.said().contains(message), "{message}");
     }
-    sandbox.write(
-        "d/agents/a/agent.toml",
-        sandbox
-            .read("d/agents/a/agent.toml")
-            .replace("\"dry\", \"wet\"", "\"wet\", \"dry\""),
-    );
+
+    edit_config(&sandbox, "a", "\"dry\", \"wet\"", "\"wet\", \"dry\"");
     sandbox.assert_refused("agent d/agents/a", "restore agent.toml");
     sandbox.assert_refused("agent d", "name one agent's folder");
 }
@@ -273,27 +271,23 @@ fn with_a_period_agents_line_up_and_a_silent_sensor_still_takes_part() {
     let sandbox = Sandbox::new();
     hosts(&sandbox, &NAMES[..2]);
     sandbox.printed(
-        "deploy detect --hypotheses dry,wet --addresses hosts.csv --period 200ms --deadline 5s --out d",
+        "deploy detect --hypotheses dry,wet --addresses hosts.csv --period 200ms \
+         --deadline 5s --out d",
     );
     let silent = Running::start(&sandbox, "d/agents/a");
     silent.wait_to_say("is not connected");
+
     let mut reading = Running::start(&sandbox, "d/agents/b");
+    let says_wet = |line: &Value| line["decision"] == "wet";
     wait_until("the silent agent has heard of the rain", || {
         let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
         reading.feed(&format!("{{\"time\": {now}, \"dry\": -3, \"wet\": 0}}\n"));
-        silent.lines().iter().any(|line| line["decision"] == "wet")
+        silent.lines().iter().any(says_wet)
     });
-    let line = silent
-        .lines()
-        .into_iter()
-        .find(|line| line["decision"] == "wet")
-        .unwrap();
-    assert_eq!(
-        (&line["reading"], &line["heard"]),
-        (&json!(false), &json!(["b"]))
-    );
-    assert_eq!(
-        reading.line(line["round"].as_u64().unwrap())["time"],
-        line["time"]
-    );
+
+    let line = silent.lines().into_iter().find(says_wet).unwrap();
+    assert_eq!(line["reading"], false);
+    assert_eq!(line["heard"], json!(["b"]));
+    let round = line["round"].as_u64().unwrap();
+    assert_eq!(reading.line(round)["time"], line["time"]);
 }

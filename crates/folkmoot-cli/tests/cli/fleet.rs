@@ -1,4 +1,5 @@
-//! Deployed agents as real processes. Each test has a loopback address of its own, so ports never clash.
+//! Deployed agents as real processes. Each test has a loopback address of its own, so ports never
+//! clash.
 
 use std::fs::File;
 use std::io::Write;
@@ -27,33 +28,29 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 pub fn signal(id: u32, name: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -{name} {id}")])
-            .status()
-            .unwrap()
-            .success()
-    );
+    shell(&format!("kill -{name} {id}"));
+}
+
+/// Runs a line of shell, which must succeed.
+pub fn shell(line: &str) {
+    let status = Command::new("sh").args(["-ec", line]).status().unwrap();
+    assert!(status.success(), "{line}");
 }
 
 /// Writes `hosts.csv` for some agents, and returns their host.
 pub fn hosts(sandbox: &Sandbox, names: &[&str]) -> String {
-    static NEXT: AtomicU8 = AtomicU8::new(1);
+    static NEXT_TEST: AtomicU8 = AtomicU8::new(1);
+    let test = NEXT_TEST.fetch_add(1, Ordering::Relaxed);
+    // The process's id keeps runs apart, and an odd second byte keeps clear of 127.0.x.x.
     let [_, _, high, low] = std::process::id().to_be_bytes();
-    let host = format!(
-        "127.{}.{low}.{}",
-        high | 1,
-        NEXT.fetch_add(1, Ordering::Relaxed)
-    );
+    let host = format!("127.{}.{low}.{test}", high | 1);
     TcpListener::bind(format!("{host}:{FIRST_PORT}")).expect("the address is taken");
-    let rows = names
-        .iter()
-        .zip(FIRST_PORT..)
-        .map(|(name, port)| format!("{name},{host}:{port}\n"));
-    sandbox.write(
-        "hosts.csv",
-        format!("agent,address\n{}", rows.collect::<String>()),
-    );
+
+    let mut table = "agent,address\n".to_owned();
+    for (name, port) in names.iter().zip(FIRST_PORT..) {
+        table += &format!("{name},{host}:{port}\n");
+    }
+    sandbox.write("hosts.csv", table);
     host
 }
 
@@ -67,7 +64,17 @@ pub fn alone(flags: &str) -> Sandbox {
     sandbox
 }
 
-/// An agent that is killed when this is dropped. What it writes is added to files named after its folder.
+/// Replaces some text in the `agent.toml` of an agent of the deployment `d`.
+#[track_caller]
+pub fn edit_config(sandbox: &Sandbox, agent: &str, old: &str, new: &str) {
+    let path = format!("d/agents/{agent}/agent.toml");
+    let text = sandbox.read(&path);
+    assert!(text.contains(old), "{text}");
+    sandbox.write(&path, text.replace(old, new));
+}
+
+/// An agent that is killed when this is dropped. What it writes is added to the files `FOLDER.out`
+/// and `FOLDER.err`.
 pub struct Running<'a> {
     sandbox: &'a Sandbox,
     folder: String,
@@ -77,10 +84,11 @@ pub struct Running<'a> {
 impl<'a> Running<'a> {
     pub fn start(sandbox: &'a Sandbox, folder: &str) -> Self {
         let log = |kind: &str| {
+            let path = sandbox.path(&format!("{folder}.{kind}"));
             File::options()
                 .create(true)
                 .append(true)
-                .open(sandbox.path(&format!("{folder}.{kind}")))
+                .open(path)
                 .unwrap()
         };
         let child = sandbox
@@ -97,12 +105,12 @@ impl<'a> Running<'a> {
     }
 
     pub fn feed(&mut self, text: &str) {
-        self.child
-            .stdin
-            .as_mut()
-            .unwrap()
-            .write_all(text.as_bytes())
-            .unwrap();
+        let input = self.child.stdin.as_mut().unwrap();
+        input.write_all(text.as_bytes()).unwrap();
+    }
+
+    pub fn close_input(&mut self) {
+        self.child.stdin = None;
     }
 
     /// The whole lines so far.
@@ -114,6 +122,7 @@ impl<'a> Running<'a> {
             .collect()
     }
 
+    /// Waits for the first line of a round.
     #[track_caller]
     pub fn line(&self, round: u64) -> Value {
         let find = || self.lines().into_iter().find(|line| line["round"] == round);
@@ -123,6 +132,7 @@ impl<'a> Running<'a> {
         find().unwrap()
     }
 
+    /// Its standard error so far.
     pub fn said(&self) -> String {
         self.sandbox.read(&format!("{}.err", self.folder))
     }
@@ -143,7 +153,7 @@ impl<'a> Running<'a> {
     /// Closes its input, and waits for it to end.
     #[track_caller]
     pub fn finish(&mut self) -> ExitStatus {
-        drop(self.child.stdin.take());
+        self.close_input();
         wait_until(&format!("{} ended", self.folder), || {
             self.child.try_wait().unwrap().is_some()
         });

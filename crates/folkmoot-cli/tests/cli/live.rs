@@ -5,26 +5,24 @@ use crate::support::*;
 /// Runs a job both ways, and compares every cell of these files: numbers to 1e-9, and text exactly.
 #[track_caller]
 fn assert_same_live(sandbox: &Sandbox, arguments: &str, files: &[&str]) {
-    let [recorded, live] = ["--out recorded", "--out live --live"]
-        .map(|how| sandbox.summary(&format!("{arguments} {how}")));
-    assert_eq!(
-        (&recorded["files"], &recorded["headline"], &recorded["wild"]),
-        (&live["files"], &live["headline"], &live["wild"])
-    );
+    let recorded = sandbox.summary(&format!("{arguments} --out recorded"));
+    let live = sandbox.summary(&format!("{arguments} --out live --live"));
+    for key in ["files", "headline", "wild"] {
+        assert_eq!(recorded[key], live[key]);
+    }
+
     for file in files {
-        let [recorded, live] =
-            ["recorded", "live"].map(|folder| sandbox.rows(&format!("{folder}/{file}")).concat());
+        let recorded = sandbox.rows(&format!("recorded/{file}")).concat();
+        let live = sandbox.rows(&format!("live/{file}")).concat();
         assert_eq!(recorded.len(), live.len());
-        for (recorded, live) in recorded
-            .iter()
-            .zip(&live)
-            .filter(|(recorded, live)| recorded != live)
-        {
-            let [recorded, live] = [recorded, live].map(|cell| cell.parse::<f64>().unwrap());
-            assert!(
-                (recorded - live).abs() <= 1e-9,
-                "{arguments}: {file} has {live}, not {recorded}"
-            );
+        for (recorded, live) in recorded.iter().zip(&live) {
+            if recorded != live {
+                let gap = recorded.parse::<f64>().unwrap() - live.parse::<f64>().unwrap();
+                assert!(
+                    gap.abs() <= 1e-9,
+                    "{arguments}: {file} has {live}, not {recorded}"
+                );
+            }
         }
     }
 }
@@ -34,28 +32,33 @@ const FORECASTS: &[&str] = &["forecasts.csv", "weights.csv"];
 
 /// A table of scattered numbers, a tenth of them missing.
 fn scattered(header: Vec<String>, rows: usize) -> Vec<Vec<String>> {
-    let cell = |index: usize| ((index * index) as f64).sin() * 1e4 % 1.0;
-    let text = |index: usize| {
-        if cell(index).abs() < 0.1 {
-            String::new()
-        } else {
-            (3.0 * cell(index)).to_string()
-        }
-    };
-    let row = |row: usize| {
-        (0..header.len())
-            .map(|column| text(row * header.len() + column))
-            .collect()
-    };
-    [header.clone()]
-        .into_iter()
-        .chain((0..rows).map(row))
-        .collect()
+    let width = header.len();
+    let mut table = vec![header];
+    for row in 0..rows {
+        let indices = row * width..(row + 1) * width;
+        table.push(indices.map(scattered_cell).collect());
+    }
+    table
+}
+
+fn scattered_cell(index: usize) -> String {
+    // The later digits of a sine pass for random ones.
+    let fraction = ((index * index) as f64).sin() * 1e4 % 1.0;
+    if fraction.abs() < 0.1 {
+        String::new()
+    } else {
+        (3.0 * fraction).to_string()
+    }
+}
+
+fn numbered_columns(count: usize) -> Vec<String> {
+    (0..count).map(|column| format!("x{column}")).collect()
 }
 
 #[test]
 fn the_examples_give_the_recorded_results() {
-    let (sandbox, watch) = (Sandbox::new(), "examples/smart-watch");
+    let sandbox = Sandbox::new();
+    let watch = "examples/smart-watch";
     let detect = format!(
         "detect {watch}/test.csv --train {watch}/train.csv --label activity --graph ring --beliefs"
     );
@@ -65,7 +68,8 @@ fn the_examples_give_the_recorded_results() {
         "forecast examples/polls/approval.csv --outcome average --graph ring",
         FORECASTS,
     );
-    let paper = "--outcome outcome --graph star --weights laplacian --rule hedge --loss absolute --loss-bound 1 --horizon 2000";
+    let paper = "--outcome outcome --graph star --weights laplacian --rule hedge \
+                 --loss absolute --loss-bound 1 --horizon 2000";
     assert_same_live(
         &sandbox,
         &format!("forecast examples/ten-experts/rounds.csv {paper}"),
@@ -76,12 +80,8 @@ fn the_examples_give_the_recorded_results() {
 #[test]
 fn so_do_32_processes() {
     let sandbox = Sandbox::new();
-    let mut evidence = scattered(
-        (0..96)
-            .map(|column| format!("s{}:h{}", column / 3, column % 3))
-            .collect(),
-        60,
-    );
+    let name = |column: usize| format!("s{}:h{}", column / 3, column % 3);
+    let mut evidence = scattered((0..96).map(name).collect(), 60);
     evidence[5][0] = "-inf".into();
     sandbox.write_rows("evidence.csv", &evidence);
     assert_same_live(
@@ -89,10 +89,8 @@ fn so_do_32_processes() {
         "detect evidence.csv --evidence --graph ring --directed --beliefs",
         DECISIONS,
     );
-    sandbox.write_rows(
-        "experts.csv",
-        &scattered((0..33).map(|column| format!("x{column}")).collect(), 60),
-    );
+
+    sandbox.write_rows("experts.csv", &scattered(numbered_columns(33), 60));
     assert_same_live(
         &sandbox,
         "forecast experts.csv --outcome x32 --graph grid",
@@ -101,17 +99,19 @@ fn so_do_32_processes() {
 }
 
 #[test]
-fn so_do_late_outcomes_wild_values_and_awkward_names() {
+fn so_do_late_outcomes_outliers_and_awkward_names() {
     let sandbox = Sandbox::new();
-    let mut rows = scattered(
-        ["round", "outcome", "forecast", "y", "wait"]
-            .map(Into::into)
-            .into(),
-        80,
-    );
-    (1..=80).for_each(|row| rows[row][4] = (row * 7 % 13).to_string());
-    (rows[40][0], rows[40][3]) = ("1e6".into(), "1".into());
+    // Three experts are named as the fields of an agent's rows are.
+    let header = ["round", "outcome", "forecast", "y", "wait"];
+    let mut rows = scattered(header.map(Into::into).into(), 80);
+    for (number, row) in rows.iter_mut().enumerate().skip(1) {
+        row[4] = (number * 7 % 13).to_string();
+    }
+    // In one round an expert is far off, and in another all sleep.
+    rows[40][0] = "1e6".into();
+    rows[40][3] = "1".into();
     rows[50][..3].fill(String::new());
+
     sandbox.write_rows("t.csv", &rows);
     assert_same_live(
         &sandbox,
@@ -123,19 +123,15 @@ fn so_do_late_outcomes_wild_values_and_awkward_names() {
 
 #[test]
 fn what_cannot_run_live_is_refused() {
-    let (sandbox, polls) = (
-        Sandbox::new(),
-        "forecast examples/polls/monday.csv --outcome average --live",
-    );
+    let sandbox = Sandbox::new();
+    let polls = "forecast examples/polls/monday.csv --outcome average --live";
     sandbox.assert_refused(polls, "--live needs a --graph");
     sandbox.assert_refused(
         &format!("{polls} --graph ring --state s.json"),
         "drop --state and --by",
     );
-    sandbox.write_rows(
-        "wide.csv",
-        &scattered((0..102).map(|column| format!("x{column}")).collect(), 1),
-    );
+
+    sandbox.write_rows("wide.csv", &scattered(numbered_columns(102), 1));
     sandbox.assert_refused(
         "forecast wide.csv --outcome x0 --graph ring --live",
         "the limit is 100",
@@ -143,68 +139,86 @@ fn what_cannot_run_live_is_refused() {
 }
 
 #[cfg(target_os = "linux")]
-#[test]
-fn no_process_or_file_is_left_however_the_run_ends() {
-    use crate::fleet::{signal, wait_until};
+mod endings {
+    use std::fs::read_to_string;
     use std::io::Write;
-    use std::process::Stdio;
+    use std::process::{Child, Stdio};
 
-    let sandbox = Sandbox::new();
-    std::fs::create_dir(sandbox.path("temporary")).unwrap();
-    for ending in [
-        "the input ends",
-        "a bad row",
-        "an agent is killed",
-        "the program is killed",
-    ] {
-        let mut command = sandbox.command("detect - --evidence --live");
-        command
-            .env("TMPDIR", sandbox.path("temporary"))
+    use crate::fleet::{signal, wait_until};
+    use crate::support::Sandbox;
+
+    #[derive(PartialEq)]
+    enum Ending {
+        InputEnds,
+        BadRow,
+        AgentIsKilled,
+        ProgramIsKilled,
+    }
+
+    fn children(id: u32) -> Vec<u32> {
+        let list = read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
+        let ids = list.split_whitespace().map(|id| id.parse().unwrap());
+        ids.collect()
+    }
+
+    /// An orphan stays a zombie where nothing reaps it, and that does not count.
+    fn is_running(id: &u32) -> bool {
+        read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+    }
+
+    /// Starts a run of two agents, and waits until they run and their folders have been removed.
+    fn start(sandbox: &Sandbox) -> Child {
+        let temporary = sandbox.path("temporary");
+        let mut run = sandbox
+            .command("detect - --evidence --live")
+            .env("TMPDIR", &temporary)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
-            .stderr(Stdio::piped());
-        let mut run = command.spawn().unwrap();
-        let (mut input, id) = (run.stdin.take().unwrap(), run.id());
-        input
-            .write_all(format!("a:x,a:y,b:x,b:y\n{}", "0,1,1,0\n".repeat(300)).as_bytes())
+            .stderr(Stdio::piped())
+            .spawn()
             .unwrap();
-        let children =
-            || std::fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
-        let tidy = || sandbox.path("temporary").read_dir().unwrap().count() == 0;
+
+        let table = format!("a:x,a:y,b:x,b:y\n{}", "0,1,1,0\n".repeat(300));
+        let input = run.stdin.as_mut().unwrap();
+        input.write_all(table.as_bytes()).unwrap();
         wait_until("the agents have started", || {
-            children().split_whitespace().count() == 2 && tidy()
+            children(run.id()).len() == 2 && temporary.read_dir().unwrap().count() == 0
         });
-        let agents: Vec<u32> = children()
-            .split_whitespace()
-            .map(|id| id.parse().unwrap())
-            .collect();
-        match ending {
-            "a bad row" => input.write_all(b"0,1,oops,0\n").unwrap(),
-            "an agent is killed" => {
-                signal(agents[1], "KILL");
-                let _ = input.write_all(b"0,1,1,0\n");
+        run
+    }
+
+    #[test]
+    fn no_process_or_file_is_left_however_the_run_ends() {
+        let sandbox = Sandbox::new();
+        std::fs::create_dir(sandbox.path("temporary")).unwrap();
+        for ending in [
+            Ending::InputEnds,
+            Ending::BadRow,
+            Ending::AgentIsKilled,
+            Ending::ProgramIsKilled,
+        ] {
+            let mut run = start(&sandbox);
+            let agents = children(run.id());
+            let mut input = run.stdin.take().unwrap();
+            match ending {
+                Ending::InputEnds => {}
+                Ending::BadRow => input.write_all(b"0,1,oops,0\n").unwrap(),
+                Ending::AgentIsKilled => {
+                    signal(agents[1], "KILL");
+                    // The program may have noticed already, and closed its input.
+                    let _ = input.write_all(b"0,1,1,0\n");
+                }
+                Ending::ProgramIsKilled => run.kill().unwrap(),
             }
-            "the program is killed" => run.kill().unwrap(),
-            _ => {}
+            drop(input);
+
+            let output = run.wait_with_output().unwrap();
+            let said = String::from_utf8_lossy(&output.stderr);
+            let succeeded = output.status.success();
+            assert_eq!(succeeded, ending == Ending::InputEnds, "{said}");
+            let blames_agent = said.contains("agent `b` stopped");
+            assert_eq!(blames_agent, ending == Ending::AgentIsKilled, "{said}");
+            wait_until("the agents have gone", || !agents.iter().any(is_running));
         }
-        drop(input);
-        let output = run.wait_with_output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(
-            output.status.success(),
-            ending == "the input ends",
-            "{said}"
-        );
-        assert_eq!(
-            said.contains("agent `b` stopped"),
-            ending == "an agent is killed",
-            "{said}"
-        );
-        // An orphan stays a zombie where nothing reaps it.
-        let runs = |id: &u32| {
-            std::fs::read_to_string(format!("/proc/{id}/stat"))
-                .is_ok_and(|stat| !stat.contains(") Z "))
-        };
-        wait_until("the agents have gone", || !agents.iter().any(runs));
     }
 }

@@ -33,7 +33,7 @@ pub(super) struct Verified {
     pub not_after: ASN1Time,
 }
 
-/// Reads a certificate, if the authority signed it. Both are PEM, and errors place them in `folder`.
+/// Reads a certificate, if the authority signed it. Both are PEM. Errors place them in `folder`.
 pub(super) fn verify(folder: &Path, certificate: &str, authority: &str) -> Result<Verified> {
     let damaged = |name: &str| {
         let problem = "this is not a certificate; copy it again";

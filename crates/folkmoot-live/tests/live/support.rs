@@ -8,7 +8,7 @@ use folkmoot_live::certificates::Authority;
 use folkmoot_live::config::{Blueprint, Config};
 
 /// The configurations of a path of detectors that are given log-likelihoods of `dry` and `wet`, and
-/// have δ = 1 and no deadline. Every port is 0, so fill in one that an agent has before dialling it.
+/// have δ = 1 and no deadline. Every port is 0, until [`dial_first_peer`] fills one in.
 pub fn path_of_detectors(agents: usize, authority: &Authority) -> Vec<Config> {
     let graph = Topology::Path.build(agents, false, 1).unwrap();
     let plan = Plan {
