@@ -26,7 +26,7 @@ impl SetupError {
     pub fn message(&self) -> Message {
         match self {
             Self::Detect(error) => error.message(),
-            Self::Forecast(error) => error.clone().into(),
+            Self::Forecast(error) => error.message(),
             Self::ExchangeCount(count) => {
                 message!("a round takes from 1 to 255 exchanges, not {count}")
             }

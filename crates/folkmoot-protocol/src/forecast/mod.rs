@@ -7,6 +7,7 @@
 mod mixer_link;
 mod role;
 mod rounds;
+mod ticket;
 
 pub(crate) use role::ForecastRole;
 pub use role::check_signal;

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use folkmoot::forecast::{Agent, Mixer, Settings, Signal};
 
 use super::mixer_link::{Mix, MixerLink, Reply};
-use super::rounds::{Lesson, Offer, Rounds, Ticket};
+use super::rounds::{Lesson, Offer, Rounds};
+use super::ticket::{mix_of, own_forecast_of, ticket_of, unless_missing};
 use crate::error::SetupError;
 use crate::exchange::{Exchanges, WeightedScores};
 use crate::line::{Attendance, Line};
@@ -174,11 +175,7 @@ impl ForecastRole {
         };
 
         self.rounds.offer = None;
-        let ticket = Ticket {
-            own,
-            mix: mix.forecast,
-        };
-        self.rounds.keep(round, ticket, out);
+        self.rounds.keep(round, ticket_of(own, mix.forecast), out);
         out.publish(Line::Mixed {
             round,
             forecast: mix.forecast,
@@ -194,8 +191,8 @@ impl ForecastRole {
             return;
         };
 
-        if let Some(mix) = ticket.mix {
-            let own = ticket.own.unwrap_or(f64::NAN);
+        if let Some(mix) = mix_of(ticket) {
+            let own = own_forecast_of(ticket).unwrap_or(f64::NAN);
             let outlier = match self.agent.learn(own, mix, outcome) {
                 Ok(outlier) => outlier,
                 Err(error) => {
@@ -307,8 +304,4 @@ impl Role for ForecastRole {
             outbox: self.exchanges.outbox().clone(),
         })
     }
-}
-
-fn unless_missing(value: f64) -> Option<f64> {
-    if value.is_nan() { None } else { Some(value) }
 }

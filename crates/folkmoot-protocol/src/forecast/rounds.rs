@@ -1,10 +1,13 @@
 //! A forecaster's rounds that are under way.
 //!
-//! A round is an [`Offer`] until its mix comes, a ticket until its outcome comes, and a [`Lesson`]
-//! until the exchange with the neighbours ends.
+//! A round is an [`Offer`] until its mix comes, a [`Ticket`] until its outcome comes, and a
+//! [`Lesson`] until the exchange with the neighbours ends.
 
 use std::collections::BTreeMap;
 
+use folkmoot::forecast::Ticket;
+
+use super::ticket::{mix_of, own_forecast_of, ticket_of};
 use crate::output::Output;
 use crate::reason::Reason;
 use crate::row::MAX_LEAP;
@@ -12,12 +15,6 @@ use crate::snapshot::{RoundsSnapshot, StoredTickets};
 
 /// The forecasts that may wait for their outcomes. Beyond that, the oldest is given up.
 pub const MAX_TICKETS: usize = 1000;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Ticket {
-    pub own: Option<f64>,
-    pub mix: Option<f64>,
-}
 
 /// What the agent sent the mixer.
 #[derive(Debug)]
@@ -85,7 +82,8 @@ impl Rounds {
     /// The ticket of a round that was set aside, unless the expert has changed its forecast.
     pub fn take_set_aside(&mut self, round: u64, forecast: Option<f64>) -> Option<Ticket> {
         let ticket = self.set_aside.remove(&round)?;
-        let was_revised = ticket.own.is_some() && ticket.own != forecast;
+        let earlier = own_forecast_of(&ticket);
+        let was_revised = earlier.is_some() && earlier != forecast;
         if was_revised { None } else { Some(ticket) }
     }
 
@@ -141,7 +139,7 @@ impl Rounds {
 fn store_tickets(tickets: &BTreeMap<u64, Ticket>) -> StoredTickets {
     let mut stored = StoredTickets::new();
     for (&round, ticket) in tickets {
-        stored.insert(round, (ticket.own, ticket.mix));
+        stored.insert(round, (own_forecast_of(ticket), mix_of(ticket)));
     }
     stored
 }
@@ -149,7 +147,7 @@ fn store_tickets(tickets: &BTreeMap<u64, Ticket>) -> StoredTickets {
 fn restore_tickets(stored: StoredTickets) -> BTreeMap<u64, Ticket> {
     let mut tickets = BTreeMap::new();
     for (round, (own, mix)) in stored {
-        tickets.insert(round, Ticket { own, mix });
+        tickets.insert(round, ticket_of(own, mix));
     }
     tickets
 }
