@@ -6,6 +6,8 @@ mod plain;
 mod rare;
 mod results;
 mod simulation;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod workers;
 
