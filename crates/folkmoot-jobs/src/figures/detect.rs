@@ -7,7 +7,7 @@ use folkmoot_report::{
     Axis, Chart, Figure, MUTED, Mark, PALETTE, Ribbon, Series, Trace, bars, colour, grid, ribbons,
 };
 
-use super::{only, spread};
+use super::selection::{only, spread};
 
 const AGENTS_SHOWN: usize = 12;
 

@@ -6,7 +6,7 @@ use folkmoot::detect::Model;
 use folkmoot::detect::likelihood::gaussian::{Gaussian, GaussianColumn, GaussianLikelihood};
 use folkmoot_report::{Axis, Chart, Figure, Mark, PALETTE, Series, colour, grid};
 
-use super::{only, spread};
+use super::selection::{only, spread};
 
 const COLUMNS_SHOWN: usize = 24;
 const AGENTS_SHOWN: usize = 10;

@@ -4,7 +4,7 @@ use folkmoot::forecast::Performance;
 use folkmoot::forecast::scores::Scores;
 use folkmoot_report::{Axis, Chart, Figure, INK, MUTED, Mark, PALETTE, Series, bars, colour};
 
-use super::only;
+use super::selection::only;
 use crate::forecast::recorder::{MAX_AVERAGED_AGENTS, Recorder, Sample};
 use crate::forecast::results::Results;
 
@@ -205,7 +205,8 @@ impl<'a> Figures<'a> {
         let heading = Heading {
             name: "regret",
             title: "Regret",
-            caption: "The loss so far, less the best expert's. Below 0, the mix beats every expert.",
+            caption: "The loss so far, less the best expert's. \
+                      Below 0, the mix beats every expert.",
             axis: "cumulative regret",
         };
         self.over_rows(heading, lines)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use folkmoot::network::Policy;
 use folkmoot_report::{Axis, Chart, Figure, Link, MUTED, Mark, PALETTE, Series, Trace, network};
 
-use super::only;
+use super::selection::only;
 
 const MAX_AGENTS_SHOWN: usize = 150;
 const MAX_LINKS_SHOWN: usize = 4000;

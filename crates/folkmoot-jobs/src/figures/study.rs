@@ -7,7 +7,7 @@ use std::f64::consts::LN_10;
 use folkmoot::theory::{Experiment, Exponents, Population, StepError};
 use folkmoot_report::{Axis, Chart, Figure, INK, Mark, PALETTE, Series, Trace, bars, colour};
 
-use super::only;
+use super::selection::only;
 use crate::study::{NamedPolicy, StudyRun};
 
 /// About the nanoseconds that theory may take for a figure alone, over all runs.

@@ -3,7 +3,7 @@
 use folkmoot::forecast::{Evaluation, SeriesState};
 use folkmoot_report::Trace;
 
-use crate::figures::spread;
+use crate::figures::selection::spread;
 
 /// When there are this many samples, every other one is dropped.
 const MAX_SAMPLES: usize = 256;

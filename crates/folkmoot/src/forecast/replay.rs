@@ -4,12 +4,13 @@
 //! replay issues the round at once, and holds the outcome back for as many rounds as it was late.
 //! With a memory of earlier runs, it also knows the rows that were issued before.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::error::SessionError;
 use super::scores::Scorecard;
 use super::series::{Issued, SeriesState};
-use super::ticket::present;
+use super::ticket::{Ticket, present};
 use crate::recall::{Likeness, Place, Recall, Resumed};
 
 /// One row of a series' table.
@@ -41,7 +42,8 @@ pub struct RowResult {
 /// Signals that were left out of a round.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Outliers {
-    /// The round's time, or its number from 1, if its outcome had to wait. Otherwise it is this row.
+    /// The round's time, or its number from 1, if its outcome had to wait. `None` means the round
+    /// of this row.
     pub waited_since: Option<String>,
     /// Whose signals they were.
     pub experts: Vec<usize>,
@@ -64,6 +66,24 @@ pub(super) struct KeptRound {
     pub issued: Issued,
     /// The first outcome that it was given.
     pub outcome: Option<f64>,
+}
+
+impl KeptRound {
+    /// The round as the series now sees it. Experts that have joined since slept in it.
+    fn for_series(&self, series: &SeriesState) -> Cow<'_, Issued> {
+        let ticket = &self.issued.ticket;
+        let experts = series.forecaster().experts();
+        if ticket.experts().len() == experts {
+            return Cow::Borrowed(&self.issued);
+        }
+
+        let mut forecasts = ticket.experts().to_vec();
+        forecasts.resize(experts, f64::NAN);
+        Cow::Owned(Issued {
+            ticket: Ticket::new(&forecasts, ticket.forecasts().to_vec()),
+            ..self.issued
+        })
+    }
 }
 
 /// When an outcome becomes known. Those that come together are learnt oldest round first.
@@ -168,7 +188,7 @@ impl Replay {
         index: usize,
     ) -> Result<RowResult, SessionError> {
         let mut round = self.remembered(index).clone();
-        let mut result = self.score(series, &round.issued, row.outcome)?;
+        let mut result = self.score(series, &round.for_series(series), row.outcome)?;
         let Some(outcome) = present(row.outcome) else {
             return Ok(result);
         };
@@ -240,7 +260,8 @@ impl Replay {
         {
             let Waiting { time, round } = next.remove();
             let outcome = round.outcome.unwrap_or(f64::NAN);
-            let experts = series.learn(&round.issued, outcome)?;
+            let issued = round.for_series(series);
+            let experts = series.learn(&issued, outcome)?;
             if !experts.is_empty() {
                 let time = time.unwrap_or_else(|| (round.issued.round + 1).to_string());
                 outliers.push(Outliers {

@@ -49,10 +49,7 @@ impl StoredRound {
     }
 
     fn open(self, series: &SeriesState) -> KeptRound {
-        // Experts that have joined since slept in this round.
-        let mut experts = from_stored(&self.experts);
-        experts.resize(series.forecaster().experts(), f64::NAN);
-
+        let experts = from_stored(&self.experts);
         let mut mixed = from_stored(&self.mixed);
         let baseline = match series.baseline() {
             Some(_) => mixed.pop(),
@@ -79,8 +76,8 @@ impl Replay {
         }
     }
 
-    /// Brings a new series to where a saved one stood, and gives the replay that goes on from there.
-    /// `names` are the experts', the saved ones first and in their order.
+    /// Brings a new series to where a saved one stood, and gives the replay that goes on from
+    /// there. `names` are the experts', the saved ones first and in their order.
     pub fn resume(
         series: &mut SeriesState,
         names: &[String],

@@ -13,7 +13,8 @@ use super::series::{Issued, SeriesState};
 /// use folkmoot::forecast::{Forecaster, Session, Settings};
 ///
 /// let mut session = Session::new(Forecaster::central(Settings::default().method()?, 2)?)?;
-/// let (north, south) = (0, 1);
+/// let north = 0;
+/// let south = 1;
 /// let monday = session.issue(north, &[10.0, 14.0])?;
 /// session.issue(south, &[3.0, 5.0])?;
 ///

@@ -1,8 +1,8 @@
 //! The last rows of a series, by which a later run knows what it has seen.
 //!
 //! A user's table may hold the whole history or only the latest rows, and rows may have been
-//! revised. A [`Recall`] says of each row whether it is new, remembered, or too old to tell, so that
-//! none is learnt from twice. Its [`Memory`] is what is saved between runs.
+//! revised. A [`Recall`] says of each row whether it is new, remembered, or too old to tell, so
+//! that none is learnt from twice. Its [`Memory`] is what is saved between runs.
 
 mod memory;
 mod placing;
