@@ -1,7 +1,7 @@
 //! What a job asks of agents that run elsewhere, each in a process of its own.
 
 use folkmoot::detect::{Agent, Model};
-use folkmoot::forecast::Settings;
+use folkmoot::forecast::{RemoteAgents, Settings};
 use folkmoot::network::Policy;
 use folkmoot::{Message, Setting, message};
 use folkmoot_files::Result;
@@ -71,8 +71,8 @@ pub trait Hosts: Sync {
     /// For [`Task::Detect`].
     fn detector(&self, plan: &Plan) -> Result<Box<dyn HostedDetector>>;
 
-    /// For [`Task::Forecast`].
-    fn forecaster(&self, plan: &Plan) -> Result<Box<dyn HostedForecaster>>;
+    /// For [`Task::Forecast`]: the agents and their mixer.
+    fn forecaster(&self, plan: &Plan) -> Result<Box<dyn RemoteAgents>>;
 }
 
 /// A network of detecting agents.
@@ -81,18 +81,6 @@ pub trait HostedDetector: Send {
     /// without their memories. The cells are in the order of the model's columns, or else by agent
     /// and hypothesis.
     fn step(&mut self, cells: &[f64]) -> Result<Vec<Agent>>;
-}
-
-/// A network of forecasting agents, with its mixer.
-pub trait HostedForecaster: Send + Sync {
-    /// Gives each agent its own expert's forecast, and returns their mixes. Rounds count from 0.
-    fn predict(&mut self, round: u64, forecasts: &[f64]) -> Result<Vec<f64>>;
-
-    /// Gives every agent a round's outcome, and returns those whose signal was an outlier.
-    fn observe(&mut self, round: u64, outcome: f64) -> Result<Vec<usize>>;
-
-    /// Each agent's weights.
-    fn weights(&self) -> Vec<Vec<f64>>;
 }
 
 /// A note for the summary of a run on hosts.

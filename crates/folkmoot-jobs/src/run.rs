@@ -67,7 +67,7 @@ impl Run {
     }
 
     /// Fails if the state would be taken for a result, by this run or a later one.
-    pub fn keep_clear_of(&self, state: Option<&StateFile>) -> Result<()> {
+    pub fn check_state_is_not_a_result(&self, state: Option<&StateFile>) -> Result<()> {
         match state {
             Some(file) => self.sink.check_not_a_result(file.path()),
             None => Ok(()),

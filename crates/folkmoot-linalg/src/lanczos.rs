@@ -1,13 +1,13 @@
 //! The largest eigenvalue of a symmetric operator, by Lanczos' three-term recurrence.
 //!
 //! It keeps three vectors and does not reorthogonalise: lost orthogonality only repeats eigenvalues
-//! that have already converged, and the iteration stops at the first.
+//! that have already converged, and the iteration stops as soon as the largest has.
 
 use crate::eigenvalue::Eigenvalue;
 use crate::vector::{add_scaled, dot, max_norm, normalise, start_vector};
 
 /// The largest eigenvalue of the M for which `apply(vector, product)` sets product = M · vector.
-/// `tolerance` gives the residual to accept at a value.
+/// M is `order` × `order`. `tolerance(estimate)` is the largest residual to accept.
 pub(crate) fn largest(
     order: usize,
     max_steps: usize,
@@ -29,6 +29,7 @@ pub(crate) fn largest(
         add_scaled(&mut next, -beta, &previous);
         let alpha = dot(&next, &current);
         add_scaled(&mut next, -alpha, &current);
+        // β is the length that it had before it was scaled to 1.
         beta = normalise(&mut next);
         projected.diagonal.push(alpha);
 

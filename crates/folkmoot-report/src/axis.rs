@@ -234,6 +234,6 @@ impl Panel {
     pub fn draw_y_label(&self, canvas: &mut Canvas, scale: &Scale) {
         let label = shortened(&scale.label, self.bottom - self.top + 10.0);
         let middle = 0.5 * (self.top + self.bottom);
-        canvas.upright_text((15.0, middle), "middle", &label);
+        canvas.vertical_text((15.0, middle), "middle", &label);
     }
 }

@@ -84,7 +84,7 @@ impl Canvas {
     }
 
     /// Text that reads upwards.
-    pub fn upright_text(&mut self, (x, y): Point, anchor: &str, text: &str) {
+    pub fn vertical_text(&mut self, (x, y): Point, anchor: &str, text: &str) {
         let rotation = format!(r#" transform="rotate(-90 {x:.1} {y:.1})""#);
         self.styled_text((x, y), anchor, text, &rotation);
     }

@@ -1,4 +1,4 @@
-//! Figures with a named row for each thing: bars, ribbons over time, and grids of numbers.
+//! SVG figures with a named row for each thing: bars, ribbons over time, and grids of numbers.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ fn draw_row_names(canvas: &mut Canvas, names: &[&str], top: f64, row_height: f64
 }
 
 /// Writes the names of some `(name, contents)`, and returns the panel beside them.
-fn panel_of_rows<T>(canvas: &mut Canvas, rows: &[(String, T)], row_height: f64) -> Panel {
+fn draw_names_beside_panel<T>(canvas: &mut Canvas, rows: &[(String, T)], row_height: f64) -> Panel {
     let names: Vec<&str> = rows.iter().map(|(name, _)| name.as_str()).collect();
     let top = 8.0;
     Panel {
@@ -32,10 +32,11 @@ fn panel_of_rows<T>(canvas: &mut Canvas, rows: &[(String, T)], row_height: f64) 
 
 /// Horizontal bars from zero, or `None` if no value is finite.
 ///
-/// Each row has a name and its bars, as `(value, colour)`. The legend is a list of
-/// `(name, colour)`. A `level`, as `(name, value)`, is a dashed line across all rows.
+/// Each row has a name and the same number of bars, as `(value, colour)`, with NaN for one that is
+/// missing. The legend is a list of `(name, colour)`. A `level`, as `(name, value)`, is a dashed
+/// line across all rows.
 pub fn bars(
-    label: &str,
+    axis_label: &str,
     rows: &[(String, Vec<(f64, &str)>)],
     legend: &[(&str, &str)],
     level: Option<(&str, f64)>,
@@ -52,12 +53,12 @@ pub fn bars(
     let level = level.filter(|(_, value)| value.is_finite());
     values.push(0.0);
     values.extend(level.map(|(_, value)| value));
-    let scale = Axis::linear(label).fitted(values);
+    let scale = Axis::linear(axis_label).fitted(values);
 
     let mut canvas = Canvas::default();
     let (_, first_bars) = &rows[0];
     let row_height = 2.0 * PADDING + BAR_PITCH * first_bars.len() as f64;
-    let panel = panel_of_rows(&mut canvas, rows, row_height);
+    let panel = draw_names_beside_panel(&mut canvas, rows, row_height);
     panel.draw_x_axis(&mut canvas, &scale);
 
     let zero = panel.x(&scale, 0.0);
@@ -83,14 +84,14 @@ pub fn bars(
         canvas.line(&line, Stroke::dashed(INK, 1.4));
         entries.push(LegendEntry::dashed(name, INK));
     }
-    let height = canvas.legend(panel.legend_top(), &entries);
-    Some(canvas.finish(height))
+    let figure_height = canvas.legend(panel.legend_top(), &entries);
+    Some(canvas.finish(figure_height))
 }
 
 /// Each named ribbon's classes over time, or `None` if all are empty.
 ///
 /// Where a stretch has several classes, the commonest has the top and the next one the foot.
-pub fn ribbons(label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> Option<String> {
+pub fn ribbons(axis_label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> Option<String> {
     const ROW_HEIGHT: f64 = 22.0;
     const RIBBON_HEIGHT: f64 = 18.0;
     const FOOT_HEIGHT: f64 = 6.0;
@@ -99,9 +100,9 @@ pub fn ribbons(label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> O
     if length == 0 {
         return None;
     }
-    let scale = Axis::linear(label).fitted([0.0, length as f64]);
+    let scale = Axis::linear(axis_label).fitted([0.0, length as f64]);
     let mut canvas = Canvas::default();
-    let panel = panel_of_rows(&mut canvas, rows, ROW_HEIGHT);
+    let panel = draw_names_beside_panel(&mut canvas, rows, ROW_HEIGHT);
     panel.draw_x_axis(&mut canvas, &scale);
 
     // Crisp edges and a slight overlap keep white seams from showing between the runs.
@@ -128,9 +129,17 @@ pub fn ribbons(label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> O
     if classes.len() > PALETTE.len() {
         entries.push(LegendEntry::solid("others", colour(PALETTE.len())));
     }
-    let height = canvas.legend(panel.legend_top(), &entries);
-    Some(canvas.finish(height))
+    let figure_height = canvas.legend(panel.legend_top(), &entries);
+    Some(canvas.finish(figure_height))
 }
+
+/// To the right of a grid.
+const RIGHT_MARGIN: f64 = 8.0;
+const MAX_COLUMN_NAME_WIDTH: f64 = 150.0;
+const LINE_HEIGHT: f64 = 14.0;
+/// The columns' title has this much room above its baseline, and this much below.
+const ABOVE_TITLE: f64 = 24.0;
+const BELOW_TITLE: f64 = 9.0;
 
 /// A table of shaded cells, with a title for its rows and one for its columns.
 ///
@@ -146,15 +155,16 @@ pub fn grid(
     /// From the top of a row to the baseline of its text.
     const TEXT_OFFSET: f64 = 17.0;
 
-    // The rows' title goes under their names.
+    // The rows' title is drawn as one more name, below the last row.
     let mut canvas = Canvas::default();
     let mut row_names: Vec<&str> = rows.iter().map(String::as_str).collect();
     row_names.push(row_title);
     let left = draw_row_names(&mut canvas, &row_names, TOP, ROW_HEIGHT);
     let bottom = TOP + ROW_HEIGHT * rows.len() as f64;
 
-    let column_width = (WIDTH - 8.0 - left) / columns.len() as f64;
-    let names: Vec<String> = columns.iter().map(|name| shortened(name, 150.0)).collect();
+    let column_width = (WIDTH - RIGHT_MARGIN - left) / columns.len() as f64;
+    let shorten = |name: &String| shortened(name, MAX_COLUMN_NAME_WIDTH);
+    let names: Vec<String> = columns.iter().map(shorten).collect();
     let name_width = max_width(&names);
     let names_fit_across = name_width < column_width;
 
@@ -163,7 +173,8 @@ pub fn grid(
         if names_fit_across {
             canvas.text((middle, bottom + TEXT_OFFSET), "middle", name);
         } else {
-            canvas.upright_text((middle + BASELINE, bottom + 6.0), "end", name);
+            // Text that reads upwards has its baseline to the right of its middle.
+            canvas.vertical_text((middle + BASELINE, bottom + 6.0), "end", name);
         }
 
         for row in 0..rows.len() {
@@ -182,8 +193,12 @@ pub fn grid(
         }
     }
 
-    let names_height = if names_fit_across { 14.0 } else { name_width };
-    let title_y = bottom + 24.0 + names_height;
+    let names_height = if names_fit_across {
+        LINE_HEIGHT
+    } else {
+        name_width
+    };
+    let title_y = bottom + ABOVE_TITLE + names_height;
     canvas.text((0.5 * (left + WIDTH), title_y), "middle", column_title);
-    canvas.finish(title_y + 9.0)
+    canvas.finish(title_y + BELOW_TITLE)
 }

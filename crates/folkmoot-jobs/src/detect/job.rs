@@ -91,7 +91,7 @@ impl<'a> Detection<'a> {
     ) -> Result<Self> {
         // The state comes first, so that a locked or damaged one is refused before any training.
         let state_file = options.resuming.lock("detect")?;
-        run.keep_clear_of(state_file.as_ref())?;
+        run.check_state_is_not_a_result(state_file.as_ref())?;
         let saved: Option<SavedDetection> = match &state_file {
             Some(file) => file.load()?,
             None => None,

@@ -36,6 +36,7 @@ struct Line {
 pub(super) struct Findings {
     pub outliers: Listed<OutlierRow>,
     pub changed_outcomes: Listed<ChangedOutcome>,
+    /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
     pub softened: u64,
 }
 
@@ -165,7 +166,7 @@ impl Findings {
 
         for outliers in result.outliers {
             // A round that waited may be from an earlier table, where it had another row.
-            let (row, time) = match outliers.waited_since {
+            let (row, time) = match outliers.delayed_round {
                 Some(time) => (None, time),
                 None => (Some(line.row), line.time.clone()),
             };

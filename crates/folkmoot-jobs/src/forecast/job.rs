@@ -40,10 +40,10 @@ pub fn run_on<'a>(
 
     // On one of the pool's threads, a large network's rounds start without a hand-over.
     let context = context.into();
-    rayon::scope(|_| run_here(options, context, hosts))
+    rayon::scope(|_| run_in_pool(options, context, hosts))
 }
 
-fn run_here(
+fn run_in_pool(
     options: &Options,
     context: Context,
     hosts: Option<&dyn Hosts>,
@@ -51,18 +51,21 @@ fn run_here(
     // Check everything that can be checked before the first row.
     let monitor = context.monitor;
     let method = options.learning.settings().method().map_err(Error::input)?;
-    let state = options.resuming.lock("forecast")?;
-    let earlier = SavedForecast::load(state.as_ref())?;
+    let state_file = options.resuming.lock("forecast")?;
+    let earlier = SavedForecast::load(state_file.as_ref())?;
     let (setup, mut table) = Setup::open(options, method, earlier.as_ref())?;
 
     let inputs = options.network.files().chain(options.table.path());
     let out = options.out.as_deref();
     let mut run = Run::start("forecast", context, out, &tables::NAMES, inputs)?;
-    run.keep_clear_of(state.as_ref())?;
+    run.check_state_is_not_a_result(state_file.as_ref())?;
 
-    // Start the series, or take them up where they stood.
+    // The theory's regret bounds assume a fresh start, and each outcome before the next forecast.
     let bounds_apply = earlier.is_none() && setup.delay == Delay::Rounds(0);
-    let mut tracks = Tracks::new(&setup, state.is_some())?;
+
+    // Each series has a track: what it has learnt, and the reader of its rows.
+    let keeps_state = state_file.is_some();
+    let mut tracks = Tracks::new(&setup, keeps_state)?;
     if let Some(earlier) = earlier {
         tracks.resume(earlier, &setup, &mut table)?;
     }
@@ -73,7 +76,7 @@ fn run_here(
 
     // Forecast every row.
     let mut forecasts = tables::start_forecasts(&mut run, &table, &setup)?;
-    let findings = replay(
+    let mut findings = replay(
         options,
         &setup,
         &mut table,
@@ -86,18 +89,17 @@ fn run_here(
 
     // Score and report, and then stage the state, which `finish` commits after the results.
     let each_series = score_series(&setup, &table, &tracks, bounds_apply);
-    let mut results = Results::new(options, &setup, each_series);
-    results.outliers = findings.outliers;
-    results.softened = findings.softened;
+    let changed_outcomes = std::mem::take(&mut findings.changed_outcomes);
+    let mut results = gather_results(options, &setup, each_series, findings);
     report(&mut run, &results, &setup, &table, &tracks);
-    if let Some(file) = state {
-        let (saved, mut resumed) = tracks.save(&setup, table.keys())?;
-        resumed.changed_outcomes = findings.changed_outcomes;
-        results.state = Some(resumed);
+    if let Some(file) = state_file {
+        let (saved, mut row_summary) = tracks.save(&setup, table.keys())?;
+        row_summary.changed_outcomes = changed_outcomes;
+        results.state = Some(row_summary);
         run.state = Some(file.stage(&saved)?);
     }
 
-    notes::add_all(&mut run.notes, &results, &setup, &mut table);
+    notes::add_all(&mut run.notes, &results, &setup, &table);
     run.finish(results.headline(), results)
 }
 
@@ -198,24 +200,29 @@ fn report(run: &mut Run, results: &Results, setup: &Setup, table: &Series, track
     });
 }
 
-impl Results {
-    /// The scores and settings, with no findings yet.
-    fn new(options: &Options, setup: &Setup, mut each_series: Vec<SeriesResult>) -> Self {
-        let all: Vec<&Scores> = each_series.iter().map(|series| &series.scores).collect();
-        let overall = Scores::pooled(&all);
-        if options.by.is_empty() {
-            each_series.clear();
-        }
-        Self {
-            overall,
-            experts: setup.experts.in_table().map(str::to_owned).collect(),
-            series: each_series,
-            outliers: Default::default(),
-            softened: 0,
-            state: None,
-            method: setup.forecaster.method().settings(),
-            network: setup.network.clone(),
-            settings: options.clone(),
-        }
+/// The results, apart from what became of the state.
+fn gather_results(
+    options: &Options,
+    setup: &Setup,
+    mut each_series: Vec<SeriesResult>,
+    findings: Findings,
+) -> Results {
+    let all: Vec<&Scores> = each_series.iter().map(|series| &series.scores).collect();
+    let overall = Scores::pooled(&all);
+
+    // Without `by`, the one series would only repeat the overall scores.
+    if options.by.is_empty() {
+        each_series.clear();
+    }
+    Results {
+        overall,
+        experts: setup.experts.in_table().map(str::to_owned).collect(),
+        series: each_series,
+        outliers: findings.outliers,
+        softened: findings.softened,
+        state: None,
+        method: setup.forecaster.method().settings(),
+        network: setup.network.clone(),
+        settings: options.clone(),
     }
 }

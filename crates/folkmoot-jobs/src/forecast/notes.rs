@@ -11,11 +11,11 @@ use crate::notes::Notes;
 use crate::phrases::counted;
 use crate::resume;
 
-pub(super) fn add_all(notes: &mut Notes, results: &Results, setup: &Setup, table: &mut Series) {
+pub(super) fn add_all(notes: &mut Notes, results: &Results, setup: &Setup, table: &Series) {
     if let Some(state) = &results.state {
         resume::add_notes(notes, state.rows, table.has_time());
     }
-    notes.extend(table.table.notes.drain(..));
+    notes.extend(table.table.notes.iter().cloned());
     on_experts(notes, &setup.experts);
     on_unscored_rows(notes, results);
     if let Some(state) = &results.state {

@@ -6,7 +6,7 @@ use folkmoot_files::{Error, Result};
 
 use super::options::Options;
 use super::setup::Setup;
-use crate::hosts::{HostedForecaster, Hosts, Plan, Task};
+use crate::hosts::{Hosts, Plan, Task};
 
 /// Fails if the options ask for something that hosts cannot do.
 pub(super) fn check_options(options: &Options) -> Result<()> {
@@ -50,7 +50,7 @@ pub(super) fn start(hosts: &dyn Hosts, setup: &Setup) -> Result<Box<dyn RemoteAg
         policy: policy.clone(),
         task,
     };
-    Ok(Box::new(OnHosts(hosts.forecaster(&plan)?)))
+    hosts.forecaster(&plan)
 }
 
 /// The error of the hosts, back from its way through the core.
@@ -58,23 +58,5 @@ pub(super) fn unboxed(error: RemoteError) -> Error {
     match error.downcast() {
         Ok(own) => *own,
         Err(other) => Error::system(other.to_string()),
-    }
-}
-
-struct OnHosts(Box<dyn HostedForecaster>);
-
-type RemoteResult<T> = std::result::Result<T, RemoteError>;
-
-impl RemoteAgents for OnHosts {
-    fn predict(&mut self, round: u64, forecasts: &[f64]) -> RemoteResult<Vec<f64>> {
-        Ok(self.0.predict(round, forecasts)?)
-    }
-
-    fn observe(&mut self, round: u64, outcome: f64) -> RemoteResult<Vec<usize>> {
-        Ok(self.0.observe(round, outcome)?)
-    }
-
-    fn weights(&self) -> Vec<Vec<f64>> {
-        self.0.weights()
     }
 }

@@ -1,4 +1,4 @@
-//! The command from start to finish: load the study, run the trials, present the errors.
+//! The command from start to finish: load the study, run the trials, present the estimates.
 
 use std::path::PathBuf;
 
@@ -45,27 +45,30 @@ fn simulate(
     context: Context,
     workers: Option<&dyn Workers>,
 ) -> Result<Summary<Results>> {
-    let open = OpenStudy::read(&options.study, options.encoding.as_deref())?;
-    let trials = checked_trials(options.trials.unwrap_or(open.study.trials))?;
-    let agents = open.chosen_agents(&options.agents)?;
-    let policies = open.policies(&[open.last_truth()?])?;
-    let runs = open.runs(&policies)?;
+    let open_study = OpenStudy::read(&options.study, options.encoding.as_deref())?;
+    let trials = checked_trials(options.trials.unwrap_or(open_study.study.trials))?;
+    let agents = open_study.chosen_agents(&options.agents)?;
+
+    // An `optimal` policy is made for the hypothesis that is true at the last step.
+    let policies = open_study.policies(&[open_study.last_truth()?])?;
+    // There is a run for each policy at each step size.
+    let study_runs = open_study.runs(&policies)?;
 
     let mut simulation = Simulation {
-        open: &open,
-        runs: &runs,
+        open: &open_study,
+        runs: &study_runs,
         agents: &agents,
         trials,
-        seed: options.seed.unwrap_or(open.study.seed),
+        seed: options.seed.unwrap_or(open_study.study.seed),
         monitor: context.monitor,
         cluster: None,
     };
     if let Some(workers) = workers {
-        let order = order(options, &simulation, &policies)?.encode()?;
+        let order = work_order(options, &simulation, &policies)?.encode()?;
         simulation.cluster = Some(Cluster { workers, order });
     }
 
-    let files = open.files();
+    let files = open_study.files();
     let inputs = files.iter().map(PathBuf::as_path);
     let out = options.out.as_deref();
     let mut run = Run::start("simulate", context, out, &["errors.csv"], inputs)?;
@@ -74,19 +77,20 @@ fn simulate(
         Method::Plain => plain::estimate(&simulation, &mut run)?,
         Method::Rare => rare::estimate(&simulation, &mut run)?,
     };
-    run.notes.extend(open.schedule_notes(&runs));
+    run.notes.extend(open_study.schedule_notes(&study_runs));
 
     let results = Results {
         method,
         seed: simulation.seed,
         trials: estimates.trials,
+        // A job that is stopped early keeps the trials that it has done.
         partial: estimates.trials < trials,
         agents: simulation.agent_names().map(String::from).collect(),
         runs: estimates.runs,
         settings: options.clone(),
     };
-    let used = json!({ "method": method, "trials": results.trials, "seed": results.seed });
-    run.report(options, used, || {
+    let settings_used = json!({ "method": method, "trials": results.trials, "seed": results.seed });
+    run.report(options, settings_used, || {
         figures(&simulation, &policies, &results.runs, estimates.curves)
     });
     run.finish(results.headline(trials), results)
@@ -100,7 +104,11 @@ fn checked_trials(trials: u64) -> Result<u64> {
     Ok(trials)
 }
 
-fn order(options: &Options, simulation: &Simulation, policies: &[NamedPolicy]) -> Result<Order> {
+fn work_order(
+    options: &Options,
+    simulation: &Simulation,
+    policies: &[NamedPolicy],
+) -> Result<Order> {
     Ok(Order {
         study: simulation.open.study.to_toml()?,
         policies: policies.iter().map(|named| named.policy.clone()).collect(),

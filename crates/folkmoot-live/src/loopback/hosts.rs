@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use folkmoot::detect::Agent;
+use folkmoot::forecast::{RemoteAgents, RemoteError};
 use folkmoot::{Setting, message};
 use folkmoot_files::{Error, Result};
-use folkmoot_jobs::hosts::{HostedDetector, HostedForecaster, Hosts, Plan, Task};
+use folkmoot_jobs::hosts::{HostedDetector, Hosts, Plan, Task};
 use folkmoot_protocol::{Line, MAX_TICKETS};
 
 use super::processes::Processes;
@@ -27,7 +28,7 @@ impl Hosts for Loopback {
         }))
     }
 
-    fn forecaster(&self, plan: &Plan) -> Result<Box<dyn HostedForecaster>> {
+    fn forecaster(&self, plan: &Plan) -> Result<Box<dyn RemoteAgents>> {
         let agents = plan.agents.len();
         let uniform = vec![1.0 / agents as f64; agents];
         Ok(Box::new(LoopbackForecaster {
@@ -90,8 +91,10 @@ struct LoopbackForecaster {
     latest_round: u64,
 }
 
-impl HostedForecaster for LoopbackForecaster {
-    fn predict(&mut self, round: u64, forecasts: &[f64]) -> Result<Vec<f64>> {
+type RemoteResult<T> = std::result::Result<T, RemoteError>;
+
+impl RemoteAgents for LoopbackForecaster {
+    fn predict(&mut self, round: u64, forecasts: &[f64]) -> RemoteResult<Vec<f64>> {
         self.latest_round = round;
         for (agent, &forecast) in forecasts.iter().enumerate() {
             self.processes
@@ -101,14 +104,14 @@ impl HostedForecaster for LoopbackForecaster {
         let mut mixes = Vec::with_capacity(forecasts.len());
         for line in self.processes.results()? {
             let Line::Mixed { forecast, .. } = line else {
-                return Err(out_of_turn());
+                return Err(out_of_turn().into());
             };
             mixes.push(forecast.unwrap_or(f64::NAN));
         }
         Ok(mixes)
     }
 
-    fn observe(&mut self, round: u64, outcome: f64) -> Result<Vec<usize>> {
+    fn observe(&mut self, round: u64, outcome: f64) -> RemoteResult<Vec<usize>> {
         if outcome.is_nan() {
             return Ok(Vec::new());
         }
@@ -120,7 +123,8 @@ impl HostedForecaster for LoopbackForecaster {
                 ", a ",
                 Setting::named("delay"),
                 " must be under {MAX_TICKETS} rounds"
-            )));
+            ))
+            .into());
         }
 
         for agent in 0..self.weights.len() {
@@ -134,7 +138,7 @@ impl HostedForecaster for LoopbackForecaster {
                 outlier, weights, ..
             } = line
             else {
-                return Err(out_of_turn());
+                return Err(out_of_turn().into());
             };
             self.weights[agent] = weights;
             if outlier {

@@ -3,10 +3,10 @@
 use super::loss::Loss;
 use super::rules::Rule;
 use super::signal::Signal;
-use crate::limits;
 use crate::message::{Message, Setting, error_with_message};
 use crate::network::NetworkError;
 use crate::recall::RecallError;
+use crate::{limits, message};
 
 /// Why a forecaster cannot be built or run. After any of these, its state is as it was.
 #[derive(Debug, Clone, PartialEq)]
@@ -67,46 +67,44 @@ impl ForecastError {
         }
     }
 
-    /// What to tell the user.
+    /// What to tell the user, with the settings left for each front to spell. It does not name the
+    /// [`expert`](Self::expert) at fault, since only the caller knows the names.
     pub fn message(&self) -> Message {
         let named = Setting::named;
-        let chosen = |rule: &Rule| Setting::text("rule", rule);
         match self {
             Self::UnusedSetting { setting, rule } => {
-                crate::message!(named(setting), " does not apply to ", chosen(rule))
+                message!(named(setting), " does not apply to ", rule_setting(rule))
             }
             Self::MissingSetting {
                 setting,
                 meaning,
                 rule,
-            } => crate::message!(chosen(rule), " needs {meaning}; give ", named(setting)),
+            } => message!(
+                rule_setting(rule),
+                " needs {meaning}; give ",
+                named(setting)
+            ),
             Self::OutOfRange {
                 setting,
                 range,
                 value,
-            } => crate::message!(named(setting), " must be {range}, not {value}"),
+            } => message!(named(setting), " must be {range}, not {value}"),
             Self::BadLevel(level) => {
                 format!("the pinball level must be between 0 and 1, not {level}").into()
             }
-            Self::TwoRates => crate::message!(
+            Self::TwoRates => message!(
                 named("horizon"),
                 " chooses the learning rate, and ",
                 named("eta"),
                 " gives it; drop one of them"
             ),
-            Self::WrongSignal { rule, signal } => {
-                let signals = rule.definition().signals.iter().map(Signal::to_string);
-                let taken = signals.collect::<Vec<_>>().join(" or ");
-                crate::message!(
-                    named("signal"),
-                    " must be {taken} for ",
-                    chosen(rule),
-                    ", not {signal}"
-                )
-            }
+            Self::WrongSignal { rule, signal } => wrong_signal(*rule, *signal),
             Self::CentralOnly(rule) => {
                 let others = Rule::names_where(Rule::runs_on_a_graph).join(" or ");
-                crate::message!(chosen(rule), " is central only; on a graph, use {others}")
+                message!(
+                    rule_setting(rule),
+                    " is central only; on a graph, use {others}"
+                )
             }
             Self::NoExperts => "there are no experts".into(),
             Self::TooManyExperts(experts) => too_many_experts(*experts),
@@ -116,13 +114,15 @@ impl ForecastError {
                 found,
             } => format!("expected {expected} {what}, but got {found}").into(),
             Self::BadForecast { value, loss, .. } => {
-                crate::message!("the forecast {value:?} is not ", loss.domain_in_words())
+                message!("the forecast {value:?} is not ", loss.domain_in_words())
             }
             Self::BadOutcome { value, loss } => {
-                crate::message!("the outcome {value:?} is not ", loss.domain_in_words())
+                message!("the outcome {value:?} is not ", loss.domain_in_words())
             }
-            Self::LossAboveBound { loss, bound, .. } => crate::message!(
-                "the loss {loss} is above ",
+            Self::LossAboveBound {
+                loss: value, bound, ..
+            } => message!(
+                "the loss {value} is above ",
                 Setting::number("loss_bound", bound),
                 "; raise the bound or drop it"
             ),
@@ -142,11 +142,26 @@ impl From<NetworkError> for ForecastError {
     }
 }
 
+fn rule_setting(rule: &Rule) -> Setting {
+    Setting::text("rule", rule)
+}
+
+fn wrong_signal(rule: Rule, signal: Signal) -> Message {
+    let signals = rule.definition().signals.iter().map(Signal::to_string);
+    let accepted = signals.collect::<Vec<_>>().join(" or ");
+    message!(
+        Setting::named("signal"),
+        " must be {accepted} for ",
+        rule_setting(&rule),
+        ", not {signal}"
+    )
+}
+
 fn too_many_experts(experts: usize) -> Message {
     // S and V take 16 bytes for each agent and expert, and an exchange may need a second copy.
     let gigabytes = 32e-9 * (experts as f64).powi(2);
     let limit = limits::NETWORKED_EXPERTS;
-    crate::message!(
+    message!(
         "{experts} experts on a graph would need {gigabytes:.1} GB, since every agent scores every \
          expert, and the limit is {limit} experts; forecast centrally, or choose fewer"
     )

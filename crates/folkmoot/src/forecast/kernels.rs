@@ -42,23 +42,23 @@ pub(super) fn pad_asleep(values: &[f64]) -> Padded {
 }
 
 #[inline(always)]
-pub(super) fn blocks(values: &[f64]) -> &[Block] {
+pub(super) fn as_blocks(values: &[f64]) -> &[Block] {
     values.as_chunks().0
 }
 
 #[inline(always)]
-fn blocks_mut(values: &mut [f64]) -> &mut [Block] {
+fn as_blocks_mut(values: &mut [f64]) -> &mut [Block] {
     values.as_chunks_mut().0
 }
 
 #[inline(always)]
 pub(super) fn pairs(values: &[f64]) -> &[Pair] {
-    blocks(values).as_chunks().0
+    as_blocks(values).as_chunks().0
 }
 
 #[inline(always)]
 pub(super) fn pairs_mut(values: &mut [f64]) -> &mut [Pair] {
-    blocks_mut(values).as_chunks_mut().0
+    as_blocks_mut(values).as_chunks_mut().0
 }
 
 /// Totals over the values that are not NaN. If there are none, `least` is ∞ and `greatest` −∞.
@@ -80,7 +80,7 @@ pub(super) fn survey(values: &[f64]) -> Survey {
         let mut sum = zero;
         let mut least = infinity;
         let mut greatest = -infinity;
-        for block in blocks(values) {
+        for block in as_blocks(values) {
             let value = f64x8::from_slice(simd, block);
             let awake = value.simd_eq(value);
             count += awake.select(one, zero);
@@ -111,7 +111,7 @@ pub(super) fn polynomial<S: Simd>(score: f64x8<S>, squares: f64x8<S>, floor: f64
 
 pub(super) fn polynomial_weights(tally: &[Pair], floor: f64, weights: &mut [f64]) {
     dispatch!(Level::new(), simd => {
-        for (weight, [score, squares]) in blocks_mut(weights).iter_mut().zip(tally) {
+        for (weight, [score, squares]) in as_blocks_mut(weights).iter_mut().zip(tally) {
             let score = f64x8::from_slice(simd, score);
             let squares = f64x8::from_slice(simd, squares);
             polynomial(score, squares, floor).store_slice(weight);
@@ -182,7 +182,7 @@ impl<S: Simd> Sums<f64x8<S>> {
 pub(super) fn weighted_sums(weights: &[f64], values: &[f64]) -> Sums {
     dispatch!(Level::new(), simd => {
         let mut sums = Sums::new(simd);
-        for (weight, value) in blocks(weights).iter().zip(blocks(values)) {
+        for (weight, value) in as_blocks(weights).iter().zip(as_blocks(values)) {
             sums.add(simd, f64x8::from_slice(simd, weight), value);
         }
         sums.reduce()
@@ -194,7 +194,7 @@ pub(super) fn gradient_signals(values: &[f64], slope: f64, mixed: f64, signals: 
     dispatch!(Level::new(), simd => {
         let zero = f64x8::splat(simd, 0.0);
         let mixed = f64x8::splat(simd, mixed);
-        for (signal, value) in blocks_mut(signals).iter_mut().zip(blocks(values)) {
+        for (signal, value) in as_blocks_mut(signals).iter_mut().zip(as_blocks(values)) {
             let value = f64x8::from_slice(simd, value);
             let awake = value.simd_eq(value);
             awake.select((mixed - value) * slope, zero).store_slice(signal);
@@ -205,7 +205,7 @@ pub(super) fn gradient_signals(values: &[f64], slope: f64, mixed: f64, signals: 
 pub(super) fn largest_magnitude(values: &[f64]) -> f64 {
     dispatch!(Level::new(), simd => {
         let mut largest = f64x8::splat(simd, 0.0);
-        for block in blocks(values) {
+        for block in as_blocks(values) {
             largest = largest.max(f64x8::from_slice(simd, block).abs());
         }
         largest.reduce_max()
@@ -215,7 +215,7 @@ pub(super) fn largest_magnitude(values: &[f64]) -> f64 {
 /// S += r and V += r².
 pub(super) fn accumulate(tally: &mut [Pair], signals: &[f64]) {
     dispatch!(Level::new(), simd => {
-        for ([score, squares], signal) in tally.iter_mut().zip(blocks(signals)) {
+        for ([score, squares], signal) in tally.iter_mut().zip(as_blocks(signals)) {
             let signal = f64x8::from_slice(simd, signal);
             (f64x8::from_slice(simd, score) + signal).store_slice(score);
             (f64x8::from_slice(simd, squares) + signal * signal).store_slice(squares);

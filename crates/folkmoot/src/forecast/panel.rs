@@ -1,6 +1,9 @@
-//! Every agent's S and V for a range of experts, and their exchange between neighbours.
+//! Every agent's tally for a range of experts, and its exchange between neighbours.
 //!
-//! Averaging never mixes one expert's sums with another's. So a network's state splits into panels
+//! A tally has S and V for each expert: the sum of its signals, and of their squares. A *pair* is
+//! a block of eight experts' S, followed by a block of their V.
+//!
+//! Averaging never mixes one expert's S with another's. So a network's state splits into panels
 //! that threads can work on without sharing memory, each narrow enough that an agent's neighbours
 //! stay in the cache. An agent's *row* is the part of its tally that lies in a panel.
 
@@ -10,7 +13,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use prefetch_index::prefetch_index;
 
-use super::kernels::{self, Block, LANES, Padded, Pair, Sums, blocks, pairs, pairs_mut};
+use super::kernels::{self, Block, LANES, Padded, Pair, Sums, as_blocks, pairs, pairs_mut};
 use super::plan::{Link, Plan};
 use super::tally::add_own_signal;
 
@@ -28,7 +31,7 @@ pub(super) struct Panel {
     starts: Vec<usize>,
     /// The same after the exchange that is under way.
     next_starts: Vec<usize>,
-    /// Each agent's sums over these experts, from the last exchange.
+    /// Each agent's Σ w · forecast, Σ w and max w over these experts, from the last exchange.
     pub sums: Vec<Sums>,
     /// The same as they are made. Another thread has read `sums`, so each store there would stall.
     next_sums: Vec<Sums>,
@@ -100,7 +103,11 @@ impl Panel {
         }
     }
 
-    /// Works out the new rows and their sums, two agents at a time.
+    /// Sets each agent's new row to the average of those that it hears, two agents at a time.
+    ///
+    /// The same pass makes what the next `mlpol` forecast needs. With the weights
+    /// w = max(S, 0) / (V + floor), it leaves Σ w · forecast, Σ w and max w in `next_sums`.
+    /// `floors` holds each agent's B².
     fn take_turns(&mut self, plan: &Plan, floors: &[f64], forecasts: &[f64]) {
         let width = self.blocks.len();
         let first_block = self.blocks.start;
@@ -113,24 +120,26 @@ impl Panel {
         let row = |start: usize| &rows[start..][..width];
 
         dispatch!(Level::new(), simd => {
-            let forecasts = &blocks(forecasts)[first_block..][..width];
+            let forecasts = &as_blocks(forecasts)[first_block..][..width];
             let heard = |link: &Link| Heard { row: row(starts[link.from]), weight: link.weight };
             let both_heard = |[first, second]: &[Link; 2]| [heard(first), heard(second)];
+
+            // Only the last arm below needs these, and it reuses them from turn to turn.
             let mut all_shared = Vec::new();
-            let mut all_own = Vec::new();
+            let mut all_unshared = Vec::new();
 
             for turn in &plan.turns {
                 let [first, second] = turn.listeners;
                 let work = Work {
                     targets: [row(next_starts[first]), row(next_starts[second])],
-                    ahead: [row(starts[turn.ahead[0]]), row(starts[turn.ahead[1]])],
+                    prefetch: [row(starts[turn.prefetch[0]]), row(starts[turn.prefetch[1]])],
                     floors: [floors[first], floors[second]],
                     forecasts,
                 };
 
                 // Every arm does the same. Where the compiler knows the number of links, they stay
                 // in registers, so the common shapes are spelt out.
-                [sums[first], sums[second]] = match (&turn.shared[..], &turn.own[..]) {
+                [sums[first], sums[second]] = match (&turn.shared[..], &turn.unshared[..]) {
                     // Rings with one, two and three neighbours on each side.
                     ([a, b], [x]) => work.average(simd, &[heard(a), heard(b)], &[both_heard(x)]),
                     ([a, b, c, d], [x]) => {
@@ -143,15 +152,15 @@ impl Panel {
                     }
                     // Grids.
                     ([a, b], [x, y, z]) => {
-                        let own = [both_heard(x), both_heard(y), both_heard(z)];
-                        work.average(simd, &[heard(a), heard(b)], &own)
+                        let unshared = [both_heard(x), both_heard(y), both_heard(z)];
+                        work.average(simd, &[heard(a), heard(b)], &unshared)
                     }
-                    (shared, own) => {
+                    (shared, unshared) => {
                         all_shared.clear();
                         all_shared.extend(shared.iter().map(heard));
-                        all_own.clear();
-                        all_own.extend(own.iter().map(both_heard));
-                        work.average(simd, &all_shared, &all_own)
+                        all_unshared.clear();
+                        all_unshared.extend(unshared.iter().map(both_heard));
+                        work.average(simd, &all_shared, &all_unshared)
                     }
                 };
             }
@@ -183,7 +192,7 @@ struct Work<'a> {
     /// Where their averages go.
     targets: [SharedRow<'a>; 2],
     /// Rows to fetch for the next turn.
-    ahead: [SharedRow<'a>; 2],
+    prefetch: [SharedRow<'a>; 2],
     floors: [f64; 2],
     forecasts: &'a [Block],
 }
@@ -192,7 +201,7 @@ impl Work<'_> {
     /// Sets each target to Σ weight · row, and sums its `mlpol` weights. One pass does both, so
     /// that the divisions overlap the loads.
     #[inline(always)]
-    fn average<S: Simd>(&self, simd: S, shared: &[Heard], own: &[[Heard; 2]]) -> [Sums; 2] {
+    fn average<S: Simd>(&self, simd: S, shared: &[Heard], unshared: &[[Heard; 2]]) -> [Sums; 2] {
         let mut sums = [Sums::new(simd); 2];
         for block in 0..self.forecasts.len() {
             let mut common = [f64x8::splat(simd, 0.0); 2];
@@ -201,7 +210,7 @@ impl Work<'_> {
             }
 
             let mut averages = [common; 2];
-            for [first, second] in own {
+            for [first, second] in unshared {
                 add_heard(simd, &mut averages[0], first, block);
                 add_heard(simd, &mut averages[1], second, block);
             }
@@ -210,9 +219,9 @@ impl Work<'_> {
                 self.targets[listener][block].set([score.into(), squares.into()]);
 
                 // A pair takes two cache lines.
-                let ahead = self.ahead[listener][block].as_array_of_cells();
-                prefetch_index(ahead, 0);
-                prefetch_index(ahead, 1);
+                let prefetch = self.prefetch[listener][block].as_array_of_cells();
+                prefetch_index(prefetch, 0);
+                prefetch_index(prefetch, 1);
 
                 let weight = kernels::polynomial(score, squares, self.floors[listener]);
                 sums[listener].add(simd, weight, &self.forecasts[block]);

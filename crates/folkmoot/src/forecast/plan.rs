@@ -19,9 +19,9 @@ pub(super) struct Turn {
     /// The agents to whom both give the same weight.
     pub shared: Vec<Link>,
     /// The other links of each, the shorter list filled up with zero weights.
-    pub own: Vec<[Link; 2]>,
+    pub unshared: Vec<[Link; 2]>,
     /// Agents that the next turn hears and this one does not, whose rows are worth fetching early.
-    pub ahead: [usize; 2],
+    pub prefetch: [usize; 2],
 }
 
 impl Turn {
@@ -49,18 +49,18 @@ impl Turn {
         Self {
             listeners: [first, second],
             shared,
-            own: of_first
+            unshared: of_first
                 .into_iter()
                 .zip(of_second)
                 .map(Into::into)
                 .collect(),
-            ahead: [first, second],
+            prefetch: [first, second],
         }
     }
 
     /// The agents whose rows it reads, in order.
     fn sources(&self) -> BTreeSet<usize> {
-        let links = self.shared.iter().chain(self.own.as_flattened());
+        let links = self.shared.iter().chain(self.unshared.as_flattened());
         links.map(|link| link.from).collect()
     }
 }
@@ -93,14 +93,14 @@ impl Plan {
     }
 }
 
-/// Fills in each turn's `ahead`.
+/// Fills in each turn's `prefetch`.
 fn choose_rows_to_fetch(turns: &mut [Turn]) {
     for next in 1..turns.len() {
         let heard_now = turns[next - 1].sources();
         let heard_next = turns[next].sources();
         let fresh = heard_next.difference(&heard_now);
-        for (ahead, &agent) in turns[next - 1].ahead.iter_mut().zip(fresh) {
-            *ahead = agent;
+        for (prefetch, &agent) in turns[next - 1].prefetch.iter_mut().zip(fresh) {
+            *prefetch = agent;
         }
     }
 }

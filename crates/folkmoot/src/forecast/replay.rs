@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use super::error::SessionError;
 use super::scores::Scorecard;
 use super::series::{Issued, SeriesState};
-use super::ticket::{Ticket, present};
+use super::ticket::{Ticket, none_if_nan};
 use crate::recall::{Likeness, Place, Recall, Resumed};
 
 /// One row of a series' table.
@@ -44,7 +44,7 @@ pub struct RowResult {
 pub struct Outliers {
     /// The round's time, or its number from 1, if its outcome had to wait. `None` means the round
     /// of this row.
-    pub waited_since: Option<String>,
+    pub delayed_round: Option<String>,
     /// Whose signals they were.
     pub experts: Vec<usize>,
 }
@@ -138,6 +138,8 @@ impl Replay {
         row: TableRow,
     ) -> Result<Option<RowResult>, SessionError> {
         self.scorecard.count_row();
+
+        // The row is looked up by its time. Its values tell whether it is the remembered round.
         let place = match &mut self.recall {
             Some(recall) => recall.place(row.time, |kept| likeness(kept, row))?,
             None => Place::New,
@@ -152,6 +154,7 @@ impl Replay {
         Ok(Some(result))
     }
 
+    /// Issues and scores a new round, and learns its outcome now or holds it back.
     fn take_new(
         &mut self,
         series: &mut SeriesState,
@@ -161,17 +164,18 @@ impl Replay {
         let mut result = self.score(series, &issued, row.outcome)?;
         let round = KeptRound {
             issued,
-            outcome: present(row.outcome),
+            outcome: none_if_nan(row.outcome),
         };
         self.remember(row, &round);
 
         // An outcome that is on time needs no queue, unless older ones there must go first.
+        // A missing one teaches nothing, so it does no harm here and is not worth queueing.
         if row.delay == 0 && self.waiting.is_empty() {
-            let experts = series.learn(&round.issued, row.outcome)?;
-            if !experts.is_empty() {
+            let outlying = series.learn(&round.issued, row.outcome)?;
+            if !outlying.is_empty() {
                 result.outliers.push(Outliers {
-                    waited_since: None,
-                    experts,
+                    delayed_round: None,
+                    experts: outlying,
                 });
             }
         } else if round.outcome.is_some() {
@@ -187,17 +191,17 @@ impl Replay {
         row: TableRow,
         index: usize,
     ) -> Result<RowResult, SessionError> {
-        let mut round = self.remembered(index).clone();
+        let mut round = self.remembered_mut(index).clone();
         let mut result = self.score(series, &round.for_series(series), row.outcome)?;
-        let Some(outcome) = present(row.outcome) else {
+        let Some(outcome) = none_if_nan(row.outcome) else {
             return Ok(result);
         };
 
         match round.outcome {
-            // The outcome has come since the last run.
+            // The outcome has come since the last run. The memory notes it, and the copy is queued.
             None => {
                 round.outcome = Some(outcome);
-                self.remembered(index).outcome = Some(outcome);
+                self.remembered_mut(index).outcome = Some(outcome);
                 self.counts.late_outcomes += 1;
                 self.hold_back(row, round);
             }
@@ -235,7 +239,7 @@ impl Replay {
         }
     }
 
-    fn remembered(&mut self, index: usize) -> &mut KeptRound {
+    fn remembered_mut(&mut self, index: usize) -> &mut KeptRound {
         let recall = self.recall.as_mut().expect("only a memory has seen rows");
         recall.seen_mut(index)
     }
@@ -261,12 +265,12 @@ impl Replay {
             let Waiting { time, round } = next.remove();
             let outcome = round.outcome.unwrap_or(f64::NAN);
             let issued = round.for_series(series);
-            let experts = series.learn(&issued, outcome)?;
-            if !experts.is_empty() {
+            let outlying = series.learn(&issued, outcome)?;
+            if !outlying.is_empty() {
                 let time = time.unwrap_or_else(|| (round.issued.round + 1).to_string());
                 outliers.push(Outliers {
-                    waited_since: Some(time),
-                    experts,
+                    delayed_round: Some(time),
+                    experts: outlying,
                 });
             }
         }

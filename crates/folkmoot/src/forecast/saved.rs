@@ -6,7 +6,7 @@ use super::error::ForecastError;
 use super::replay::{Due, KeptRound, Replay, ReplayCounts, Waiting};
 use super::series::{Issued, SeriesState};
 use super::state::State;
-use super::ticket::{Ticket, from_stored, present, to_stored};
+use super::ticket::{Ticket, from_stored, none_if_nan, to_stored};
 use crate::recall::{Memory, Recall, RecallSettings};
 
 /// All that a later run needs of one series.
@@ -39,7 +39,7 @@ impl StoredRound {
     fn new(kept: KeptRound) -> Self {
         let issued = kept.issued;
         let mut mixed = to_stored(issued.ticket.forecasts());
-        mixed.extend(issued.baseline.map(present));
+        mixed.extend(issued.baseline.map(none_if_nan));
         Self {
             round: issued.round,
             experts: to_stored(issued.ticket.experts()),

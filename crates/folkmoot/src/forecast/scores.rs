@@ -25,6 +25,7 @@ impl Scorecard {
         }
     }
 
+    /// Counts a row of the table, whether or not it will be scored.
     pub(super) fn count_row(&mut self) {
         self.rows += 1;
     }

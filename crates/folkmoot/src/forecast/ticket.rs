@@ -73,14 +73,13 @@ impl From<StoredTicket> for Ticket {
     }
 }
 
-/// `None` for NaN.
-pub(super) fn present(value: f64) -> Option<f64> {
+pub(super) fn none_if_nan(value: f64) -> Option<f64> {
     if value.is_nan() { None } else { Some(value) }
 }
 
 /// Values in a form that JSON can hold, since it has no NaN.
 pub(super) fn to_stored(values: &[f64]) -> Vec<Option<f64>> {
-    values.iter().copied().map(present).collect()
+    values.iter().copied().map(none_if_nan).collect()
 }
 
 pub(super) fn from_stored(stored: &[Option<f64>]) -> Vec<f64> {

@@ -13,7 +13,7 @@ use crate::text::short_list;
 pub enum NetworkError {
     /// The number of `agents` is zero, or above [`limits::AGENTS`].
     AgentCount { agents: usize },
-    /// There would be more `links` than [`limits::LINKS`].
+    /// There would be more `links` than [`limits::LINKS`]. In a random graph, they are expected.
     TooManyLinks { links: f64 },
     /// An edge has an end, `agent`, that is not below the number of `agents`.
     UnknownAgent { agent: usize, agents: usize },
@@ -35,7 +35,8 @@ pub enum NetworkError {
     NotStochastic { agent: usize, sum: f64 },
     /// A Perron vector has this many `shares`, for another number of `agents`.
     ShareCount { shares: usize, agents: usize },
-    /// The Perron `share` of `agent` is not finite, or not above 1e-12 of the largest.
+    /// The `share` of `agent`, its entry in the Perron vector, is not finite, or not above 1e-12 of
+    /// the largest.
     BadShare { agent: usize, share: f64 },
     /// Every cycle's length is a multiple of `period`, so the agents never agree.
     Periodic { period: usize },
@@ -54,7 +55,8 @@ impl NetworkError {
         self.describe(&|agent| format!("agent {agent}")).into()
     }
 
-    fn describe(&self, name: &dyn Fn(usize) -> String) -> String {
+    /// The message. `agent_name` says what to call the agent with an index.
+    fn describe(&self, agent_name: &dyn Fn(usize) -> String) -> String {
         match *self {
             Self::AgentCount { agents } => {
                 format!("a network has 1 to {} agents, not {agents}", limits::AGENTS)
@@ -69,7 +71,7 @@ impl NetworkError {
             Self::Disconnected { ref parts } => format!(
                 "not every agent can reach every other; add links that join these {} parts: {}",
                 parts.len(),
-                list_parts(parts, name)
+                list_parts(parts, agent_name)
             ),
             Self::Impossible {
                 ref topology,
@@ -81,18 +83,18 @@ impl NetworkError {
             ),
             Self::BadWeight { from, to, weight } => format!(
                 "the weight from {} to {} is {weight}, and must be 0 or more",
-                name(from),
-                name(to)
+                agent_name(from),
+                agent_name(to)
             ),
             Self::RepeatedWeight { from, to } => format!(
                 "the weight from {} to {} is given twice, with different values",
-                name(from),
-                name(to)
+                agent_name(from),
+                agent_name(to)
             ),
             Self::NotStochastic { agent, sum } => format!(
-                "the weights into {} sum to {sum}; those into each `to` must sum to 1 within \
-                 1e-6, its self-weight included",
-                name(agent)
+                "the weights into {} sum to {sum}; each agent's incoming weights must sum to 1 \
+                 within 1e-6, its self-weight included",
+                agent_name(agent)
             ),
             Self::ShareCount { shares, agents } => {
                 format!("the Perron vector has {shares} entries, for {agents} agents")
@@ -100,7 +102,7 @@ impl NetworkError {
             Self::BadShare { agent, share } => format!(
                 "the Perron share of {} is {share}; each must be positive, and above 1e-12 of the \
                  largest",
-                name(agent)
+                agent_name(agent)
             ),
             Self::Periodic { period } => format!(
                 "the weights cycle with period {period} and never settle; give some agent a \
@@ -109,7 +111,7 @@ impl NetworkError {
             Self::NotDoublyStochastic { agent, sum } => format!(
                 "the weights out of {} sum to {sum}, and this job needs 1 (doubly stochastic \
                  weights); use `metropolis` or `sinkhorn`",
-                name(agent)
+                agent_name(agent)
             ),
         }
     }
@@ -118,9 +120,9 @@ impl NetworkError {
 error_with_message!(NetworkError);
 
 /// Such as "[a, b], [c]".
-fn list_parts(parts: &[Vec<usize>], name: &dyn Fn(usize) -> String) -> String {
+fn list_parts(parts: &[Vec<usize>], agent_name: &dyn Fn(usize) -> String) -> String {
     short_list(parts.iter().map(|part| {
-        let members = short_list(part.iter().map(|&agent| name(agent)));
+        let members = short_list(part.iter().map(|&agent| agent_name(agent)));
         format!("[{members}]")
     }))
 }
