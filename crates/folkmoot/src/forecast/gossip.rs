@@ -19,6 +19,7 @@ pub(super) trait Gossip: Debug + Send + Sync {
     fn weigh(&self, stage: Stage, tally: &Tally, forecasts: &[f64], weights: &mut [f64]);
 
     /// What an agent tells the mixer before it is known who sleeps: by default, its weights.
+    /// A rule whose weights depend on who sleeps must replace this and the two methods below.
     fn trust(&self, stage: Stage, tally: &Tally) -> Vec<f64> {
         let all_awake = kernels::pad_asleep(&vec![0.0; tally.experts()]);
         let mut weights = vec![0.0; all_awake.len()];
