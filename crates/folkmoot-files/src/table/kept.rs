@@ -35,6 +35,13 @@ enum Place {
 }
 
 impl KeptRows {
+    /// Drops the rows, and keeps their memory for the next ones.
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.cells.text.clear();
+        self.cells.ends.clear();
+    }
+
     pub(super) fn len(&self) -> usize {
         self.rows.len()
     }

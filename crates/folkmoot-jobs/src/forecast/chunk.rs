@@ -50,21 +50,29 @@ pub(super) struct Chunk {
 
 impl Chunk {
     /// Reads the next rows. The chunk is empty at the end of the table.
-    pub fn read(series: &mut Series, setup: &Setup, monitor: Monitor) -> Result<Self> {
+    ///
+    /// `kept` is room for their text. It is megabytes, which the system would otherwise take back
+    /// and hand out again for every chunk.
+    pub fn read(
+        series: &mut Series,
+        kept: &mut KeptRows,
+        setup: &Setup,
+        monitor: Monitor,
+    ) -> Result<Self> {
         let columns = &setup.experts.columns;
         let max_lines = MAX_CELLS.div_ceil(columns.len() + CELLS_PER_ROW);
         let bytes_read = |series: &Series| series.table.progress().0;
         let last_byte = bytes_read(series) + MAX_BYTES;
 
         let mut lines = Vec::new();
-        let mut kept = KeptRows::default();
+        kept.clear();
         while lines.len() < max_lines && bytes_read(series) < last_byte {
             if !monitor.next_row(series)? {
                 break;
             }
 
             // The forecasts are most of the cells, and are parsed later on all threads.
-            series.table.keep_row(&mut kept);
+            series.table.keep_row(kept);
             lines.push(Line {
                 row: series.table.row(),
                 series: series.key(),
@@ -76,7 +84,7 @@ impl Chunk {
 
         Ok(Self {
             lines,
-            forecasts: series.table.numbers(&kept, columns)?,
+            forecasts: series.table.numbers(kept, columns)?,
             experts: columns.len(),
             has_time: series.has_time(),
         })

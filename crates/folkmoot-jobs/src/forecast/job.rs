@@ -3,7 +3,7 @@
 use folkmoot::forecast::scores::Scores;
 use folkmoot::{Setting, message};
 use folkmoot_files::results::TableWriter;
-use folkmoot_files::table::Series;
+use folkmoot_files::table::{KeptRows, Series};
 use folkmoot_files::{Error, Result};
 use rayon::prelude::*;
 use serde_json::json;
@@ -113,7 +113,8 @@ fn replay(
     monitor: Monitor,
 ) -> Result<Findings> {
     let mut findings = Findings::default();
-    let mut chunk = Chunk::read(table, setup, monitor)?;
+    let mut kept = KeptRows::default();
+    let mut chunk = Chunk::read(table, &mut kept, setup, monitor)?;
 
     // The report shows the series of the first row.
     if !options.no_report {
@@ -126,7 +127,7 @@ fn replay(
 
         let (worked_out, next) = rayon::join(
             || chunk.work_out(tracks),
-            || Chunk::read(table, setup, monitor),
+            || Chunk::read(table, &mut kept, setup, monitor),
         );
 
         // This chunk's errors come before any in reading the next.
