@@ -1,7 +1,6 @@
 """The examples and the docs' Python, and the package's surface."""
 
 import inspect
-import json
 import re
 import runpy
 import subprocess
@@ -69,7 +68,7 @@ def test_every_flag_is_a_keyword(command):
         *typing.get_args(parameters["options"].annotation)[0].__annotations__,
     }
     assert keywords - {"options", "progress", "columns", "executor"} == set(
-        json.loads(_native.defaults(command))
+        _native.defaults(command)
     )
 
 

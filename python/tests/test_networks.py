@@ -36,8 +36,9 @@ def ratios(**network):
 @pytest.mark.parametrize("form", MATRICES.values(), ids=MATRICES)
 def test_matrices_give_the_command_lines_numbers(form, assert_same):
     result = folkmoot.network(weights=form(LEFT))
-    Path("weights.csv").write_text(LEFT_FILE)
-    assert_same(result, "network --weights weights.csv")
+    # The headline names the weights, so the file gets the name that the matrix has.
+    Path("<weights>").write_text(LEFT_FILE)
+    assert_same(result, "network --weights <weights>")
     assert np.array_equal(result.to_matrix(), LEFT) and np.array_equal(
         result.to_matrix(sparse=True).toarray(), LEFT
     )
