@@ -15,12 +15,18 @@ const UNREAD: f64 = f64::INFINITY;
 /// Fewer rows than this are not worth a thread.
 const MIN_ROWS_PER_THREAD: usize = 32;
 
+/// Kept rows are full at this much text, or on reaching this many batches, which is about as much.
+const MAX_TEXT_BYTES: usize = 4 << 20;
+const MAX_BATCHES: usize = 3;
+
 /// Rows that have been read, and whose numbers have not.
 #[derive(Default)]
 pub struct KeptRows {
     rows: Vec<KeptRow>,
     /// The cells of all the rows of text.
     cells: Cells,
+    /// The batches of all the typed rows. Each is held whole, with its ignored columns.
+    batches: Vec<Arc<Batch>>,
 }
 
 struct KeptRow {
@@ -31,7 +37,7 @@ struct KeptRow {
 
 enum Place {
     Text { first_cell: usize },
-    Typed { batch: Arc<Batch>, index: usize },
+    Typed { batch: usize, index: usize },
 }
 
 impl KeptRows {
@@ -40,6 +46,12 @@ impl KeptRows {
         self.rows.clear();
         self.cells.text.clear();
         self.cells.ends.clear();
+        self.batches.clear();
+    }
+
+    /// Whether they hold so much memory that their numbers should be read before more are kept.
+    pub fn is_full(&self) -> bool {
+        self.cells.text.len() >= MAX_TEXT_BYTES || self.batches.len() >= MAX_BATCHES
     }
 
     pub(super) fn len(&self) -> usize {
@@ -54,10 +66,16 @@ impl KeptRows {
                 self.cells.extend(&text.record, width);
                 Place::Text { first_cell }
             }
-            Rows::Typed(batches) => Place::Typed {
-                batch: batches.batch.clone(),
-                index: batches.index(),
-            },
+            Rows::Typed(typed) => {
+                let last_batch = self.batches.last();
+                if !last_batch.is_some_and(|last| Arc::ptr_eq(last, &typed.batch)) {
+                    self.batches.push(typed.batch.clone());
+                }
+                Place::Typed {
+                    batch: self.batches.len() - 1,
+                    index: typed.index(),
+                }
+            }
         };
         let number = rows.row();
         self.rows.push(KeptRow { number, place });
@@ -72,7 +90,7 @@ impl KeptRows {
     pub(super) fn cell(&self, row: usize, column: usize) -> &str {
         clean(match &self.rows[row].place {
             Place::Text { first_cell } => self.cells.get(first_cell + column),
-            Place::Typed { batch, index } => batch.columns[column].text(*index),
+            Place::Typed { batch, index } => self.batches[*batch].columns[column].text(*index),
         })
     }
 
@@ -119,6 +137,7 @@ impl KeptRows {
                 }
             }),
             Place::Typed { batch, index } => {
+                let batch = &self.batches[*batch];
                 fill(values, columns, |column| {
                     batch.columns[column].number(*index)
                 });

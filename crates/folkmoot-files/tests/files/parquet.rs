@@ -174,6 +174,27 @@ fn rows_keep_their_numbers_across_batches_and_blank_rows() {
 }
 
 #[test]
+fn kept_rows_fill_up_early_where_a_column_that_nobody_reads_is_large() {
+    let remarks: Vec<String> = (0..400).map(|row| format!("{row:50000}")).collect();
+    let file = write(vec![
+        ("a", Arc::new(Float64Array::from(vec![1.0; 400]))),
+        ("remarks", Arc::new(StringArray::from(remarks))),
+    ]);
+
+    let mut table = open(&file).unwrap();
+    let mut kept = KeptRows::default();
+    while !kept.is_full() && table.advance().unwrap() {
+        table.keep_row(&mut kept);
+    }
+    // At 50 KB each, these are under 10 MB of the file's 20.
+    let rows = table.numbers(&kept, &[Some(0)]).unwrap().len();
+    assert!((1..200).contains(&rows), "{rows}");
+
+    kept.clear();
+    assert!(!kept.is_full());
+}
+
+#[test]
 fn a_damaged_file_gives_a_result_or_blames_the_input() {
     let file = write(vec![
         ("time", Arc::new(StringArray::from(vec!["a", "b", "a"]))),

@@ -14,9 +14,8 @@ use super::setup::{Delay, Setup};
 use super::tracks::{Taken, Track, Tracks};
 use crate::monitor::Monitor;
 
-/// A chunk ends at about this many cells, or this many bytes of the file.
+/// A chunk ends at about this many cells, or sooner if its rows are long.
 const MAX_CELLS: usize = 250_000;
-const MAX_BYTES: u64 = 4 << 20;
 /// The fixed cost of a row, as a number of cells.
 const CELLS_PER_ROW: usize = 64;
 const MAX_DELAY: f64 = 1e9;
@@ -61,12 +60,10 @@ impl Chunk {
     ) -> Result<Self> {
         let columns = &setup.experts.columns;
         let max_lines = MAX_CELLS.div_ceil(columns.len() + CELLS_PER_ROW);
-        let bytes_read = |series: &Series| series.table.progress().0;
-        let last_byte = bytes_read(series) + MAX_BYTES;
 
         let mut lines = Vec::new();
         kept.clear();
-        while lines.len() < max_lines && bytes_read(series) < last_byte {
+        while lines.len() < max_lines && !kept.is_full() {
             if !monitor.next_row(series)? {
                 break;
             }
