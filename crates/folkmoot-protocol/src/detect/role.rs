@@ -191,9 +191,12 @@ impl Role for DetectRole {
     }
 
     fn handle_row(&mut self, row: InputRow, now: Now, out: &mut Output) {
-        if self.model.is_none()
-            && let Err(error) = check_evidence(self.hypotheses(), &row.values)
-        {
+        // A bad row is refused now, before it can take the place of a good one in its period.
+        let checked = match &self.model {
+            Some(model) => model.check_readings(&row.values),
+            None => check_evidence(self.hypotheses(), &row.values),
+        };
+        if let Err(error) = checked {
             out.drop_bad_row(row.round, error);
             return;
         }

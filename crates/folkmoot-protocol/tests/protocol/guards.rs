@@ -1,8 +1,10 @@
 //! What a node refuses.
 
+use folkmoot::detect::Model;
+use folkmoot::detect::likelihood::gaussian::{Gaussian, GaussianColumn, GaussianLikelihood};
 use folkmoot::forecast::{Rule, Settings};
 use folkmoot_protocol::Party::{Mixer, Peer};
-use folkmoot_protocol::{Body, MAX_MESSAGE_BYTES, Node, Party, Reason, SECOND, Setup};
+use folkmoot_protocol::{Body, Job, MAX_MESSAGE_BYTES, Node, Party, Reason, SECOND, Setup};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -204,4 +206,28 @@ fn reasons_can_index_a_table_of_counts() {
     for (index, reason) in Reason::ALL.into_iter().enumerate() {
         assert_eq!(reason as usize, index);
     }
+}
+
+#[test]
+fn a_row_that_does_not_fit_the_model_is_dropped_and_begins_no_round() {
+    let likelihood = GaussianLikelihood {
+        name: "a0".into(),
+        factor: 1.0,
+        columns: vec![GaussianColumn {
+            name: "x".into(),
+            laws: vec![Gaussian::new(0.0, 1.0), Gaussian::new(1.0, 1.0)],
+        }],
+    };
+    let model = Model::new(vec!["dry".into(), "wet".into()], vec![likelihood]).unwrap();
+    let mut setups = agents(&policy("path", 2, false), detecting(2, 0.1), Some(SECOND));
+    if let Job::Detect(job) = &mut setups[0].job {
+        job.model = Some(model.agents()[0].clone());
+    }
+
+    let mut node = Node::new(&setups[0], None, at(0)).unwrap();
+    node.handle_row(row(1, &[0.5, 0.5]), at(0));
+    let out = node.poll(at(1));
+    let reasons: Vec<Reason> = out.dropped.iter().map(|dropped| dropped.reason).collect();
+    assert_eq!(reasons, [Reason::BadRow]);
+    assert!(!out.changed && out.send.is_empty());
 }

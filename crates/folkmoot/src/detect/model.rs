@@ -139,6 +139,11 @@ impl AgentModel {
         Ok(())
     }
 
+    /// Fails unless there is a reading for each column.
+    pub fn check_readings(&self, readings: &[f64]) -> Result<(), DetectError> {
+        check_length("readings", self.columns.len(), readings.len())
+    }
+
     /// Has an agent take a reading per column, NaN where there is none, and writes a log-likelihood
     /// per hypothesis. The row enters the agent's memory, so each row must be read just once.
     /// After an error, nothing has changed.
@@ -148,7 +153,7 @@ impl AgentModel {
         readings: &[f64],
         evidence: &mut [f64],
     ) -> Result<(), DetectError> {
-        check_length("readings", self.columns.len(), readings.len())?;
+        self.check_readings(readings)?;
         check_length("log-likelihoods", self.hypotheses, evidence.len())?;
         let memory = self.memory_of(agent)?;
         self.likelihood.evidence(readings, memory, evidence);
