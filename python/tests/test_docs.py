@@ -39,9 +39,8 @@ def test_in_the_experiment_the_best_exponents_err_least(capsys):
     runs = sorted(
         printed("experiment", capsys, r"exponent (\S+), simulated error (\S+)")
     )
-    assert len(runs) == 10 and max(error for _, error in runs[5:]) < min(
-        error for _, error in runs[:5]
-    )
+    assert len(runs) == 10
+    assert max(error for _, error in runs[5:]) < min(error for _, error in runs[:5])
 
 
 def test_fused_classifiers_beat_the_best_alone(capsys):

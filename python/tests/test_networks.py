@@ -39,9 +39,8 @@ def test_matrices_give_the_command_lines_numbers(form, assert_same):
     # The headline names the weights, so the file gets the name that the matrix has.
     Path("<weights>").write_text(LEFT_FILE)
     assert_same(result, "network --weights <weights>")
-    assert np.array_equal(result.to_matrix(), LEFT) and np.array_equal(
-        result.to_matrix(sparse=True).toarray(), LEFT
-    )
+    assert np.array_equal(result.to_matrix(), LEFT)
+    assert np.array_equal(result.to_matrix(sparse=True).toarray(), LEFT)
     assert np.allclose(LEFT @ result.perron, result.perron)
     assert_same(
         folkmoot.network(form((LEFT > 0).astype(int)), weights="laplacian"),

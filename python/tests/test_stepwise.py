@@ -64,11 +64,9 @@ def test_a_forecaster_equals_forecast_through_pickles_and_late_outcomes(
 def test_labelled_input_is_matched_by_name():
     forecaster = folkmoot.Forecaster(["a", "b", "c"])
     ticket = forecaster.predict(pd.Series({"c": pd.NA, "b": 3, "a": 1}, dtype="Int64"))
-    assert (ticket.forecast, forecaster.observe(ticket, None), forecaster.rounds) == (
-        2,
-        [],
-        0,
-    )
+    assert ticket.forecast == 2
+    assert forecaster.observe(ticket, None) == []
+    assert forecaster.rounds == 0
     forecaster.observe(ticket, 1)
     assert (
         forecaster.predict({"b": 9, "a": 5}).forecast
@@ -96,9 +94,8 @@ def test_pickles_are_versioned_and_the_first_format_opens():
     stored = (Path(__file__).parent / "fixtures/stepwise-1.pickle").read_bytes()
     detector, forecaster, ticket = pickle.loads(stored)
     # The detector's ratio was -2 at δ = 0.5, and the ticket mixes 1 and 3 as 2.
-    assert detector.step(np.zeros((2, 2))) == ["dry", "dry"] and np.allclose(
-        np.diff(detector.log_beliefs), -1
-    )
+    assert detector.step(np.zeros((2, 2))) == ["dry", "dry"]
+    assert np.allclose(np.diff(detector.log_beliefs), -1)
     forecaster.observe(ticket, 3)
     assert forecaster.predict({"a": 5, "b": 9}).forecasts.tolist() == [9, 9]
     for old, new, message in [

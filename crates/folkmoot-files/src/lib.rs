@@ -18,6 +18,7 @@ pub mod state;
 pub mod study;
 pub mod table;
 mod text;
+mod texts;
 pub mod toml_file;
 pub mod weights;
 mod wording;

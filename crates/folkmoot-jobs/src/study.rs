@@ -9,7 +9,7 @@ use folkmoot::network::{Graph, Policy};
 use folkmoot::theory::{Experiment, TheoryError, optimal_perron};
 use folkmoot::{Message, Setting, message};
 use folkmoot_files::names::{Names, quoted};
-use folkmoot_files::results::TableWriter;
+use folkmoot_files::results::{Field, TableWriter};
 use folkmoot_files::study::{PolicyEntry, Shares, Study};
 use folkmoot_files::{Error, Input, Result};
 
@@ -30,7 +30,20 @@ pub(crate) struct StudyRun<'a> {
 }
 
 impl StudyRun<'_> {
-    /// Writes the first cells of a row of errors: `policy,delta,step,agent`.
+    /// The fields of a table of errors: those that [`start_row`](Self::start_row) fills, then
+    /// the `rest`.
+    pub fn fields(rest: impl IntoIterator<Item = Field>) -> Vec<Field> {
+        let mut fields = vec![
+            Field::text("policy"),
+            Field::number("delta"),
+            Field::count("step"),
+            Field::text("agent"),
+        ];
+        fields.extend(rest);
+        fields
+    }
+
+    /// Writes the first cells of a row of errors.
     pub fn start_row(&self, table: &mut dyn TableWriter, step: u64, agent: &str) -> Result<()> {
         table.text(self.name)?;
         table.number(self.delta.unwrap_or(f64::NAN))?;

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::csv_writer::CsvWriter;
 use super::sink::{Field, Sink, TableWriter};
 use crate::error::{Error, Result};
+use crate::state::folder_of;
 
 const SUMMARY: &str = "summary.json";
 const FIGURES: &str = "figures";
@@ -194,10 +195,7 @@ impl Sink for ResultFolder {
     fn check_not_a_result(&self, file: &Path) -> Result<()> {
         let name = file.file_name().unwrap_or_default();
         let has_result_name = name == SUMMARY || RESULT_NAMES.iter().any(|result| name == *result);
-
-        // A bare name has the empty path as its parent, which cannot be opened without the dot.
-        let parent = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
-        let is_here = same_file::is_same_file(parent, &self.path).unwrap_or(false);
+        let is_here = same_file::is_same_file(folder_of(file), &self.path).unwrap_or(false);
 
         if has_result_name && is_here {
             let message = message!(

@@ -1,65 +1,17 @@
 //! A result table in memory.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::csv_writer::{CsvWriter, unescape};
 use super::sink::{Field, Kind, TableWriter};
 use crate::error::{Error, Result};
-
-/// Many short texts in one allocation.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct TextCells {
-    joined: String,
-    ends: Vec<usize>,
-}
-
-impl TextCells {
-    fn push(&mut self, text: &str) {
-        self.joined.push_str(text);
-        self.ends.push(self.joined.len());
-    }
-
-    /// One of the texts.
-    pub fn get(&self, index: usize) -> &str {
-        let start = if index == 0 { 0 } else { self.ends[index - 1] };
-        &self.joined[start..self.ends[index]]
-    }
-
-    /// The distinct texts in order of first appearance, and each cell's place among them.
-    /// `width` is the number of cells in a row.
-    pub fn distinct(&self, width: usize) -> (Vec<&str>, Vec<u32>) {
-        let mut words: Vec<&str> = Vec::new();
-        let mut code_of: HashMap<&str, u32> = HashMap::new();
-        let mut codes: Vec<u32> = Vec::with_capacity(self.ends.len());
-
-        for index in 0..self.ends.len() {
-            let text = self.get(index);
-
-            // Most cells repeat the one above, which is quicker to see than to look up.
-            if index >= width {
-                let above = codes[index - width];
-                if words[above as usize] == text {
-                    codes.push(above);
-                    continue;
-                }
-            }
-
-            let code = code_of.entry(text).or_insert_with(|| {
-                words.push(text);
-                words.len() as u32 - 1
-            });
-            codes.push(*code);
-        }
-        (words, codes)
-    }
-}
+use crate::texts::Texts;
 
 /// A field's cells, row after row.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cells {
     /// Of [`Kind::Text`].
-    Texts(TextCells),
+    Texts(Texts),
     /// Of [`Kind::Number`].
     Numbers(Vec<f64>),
     /// Of [`Kind::Count`].
@@ -71,7 +23,7 @@ pub enum Cells {
 impl Cells {
     fn empty(kind: Kind) -> Self {
         match kind {
-            Kind::Text => Self::Texts(TextCells::default()),
+            Kind::Text => Self::Texts(Texts::default()),
             Kind::Number => Self::Numbers(Vec::new()),
             Kind::Count => Self::Counts(Vec::new()),
             Kind::Flag => Self::Flags(Vec::new()),
@@ -166,7 +118,7 @@ impl HeldTable {
         for record in csv::Reader::from_reader(csv).records() {
             for cell in &record.map_err(not_a_table)? {
                 match table.next_cells()? {
-                    Cells::Texts(texts) => texts.push(unescape(cell)),
+                    Cells::Texts(texts) => texts.push_str(unescape(cell)),
                     Cells::Numbers(values) if cell.is_empty() => values.push(f64::NAN),
                     Cells::Numbers(values) => values.push(cell.parse().map_err(not_a_table)?),
                     Cells::Counts(values) => values.push(cell.parse().map_err(not_a_table)?),
@@ -203,7 +155,7 @@ impl TableWriter for HeldTable {
         let Cells::Texts(texts) = self.next_cells()? else {
             return Err(misfit());
         };
-        texts.push(text);
+        texts.push_str(text);
         Ok(())
     }
 

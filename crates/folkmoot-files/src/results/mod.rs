@@ -11,6 +11,6 @@ mod sink;
 
 pub use csv_writer::unescape;
 pub use folder::ResultFolder;
-pub use held::{Cells, HeldTable, TextCells};
+pub use held::{Cells, HeldTable};
 pub use memory::{HeldFile, HeldResults, MemorySink};
 pub use sink::{Field, Kind, Sink, TableWriter};

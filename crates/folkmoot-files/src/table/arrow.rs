@@ -13,8 +13,9 @@ use arrow_array::types::{
 use arrow_array::{Array, StructArray};
 use arrow_schema::{DataType, TimeUnit as ArrowUnit};
 
-use super::frame::{Column, Texts, Values};
+use super::frame::{Column, Values};
 use super::time::{Clock, TimeUnit};
+use crate::texts::Texts;
 
 /// An array as a column.
 pub(super) fn column(array: &dyn Array) -> Column {

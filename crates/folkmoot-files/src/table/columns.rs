@@ -8,8 +8,8 @@ use super::time::date;
 use crate::error::Result;
 use crate::names::quoted;
 
-/// The names of a time column.
-pub const TIME_NAMES: [&str; 5] = ["time", "date", "datetime", "timestamp", "step"];
+/// The names of a column of dates or times. In a table, `step` serves as the time too.
+pub const TIME_NAMES: [&str; 4] = ["time", "date", "datetime", "timestamp"];
 
 /// What each column is for.
 pub(super) struct Roles {
@@ -92,9 +92,8 @@ fn guess_time(table: &Table, free: &[usize]) -> Result<Option<usize>> {
     let names = table.columns();
     let has_time_name = |column: &usize| {
         let name = &names[*column];
-        TIME_NAMES
-            .iter()
-            .any(|time| name.eq_ignore_ascii_case(time))
+        let mut time_names = TIME_NAMES.iter().chain(&["step"]);
+        time_names.any(|time| name.eq_ignore_ascii_case(time))
     };
     let candidates: Vec<usize> = free.iter().copied().filter(has_time_name).collect();
 

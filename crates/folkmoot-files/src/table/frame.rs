@@ -1,45 +1,14 @@
 //! Typed columns in memory: a whole table, or one batch of a file's rows.
 
-use std::fmt::{Display, Write};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::time::Clock;
 use crate::error::{Error, Result};
+use crate::texts::Texts;
 
 /// NumPy's "not a time".
 const MISSING_TIME: i64 = i64::MIN;
-
-/// Many short texts in one allocation.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Texts {
-    joined: String,
-    ends: Vec<usize>,
-}
-
-impl Texts {
-    /// Adds one.
-    pub fn push(&mut self, text: impl Display) {
-        // Writing to a string cannot fail.
-        let _ = write!(self.joined, "{text}");
-        self.ends.push(self.joined.len());
-    }
-
-    fn get(&self, index: usize) -> &str {
-        let start = if index == 0 { 0 } else { self.ends[index - 1] };
-        &self.joined[start..self.ends[index]]
-    }
-}
-
-impl<Text: Display> FromIterator<Text> for Texts {
-    fn from_iter<Iter: IntoIterator<Item = Text>>(items: Iter) -> Self {
-        let mut texts = Self::default();
-        for item in items {
-            texts.push(item);
-        }
-        texts
-    }
-}
 
 /// One column's cells.
 #[derive(Debug, Clone, PartialEq)]
@@ -63,7 +32,7 @@ impl Values {
             Self::Numbers(values) => values.len(),
             Self::Singles(values) => values.len(),
             Self::Integers(values) | Self::Times(values, _) => values.len(),
-            Self::Texts(texts) => texts.ends.len(),
+            Self::Texts(texts) => texts.len(),
         }
     }
 

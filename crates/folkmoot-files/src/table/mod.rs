@@ -29,9 +29,11 @@ mod time;
 
 pub use columns::TIME_NAMES;
 pub use feed::{Fed, Feed};
-pub use frame::{Frame, Texts, Values};
+pub use frame::{Frame, Values};
 pub use kept::KeptRows;
 pub use options::{Decimal, TableFormat, TableOptions};
 pub use reader::Table;
 pub use series::Series;
 pub use time::{Clock, TimeUnit, date, moment};
+
+pub use crate::texts::Texts;

@@ -83,7 +83,7 @@ impl Rows {
 pub(super) struct Source {
     /// What messages call it.
     pub path: PathBuf,
-    /// The header's cells, as they were written.
+    /// The header's cells.
     pub names: Vec<String>,
     pub rows: Rows,
     /// How to read the cells that are text.

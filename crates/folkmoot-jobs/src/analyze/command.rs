@@ -96,17 +96,13 @@ fn analyse_runs(
 }
 
 fn fields() -> Vec<Field> {
-    vec![
-        Field::text("policy"),
-        Field::number("delta"),
-        Field::count("step"),
-        Field::text("agent"),
+    StudyRun::fields([
         Field::number("error_lower"),
         Field::number("error_upper"),
         Field::number("log10_error_lower"),
         Field::number("log10_error_upper"),
         Field::flag("reliable"),
-    ]
+    ])
 }
 
 /// One run's rows, by step and then by agent.

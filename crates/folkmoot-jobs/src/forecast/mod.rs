@@ -13,7 +13,8 @@ mod state;
 mod tables;
 mod tracks;
 
-pub use folkmoot::forecast::scores::{AgentResult, Baselines, BestConvex, BestExpert, Scores};
+pub use folkmoot::forecast::BestConvex;
+pub use folkmoot::forecast::scores::{AgentResult, Baselines, BestExpert, Scores};
 pub use job::{run, run_on};
 pub use options::{Learning, Options};
 pub use results::{ChangedOutcome, Listed, OutlierRow, Results, ResumedForecast, SeriesResult};

@@ -91,15 +91,11 @@ fn estimators<'a>(simulation: &Simulation<'a>) -> Result<Vec<Plain<'a>>> {
 }
 
 fn write_errors(simulation: &Simulation, by_run: &[Counts], run: &mut Run) -> Result<()> {
-    let fields = vec![
-        Field::text("policy"),
-        Field::number("delta"),
-        Field::count("step"),
-        Field::text("agent"),
+    let fields = StudyRun::fields([
         Field::number("error"),
         Field::number("standard_error"),
         Field::number("upper_limit"),
-    ];
+    ]);
     let mut table = run.table("errors.csv", fields)?;
     for (study_run, counts) in simulation.runs.iter().zip(by_run) {
         for step in 1..=study_run.experiment.steps() {

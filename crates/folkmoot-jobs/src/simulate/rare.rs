@@ -102,16 +102,12 @@ fn write_errors(
     by_run: &[Vec<RareEstimate>],
     run: &mut Run,
 ) -> Result<()> {
-    let fields = vec![
-        Field::text("policy"),
-        Field::number("delta"),
-        Field::count("step"),
-        Field::text("agent"),
+    let fields = StudyRun::fields([
         Field::number("error"),
         Field::number("standard_error"),
         Field::number("log10_error"),
         Field::number("effective_sample_size"),
-    ];
+    ]);
     let mut table = run.table("errors.csv", fields)?;
     for (study_run, by_agent) in simulation.runs.iter().zip(by_run) {
         for (agent, found) in simulation.agent_names().zip(by_agent) {

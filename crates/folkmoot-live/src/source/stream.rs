@@ -5,7 +5,7 @@ use std::io::Read;
 use clap::Args;
 use folkmoot::Message;
 use folkmoot_files::Result;
-use folkmoot_files::table::{Decimal, Fed, Feed};
+use folkmoot_files::table::{Decimal, Fed, Feed, TIME_NAMES};
 use folkmoot_protocol::{InputRow, Micros};
 
 use super::columns::WantedColumns;
@@ -16,9 +16,8 @@ use crate::config::Job;
 use crate::folder::AgentFolder;
 use crate::journal::note;
 
-/// The usual names of the column that says when a row is, without a period and with one.
+/// The usual names of the column that says when a row is, if there is no period.
 const ROUND_KEYS: &[&str] = &["round", "step"];
-const TIME_KEYS: &[&str] = &["time", "date", "datetime", "timestamp"];
 
 /// How a stream's rows are written.
 #[derive(Debug, Clone, Default, Args)]
@@ -56,7 +55,7 @@ impl StreamSource {
         let keys: Vec<String> = match (&format.time, period) {
             (Some(key), _) => vec![key.clone()],
             (None, None) => ROUND_KEYS.iter().map(ToString::to_string).collect(),
-            (None, Some(_)) => TIME_KEYS.iter().map(ToString::to_string).collect(),
+            (None, Some(_)) => TIME_NAMES.iter().map(ToString::to_string).collect(),
         };
         let clock_skew = match folder.config.job {
             Job::Detect { .. } => period.map(ClockSkew::new),

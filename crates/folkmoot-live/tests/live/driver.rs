@@ -127,6 +127,7 @@ fn two_agents_decide_together_and_count_what_they_do() {
 
     let counters = first.counters;
     assert_eq!(counters.rows.get(), 5);
+    assert_eq!(counters.outcomes.get(), 0);
     assert!(counters.last_row_time().is_some());
     assert_eq!(counters.peers[0].heard.get(), 3);
     assert_eq!(counters.peers[0].silent.get(), 0);

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use folkmoot::forecast::{Agent, Mixer, Settings, Signal};
+use folkmoot::forecast::{Agent, Mixer, Settings, Signal, none_if_nan};
 
 use super::mixer_link::{Mix, MixerLink, Reply};
 use super::rounds::{Lesson, Offer, Rounds};
-use super::ticket::{mix_of, own_forecast_of, ticket_of, unless_missing};
+use super::ticket::{mix_of, own_forecast_of, ticket_of};
 use crate::error::SetupError;
 use crate::exchange::{Exchanges, WeightedScores};
 use crate::line::{Attendance, Line};
@@ -248,8 +248,8 @@ impl Role for ForecastRole {
         match self.agent.admit(value(0)) {
             Ok(forecast) => self.queue.push_back(QueuedRow {
                 round: row.round,
-                forecast: unless_missing(forecast),
-                outcome: unless_missing(value(1)),
+                forecast: none_if_nan(forecast),
+                outcome: none_if_nan(value(1)),
             }),
             Err(error) => out.drop_bad_row(row.round, error),
         }

@@ -2,7 +2,7 @@
 //!
 //! A ticket marks a missing number by NaN. Messages and the store mark it by `None`.
 
-use folkmoot::forecast::Ticket;
+use folkmoot::forecast::{Ticket, none_if_nan};
 
 pub(super) fn ticket_of(own_forecast: Option<f64>, mix: Option<f64>) -> Ticket {
     let experts = [own_forecast.unwrap_or(f64::NAN)];
@@ -11,14 +11,10 @@ pub(super) fn ticket_of(own_forecast: Option<f64>, mix: Option<f64>) -> Ticket {
 
 /// `None` if the agent's own expert slept.
 pub(super) fn own_forecast_of(ticket: &Ticket) -> Option<f64> {
-    unless_missing(ticket.experts()[0])
+    none_if_nan(ticket.experts()[0])
 }
 
 /// `None` if every expert slept.
 pub(super) fn mix_of(ticket: &Ticket) -> Option<f64> {
-    unless_missing(ticket.forecasts()[0])
-}
-
-pub(super) fn unless_missing(value: f64) -> Option<f64> {
-    if value.is_nan() { None } else { Some(value) }
+    none_if_nan(ticket.forecasts()[0])
 }

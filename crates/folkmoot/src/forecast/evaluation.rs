@@ -38,12 +38,13 @@ pub struct BestExpert {
 }
 
 /// The fixed convex combination with the least square loss, in hindsight.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct BestConvex {
+    /// Its loss and error.
+    #[serde(flatten)]
+    pub performance: Performance,
     /// A weight per expert.
     pub weights: Vec<f64>,
-    /// Its loss and error.
-    pub performance: Performance,
 }
 
 /// What could have been had without learning, or with hindsight.

@@ -117,6 +117,11 @@ impl Forecaster {
         if !experts.can_be_scored(outcome) {
             return Ok(());
         }
+
+        // Softening may copy the forecasts, and only a loss bound needs them.
+        if self.method.tuning.loss_bound.is_none() {
+            return self.method.check_outcome(&[], outcome);
+        }
         let experts = experts.softened(self.method.loss);
         self.method.check_outcome(experts.values(), outcome)
     }

@@ -70,4 +70,4 @@ pub use series::{Issued, RemoteAgents, SeriesState};
 pub use session::Session;
 pub use signal::Signal;
 pub use state::State;
-pub use ticket::Ticket;
+pub use ticket::{Ticket, none_if_nan};

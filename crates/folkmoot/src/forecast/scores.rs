@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::bounds::{Bound, regret_bounds};
-use super::evaluation::{Evaluation, Performance};
+use super::evaluation::{BestConvex, Evaluation, Performance};
 use super::forecaster::Forecaster;
 use super::series::{Issued, SeriesState};
 
@@ -87,10 +87,7 @@ impl Scorecard {
                 name: experts[best.expert].clone(),
                 performance: best.performance,
             }),
-            best_convex: found.best_convex.map(|best| BestConvex {
-                performance: best.performance,
-                weights: best.weights,
-            }),
+            best_convex: found.best_convex,
             central: central.agent(0).map(|result| result.performance),
         }
     }
@@ -149,16 +146,6 @@ pub struct BestExpert {
     /// Its loss and error.
     #[serde(flatten)]
     pub performance: Performance,
-}
-
-/// The best fixed mix in hindsight.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct BestConvex {
-    /// Its loss and error.
-    #[serde(flatten)]
-    pub performance: Performance,
-    /// Its weight on each expert.
-    pub weights: Vec<f64>,
 }
 
 impl AgentResult {

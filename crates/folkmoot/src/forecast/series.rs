@@ -30,7 +30,7 @@ pub struct Issued {
 
 /// All that one series has learnt.
 pub struct SeriesState {
-    /// If there are remote agents, this one only checks values, and learns nothing.
+    /// If there are remote agents, their forecasts replace this one's, and it learns nothing.
     forecaster: Forecaster,
     remote: Option<Box<dyn RemoteAgents>>,
     /// On a graph, the same rule with no graph, to show what the graph costs.

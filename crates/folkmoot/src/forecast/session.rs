@@ -72,12 +72,7 @@ impl Session {
         &mut self.series[series]
     }
 
-    /// The series so far.
-    pub fn all_series(&self) -> &[SeriesState] {
-        &self.series
-    }
-
-    /// The same, for events. Series share nothing, so each may take its own on another thread.
+    /// The series so far. They share nothing, so each may take its events on another thread.
     pub fn all_series_mut(&mut self) -> &mut [SeriesState] {
         &mut self.series
     }

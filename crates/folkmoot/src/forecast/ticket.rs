@@ -73,7 +73,8 @@ impl From<StoredTicket> for Ticket {
     }
 }
 
-pub(super) fn none_if_nan(value: f64) -> Option<f64> {
+/// A ticket marks a missing number by NaN. This gives the form that is stored or sent.
+pub fn none_if_nan(value: f64) -> Option<f64> {
     if value.is_nan() { None } else { Some(value) }
 }
 

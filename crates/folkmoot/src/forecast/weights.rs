@@ -1,7 +1,7 @@
 //! Arithmetic on weights that several rules share.
 
 /// The largest score among the experts awake.
-pub(super) fn best_awake(scores: impl Iterator<Item = f64>, forecasts: &[f64]) -> f64 {
+fn best_awake(scores: impl Iterator<Item = f64>, forecasts: &[f64]) -> f64 {
     let mut best = f64::NEG_INFINITY;
     for (score, forecast) in scores.zip(forecasts) {
         if !forecast.is_nan() {

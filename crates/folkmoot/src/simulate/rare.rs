@@ -34,8 +34,8 @@ pub struct Rare<'a> {
     compiled: Compiled,
     agents: Vec<usize>,
     tilts: Vec<Tilt>,
-    /// For each agent, the log of Chernoff's bound on its error. Its weights are in that unit, so
-    /// that they do not underflow however rare errors are.
+    /// For each agent, the log of Chernoff's bound on its largest pairwise error. Its weights are
+    /// in that unit, so that they do not underflow however rare errors are.
     log_units: Vec<f64>,
     seed: u64,
 }

@@ -16,7 +16,7 @@ use crate::forecast::gossip::{Gossip, MAX_TRUST};
 use crate::forecast::learner::Stage;
 use crate::forecast::signal::Signal;
 use crate::forecast::tally::Tally;
-use crate::forecast::weights::{best_awake, exponential_weights};
+use crate::forecast::weights::exponential_weights;
 
 pub(super) const DEFINITION: Definition = Definition {
     signals: &[Signal::Loss, Signal::Regret, Signal::Gradient],
@@ -71,10 +71,8 @@ impl Gossip for Hedge {
     }
 
     fn weights_from_trust(&self, trust: &[f64], forecasts: &[f64]) -> Vec<f64> {
-        let best = best_awake(trust.iter().copied(), forecasts);
-
-        // The cap keeps the weight of a sleeper finite.
-        let weight = |log: &f64| (log - best).min(0.0).exp();
-        trust.iter().map(weight).collect()
+        let mut weights = vec![0.0; trust.len()];
+        exponential_weights(1.0, trust.iter().copied(), forecasts, &mut weights);
+        weights
     }
 }
