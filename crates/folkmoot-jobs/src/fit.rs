@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use folkmoot::detect::Model;
-use folkmoot_files::table::{Frame, Series, TableOptions};
+use folkmoot_files::table::{Frame, Series, TableOptions, Uses};
 use folkmoot_files::{Input, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -83,7 +83,11 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let grouping = options.group_by_prefix.as_deref();
     let out = options.out.as_deref();
 
-    let series = Series::open(&options.table, &options.reading, &[label], None)?;
+    let uses = Uses {
+        reserved: &[label],
+        ..Uses::default()
+    };
+    let series = Series::open(&options.table, &options.reading, uses)?;
     let mut run = Run::start("fit", context, out, &[MODEL], options.table.path())?;
 
     let Trained { file, class_rows } = train(series, label, grouping, monitor, &mut run.notes)?;

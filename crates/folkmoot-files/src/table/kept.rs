@@ -94,6 +94,14 @@ impl KeptRows {
         })
     }
 
+    /// A cell's value, if it is held as a number.
+    pub(super) fn typed_number(&self, row: usize, column: usize) -> Option<f64> {
+        match &self.rows[row].place {
+            Place::Text { .. } => None,
+            Place::Typed { batch, index } => self.batches[*batch].columns[column].number(*index),
+        }
+    }
+
     /// Fills `values` row by row, in parallel, with the cells that are bare numbers or are empty.
     /// Any other cell gets a value that [`Quantity::Number`] refuses. Returns the rows that have
     /// such a value, in order.

@@ -21,13 +21,16 @@ mod number;
 mod options;
 mod order;
 mod parquet;
+mod pipe;
 mod reader;
 mod records;
+mod sample;
 mod series;
 mod source;
 mod time;
+mod time_column;
 
-pub use columns::TIME_NAMES;
+pub use columns::Uses;
 pub use feed::{Fed, Feed};
 pub use frame::{Frame, Values};
 pub use kept::KeptRows;
@@ -35,5 +38,6 @@ pub use options::{Decimal, TableFormat, TableOptions};
 pub use reader::Table;
 pub use series::Series;
 pub use time::{Clock, TimeUnit, date, moment};
+pub use time_column::TIME_NAMES;
 
 pub use crate::texts::Texts;

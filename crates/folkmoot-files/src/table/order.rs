@@ -1,7 +1,5 @@
 //! Whether a series' times run forwards.
 
-use super::time::moment;
-
 /// Counts the steps forwards and backwards among times that are numbers or ISO 8601.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct TimeOrder {
@@ -13,11 +11,8 @@ pub(super) struct TimeOrder {
 }
 
 impl TimeOrder {
-    /// Takes the next row's time. One that cannot be compared is passed over.
-    pub fn add(&mut self, time: &str, row: u64) {
-        let Some(time) = moment(time) else {
-            return;
-        };
+    /// Takes the next row's time.
+    pub fn add(&mut self, time: f64, row: u64) {
         let Some(last_time) = self.last_time.replace(time) else {
             return;
         };

@@ -10,7 +10,7 @@ use super::header::Header;
 use super::kept::KeptRows;
 use super::number::{NumberError, NumberReader, Quantity, is_missing};
 use super::options::TableFormat;
-use super::source::{Rows, Source};
+use super::source::{Origin, Rows, origin_of, origin_of_pipe};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::limits;
@@ -25,7 +25,9 @@ pub struct Table {
     header: Header,
     rows: Rows,
     numbers: NumberReader,
-    pad_short_rows: bool,
+    format: TableFormat,
+    /// It is dropped at the first row, so that a pipe is no longer copied.
+    origin: Option<Origin>,
     /// Whether the user has a setting to leave columns out, so that an error can advise it.
     pub(super) can_ignore_columns: bool,
     /// What a user should know about how the file was read.
@@ -35,23 +37,26 @@ pub struct Table {
 impl Table {
     /// Opens a frame, a file, or standard input for `-`, and reads its header.
     pub fn open(input: &Input<Frame>, format: &TableFormat) -> Result<Self> {
-        let source = match input {
-            Input::Named(path) => Source::of_file(path, format)?,
-            Input::Memory { name, value } => Source::of_frame(name, value, format),
-        };
-        Self::new(source, format)
+        Self::new(origin_of(input, format)?, format)
     }
 
-    /// Reads the header of delimited text from any source. `path` names it in messages.
+    /// Reads the header of a table from any source. `path` names it in messages.
     pub fn from_reader(
         path: &Path,
         bytes: impl Read + Send + 'static,
         format: &TableFormat,
     ) -> Result<Self> {
-        Self::new(Source::of_text(path, bytes, None, format)?, format)
+        Self::new(origin_of_pipe(path, bytes, format), format)
     }
 
-    fn new(source: Source, format: &TableFormat) -> Result<Self> {
+    /// The same table again, to read ahead in. This one must still be at its header.
+    pub(super) fn look_ahead(&self) -> Result<Self> {
+        let origin = self.origin.clone().expect("no row has been read");
+        Self::new(origin, &self.format)
+    }
+
+    pub(super) fn new(origin: Origin, format: &TableFormat) -> Result<Self> {
+        let source = origin()?;
         let header_row = source.rows.row();
         let header = Header::new(&source.names, header_row, format.number_duplicates)
             .map_err(|problem| Error::in_file(&source.path, problem))?;
@@ -73,7 +78,8 @@ impl Table {
             header,
             rows: source.rows,
             numbers: source.numbers,
-            pad_short_rows: format.pad_short_rows,
+            format: format.clone(),
+            origin: Some(origin),
             can_ignore_columns: false,
             notes,
         })
@@ -81,6 +87,7 @@ impl Table {
 
     /// Moves to the next row, and says whether there is one.
     pub fn advance(&mut self) -> Result<bool> {
+        self.origin = None;
         if !self.rows.advance(&self.path)? {
             return Ok(false);
         }
@@ -94,7 +101,7 @@ impl Table {
     fn check_row_fits_header(&self) -> Result<()> {
         let cells = self.rows.width();
         let width = self.columns().len();
-        if cells < width && !self.pad_short_rows {
+        if cells < width && !self.format.pad_short_rows {
             return Err(self.row_error(message!(
                 "there are {cells} cells, and the header has {width}; fix the row, or give ",
                 Setting::switch("pad_short_rows"),
@@ -146,6 +153,32 @@ impl Table {
         let columns = quoted(self.columns().iter().filter(|name| !name.is_empty()));
         problem.push(format!("; the columns are {columns}"));
         Err(self.error(problem))
+    }
+
+    /// The column that a setting names. The table may lack it only if the `other` table has it.
+    pub(super) fn named_by(
+        &self,
+        setting: &'static str,
+        name: &str,
+        other: Option<&Self>,
+    ) -> Result<Option<usize>> {
+        let other_has_it = other.is_some_and(|other| other.find(name).is_some());
+        if other_has_it {
+            return Ok(self.find(name));
+        }
+        let column = self.require(name, message!("for ", Setting::named(setting)))?;
+        Ok(Some(column))
+    }
+
+    /// Whether the format marks a column as an index. pandas gives its own no name, and makes one
+    /// up when it reads its file back.
+    pub(super) fn is_index(&self, column: usize) -> bool {
+        let name = &self.columns()[column];
+        name.is_empty() || (column == 0 && name.eq_ignore_ascii_case("Unnamed: 0"))
+    }
+
+    pub(super) fn number_reader(&self) -> NumberReader {
+        self.numbers
     }
 
     /// The current row's number.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use folkmoot::{Setting, message};
 
-use super::columns::Roles;
+use super::columns::{Roles, Uses};
 use super::frame::Frame;
 use super::options::TableOptions;
 use super::order::TimeOrder;
@@ -13,17 +13,6 @@ use crate::error::Result;
 use crate::input::Input;
 use crate::limits;
 use crate::names::Labels;
-
-/// What a spreadsheet has in place of a time, in a row that sums up the others.
-const SUMMARY_WORDS: [&str; 7] = [
-    "total",
-    "totals",
-    "grand total",
-    "subtotal",
-    "sum",
-    "average",
-    "mean",
-];
 
 /// A column that tells one series of rows from another.
 struct KeyColumn {
@@ -57,38 +46,29 @@ pub struct Series {
 }
 
 impl Series {
-    /// Opens a table. The `reserved` columns, such as a label, are neither time nor data.
-    ///
-    /// A name in the options that the table lacks is an error unless `other`, a table that the same
-    /// options apply to, has it.
-    pub fn open(
-        input: &Input<Frame>,
-        options: &TableOptions,
-        reserved: &[&str],
-        other: Option<&Table>,
-    ) -> Result<Self> {
+    /// Opens a table, and sorts its columns.
+    pub fn open(input: &Input<Frame>, options: &TableOptions, uses: Uses) -> Result<Self> {
         let table = Table::open(input, &options.format)?;
-        Self::new(table, options, reserved, other)
+        Self::new(table, options, uses)
     }
 
     /// The same for a table that is already open, at its header.
-    pub fn new(
-        mut table: Table,
-        options: &TableOptions,
-        reserved: &[&str],
-        other: Option<&Table>,
-    ) -> Result<Self> {
-        // The first row is read ahead, since its cells help to tell the time column.
+    pub fn new(mut table: Table, options: &TableOptions, uses: Uses) -> Result<Self> {
+        let roles = Roles::assign(&mut table, options, uses)?;
         if !table.advance()? {
             return Err(table.error("there are no rows below the header"));
         }
         table.can_ignore_columns = true;
 
+        let key_column = |&column: &usize| KeyColumn {
+            column,
+            values: Labels::default(),
+        };
         Ok(Self {
-            roles: Roles::assign(&table, options, reserved, other)?,
+            key_columns: roles.keys.iter().map(key_column).collect(),
+            roles,
             table,
             keep_order: options.format.keep_order,
-            key_columns: Vec::new(),
             keys: Vec::new(),
             series_of: HashMap::new(),
             orders: Vec::new(),
@@ -99,21 +79,7 @@ impl Series {
         })
     }
 
-    /// Before the first row, says which columns tell several interleaved series apart. They should
-    /// be reserved.
-    pub fn split_by(&mut self, names: &[String]) -> Result<()> {
-        self.key_columns.clear();
-        for name in names {
-            let purpose = message!("for ", Setting::named("by"));
-            self.key_columns.push(KeyColumn {
-                column: self.table.require(name, purpose)?,
-                values: Labels::default(),
-            });
-        }
-        Ok(())
-    }
-
-    /// Those columns' names.
+    /// The names of the columns that tell series apart.
     pub fn key_names(&self) -> Vec<String> {
         let columns: Vec<usize> = self.key_columns.iter().map(|key| key.column).collect();
         self.names(&columns)
@@ -171,19 +137,16 @@ impl Series {
 
     /// The time column's name in results.
     pub fn time_name(&self) -> &str {
-        let Some(column) = self.roles.time else {
-            return "step";
-        };
-        match self.table.columns()[column].as_str() {
-            "" => "time",
-            name => name,
+        match &self.roles.time {
+            Some(time) => time.name(),
+            None => "step",
         }
     }
 
     /// The current row's time as it was written, or its number from 1.
     pub fn time(&self) -> &str {
-        match self.roles.time {
-            Some(column) => self.table.cell(column),
+        match &self.roles.time {
+            Some(time) => time.text(),
             None => &self.step,
         }
     }
@@ -236,17 +199,15 @@ impl Series {
     }
 
     fn read_time(&mut self) -> Result<()> {
-        let Some(column) = self.roles.time else {
+        let Some(time) = &mut self.roles.time else {
             self.step = self.rows.to_string();
             return Ok(());
         };
 
-        let time = self.table.text(column)?;
-        if is_summary_word(time) {
-            let problem = format!("`{time}` marks a summary of other rows; delete the row");
-            return Err(self.table.cell_error(column, problem));
+        time.read(&self.table)?;
+        if let Some(moment) = time.moment() {
+            self.orders[self.key].add(moment.value, self.table.row());
         }
-        self.orders[self.key].add(time, self.table.row());
         Ok(())
     }
 
@@ -289,11 +250,4 @@ impl Series {
         self.table.notes.push(note);
         Ok(())
     }
-}
-
-fn is_summary_word(time: &str) -> bool {
-    let word = time.trim_end_matches(':');
-    SUMMARY_WORDS
-        .iter()
-        .any(|known| word.eq_ignore_ascii_case(known))
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use folkmoot::message;
 
@@ -13,8 +14,10 @@ use super::frame::Frame;
 use super::number::NumberReader;
 use super::options::TableFormat;
 use super::parquet::{self, ParquetFile};
+use super::pipe::Pipe;
 use super::records::RecordError;
 use crate::error::{Error, Result};
+use crate::input::Input;
 use crate::text::{STANDARD_INPUT, not_utf8};
 
 /// Rows, of which one is current.
@@ -90,8 +93,50 @@ pub(super) struct Source {
     pub numbers: NumberReader,
 }
 
+/// Opens one table, as often as it is called.
+pub(super) type Origin = Arc<dyn Fn() -> Result<Source> + Send + Sync>;
+
+/// The origin of a frame, a file, or standard input for `-`. A file's first bytes tell its format.
+pub(super) fn origin_of(input: &Input<Frame>, format: &TableFormat) -> Result<Origin> {
+    let format = format.clone();
+    let path = match input.clone() {
+        Input::Named(path) => path,
+        Input::Memory { name, value } => {
+            return Ok(Arc::new(move || {
+                Ok(Source::of_frame(&name, &value, &format))
+            }));
+        }
+    };
+    if path == Path::new("-") {
+        return Ok(origin_of_pipe(
+            Path::new(STANDARD_INPUT),
+            io::stdin(),
+            &format,
+        ));
+    }
+
+    let failed = |error| Error::io("read", &path, error);
+    let file = File::open(&path).map_err(failed)?;
+    if !file.metadata().map_err(failed)?.is_file() {
+        return Ok(origin_of_pipe(&path, file, &format));
+    }
+    Ok(Arc::new(move || Source::of_file(&path, &format)))
+}
+
+/// The origin of bytes that can be read only once. `path` names them in messages.
+pub(super) fn origin_of_pipe(
+    path: &Path,
+    bytes: impl Read + Send + 'static,
+    format: &TableFormat,
+) -> Origin {
+    let path = path.to_owned();
+    let pipe = Pipe::new(bytes);
+    let format = format.clone();
+    Arc::new(move || Source::of_pipe(&path, pipe.clone(), &format))
+}
+
 impl Source {
-    pub fn of_frame(name: &Path, frame: &Frame, format: &TableFormat) -> Self {
+    fn of_frame(name: &Path, frame: &Frame, format: &TableFormat) -> Self {
         Self {
             path: name.to_owned(),
             names: frame.names.clone(),
@@ -100,25 +145,17 @@ impl Source {
         }
     }
 
-    /// Opens a file, or standard input for `-`. Its first bytes tell its format.
-    pub fn of_file(path: &Path, format: &TableFormat) -> Result<Self> {
-        if path == Path::new("-") {
-            return Self::of_pipe(Path::new(STANDARD_INPUT), io::stdin(), format);
-        }
-
+    fn of_file(path: &Path, format: &TableFormat) -> Result<Self> {
         let failed = |error| Error::io("read", path, error);
         let mut file = File::open(path).map_err(failed)?;
-        let metadata = file.metadata().map_err(failed)?;
-        if !metadata.is_file() {
-            return Self::of_pipe(path, file, format);
-        }
+        let length = file.metadata().map_err(failed)?.len();
 
         let start = read_start(&mut file).map_err(failed)?;
         if parquet::has_signature(&start) {
             return Self::of_parquet(path, file);
         }
         let bytes = Cursor::new(start).chain(file);
-        Self::of_text(path, bytes, Some(metadata.len()), format)
+        Self::of_text(path, bytes, Some(length), format)
     }
 
     fn of_pipe(
@@ -152,7 +189,7 @@ impl Source {
         })
     }
 
-    pub fn of_text(
+    fn of_text(
         path: &Path,
         bytes: impl Read + Send + 'static,
         total_bytes: Option<u64>,

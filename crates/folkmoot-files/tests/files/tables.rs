@@ -24,7 +24,7 @@ pub fn read_from(
 }
 
 pub fn contents(table: Table, options: &TableOptions) -> folkmoot_files::Result<Contents> {
-    let mut series = Series::new(table, options, &[], None)?;
+    let mut series = Series::new(table, options, Default::default())?;
     let columns = series.data().to_vec();
     let mut rows = Vec::new();
     while series.advance()? {

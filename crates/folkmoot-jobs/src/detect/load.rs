@@ -3,7 +3,7 @@
 use folkmoot::detect::Model;
 use folkmoot::{Setting, message};
 use folkmoot_files::model::ModelFile;
-use folkmoot_files::table::{Frame, Series, Table, TableOptions};
+use folkmoot_files::table::{Frame, Series, Table, TableOptions, Uses};
 use folkmoot_files::{Error, Input, Result};
 
 use super::layout::Layout;
@@ -80,8 +80,14 @@ impl Inputs<'_> {
 
         // Each is shown the other, since an option may name a column that only one of them has.
         let table = Table::open(self.table, &self.reading.format)?;
-        let training = Series::open(training, self.reading, &[label], Some(&table))?;
-        let series = Series::new(table, self.reading, &[label], Some(&training.table))?;
+        let uses = Uses {
+            reserved: &[label],
+            ..Uses::default()
+        };
+        let other = Some(&table);
+        let training = Series::open(training, self.reading, Uses { other, ..uses })?;
+        let other = Some(&training.table);
+        let series = Series::new(table, self.reading, Uses { other, ..uses })?;
 
         let grouping = self.likelihoods.group_by_prefix.as_deref();
         let trained = train(training, label, grouping, monitor, notes)?;
@@ -111,7 +117,12 @@ impl Inputs<'_> {
     }
 
     fn open(&self, model: Option<Model>, label: Option<String>) -> Result<Opened> {
-        let series = Series::open(self.table, self.reading, label.as_deref().as_slice(), None)?;
+        let label_name = label.as_deref();
+        let uses = Uses {
+            reserved: label_name.as_slice(),
+            ..Uses::default()
+        };
+        let series = Series::open(self.table, self.reading, uses)?;
         Ok(Opened {
             series,
             model,

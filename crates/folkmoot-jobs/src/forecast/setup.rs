@@ -2,7 +2,7 @@
 
 use folkmoot::forecast::{ForecastError, Forecaster, Method};
 use folkmoot::{Setting, limits, message};
-use folkmoot_files::table::Series;
+use folkmoot_files::table::{Series, Uses};
 use folkmoot_files::{Error, Result};
 use serde_json::{Value, json};
 
@@ -116,7 +116,7 @@ impl Setup {
 
 /// Opens the table, with the columns that the options name kept apart from the data.
 fn open_table(options: &Options) -> Result<Series> {
-    let mut reserved: Vec<&str> = options.by.iter().map(String::as_str).collect();
+    let mut reserved: Vec<&str> = Vec::new();
     if let Some(delay) = &options.delay
         && delay.parse::<u64>().is_err()
     {
@@ -124,9 +124,13 @@ fn open_table(options: &Options) -> Result<Series> {
     }
     reserved.push(&options.outcome);
 
-    let mut table = Series::open(&options.table, &options.reading, &reserved, None)?;
-    table.split_by(&options.by)?;
-    Ok(table)
+    let uses = Uses {
+        reserved: &reserved,
+        keys: &options.by,
+        data: &options.experts,
+        other: None,
+    };
+    Series::open(&options.table, &options.reading, uses)
 }
 
 fn find_delay(options: &Options, table: &Series) -> Result<Delay> {

@@ -1,0 +1,64 @@
+//! A table's first rows, by which its columns are judged before any is used.
+
+use super::kept::KeptRows;
+use super::number::{NumberReader, Quantity};
+use super::reader::Table;
+use crate::error::Result;
+
+/// There are fewer if they are long.
+const MAX_ROWS: usize = 1000;
+
+/// The first rows of a table.
+pub(super) struct Sample {
+    rows: KeptRows,
+    numbers: NumberReader,
+    /// Whether the table has no other rows.
+    pub is_whole: bool,
+}
+
+impl Sample {
+    /// Reads them ahead of a table that is at its header.
+    pub fn of(table: &Table) -> Result<Self> {
+        let mut ahead = table.look_ahead()?;
+        let mut sample = Self {
+            rows: KeptRows::default(),
+            numbers: ahead.number_reader(),
+            is_whole: false,
+        };
+
+        while sample.len() < MAX_ROWS && !sample.rows.is_full() {
+            match ahead.advance() {
+                Ok(true) => ahead.keep_row(&mut sample.rows),
+                Ok(false) => {
+                    sample.is_whole = true;
+                    break;
+                }
+                // The table itself reports a bad row, after any fault in the rows above it.
+                Err(_) => break,
+            }
+        }
+        Ok(sample)
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// A column's cells as text. For a column that is held as numbers this is slow.
+    pub fn texts(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+        (0..self.len()).map(move |row| self.rows.cell(row, column))
+    }
+
+    /// A column's cells as numbers. A missing one is NaN, and one that is no number is `None`.
+    pub fn numbers(&self, column: usize) -> impl Iterator<Item = Option<f64>> + Clone {
+        (0..self.len()).map(move |row| {
+            if let Some(value) = self.rows.typed_number(row, column) {
+                return Some(value);
+            }
+            let mut reader = self.numbers;
+            let cell = self.rows.cell(row, column);
+            reader.read(cell, Quantity::Number).ok()
+        })
+    }
+}
