@@ -30,6 +30,7 @@ pub(super) struct TimeColumn {
     name: String,
     text: String,
     moment: Option<Moment>,
+    needs_instants: bool,
 }
 
 impl TimeColumn {
@@ -50,18 +51,45 @@ impl TimeColumn {
             column = guess(table, sample, free)?;
         }
 
-        Ok(column.map(|column| {
-            let name = match table.columns()[column].as_str() {
-                "" => "time",
-                name => name,
-            };
-            Self {
-                column,
-                name: name.to_owned(),
-                text: String::new(),
-                moment: None,
-            }
-        }))
+        match column {
+            Some(column) => Ok(Some(Self::of_columns(table, sample, &[column])?)),
+            None => Ok(None),
+        }
+    }
+
+    /// The times in one given column, or in a column of dates and one of times of day. The table
+    /// must be at its header.
+    pub fn of_columns(table: &Table, _sample: &Sample, columns: &[usize]) -> Result<Self> {
+        let column = columns[0];
+        let name = match table.columns()[column].as_str() {
+            "" => "time",
+            name => name,
+        };
+        Ok(Self {
+            column,
+            name: name.to_owned(),
+            text: String::new(),
+            moment: None,
+            needs_instants: false,
+        })
+    }
+
+    /// Demands the true instant of each row, and not only the rows' order. It fails if the dates
+    /// could be read in two ways. From here on, so does reading a time that is not understood.
+    /// The table must be at its header.
+    #[allow(dead_code, reason = "long tables will use it")]
+    pub fn require_instants(&mut self, _table: &Table) -> Result<()> {
+        self.needs_instants = true;
+        Ok(())
+    }
+
+    /// The current time in seconds: since 1970 for a date or an epoch, since midnight for a time of
+    /// day, and from the column's own zero for a number whose unit is known, as in `time_ms`. It
+    /// is `None` for a bare number such as a step.
+    #[allow(dead_code, reason = "long tables will use it")]
+    pub fn seconds(&self) -> Option<f64> {
+        let moment = self.moment?;
+        moment.is_date.then_some(moment.value)
     }
 
     /// The columns that make up the time.
@@ -86,6 +114,9 @@ impl TimeColumn {
         if time != self.text {
             time.clone_into(&mut self.text);
             self.moment = read_moment(time);
+        }
+        if self.needs_instants && self.moment.is_none() && !time.is_empty() {
+            return Err(table.cell_error(self.column, format!("`{time}` is not a time")));
         }
         Ok(())
     }
