@@ -10,6 +10,9 @@ use crate::text::excerpt;
 /// The least Jaro-Winkler similarity, out of 1, at which a name is offered for a mistyped one.
 const MIN_SIMILARITY: f64 = 0.75;
 
+/// A name in a list may hold one comma fewer than this.
+const MAX_PIECES: usize = 32;
+
 /// A name without what makes like ones differ: letter case, and Unicode's several ways to write one
 /// letter.
 fn folded(name: &str) -> String {
@@ -79,6 +82,39 @@ impl Names {
     pub fn list(&self) -> &[String] {
         &self.list
     }
+}
+
+/// The names in a list that was cut at every comma, though a name may hold some.
+///
+/// Neighbouring pieces are joined where they spell a known name, the longest first, unless each is
+/// a known name itself. Double quotes around a name join its pieces whatever is known.
+pub fn rejoined(pieces: &[String], is_known: impl Fn(&str) -> bool) -> Vec<String> {
+    // A space after a comma is how a name is written, and not how a list is.
+    let stands_alone = |piece: &String| !piece.starts_with(' ') && is_known(piece);
+    if pieces.iter().all(stands_alone) {
+        return pieces.to_vec();
+    }
+
+    let name_of = |run: &[String]| {
+        let joined = run.join(",");
+        let is_a_list = run.len() > 1 && run.iter().all(stands_alone);
+        if !is_a_list && is_known(&joined) {
+            return Some(joined);
+        }
+        let inside = joined.trim().strip_prefix('"')?.strip_suffix('"')?;
+        (!inside.contains('"')).then(|| inside.to_owned())
+    };
+
+    let mut names = Vec::new();
+    let mut rest = pieces;
+    while let Some(first) = rest.first() {
+        let mut lengths = (1..=rest.len().min(MAX_PIECES)).rev();
+        let longest = lengths.find_map(|length| Some((length, name_of(&rest[..length])?)));
+        let (length, name) = longest.unwrap_or_else(|| (1, first.clone()));
+        names.push(name);
+        rest = &rest[length..];
+    }
+    names
 }
 
 /// Names in backquotes, cut short if there are many.

@@ -8,7 +8,7 @@ use folkmoot::detect::Step;
 use folkmoot::network::{Graph, Policy};
 use folkmoot::theory::{Experiment, TheoryError, optimal_perron};
 use folkmoot::{Message, Setting, message};
-use folkmoot_files::names::{Names, quoted};
+use folkmoot_files::names::{Names, quoted, rejoined};
 use folkmoot_files::results::{Field, TableWriter};
 use folkmoot_files::study::{PolicyEntry, Shares, Study};
 use folkmoot_files::{Error, Input, Result};
@@ -320,7 +320,7 @@ impl OpenStudy {
         let known = Names::new(self.study.agents.iter().cloned());
         let mut chosen = Vec::new();
         let mut seen = HashSet::new();
-        for name in names {
+        for name in &rejoined(names, |name| known.find(name).is_some()) {
             let Some(agent) = known.find(name) else {
                 let agents = quoted(known.list());
                 return Err(self.error(message!(

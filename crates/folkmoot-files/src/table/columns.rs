@@ -35,14 +35,14 @@ impl Roles {
     pub fn assign(table: &mut Table, options: &TableOptions, uses: Uses) -> Result<Self> {
         let width = table.columns().len();
         let mut ignored = vec![false; width];
-        for name in &options.ignore {
+        for name in &table.listed(&options.ignore, uses.other) {
             if let Some(column) = table.named_by("ignore", name, uses.other)? {
                 ignored[column] = true;
             }
         }
 
         let mut keys = Vec::new();
-        for name in uses.keys {
+        for name in &table.listed(uses.keys, None) {
             keys.push(table.require(name, message!("for ", Setting::named("by")))?);
         }
         let mut reserved = keys.clone();

@@ -14,7 +14,7 @@ use super::source::{Origin, Rows, origin_of, origin_of_pipe};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::limits;
-use crate::names::{nearest, quoted};
+use crate::names::{nearest, quoted, rejoined};
 use crate::text::excerpt;
 
 /// A CSV, TSV or Parquet table or a [`Frame`], open at one row.
@@ -153,6 +153,13 @@ impl Table {
         let columns = quoted(self.columns().iter().filter(|name| !name.is_empty()));
         problem.push(format!("; the columns are {columns}"));
         Err(self.error(problem))
+    }
+
+    /// The names in a setting's list, which was cut at every comma, with those of this table's
+    /// columns and the `other` table's [`rejoined`].
+    pub fn listed(&self, pieces: &[String], other: Option<&Self>) -> Vec<String> {
+        let other_has = |name: &str| other.is_some_and(|other| other.find(name).is_some());
+        rejoined(pieces, |name| self.find(name).is_some() || other_has(name))
     }
 
     /// The column that a setting names. The table may lack it only if the `other` table has it.

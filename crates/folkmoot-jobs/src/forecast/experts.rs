@@ -82,7 +82,7 @@ pub(super) fn expert_columns(series: &Series, named: &[String]) -> Result<Vec<us
     let setting = || Setting::named("experts");
     let mut available: HashSet<usize> = series.data().iter().copied().collect();
     let mut columns = Vec::new();
-    for name in named {
+    for name in &table.listed(named, None) {
         let column = table.require(name, message!("for ", setting()))?;
         if !available.remove(&column) {
             return Err(table.error(message!(
