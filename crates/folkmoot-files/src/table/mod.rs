@@ -34,7 +34,7 @@ pub use columns::Uses;
 pub use feed::{Fed, Feed};
 pub use frame::{Frame, Values};
 pub use kept::KeptRows;
-pub use options::{Decimal, TableFormat, TableOptions};
+pub use options::{Decimal, TableFormat, TableOptions, TableShape};
 pub use reader::Table;
 pub use series::Series;
 pub use time::{Clock, TimeUnit, date, moment};

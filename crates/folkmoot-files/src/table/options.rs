@@ -51,6 +51,28 @@ impl TableFormat {
     }
 }
 
+/// Which rows of a table count, and how they become one row for each time.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Long tables and logs")]
+pub struct TableShape {
+    /// The table has a row per time and source, with the source's name in the column NAME and its
+    /// value in the column VALUE
+    #[arg(long, value_name = "NAME,VALUE", value_delimiter = ',')]
+    pub long: Vec<String>,
+    /// Keep only the rows that have this value in this column. It may be given more than once
+    #[arg(long = "where", value_name = "COL=VALUE")]
+    #[serde(rename = "where")]
+    pub conditions: Vec<String>,
+    /// Put the readings on a regular grid with this step, such as 10s or 5min
+    #[arg(long, value_name = "DURATION")]
+    pub period: Option<String>,
+    /// On that grid, keep each reading for at most this long, or `forever` (by default it counts
+    /// for one row)
+    #[arg(long, value_name = "DURATION")]
+    pub hold: Option<String>,
+}
+
 /// Which columns of a table are not data, and how it is written.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default)]
@@ -62,6 +84,10 @@ pub struct TableOptions {
     /// Columns to leave out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub ignore: Vec<String>,
+    /// Which rows count, and how they are put together.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub shape: TableShape,
     /// How the table is written.
     #[command(flatten)]
     #[serde(flatten)]
