@@ -98,7 +98,7 @@ def compare(program: str, job: Job, folder: Path) -> None:
         path = folder / "table.csv"
         job.source.to_csv(path, index=False)
 
-    command = [program, job.command, path, "--json", "--out", folder / "out"]
+    command = [program, job.command, path, "--json", "--out", folder / job.command]
     for name, value in job.options.items():
         command += [f"--{name}", value]
     call = partial(getattr(folkmoot, job.command), job.source, **job.options)

@@ -56,7 +56,7 @@ def time_long(
     table = folder / "table.csv"
     for rows in (1_000_000, 10_000_000):
         write_long(table, example, rows)
-        usage = measure([program, command, table, *flags, "--out", folder / "out"])
+        usage = measure([program, command, table, *flags, "--out", folder / command])
         print(
             f"{command}, {rows} rows: "
             f"{usage.seconds:.2f} s, {usage.peak_megabytes:.0f} MB",
@@ -67,7 +67,7 @@ def time_long(
 def time_wide(program: str, folder: Path) -> None:
     table = folder / "table.csv"
     write_wide(table, rows=300_000, experts=99)
-    forecast = [program, "forecast", table, "--outcome", "y", "--out", folder / "out"]
+    forecast = [program, "forecast", table, "--outcome", "y", "--out", folder / "wide"]
     read = [sys.executable, "-c", READ_WITH_PANDAS, table]
 
     ours = []

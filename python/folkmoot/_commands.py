@@ -87,10 +87,7 @@ def _run(command: str, kind: type[_Result], arguments: dict[str, Any]) -> _Resul
 
     table = given.get("table")
     labels = _row_labels(table, call.options.get("time"))
-    result = kind(held, Origin(library_of(table), labels, call.paths))
-    if given.get("out") is not None:
-        result.save(given["out"])
-    return result
+    return kind(held, Origin(library_of(table), labels, call.paths))
 
 
 def detect(

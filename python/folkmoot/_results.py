@@ -87,7 +87,10 @@ class Result:
         return self._held.file(name).decode()
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes the command's files. They replace an earlier run's, and no others."""
+        """Writes the command's files.
+
+        They replace only what the same command wrote, if nobody has edited that since.
+        """
         self._held.save(Path(folder), self._origin.paths)
 
     def to_dict(self, table: str | None = None) -> dict[str, NDArray[Any]]:

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -46,6 +47,8 @@ def assert_same(program):
     """Checks that a result saves exactly the files that a command writes."""
 
     def check(result, arguments):
+        for folder in ("python", "cli"):
+            shutil.rmtree(folder, ignore_errors=True)
         done = program(arguments)
         assert done.returncode == 0, done.stderr
         result.save("python")

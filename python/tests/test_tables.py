@@ -231,6 +231,7 @@ def test_saving_keeps_inputs_and_the_report_stays_text():
     assert "<script>" not in page and "<script>" in html.unescape(page)
     folkmoot.forecast("forecasts.csv", outcome="y", out="out", no_report=True)
     assert sorted(path.name for path in Path("out").iterdir()) == [
+        ".folkmoot-files.json",
         "forecasts.csv",
         "summary.json",
         "weights.csv",

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use folkmoot::{Setting, message};
@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::disk::{folder_of, missing_folders, sync_folder, sync_new_folders};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -110,9 +111,17 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// The folder that holds a file, in a form that can be opened even for a bare name.
-pub(crate) fn folder_of(path: &Path) -> PathBuf {
-    Path::new(".").join(path.parent().unwrap_or(Path::new("")))
+/// Fails if there is a file, and its start shows that it is not a state.
+fn check_could_be_a_state(path: &Path) -> Result<()> {
+    // Loading reports a file that cannot be read.
+    let Ok(file) = File::open(path) else {
+        return Ok(());
+    };
+    let mut bytes = BufReader::new(file).bytes().map_while(io::Result::ok);
+    if bytes.find(|byte| !byte.is_ascii_whitespace()) != Some(b'{') {
+        return Err(damaged(path, "it does not begin like one"));
+    }
+    Ok(())
 }
 
 impl StateFile {
@@ -128,10 +137,15 @@ impl StateFile {
             let message = message!(Setting::named("state"), " must name a file");
             return Err(Error::in_file(&path, message));
         }
+        // This comes first, so that a file named by mistake gets no lock beside it.
+        check_could_be_a_state(&path)?;
 
         // The state is replaced by a new file at each run, so the lock is on another that stays.
         let failed = |error| Error::io("lock", &path, error);
-        fs::create_dir_all(folder_of(&path)).map_err(failed)?;
+        let folder = folder_of(&path);
+        let made = missing_folders(&folder);
+        fs::create_dir_all(&folder).map_err(failed)?;
+        sync_new_folders(&made).map_err(failed)?;
         let lock_path = with_suffix(&path, ".lock");
         let lock = File::options().create(true).append(true).open(lock_path);
         let lock = lock.map_err(failed)?;
@@ -188,7 +202,8 @@ impl StateFile {
         }
 
         let staged = StagedState {
-            partial: with_suffix(&self.path, ".partial"),
+            // Whatever has this name is removed, so it is one that no user would choose.
+            partial: with_suffix(&self.path, ".folkmoot-partial"),
             file: self,
         };
         let written = staged.write(&bytes);
@@ -220,13 +235,9 @@ impl StagedState {
     /// Replaces the old state.
     pub fn commit(self) -> Result<()> {
         let path = &self.file.path;
-        fs::rename(&self.partial, path).map_err(|error| Error::io("write", path, error))?;
-
-        // Syncing the folder makes the rename outlast a power cut, where the system allows it.
-        if let Ok(folder) = File::open(folder_of(path)) {
-            let _ = folder.sync_all();
-        }
-        Ok(())
+        let failed = |error| Error::io("write", path, error);
+        fs::rename(&self.partial, path).map_err(failed)?;
+        sync_folder(&folder_of(path)).map_err(failed)
     }
 }
 

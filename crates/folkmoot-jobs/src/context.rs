@@ -31,7 +31,8 @@ use crate::monitor::Monitor;
 pub struct Context<'a> {
     /// Is told of progress, and may cancel.
     pub monitor: Monitor<'a>,
-    /// Takes the results. Without one, they go to the folder that the options name.
+    /// Takes the results. They also go to any folder that the options name. With neither, they go
+    /// to `results/COMMAND`.
     pub sink: Option<Box<dyn Sink>>,
     /// How the notes spell a setting.
     pub wording: Wording,

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::context::Context;
 use crate::figures::fit::figures;
 use crate::phrases::counted;
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::summary::Summary;
 use crate::training::{Trained, train};
 
@@ -81,14 +81,19 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let monitor = context.monitor;
     let label = &options.label;
     let grouping = options.group_by_prefix.as_deref();
-    let out = options.out.as_deref();
 
     let uses = Uses {
         reserved: &[label],
         ..Uses::default()
     };
     let series = Series::open(&options.table, &options.reading, uses)?;
-    let mut run = Run::start("fit", context, out, &[MODEL], options.table.path())?;
+    let outputs = Outputs {
+        command: "fit",
+        out: options.out.as_deref(),
+        files: &[MODEL],
+        no_report: options.no_report,
+    };
+    let mut run = Run::start(outputs, context, options.table.path())?;
 
     let Trained { file, class_rows } = train(series, label, grouping, monitor, &mut run.notes)?;
 

@@ -19,7 +19,7 @@ use crate::network_builder::{Meaning, NetworkBuilder, WeightRule};
 use crate::network_options::{NetworkOptions, NetworkUsed};
 use crate::notes::Notes;
 use crate::phrases::{counted, percent, significant};
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::summary::Summary;
 
 /// The Perron vector has converged if its residual is no more than this.
@@ -99,8 +99,13 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let context = context.into();
     let monitor = context.monitor;
     let given = options.network_options();
-    let out = options.out.as_deref();
-    let mut run = Run::start("network", context, out, &["weights.csv"], given.files())?;
+    let outputs = Outputs {
+        command: "network",
+        out: options.out.as_deref(),
+        files: &["weights.csv"],
+        no_report: options.no_report,
+    };
+    let mut run = Run::start(outputs, context, given.files())?;
 
     let network = build(options, given)?;
     monitor.report(0, None)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use folkmoot::Wording;
-use folkmoot_files::results::{Field, ResultFolder, Sink, TableWriter};
+use folkmoot_files::results::{Both, Expected, Field, ResultFolder, Sink, TableWriter};
 use folkmoot_files::state::{StagedState, StateFile};
 use folkmoot_files::{Error, Result};
 use folkmoot_report::{Figure, Page};
@@ -11,17 +11,49 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::context::Context;
+use crate::figures::names::drawn_by;
 use crate::flags::Given;
 use crate::notes::Notes;
 use crate::summary::Summary;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const REPORT: &str = "report.html";
 
 /// What a report shows besides the headline and the notes.
 struct Report {
     figures: Vec<Figure>,
     /// Each setting's name and value.
     settings: Vec<(String, String)>,
+}
+
+/// What a command is going to write, and where.
+pub(crate) struct Outputs<'a> {
+    pub command: &'static str,
+    pub out: Option<&'a Path>,
+    /// The results other than the summary, the report and the figures.
+    pub files: &'a [&'a str],
+    pub no_report: bool,
+}
+
+impl Outputs<'_> {
+    fn open<'a>(
+        &self,
+        folder: &Path,
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<Box<dyn Sink>> {
+        let mut files = self.files.to_vec();
+        let mut figures: &[&str] = &[];
+        if !self.no_report {
+            files.push(REPORT);
+            figures = drawn_by(self.command);
+        }
+        let expected = Expected {
+            command: self.command,
+            files: &files,
+            figures,
+        };
+        Ok(Box::new(ResultFolder::open(folder, expected, inputs)?))
+    }
 }
 
 /// One run of a command, from its empty sink to its summary.
@@ -38,22 +70,19 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// Takes the context's sink, or opens the folder `out`. There, it fails at once if one of the
-    /// `expected` results would replace one of the `inputs`.
+    /// Takes the context's sink, and opens the folder if there is to be one. That fails at once if
+    /// a result would replace one of the `inputs`, or any other file that is not the command's own.
     pub fn start<'a>(
-        command: &'static str,
+        outputs: Outputs,
         context: Context,
-        out: Option<&Path>,
-        expected: &[&str],
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Self> {
-        let sink = match context.sink {
-            Some(sink) => sink,
-            None => {
-                let default = Path::new("results").join(command);
-                let folder = out.unwrap_or(&default);
-                Box::new(ResultFolder::open(folder, expected, inputs)?)
-            }
+        let command = outputs.command;
+        let sink = match (context.sink, outputs.out) {
+            (Some(sink), None) => sink,
+            (Some(sink), Some(out)) => Box::new(Both(outputs.open(out, inputs)?, sink)),
+            (None, Some(out)) => outputs.open(out, inputs)?,
+            (None, None) => outputs.open(&Path::new("results").join(command), inputs)?,
         };
         Ok(Self {
             command,
@@ -143,6 +172,11 @@ impl Run {
         };
         let json = serde_json::to_string_pretty(&summary)
             .map_err(|error| Error::system(format!("cannot write the summary: {error}")))?;
+
+        // A state that outlasted its results would count rows as done whose results are lost.
+        if self.state.is_some() {
+            self.sink.make_lasting();
+        }
         self.sink.commit(&(json + "\n"))?;
 
         if let Some(state) = self.state {
@@ -159,7 +193,7 @@ impl Run {
             figures: &report.figures,
             settings: &report.settings,
         };
-        self.document("report.html", &page.html())?;
+        self.document(REPORT, &page.html())?;
         for figure in &report.figures {
             self.document(&format!("figures/{}.svg", figure.name), &figure.svg)?;
         }

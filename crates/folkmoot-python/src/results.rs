@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use folkmoot_files::results::{Cells, Field, HeldFile, HeldResults, HeldTable, Kind, ResultFolder};
+use folkmoot_files::results::{Cells, Field, HeldFile, HeldResults, HeldTable, Kind};
 use folkmoot_jobs::{Error, Result};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
@@ -118,10 +118,7 @@ impl Results {
 
     /// Writes the files as a command does. None may replace one of the `inputs`.
     fn save(&self, py: Python<'_>, folder: PathBuf, inputs: Vec<String>) -> PyResult<()> {
-        let write = || {
-            let folder = ResultFolder::open(&folder, &[], inputs.iter().map(Path::new))?;
-            self.0.write_to(Box::new(folder))
-        };
+        let write = || self.0.save(&folder, inputs.iter().map(Path::new));
         py.detach(write).map_err(raise)
     }
 }

@@ -7,6 +7,7 @@ mod docs;
 #[cfg(target_os = "linux")]
 mod fleet;
 mod forecast;
+mod keeping;
 mod likelihoods;
 mod limits;
 mod live;

@@ -149,9 +149,13 @@ fn a_million_rows_or_a_thousand_agents_give_a_small_page() {
         "forecast wide.csv --outcome y",
         "network complete --agents 1000",
     ] {
-        sandbox.printed(&format!("{arguments} --out out"));
+        let (command, _) = arguments.split_once(' ').unwrap();
+        sandbox.printed(arguments);
         assert!(
-            sandbox.read("out/report.html").len() < 1_000_000,
+            sandbox
+                .read(&format!("results/{command}/report.html"))
+                .len()
+                < 1_000_000,
             "{arguments}"
         );
     }

@@ -290,7 +290,7 @@ fn a_kill_or_a_failed_write_leaves_the_old_state_or_the_new() {
     // left half done shows that the kill landed inside it, since a run that ends clears them away.
     for staged in [
         "results/forecast/.folkmoot-partial/forecasts.csv",
-        "s.partial",
+        "s.folkmoot-partial",
     ] {
         let staged = sandbox.path(staged);
         let mut landed_inside = 0;
@@ -323,7 +323,7 @@ fn a_kill_or_a_failed_write_leaves_the_old_state_or_the_new() {
                 && String::from_utf8_lossy(&output.stderr).contains(file),
             "{output:?}"
         );
-        assert!(sandbox.read("s") == old && !sandbox.path("s.partial").exists());
+        assert!(sandbox.read("s") == old && !sandbox.path("s.folkmoot-partial").exists());
     }
 }
 

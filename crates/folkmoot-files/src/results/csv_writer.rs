@@ -1,6 +1,5 @@
 //! Result tables as CSV.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -33,21 +32,11 @@ pub fn unescape(text: &str) -> &str {
 
 /// Where CSV text can go.
 pub(super) trait Destination: Write + Send {
-    /// Makes what was written last.
-    fn sync(&self) -> io::Result<()>;
+    /// Is told that all of it has been written.
+    fn end(&self) {}
 }
 
-impl Destination for File {
-    fn sync(&self) -> io::Result<()> {
-        self.sync_all()
-    }
-}
-
-impl Destination for &mut Vec<u8> {
-    fn sync(&self) -> io::Result<()> {
-        Ok(())
-    }
-}
+impl Destination for &mut Vec<u8> {}
 
 /// Writes CSV cell by cell.
 pub(super) struct CsvWriter<To: Destination> {
@@ -114,7 +103,7 @@ impl<To: Destination> TableWriter for CsvWriter<To> {
 
     fn finish(mut self: Box<Self>) -> Result<()> {
         self.writer.flush().map_err(|error| self.failed(error))?;
-        let synced = self.writer.get_ref().sync();
-        synced.map_err(|error| self.failed(error))
+        self.writer.get_ref().end();
+        Ok(())
     }
 }

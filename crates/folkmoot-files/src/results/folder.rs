@@ -1,203 +1,214 @@
 //! The folder that receives a run's results, all together or not at all.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use folkmoot::{Setting, message};
-use same_file::Handle;
-use serde::Deserialize;
 
 use super::csv_writer::CsvWriter;
+use super::guard::Guard;
+use super::names::{FIGURES, RECORD, STAGING, SUMMARY, is_figure, is_result};
+use super::record::{Record, Written};
 use super::sink::{Field, Sink, TableWriter};
+use super::staging::{Receipt, Staging};
+use crate::disk::{folder_of, sync_folder, sync_new_folders};
 use crate::error::{Error, Result};
-use crate::state::folder_of;
 
-const SUMMARY: &str = "summary.json";
-const FIGURES: &str = "figures";
-/// The folder in which files are written before they are moved into place.
-const STAGING: &str = ".folkmoot-partial";
-/// With figures, the only files that a run may remove, if an earlier summary lists them.
-const RESULT_NAMES: &[&str] = &[
-    "decisions.csv",
-    "beliefs.csv",
-    "model.toml",
-    "forecasts.csv",
-    "weights.csv",
-    "theory.csv",
-    "study.toml",
-    "tuning.csv",
-    "errors.csv",
-    "report.html",
-];
-
-/// Whether a summary may list this name as a result.
-fn is_result(name: &str) -> bool {
-    RESULT_NAMES.contains(&name) || is_figure(name)
+/// What a run is going to write, as far as that is known at its start.
+#[derive(Debug, Clone, Copy)]
+pub struct Expected<'a> {
+    /// The command. It may replace no other's results.
+    pub command: &'a str,
+    /// The names of the results, other than the summary.
+    pub files: &'a [&'a str],
+    /// The figures that it may draw, such as `graph`, or `laws` for `laws-1` and so on.
+    pub figures: &'a [&'a str],
 }
 
-/// Whether the name is `figures/NAME.svg`, with nothing in NAME that could lead elsewhere.
-fn is_figure(name: &str) -> bool {
-    let Some(file) = name.strip_prefix("figures/") else {
-        return false;
-    };
-    let Some(stem) = file.strip_suffix(".svg") else {
-        return false;
-    };
-    stem.bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+/// A result that has been begun.
+struct Begun {
+    name: String,
+    receipt: Receipt,
 }
 
 /// A folder being written. Dropping it before the commit leaves earlier results as they were.
+///
+/// It replaces or removes only what the same command wrote, if nobody has edited that since.
 pub struct ResultFolder {
     path: PathBuf,
-    /// The results begun so far.
-    files: Vec<String>,
-    inputs: Vec<Handle>,
-    /// The folders made for this run, deepest first, to be removed if it fails.
-    made: Vec<PathBuf>,
-    _lock: File,
+    guard: Guard,
+    staging: Staging,
+    begun: Vec<Begun>,
+    /// Whether the results must be on the disk when the commit returns.
+    must_last: bool,
 }
 
 impl ResultFolder {
     /// Prepares to write results. It fails if another run is writing there.
     ///
-    /// No result may replace one of the `inputs`. That is checked at once for the `expected`
-    /// names, so that a long run is not wasted, and for any other when it is written.
+    /// No result may replace one of the `inputs`, or any other file that is not the command's own.
+    /// That is checked at once for what is `expected`, so that a long run is not wasted, and for
+    /// every result at the commit.
     pub fn open<'a>(
         path: &Path,
-        expected: &[&str],
+        expected: Expected,
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Self> {
-        let inputs: Vec<Handle> = inputs.into_iter().filter_map(input_handle).collect();
-        for name in expected.iter().chain([&SUMMARY]) {
-            check_free(&path.join(name), &inputs)?;
-        }
-
-        let missing = path.ancestors().take_while(|folder| !folder.exists());
-        let made = missing.map(Path::to_owned).collect();
-        let failed = |error: io::Error| Error::io("write to", path, error);
-        let staging = path.join(STAGING);
-        fs::create_dir_all(staging.join(FIGURES)).map_err(failed)?;
-
-        // Any other failure means a file system without locks, which is no reason to refuse.
-        let lock = File::create(staging.join("lock")).map_err(failed)?;
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            let path = path.display();
-            return Err(Error::system(message!(
-                "another run is writing to {path}; wait for it, or choose another ",
-                Setting::named("out")
-            )));
-        }
+        let staging = Staging::open(path)?;
+        let guard = Guard::new(path, expected.command, inputs)?;
+        guard.check(&[expected.files, &[SUMMARY]].concat())?;
+        guard.check_figures(expected.figures)?;
 
         Ok(Self {
             path: path.to_owned(),
-            files: Vec::new(),
-            inputs,
-            made,
-            _lock: lock,
+            guard,
+            staging,
+            begun: Vec::new(),
+            must_last: false,
         })
     }
 
-    /// Counts a name among the results, if it may be one.
-    fn claim(&mut self, name: &str) -> Result<()> {
-        if !is_result(name) {
-            let message = format!("`{name}` is not the name of a result");
-            return Err(Error::input(message));
+    fn add(&mut self, name: &str, receipt: Receipt) {
+        let name = name.to_owned();
+        self.begun.push(Begun { name, receipt });
+    }
+
+    /// The results that are whole, in the order in which they were begun.
+    fn finished(&self) -> Vec<Written> {
+        let mut files = Vec::new();
+        for Begun { name, receipt } in &self.begun {
+            if let Some(&fingerprint) = receipt.get() {
+                files.push(Written {
+                    name: name.clone(),
+                    command: self.guard.command().to_owned(),
+                    fingerprint: Some(fingerprint),
+                });
+            }
         }
-        check_free(&self.path.join(name), &self.inputs)?;
-        self.files.push(name.to_owned());
-        Ok(())
-    }
-
-    fn create_staged(&self, name: &str) -> Result<File> {
-        let file = File::create(self.path.join(STAGING).join(name));
-        file.map_err(|error| Error::io("write", &self.path.join(name), error))
-    }
-
-    fn write_staged(&self, name: &str, text: &str) -> Result<()> {
-        let failed = |error| Error::io("write", &self.path.join(name), error);
-        let mut file = self.create_staged(name)?;
-        file.write_all(text.as_bytes()).map_err(failed)?;
-        file.sync_all().map_err(failed)
-    }
-
-    /// The results that the summary in the folder lists. One that cannot be read lists none.
-    fn earlier_files(&self) -> Vec<String> {
-        #[derive(Deserialize)]
-        struct Listing {
-            files: Vec<String>,
-        }
-
-        let Ok(json) = fs::read(self.path.join(SUMMARY)) else {
-            return Vec::new();
-        };
-        let Ok(Listing { mut files }) = serde_json::from_slice(&json) else {
-            return Vec::new();
-        };
-        files.retain(|name| is_result(name));
         files
     }
 
-    /// Removes the earlier run's results that this one does not replace.
-    fn remove_stale_files(&self) -> Result<()> {
-        for name in self.earlier_files() {
-            let path = self.path.join(&name);
-            if self.files.contains(&name) || !path.is_file() || is_among(&path, &self.inputs) {
-                continue;
-            }
-            fs::remove_file(&path).map_err(|error| Error::io("remove", &path, error))?;
+    fn replace_record(&self, files: Vec<Written>) -> Result<()> {
+        self.staging.write(RECORD, &Record::new(files).to_json()?)?;
+        if self.must_last {
+            self.staging.sync(RECORD)?;
+        }
+        self.staging.move_into_place(RECORD)?;
+        self.settle(&self.path)
+    }
 
-            if is_figure(&name) && !self.has_figures() {
-                // This succeeds only once the last figure has gone.
-                let _ = fs::remove_dir(self.path.join(FIGURES));
+    /// Puts a folder's names on the disk, if the results must last.
+    fn settle(&self, folder: &Path) -> Result<()> {
+        if self.must_last {
+            sync_folder(folder).map_err(|error| Error::io("write to", folder, error))?;
+        }
+        Ok(())
+    }
+
+    fn remove(&self, files: &[Written]) -> Result<()> {
+        for file in files {
+            let path = self.path.join(&file.name);
+            match fs::remove_file(&path) {
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    return Err(Error::io("remove", &path, error));
+                }
+                _ => {}
             }
         }
         Ok(())
     }
 
-    fn has_figures(&self) -> bool {
-        self.files.iter().any(|name| is_figure(name))
+    /// Removes the results that are out of date, and moves the new ones into place.
+    fn swap(&self, removed: &[Written], names: &[&str]) -> Result<()> {
+        self.remove(removed)?;
+        let figures = self.path.join(FIGURES);
+        let has_figures = names.iter().any(|name| is_figure(name));
+        let had_figures = removed.iter().any(|file| is_figure(&file.name));
+        if has_figures {
+            fs::create_dir_all(&figures).map_err(|error| Error::io("write to", &figures, error))?;
+        } else if had_figures {
+            // This succeeds only if nothing else is in it.
+            let _ = fs::remove_dir(&figures);
+        }
+
+        for name in names {
+            self.staging.move_into_place(name)?;
+        }
+        if has_figures || had_figures {
+            self.settle(&figures)?;
+        }
+        self.settle(&self.path)
     }
+}
+
+fn check_name(name: &str) -> Result<()> {
+    if name == SUMMARY || !is_result(name) {
+        let message = format!("`{name}` is not the name of a result");
+        return Err(Error::input(message));
+    }
+    Ok(())
 }
 
 impl Sink for ResultFolder {
     fn table(&mut self, name: &str, fields: Vec<Field>) -> Result<Box<dyn TableWriter>> {
-        self.claim(name)?;
-        let file = self.create_staged(name)?;
+        check_name(name)?;
+        let file = self.staging.create(name)?;
+        self.add(name, file.receipt());
         let writer = CsvWriter::new(file, self.path.join(name), &fields)?;
         Ok(Box::new(writer))
     }
 
     fn document(&mut self, name: &str, text: &str) -> Result<()> {
-        self.claim(name)?;
-        self.write_staged(name, text)
+        check_name(name)?;
+        let receipt = self.staging.write(name, text)?;
+        self.add(name, receipt);
+        Ok(())
     }
 
-    /// Removes the results of the run before, and moves this run's into place.
-    fn commit(self: Box<Self>, summary: &str) -> Result<()> {
-        self.write_staged(SUMMARY, summary)?;
-        if self.has_figures() {
-            let figures = self.path.join(FIGURES);
-            fs::create_dir_all(&figures).map_err(|error| Error::io("write to", &figures, error))?;
-        }
-        self.remove_stale_files()?;
-
+    fn commit(mut self: Box<Self>, summary: &str) -> Result<()> {
         // The summary goes last, so that every file that it lists is there.
-        for name in self.files.iter().map(String::as_str).chain([SUMMARY]) {
-            let target = self.path.join(name);
-            fs::rename(self.path.join(STAGING).join(name), &target)
-                .map_err(|error| Error::io("write", &target, error))?;
+        let receipt = self.staging.write(SUMMARY, summary)?;
+        self.add(SUMMARY, receipt);
+        let new = self.finished();
+        let names: Vec<&str> = new.iter().map(|file| file.name.as_str()).collect();
+        if self.must_last {
+            for name in &names {
+                self.staging.sync(name)?;
+            }
+            let synced = sync_new_folders(&self.staging.made);
+            synced.map_err(|error| Error::io("write to", &self.path, error))?;
+        }
+
+        // A file may have been edited or added while the run was at work.
+        let changes = self.guard.changes(&names)?;
+
+        // During the swap the record owns to the old files and the new. So wherever this run is
+        // killed, the next one knows every file that it finds.
+        let old = [&changes.replaced[..], &changes.removed].concat();
+        self.replace_record([&changes.kept[..], &old, &new].concat())?;
+        self.swap(&changes.removed, &names)?;
+        if !old.is_empty() {
+            self.replace_record([&changes.kept[..], &new].concat())?;
         }
         Ok(())
     }
 
-    fn check_not_a_result(&self, file: &Path) -> Result<()> {
-        let name = file.file_name().unwrap_or_default();
-        let has_result_name = name == SUMMARY || RESULT_NAMES.iter().any(|result| name == *result);
-        let is_here = same_file::is_same_file(folder_of(file), &self.path).unwrap_or(false);
+    fn make_lasting(&mut self) {
+        self.must_last = true;
+    }
 
-        if has_result_name && is_here {
+    fn check_not_a_result(&self, file: &Path) -> Result<()> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let holder = folder_of(file);
+        let is_in = |folder: &Path| same_file::is_same_file(&holder, folder).unwrap_or(false);
+
+        let is_beside_results = is_in(&self.path) && (is_result(&name) || name == RECORD);
+        let is_among_figures =
+            is_in(&self.path.join(FIGURES)) && is_figure(&format!("{FIGURES}/{name}"));
+        let is_their_folder = is_in(&self.path) && name == FIGURES;
+        let is_staged = is_in(&self.path.join(STAGING));
+        if is_beside_results || is_among_figures || is_their_folder || is_staged {
             let message = message!(
                 "this is a result's name in the ",
                 Setting::named("out"),
@@ -211,50 +222,4 @@ impl Sink for ResultFolder {
     fn folder(&self) -> Option<&Path> {
         Some(&self.path)
     }
-}
-
-impl Drop for ResultFolder {
-    fn drop(&mut self) {
-        // Tidying is best effort, and `remove_dir` leaves a folder that has results in it.
-        let _ = fs::remove_dir_all(self.path.join(STAGING));
-        for folder in &self.made {
-            if fs::remove_dir(folder).is_err() {
-                break;
-            }
-        }
-    }
-}
-
-/// Fails unless a result can go to this path.
-fn check_free(target: &Path, inputs: &[Handle]) -> Result<()> {
-    let obstacle = if is_among(target, inputs) {
-        "this input would be overwritten by a result"
-    } else if target.is_dir() {
-        "a folder stands where a result would go"
-    } else {
-        return Ok(());
-    };
-    let message = message!("{obstacle}; choose another ", Setting::named("out"));
-    Err(Error::in_file(target, message))
-}
-
-/// What tells an input from other files, whatever path leads to it.
-fn input_handle(input: &Path) -> Option<Handle> {
-    if input == Path::new("-") {
-        Handle::stdin().ok()
-    } else {
-        file_handle(input)
-    }
-}
-
-fn file_handle(path: &Path) -> Option<Handle> {
-    // Opening a pipe a second time could block or drain it, and no result can be one.
-    if !path.is_file() {
-        return None;
-    }
-    Handle::from_path(path).ok()
-}
-
-fn is_among(path: &Path, handles: &[Handle]) -> bool {
-    file_handle(path).is_some_and(|handle| handles.contains(&handle))
 }

@@ -1,11 +1,15 @@
 //! Results that are kept in memory, and touch no file.
 
+use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, OnceLock};
 
+use serde::Deserialize;
+
+use super::folder::{Expected, ResultFolder};
 use super::held::HeldTable;
 use super::sink::{Field, Sink, TableWriter};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// One result, which a folder would hold as a file.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,6 +30,28 @@ pub struct HeldResults {
 }
 
 impl HeldResults {
+    /// Writes them to a folder, as their command does. None may replace one of the `inputs`.
+    pub fn save<'a>(
+        &self,
+        folder: &Path,
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Author {
+            command: String,
+        }
+
+        let author: Author = serde_json::from_str(&self.summary)
+            .map_err(|error| Error::input(format!("the summary is damaged: {error}")))?;
+        let names: Vec<&str> = self.files.iter().map(|(name, _)| name.as_str()).collect();
+        let expected = Expected {
+            command: &author.command,
+            files: &names,
+            figures: &[],
+        };
+        self.write_to(Box::new(ResultFolder::open(folder, expected, inputs)?))
+    }
+
     /// Gives them all to another sink, as the job did.
     pub fn write_to(&self, mut sink: Box<dyn Sink>) -> Result<()> {
         for (name, file) in &self.files {

@@ -3,14 +3,21 @@
 //! A job writes typed tables, documents and a summary to a [`Sink`]. A [`ResultFolder`] makes
 //! files of them, and a [`MemorySink`] keeps them as values.
 
+mod both;
 mod csv_writer;
+mod fingerprint;
 mod folder;
+mod guard;
 mod held;
 mod memory;
+mod names;
+mod record;
 mod sink;
+mod staging;
 
+pub use both::Both;
 pub use csv_writer::unescape;
-pub use folder::ResultFolder;
+pub use folder::{Expected, ResultFolder};
 pub use held::{Cells, HeldTable};
 pub use memory::{HeldFile, HeldResults, MemorySink};
 pub use sink::{Field, Kind, Sink, TableWriter};

@@ -110,6 +110,9 @@ pub trait Sink: Send + Sync {
     /// Ends the run with its summary, which is JSON.
     fn commit(self: Box<Self>, summary: &str) -> Result<()>;
 
+    /// Asks that the results outlast a power cut, from the moment that the commit returns.
+    fn make_lasting(&mut self) {}
+
     /// Fails if this run or a later one would take a file that must be kept for a result.
     fn check_not_a_result(&self, _file: &Path) -> Result<()> {
         Ok(())

@@ -3,8 +3,9 @@ use std::path::Path;
 
 use folkmoot_files::Error;
 use folkmoot_files::results::{
-    Field, HeldFile, HeldTable, Kind, MemorySink, ResultFolder, Sink, unescape,
+    Both, Expected, Field, HeldFile, HeldTable, Kind, MemorySink, ResultFolder, Sink, unescape,
 };
+use serde_json::json;
 
 fn listing(folder: &Path) -> Vec<String> {
     let mut names: Vec<_> = fs::read_dir(folder)
@@ -15,12 +16,22 @@ fn listing(folder: &Path) -> Vec<String> {
     names
 }
 
+const RECORD: &str = ".folkmoot-files.json";
+
+fn expecting<'a>(files: &'a [&'a str]) -> Expected<'a> {
+    Expected {
+        command: "fit",
+        files,
+        figures: &[],
+    }
+}
+
 fn run(folder: &Path, files: &[&str], inputs: &[&Path]) -> Result<(), Error> {
-    let mut results = ResultFolder::open(folder, files, inputs.iter().copied())?;
+    let mut results = ResultFolder::open(folder, expecting(files), inputs.iter().copied())?;
     for name in files {
         results.document(name, "new")?;
     }
-    Box::new(results).commit(&serde_json::json!({ "files": files }).to_string())
+    Box::new(results).commit(&json!({ "files": files }).to_string())
 }
 
 #[test]
@@ -32,7 +43,13 @@ fn a_run_replaces_earlier_results_and_nothing_else() {
     run(folder, &["decisions.csv"], &[&folder.join("./model.toml")]).unwrap();
     assert_eq!(
         listing(folder),
-        ["decisions.csv", "model.toml", "summary.json", "weights.csv"]
+        [
+            RECORD,
+            "decisions.csv",
+            "model.toml",
+            "summary.json",
+            "weights.csv"
+        ]
     );
     assert!(matches!(
         run(folder, &["weights.csv"], &[&folder.join("weights.csv")]),
@@ -45,30 +62,83 @@ fn a_run_replaces_earlier_results_and_nothing_else() {
 }
 
 #[test]
-fn a_summary_cannot_order_other_files_removed() {
+fn neither_a_summary_nor_a_record_can_order_other_files_removed() {
+    let top = tempfile::tempdir().unwrap();
+    let folder = top.path().join("out");
+    fs::create_dir_all(folder.join("figures")).unwrap();
+    let outside = top.path().join("model.toml");
+    let names = [
+        "notes.txt",
+        "../model.toml",
+        "figures/../../x.svg",
+        outside.to_str().unwrap(),
+    ];
+    for name in names {
+        fs::write(folder.join(name), "new").unwrap();
+    }
+
+    let summary = json!({ "command": "fit", "version": "0.1.0", "files": names });
+    fs::write(folder.join("summary.json"), summary.to_string()).unwrap();
+    run(&folder, &["model.toml"], &[]).unwrap();
+
+    for name in names {
+        fs::remove_file(folder.join("model.toml")).unwrap();
+        run(&folder, &["model.toml"], &[]).unwrap();
+        let record = fs::read_to_string(folder.join(RECORD)).unwrap();
+        let forged = record.replace("\"model.toml\"", &json!(name).to_string());
+        fs::write(folder.join(RECORD), forged).unwrap();
+        run(&folder, &[], &[]).unwrap();
+        assert!(names.iter().all(|name| folder.join(name).exists()));
+    }
+}
+
+#[test]
+fn a_commit_that_stops_at_any_file_leaves_a_folder_that_the_next_run_takes() {
+    let names = ["model.toml", "figures/laws-1.svg", "report.html"];
+    let earlier_runs: [&[&str]; 3] = [&[], &names, &["weights.csv", "report.html"]];
+    for earlier in earlier_runs {
+        for stop in names {
+            let folder = tempfile::tempdir().unwrap();
+            let folder = folder.path();
+            if !earlier.is_empty() {
+                run(folder, earlier, &[]).unwrap();
+            }
+
+            // Twice over, so that the folder can hold files of three runs.
+            for text in ["second", "third"] {
+                let mut results = ResultFolder::open(folder, expecting(&names), []).unwrap();
+                for name in names {
+                    results.document(name, text).unwrap();
+                }
+                fs::remove_file(folder.join(".folkmoot-partial").join(stop)).unwrap();
+                assert!(Box::new(results).commit("{}").is_err());
+            }
+
+            run(folder, &["model.toml"], &[]).unwrap();
+            let mut left = listing(folder);
+            left.retain(|name| name != "figures" || !listing(&folder.join(name)).is_empty());
+            assert_eq!(left, [RECORD, "model.toml", "summary.json"]);
+        }
+    }
+}
+
+#[test]
+fn a_result_that_a_power_cut_emptied_is_replaced() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("notes.txt"), "").unwrap();
-    fs::write(
-        folder.path().join("summary.json"),
-        r#"{"files": ["notes.txt"]}"#,
-    )
-    .unwrap();
     run(folder.path(), &["model.toml"], &[]).unwrap();
-    assert_eq!(
-        listing(folder.path()),
-        ["model.toml", "notes.txt", "summary.json"]
-    );
+    fs::write(folder.path().join("model.toml"), "").unwrap();
+    run(folder.path(), &["model.toml"], &[]).unwrap();
 }
 
 #[test]
 fn a_failed_run_leaves_things_as_they_were_and_a_second_writer_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("deep/out");
-    drop(ResultFolder::open(&out, &["model.toml"], []).unwrap());
+    drop(ResultFolder::open(&out, expecting(&["model.toml"]), []).unwrap());
     assert!(listing(folder.path()).is_empty());
 
     run(&out, &["model.toml"], &[]).unwrap();
-    let mut unfinished = ResultFolder::open(&out, &["model.toml"], []).unwrap();
+    let mut unfinished = ResultFolder::open(&out, expecting(&["model.toml"]), []).unwrap();
     unfinished.document("model.toml", "half").unwrap();
     assert!(
         run(&out, &["model.toml"], &[])
@@ -77,14 +147,14 @@ fn a_failed_run_leaves_things_as_they_were_and_a_second_writer_is_refused() {
             .contains("another run")
     );
     drop(unfinished);
-    assert_eq!(listing(&out), ["model.toml", "summary.json"]);
+    assert_eq!(listing(&out), [RECORD, "model.toml", "summary.json"]);
     assert_eq!(fs::read_to_string(out.join("model.toml")).unwrap(), "new");
 }
 
 #[test]
 fn text_cannot_run_as_a_formula_and_numbers_stay_numbers() {
     let folder = tempfile::tempdir().unwrap();
-    let mut results = ResultFolder::open(folder.path(), &["weights.csv"], []).unwrap();
+    let mut results = ResultFolder::open(folder.path(), expecting(&["weights.csv"]), []).unwrap();
     let texts = [
         "=1+1", "@x", "-2+3", "+A1", "'=x", "-1.5", "o'clock", "'tis",
     ];
@@ -141,11 +211,12 @@ fn fill(mut sink: Box<dyn Sink>) {
 #[test]
 fn results_held_in_memory_are_those_that_a_folder_gets() {
     let folder = tempfile::tempdir().unwrap();
-    let open = |name| Box::new(ResultFolder::open(&folder.path().join(name), &[], []).unwrap());
+    let open =
+        |name| Box::new(ResultFolder::open(&folder.path().join(name), expecting(&[]), []).unwrap());
     let read = |path: String| fs::read(folder.path().join(path)).unwrap();
-    fill(open("direct"));
     let (sink, results) = MemorySink::new();
-    fill(Box::new(sink));
+    let both: Both<Box<dyn Sink>> = Both(open("direct"), Box::new(sink));
+    fill(Box::new(both));
     let held = results.try_recv().unwrap();
     held.write_to(open("later")).unwrap();
     for name in ["errors.csv", "report.html", "summary.json"] {

@@ -14,7 +14,7 @@ use super::results::{Results, RunExponents, RunResult};
 use crate::context::Context;
 use crate::figures::study::{Curves, StudyFigures, theory_curve};
 use crate::monitor::Monitor;
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::study::{OpenStudy, StudyRun};
 use crate::summary::Summary;
 
@@ -30,13 +30,13 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let chosen = open.chosen_agents(&options.agents)?;
     let policies = open.policies(&[truth])?;
     let study_runs = open.runs(&policies)?;
-    let mut run = Run::start(
-        "analyze",
-        context,
-        options.out.as_deref(),
-        &[TABLE],
-        open.files().iter().map(PathBuf::as_path),
-    )?;
+    let outputs = Outputs {
+        command: "analyze",
+        out: options.out.as_deref(),
+        files: &[TABLE],
+        no_report: options.no_report,
+    };
+    let mut run = Run::start(outputs, context, open.files().iter().map(PathBuf::as_path))?;
 
     let analysis = analyse_runs(&open, &study_runs, &chosen, monitor, &mut run)?;
     let results = summarise(options, &open.study, truth, &chosen, analysis.results);

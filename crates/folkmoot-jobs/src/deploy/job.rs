@@ -13,7 +13,7 @@ use crate::hosts::{Addresses, MIXER_NAME, Plan};
 use crate::monitor::Monitor;
 use crate::network::write_weights;
 use crate::phrases::counted;
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::summary::Summary;
 
 /// Writes `weights.csv`, and has `install` write the rest. That returns each agent's folder, and
@@ -29,13 +29,13 @@ pub fn run(
         network,
     } = plan(options)?;
 
-    let mut run = Run::start(
-        "deploy",
-        Monitor::SILENT.into(),
-        Some(&site.out),
-        &["weights.csv"],
-        input_files(options),
-    )?;
+    let outputs = Outputs {
+        command: "deploy",
+        out: Some(&site.out),
+        files: &["weights.csv"],
+        no_report: site.no_report,
+    };
+    let mut run = Run::start(outputs, Monitor::SILENT.into(), input_files(options))?;
     write_weights(&mut run, &plan.policy, &plan.agents)?;
     run.report(options, json!(network), || {
         let shares = plan.policy.perron().shares;

@@ -20,7 +20,7 @@ use crate::monitor::Monitor;
 use crate::network::write_weights;
 use crate::notes::Notes;
 use crate::phrases::probability;
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::study::{NamedPolicy, OpenStudy};
 use crate::summary::Summary;
 
@@ -35,13 +35,13 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     if study.classic {
         return Err(open.error("a classic network has no step size to design; drop `classic`"));
     }
-    let mut run = Run::start(
-        "design",
-        context,
-        options.out.as_deref(),
-        &["weights.csv", "study.toml"],
-        open.files().iter().map(PathBuf::as_path),
-    )?;
+    let outputs = Outputs {
+        command: "design",
+        out: options.out.as_deref(),
+        files: &["weights.csv", "study.toml"],
+        no_report: options.no_report,
+    };
+    let mut run = Run::start(outputs, context, open.files().iter().map(PathBuf::as_path))?;
     let policies = candidates(&open)?;
 
     let found = search(&open, &policies, goal, monitor)?;

@@ -21,7 +21,7 @@ use crate::hosts::{self, Hosts, Plan, Task};
 use crate::monitor::Monitor;
 use crate::network_options::NetworkUsed;
 use crate::resume::{self, Header};
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::summary::Summary;
 
 /// Writes `decisions.csv`, and `beliefs.csv` if asked.
@@ -48,8 +48,13 @@ pub fn run_on<'a>(
     let context = context.into();
     let monitor = context.monitor;
     let tables = Tables::names(options.beliefs);
-    let out = options.out.as_deref();
-    let mut run = Run::start("detect", context, out, tables, options.files())?;
+    let outputs = Outputs {
+        command: "detect",
+        out: options.out.as_deref(),
+        files: tables,
+        no_report: options.no_report,
+    };
+    let mut run = Run::start(outputs, context, options.files())?;
 
     let mut detection = Detection::load(options, delta, step, monitor, &mut run)?;
     if let Some(hosts) = hosts {

@@ -20,7 +20,7 @@ use crate::figures::forecast::Figures;
 use crate::hosts::{self, Hosts};
 use crate::monitor::Monitor;
 use crate::resume::MAX_REMEMBERED;
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::summary::{ByName, Summary};
 
 /// Writes `forecasts.csv` and `weights.csv`.
@@ -56,8 +56,13 @@ fn run_in_pool(
     let (setup, mut table) = Setup::open(options, method, earlier.as_ref())?;
 
     let inputs = options.network.files().chain(options.table.path());
-    let out = options.out.as_deref();
-    let mut run = Run::start("forecast", context, out, &tables::NAMES, inputs)?;
+    let outputs = Outputs {
+        command: "forecast",
+        out: options.out.as_deref(),
+        files: &tables::NAMES,
+        no_report: options.no_report,
+    };
+    let mut run = Run::start(outputs, context, inputs)?;
     run.check_state_is_not_a_result(state_file.as_ref())?;
 
     // The theory's regret bounds assume a fresh start, and each outcome before the next forecast.

@@ -14,7 +14,7 @@ use super::workers::{Order, Workers};
 use super::{plain, rare};
 use crate::context::Context;
 use crate::figures::study::{Curves, Dot, StudyFigures, log10_mean, quick_theory};
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::study::{NamedPolicy, OpenStudy};
 use crate::summary::Summary;
 
@@ -70,13 +70,23 @@ fn simulate(
 
     let files = open_study.files();
     let inputs = files.iter().map(PathBuf::as_path);
-    let out = options.out.as_deref();
-    let mut run = Run::start("simulate", context, out, &["errors.csv"], inputs)?;
+    let is_saved_on_the_side = context.sink.is_some() && options.out.is_some();
+    let outputs = Outputs {
+        command: "simulate",
+        out: options.out.as_deref(),
+        files: &["errors.csv"],
+        no_report: options.no_report,
+    };
+    let mut run = Run::start(outputs, context, inputs)?;
     let method = options.method.unwrap_or_default();
     let estimates = match method {
         Method::Plain => plain::estimate(&simulation, &mut run)?,
         Method::Rare => rare::estimate(&simulation, &mut run)?,
     };
+    // Such a caller takes a stop for a failure, which must leave the folder as it was.
+    if is_saved_on_the_side && estimates.trials < trials {
+        return Err(Error::Cancelled);
+    }
     run.notes.extend(open_study.schedule_notes(&study_runs));
 
     let results = Results {

@@ -14,7 +14,7 @@ use crate::detect::load::Inputs;
 use crate::detect::rows::SensorRows;
 use crate::figures::tune::figures;
 use crate::flags;
-use crate::run::Run;
+use crate::run::{Outputs, Run};
 use crate::summary::Summary;
 
 const TUNING: &str = "tuning.csv";
@@ -28,8 +28,13 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
 
     let context = context.into();
     let monitor = context.monitor;
-    let out = options.out.as_deref();
-    let mut run = Run::start("tune", context, out, &[TUNING], options.files())?;
+    let outputs = Outputs {
+        command: "tune",
+        out: options.out.as_deref(),
+        files: &[TUNING],
+        no_report: options.no_report,
+    };
+    let mut run = Run::start(outputs, context, options.files())?;
 
     let inputs = Inputs {
         table: &options.table,

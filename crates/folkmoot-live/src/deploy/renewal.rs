@@ -62,7 +62,9 @@ fn member_folders(deployment: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let partial = path.with_extension("partial");
+    // A link is followed, so that it stays a link.
+    let path = fs::canonicalize(path)?;
+    let partial = path.with_extension("folkmoot-partial");
     fs::write(&partial, text)?;
     fs::rename(&partial, path)
 }
