@@ -31,7 +31,16 @@ from ._results import Result
 _Object = TypeVar("_Object")
 
 # The options that name columns, and so take text whatever the frame's labels are.
-_COLUMN_OPTIONS = ("time", "label", "outcome", "delay", "ignore", "experts", "by")
+_COLUMN_OPTIONS = (
+    "time",
+    "label",
+    "outcome",
+    "delay",
+    "ignore",
+    "include",
+    "experts",
+    "by",
+)
 _NETWORK_OPTIONS = ("graph", "weights", "perron")
 _PATH_OPTIONS = ("table", "train", "model", "study", "state", *_NETWORK_OPTIONS)
 

@@ -48,6 +48,7 @@ class Reading(Common, total=False):
     columns: Sequence[Name] | None
     time: Name | None
     ignore: Names | None
+    include: Names | None
     separator: str | None
     decimal: Literal["point", "comma"] | None
     skip_rows: int | None

@@ -8,7 +8,6 @@
 mod arrow;
 mod batches;
 mod cells;
-mod columns;
 mod delimited;
 mod dialect;
 mod feed;
@@ -24,18 +23,19 @@ mod parquet;
 mod pipe;
 mod reader;
 mod records;
+mod roles;
 mod sample;
 mod series;
 mod source;
 mod time;
 mod time_column;
 
-pub use columns::Uses;
 pub use feed::{Fed, Feed};
 pub use frame::{Frame, Values};
 pub use kept::KeptRows;
 pub use options::{Decimal, TableFormat, TableOptions, TableShape};
 pub use reader::Table;
+pub use roles::{Bookkeeping, LeftOut, Uses};
 pub use series::Series;
 pub use time::{Clock, TimeUnit, date, moment};
 pub use time_column::TIME_NAMES;

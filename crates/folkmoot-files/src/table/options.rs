@@ -84,6 +84,9 @@ pub struct TableOptions {
     /// Columns to leave out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub ignore: Vec<String>,
+    /// Columns that are data, though they look like an index, an id or a calendar field
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub include: Vec<String>,
     /// Which rows count, and how they are put together.
     #[command(flatten)]
     #[serde(flatten)]

@@ -28,8 +28,8 @@ pub struct Table {
     format: TableFormat,
     /// It is dropped at the first row, so that a pipe is no longer copied.
     origin: Option<Origin>,
-    /// Whether the user has a setting to leave columns out, so that an error can advise it.
-    pub(super) can_ignore_columns: bool,
+    /// The columns that an error may advise the user to leave out.
+    pub(super) ignorable: Vec<usize>,
     /// What a user should know about how the file was read.
     pub notes: Vec<Message>,
 }
@@ -80,7 +80,7 @@ impl Table {
             numbers: source.numbers,
             format: format.clone(),
             origin: Some(origin),
-            can_ignore_columns: false,
+            ignorable: Vec::new(),
             notes,
         })
     }
@@ -103,9 +103,9 @@ impl Table {
         let width = self.columns().len();
         if cells < width && !self.format.pad_short_rows {
             return Err(self.row_error(message!(
-                "there are {cells} cells, and the header has {width}; fix the row, or give ",
+                "there are {cells} cells, and the header has {width}; fix the row, or if it lacks \
+                 only empty cells at its end, give ",
                 Setting::switch("pad_short_rows"),
-                " to read the rest as empty",
             )));
         }
 
@@ -182,6 +182,10 @@ impl Table {
     pub(super) fn is_index(&self, column: usize) -> bool {
         let name = &self.columns()[column];
         name.is_empty() || (column == 0 && name.eq_ignore_ascii_case("Unnamed: 0"))
+    }
+
+    pub(super) fn is_frame(&self) -> bool {
+        self.rows.is_frame()
     }
 
     pub(super) fn number_reader(&self) -> NumberReader {
@@ -290,7 +294,7 @@ impl Table {
     #[cold]
     fn number_error(&self, row: u64, column: usize, cell: &str, error: NumberError) -> Error {
         let mut problem = error.message(cell);
-        if error == NumberError::NotANumber && self.can_ignore_columns {
+        if error == NumberError::NotANumber && self.ignorable.contains(&column) {
             problem.push(", or leave the column out with ");
             problem.push(Setting::named("ignore"));
         }

@@ -61,4 +61,16 @@ impl Sample {
             reader.read(cell, Quantity::Number).ok()
         })
     }
+
+    /// Whether a column has text, and no number.
+    pub fn is_text(&self, column: usize) -> bool {
+        let mut numbers = self.numbers(column);
+        numbers.clone().flatten().all(f64::is_nan) && numbers.any(|number| number.is_none())
+    }
+
+    /// A column's first cell that is no number, after its row's number in messages.
+    pub fn first_text(&self, column: usize) -> Option<(u64, &str)> {
+        let row = self.numbers(column).position(|number| number.is_none())?;
+        Some((self.rows.row_number(row), self.rows.cell(row, column)))
+    }
 }

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use folkmoot::{Setting, message};
 
-use super::columns::{Roles, Uses};
 use super::frame::Frame;
 use super::options::TableOptions;
 use super::order::TimeOrder;
 use super::reader::Table;
+use super::roles::{LeftOut, Roles, Uses};
 use crate::error::Result;
 use crate::input::Input;
 use crate::limits;
@@ -58,7 +58,10 @@ impl Series {
         if !table.advance()? {
             return Err(table.error("there are no rows below the header"));
         }
-        table.can_ignore_columns = true;
+        // Leaving out the only column of data would end in another error.
+        if roles.data.len() > 1 {
+            table.ignorable.clone_from(&roles.data);
+        }
 
         let key_column = |&column: &usize| KeyColumn {
             column,
@@ -121,6 +124,11 @@ impl Series {
         &self.roles.data
     }
 
+    /// The columns that were found not to be data.
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.roles.left_out
+    }
+
     /// The names of some columns.
     pub fn names(&self, columns: &[usize]) -> Vec<String> {
         let names = self.table.columns();
@@ -132,7 +140,7 @@ impl Series {
 
     /// Whether the options ask to leave a column out.
     pub fn is_ignored(&self, column: usize) -> bool {
-        self.roles.ignored[column]
+        self.roles.is_ignored(column)
     }
 
     /// The time column's name in results.
@@ -207,6 +215,9 @@ impl Series {
         time.read(&self.table)?;
         if let Some(moment) = time.moment() {
             self.orders[self.key].add(moment.value, self.table.row());
+            if self.key == 0 {
+                self.roles.watch(moment.value, &mut self.table)?;
+            }
         }
         Ok(())
     }

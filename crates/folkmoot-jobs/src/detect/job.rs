@@ -106,6 +106,7 @@ impl<'a> Detection<'a> {
             table: &options.table,
             likelihoods: &options.likelihoods,
             reading: &options.reading,
+            saved_agents: saved.as_ref().map_or(&[], |saved| &saved.agents),
         };
         let (mut sensors, mut rows) = inputs.load(monitor, &mut run.notes)?;
 
@@ -140,7 +141,8 @@ impl<'a> Detection<'a> {
         ];
         let network = Some((&self.policy, &self.network));
         let saved_header = saved.as_ref().map(|saved| &saved.header);
-        let header = Header::new(settings, network, &self.options.resuming, saved_header);
+        let resuming = &self.options.resuming;
+        let header = Header::new(settings, network, &self.rows.series, resuming, saved_header);
         if let Some(saved_header) = saved_header {
             header.check(saved_header, &file)?;
         }

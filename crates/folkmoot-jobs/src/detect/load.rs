@@ -19,6 +19,8 @@ pub(crate) struct Inputs<'a> {
     pub table: &'a Input<Frame>,
     pub likelihoods: &'a Likelihoods,
     pub reading: &'a TableOptions,
+    /// The agents of a saved state, whose columns stay sensors.
+    pub saved_agents: &'a [String],
 }
 
 /// The table, before its first row, and what is known about its columns.
@@ -80,14 +82,20 @@ impl Inputs<'_> {
 
         // Each is shown the other, since an option may name a column that only one of them has.
         let table = Table::open(self.table, &self.reading.format)?;
-        let uses = Uses {
+        let for_training = Uses {
             reserved: &[label],
+            saved_data: self.saved_agents,
+            other: Some(&table),
             ..Uses::default()
         };
-        let other = Some(&table);
-        let training = Series::open(training, self.reading, Uses { other, ..uses })?;
-        let other = Some(&training.table);
-        let series = Series::new(table, self.reading, Uses { other, ..uses })?;
+        let training = Series::open(training, self.reading, for_training)?;
+        let for_deciding = Uses {
+            reserved: &[label],
+            data: &training.names(training.data()),
+            other: Some(&training.table),
+            ..Uses::default()
+        };
+        let series = Series::new(table, self.reading, for_deciding)?;
 
         let grouping = self.likelihoods.group_by_prefix.as_deref();
         let trained = train(training, label, grouping, monitor, notes)?;
@@ -118,8 +126,12 @@ impl Inputs<'_> {
 
     fn open(&self, model: Option<Model>, label: Option<String>) -> Result<Opened> {
         let label_name = label.as_deref();
+        let model_columns = model.iter().flat_map(Model::columns);
+        let model_columns: Vec<String> = model_columns.map(str::to_owned).collect();
         let uses = Uses {
             reserved: label_name.as_slice(),
+            data: &model_columns,
+            saved_data: &model_columns,
             ..Uses::default()
         };
         let series = Series::open(self.table, self.reading, uses)?;

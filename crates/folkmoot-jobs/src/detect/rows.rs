@@ -143,7 +143,10 @@ impl SensorRows {
 
     /// Adds what there is to say once every row has been read.
     pub fn add_closing_notes(&self, notes: &mut Notes) {
-        notes.extend(self.series.table.notes.iter().cloned());
+        // The training table may have given the same note.
+        for note in &self.series.table.notes {
+            notes.push_once(note.clone());
+        }
         notes.extend(self.labels.respelling_note());
 
         let unknown = &self.labels.list()[self.hypotheses..];

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::remote;
 use super::results::{ChangedOutcome, Listed, OutlierRow};
+use super::scale::Scales;
 use super::setup::{Delay, Setup};
 use super::tracks::{Taken, Track, Tracks};
 use crate::monitor::Monitor;
@@ -37,6 +38,7 @@ pub(super) struct Findings {
     pub changed_outcomes: Listed<ChangedOutcome>,
     /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
     pub softened: u64,
+    pub scales: Scales,
 }
 
 pub(super) struct Chunk {
@@ -151,6 +153,8 @@ impl Chunk {
             }
             writer.number_row(result.forecasts.iter().copied())?;
             findings.add(result, line, key, &setup.experts.names);
+            let row = self.table_row(index);
+            findings.scales.add(row.forecasts, row.outcome);
         }
         Ok(())
     }

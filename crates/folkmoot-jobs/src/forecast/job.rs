@@ -95,6 +95,7 @@ fn run_in_pool(
     // Score and report, and then stage the state, which `finish` commits after the results.
     let each_series = score_series(&setup, &table, &tracks, bounds_apply);
     let changed_outcomes = std::mem::take(&mut findings.changed_outcomes);
+    notes::on_scales(&mut run.notes, &findings.scales, &setup.experts);
     let mut results = gather_results(options, &setup, each_series, findings);
     report(&mut run, &results, &setup, &table, &tracks);
     if let Some(file) = state_file {

@@ -8,6 +8,7 @@ pub(crate) mod options;
 pub(crate) mod recorder;
 mod remote;
 pub(crate) mod results;
+mod scale;
 pub(crate) mod setup;
 mod state;
 mod tables;

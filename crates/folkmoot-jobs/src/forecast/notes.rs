@@ -6,6 +6,7 @@ use folkmoot_files::table::Series;
 
 use super::experts::Experts;
 use super::results::{Results, ResumedForecast};
+use super::scale::Scales;
 use super::setup::Setup;
 use crate::notes::Notes;
 use crate::phrases::counted;
@@ -23,6 +24,18 @@ pub(super) fn add_all(notes: &mut Notes, results: &Results, setup: &Setup, table
     }
     on_values(notes, results);
     on_the_method(notes, results);
+}
+
+pub(super) fn on_scales(notes: &mut Notes, scales: &Scales, experts: &Experts) {
+    let strays = quoted(scales.strays().map(|expert| &experts.names[expert]));
+    if !strays.is_empty() {
+        notes.push(message!(
+            "These experts are nowhere near the outcome's scale, which makes the plain mean easy \
+             to beat: {strays}. Correct their units, or leave them out with ",
+            Setting::named("ignore"),
+            "."
+        ));
+    }
 }
 
 fn on_experts(notes: &mut Notes, experts: &Experts) {

@@ -15,6 +15,15 @@ use crate::resume::{Header, same_names};
 /// The gigabytes that all the series may take.
 const MAX_GIGABYTES: f64 = 4.0;
 
+/// The usual names of a column that says when each forecast was made.
+const ISSUE_TIME_NAMES: [&str; 5] = [
+    "cutoff",
+    "issued",
+    "reference_date",
+    "origin_date",
+    "forecast_date",
+];
+
 /// How many rounds late each outcome comes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Delay {
@@ -42,10 +51,11 @@ impl Setup {
         method: Method,
         earlier: Option<&Earlier>,
     ) -> Result<(Self, Series)> {
-        let table = open_table(options)?;
+        let table = open_table(options, earlier)?;
         let purpose = message!("for ", Setting::named("outcome"));
         let outcome = table.table.require(&options.outcome, purpose)?;
         let delay = find_delay(options, &table)?;
+        check_no_issue_times(options, &table)?;
 
         // On a graph each expert is an agent, so none can come or go.
         let columns = expert_columns(&table, &options.experts)?;
@@ -62,6 +72,7 @@ impl Setup {
         let header = Header::new(
             fixed_settings(&method, &table, outcome, delay),
             forecaster.policy().zip(network.as_ref()),
+            &table,
             &options.resuming,
             earlier.map(|earlier| &earlier.saved.header),
         );
@@ -115,7 +126,7 @@ impl Setup {
 }
 
 /// Opens the table, with the columns that the options name kept apart from the data.
-fn open_table(options: &Options) -> Result<Series> {
+fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
     let mut reserved: Vec<&str> = Vec::new();
     if let Some(delay) = &options.delay
         && delay.parse::<u64>().is_err()
@@ -124,13 +135,40 @@ fn open_table(options: &Options) -> Result<Series> {
     }
     reserved.push(&options.outcome);
 
-    let uses = Uses {
+    let mut uses = Uses {
         reserved: &reserved,
+        outcome: Some(&options.outcome),
         keys: &options.by,
         data: &options.experts,
-        other: None,
+        ..Uses::default()
     };
+    if let Some(Earlier { saved, .. }) = earlier
+        && options.experts.is_empty()
+    {
+        uses.saved_data = &saved.experts;
+        uses.saved_left_out = &saved.header.left_out;
+    }
     Series::open(&options.table, &options.reading, uses)
+}
+
+/// Fails if the table says when its forecasts were made, and nothing says what was known by then.
+fn check_no_issue_times(options: &Options, table: &Series) -> Result<()> {
+    if options.delay.is_some() || !options.experts.is_empty() {
+        return Ok(());
+    }
+    for left in table.left_out() {
+        let name = &table.table.columns()[left.column];
+        let mut issue_names = ISSUE_TIME_NAMES.iter();
+        if issue_names.any(|known| name.eq_ignore_ascii_case(known)) {
+            return Err(table.table.error(message!(
+                "column `{name}` says when each forecast was made, and the outcomes just above a \
+                 row may not have been known by then; give ",
+                Setting::named("delay"),
+                " for the rounds that pass before each outcome is known",
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn find_delay(options: &Options, table: &Series) -> Result<Delay> {

@@ -6,6 +6,7 @@ use folkmoot::network::Policy;
 use folkmoot::{Message, Setting, message};
 use folkmoot_files::names::{Names, quoted};
 use folkmoot_files::state::StateFile;
+use folkmoot_files::table::Series;
 use folkmoot_files::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -28,6 +29,9 @@ pub(crate) struct Header {
     network: Option<StoredNetwork>,
     /// Kept from run to run, unless it is given again.
     pub remember: usize,
+    /// The columns that were found not to be data. One new row cannot show that a column counts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 /// The key under which a field of the options is stored.
@@ -40,6 +44,7 @@ impl Header {
     pub fn new(
         settings: impl IntoIterator<Item = (&'static str, Value)>,
         network: Option<(&Policy, &NetworkUsed)>,
+        table: &Series,
         options: &StateOptions,
         saved: Option<&Self>,
     ) -> Self {
@@ -49,6 +54,7 @@ impl Header {
             fields: Vec::new(),
             network: network.map(|(policy, used)| StoredNetwork::new(policy, used)),
             remember: options.remember.unwrap_or(saved_remember),
+            left_out: left_out(table, saved),
         };
         for (field, value) in settings {
             header.settings.insert(stored_key(field), value);
@@ -103,6 +109,18 @@ impl Header {
             None => message!("central, with no ", Setting::named("graph")),
         }
     }
+}
+
+/// The columns that this run or an earlier one left out, unless this run has them as data.
+fn left_out(table: &Series, saved: Option<&Header>) -> Vec<String> {
+    let columns: Vec<usize> = table.left_out().iter().map(|left| left.column).collect();
+    let mut names = table.names(&columns);
+    names.retain(|name| !name.is_empty());
+
+    let earlier = saved.iter().flat_map(|saved| &saved.left_out);
+    let absent = earlier.filter(|name| table.table.find(name).is_none());
+    names.extend(absent.cloned());
+    names
 }
 
 fn in_words(value: &Value) -> String {

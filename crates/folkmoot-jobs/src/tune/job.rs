@@ -40,6 +40,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         table: &options.table,
         likelihoods: &options.likelihoods,
         reading: &options.reading,
+        saved_agents: &[],
     };
     let (sensors, mut rows) = inputs.load(monitor, &mut run.notes)?;
     if !rows.has_labels() {

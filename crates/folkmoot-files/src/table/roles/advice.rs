@@ -1,0 +1,176 @@
+//! What to tell the user about a table's columns. Each setting that is advised must end well.
+
+use folkmoot::{Message, Setting, message, short_list};
+
+use super::bookkeeping::{Bookkeeping, LeftOut};
+use super::shape::{Evidence, Shape};
+use super::words::Words;
+use crate::error::Error;
+use crate::names::quoted;
+use crate::table::reader::Table;
+use crate::text::excerpt;
+
+impl Shape {
+    /// What the table looks like, and the setting that reads it so.
+    pub(super) fn advice(&self, table: &Table, given_keys: &[usize], is_forecast: bool) -> Message {
+        match self {
+            Self::Long { name, value, keys } => {
+                let source = if is_forecast { "expert" } else { "sensor" };
+                let named_by = quoted(names(table, &[*name]));
+                let mut advice = message!(
+                    "the table looks long, with a row for each time and {source}, which \
+                     {named_by} names; give ",
+                    Setting::text("long", names(table, &[*name, *value]).join(",")),
+                );
+                if is_forecast && !keys.is_empty() {
+                    advice.push(message!(" and ", by(table, &[given_keys, keys].concat())));
+                }
+                advice
+            }
+            Self::Mixed { keys } => {
+                let told_by = quoted(names(table, keys));
+                let mut advice = message!(
+                    "times come more than once, since the table holds several series, told apart \
+                     by {told_by}; "
+                );
+                if is_forecast {
+                    advice.push(message!("give ", by(table, &[given_keys, keys].concat())));
+                } else {
+                    let key = &table.columns()[keys[0]];
+                    advice.push(message!(
+                        "choose one with ",
+                        Setting::text("where", format!("{key}=VALUE")),
+                        ", or make each a sensor with ",
+                        Setting::text("long", format!("{key},COLUMN")),
+                    ));
+                }
+                advice
+            }
+            Self::Repeating => message!(
+                "most times come more than once, and each row learns from the outcome above it; \
+                 if the table holds several series, give ",
+                Setting::named("by"),
+            ),
+        }
+    }
+
+    /// The columns that would be misread, or passed over, if the table were taken as it stands.
+    pub(super) fn telling_columns(&self) -> &[usize] {
+        match self {
+            Self::Long { name, .. } => std::slice::from_ref(name),
+            Self::Mixed { keys } => keys,
+            Self::Repeating => &[],
+        }
+    }
+}
+
+fn names<'a>(table: &'a Table, columns: &[usize]) -> Vec<&'a str> {
+    let all = table.columns();
+    columns.iter().map(|&column| all[column].as_str()).collect()
+}
+
+/// The setting that runs a series for each value of these columns.
+fn by(table: &Table, keys: &[usize]) -> Message {
+    let names = names(table, keys);
+    let mut advice = Message::from(Setting::text("by", names.join(",")));
+
+    // A forecast for several steps ahead was made before the outcomes just above it.
+    let is_horizon = |name: &&str| Words::of(name).has(&["horizon", "lead", "leadtime", "ahead"]);
+    if names.iter().any(is_horizon) {
+        advice.push(message!(
+            ", with ",
+            Setting::named("delay"),
+            " for the rounds that pass before each outcome is known",
+        ));
+    }
+    advice
+}
+
+/// The error for a column of names that is read as data, where leaving it out could mix series or
+/// sources. It is `None` if leaving it out is all that there is to advise.
+pub(super) fn names_as_data(evidence: &Evidence, column: usize, keys: &[usize]) -> Option<Error> {
+    let table = evidence.table;
+    let sample = evidence.sample;
+    let times_would_show_it = sample.is_whole && !evidence.identity.is_empty();
+    if !evidence.recurs(column) || (evidence.is_forecast && times_would_show_it) {
+        return None;
+    }
+
+    let name = &table.columns()[column];
+    let mut advice = if evidence.is_forecast {
+        let keys = [keys, &[column]].concat();
+        message!("if the column tells series apart, give ", by(table, &keys))
+    } else if let [first, second] = evidence.data {
+        let value = if *first == column { second } else { first };
+        let long = Setting::text("long", names(table, &[column, *value]).join(","));
+        message!("if the column names each row's sensor, give ", long)
+    } else {
+        return None;
+    };
+
+    // With one value so far, that advice does no harm even if there is no other.
+    if evidence.varies(column) {
+        let ignore = Setting::text("ignore", name);
+        advice.push(message!(", and if it is only a remark, ", ignore));
+    }
+    let (row, cell) = sample.first_text(column)?;
+    let problem = message!(excerpt(cell), " is not a number; ", advice);
+    Some(table.error_at(row, column, problem))
+}
+
+impl Evidence<'_> {
+    /// A note on an id that may tell series apart, where there are no times to show that it does.
+    pub(super) fn hint_at_series(&self, keys: &[usize]) -> Option<Message> {
+        if !self.is_forecast || !self.identity.is_empty() {
+            return None;
+        }
+        let mut ids = self.left_out_as(Bookkeeping::Id);
+        let id = ids.find(|&id| self.varies(id) && self.recurs(id))?;
+        let name = excerpt(&self.table.columns()[id]);
+        let by = by(self.table, &[keys, &[id]].concat());
+        Some(message!("If {name} tells series apart, give ", by, "."))
+    }
+}
+
+/// The note on the columns that were left out unasked, if there is any to tell of.
+pub(super) fn left_out_note(table: &Table, left_out: &[LeftOut]) -> Option<Message> {
+    // A column with no name is a gap, unless it is the index that pandas writes first.
+    let is_worth_telling = |left: &&LeftOut| {
+        let has_name = !table.columns()[left.column].is_empty();
+        has_name || (left.column == 0 && !table.is_frame())
+    };
+    let list = described(table, left_out.iter().filter(is_worth_telling))?;
+    Some(message!(
+        "Left out as not data: {list}. ",
+        Setting::named("include"),
+        " takes a column in.",
+    ))
+}
+
+/// The note on columns that would be left out, had a model or a state not saved them as data.
+pub(super) fn saved_note(table: &Table, saved: &[LeftOut], is_forecast: bool) -> Option<Message> {
+    let list = described(table, saved.iter())?;
+    let role = if is_forecast { "experts" } else { "sensors" };
+    Some(message!(
+        "These were saved as {role}, and do not look like data: {list}. ",
+        Setting::named("ignore"),
+        " leaves a column out, and ",
+        Setting::named("include"),
+        " keeps it with no note.",
+    ))
+}
+
+fn described<'a>(table: &Table, columns: impl Iterator<Item = &'a LeftOut>) -> Option<String> {
+    let mut phrases = Vec::new();
+    for left in columns {
+        let name = match table.columns()[left.column].as_str() {
+            "" => "the unnamed first column".to_owned(),
+            name => excerpt(name),
+        };
+        phrases.push(format!("{name} ({})", left.kind.in_words()));
+    }
+    if phrases.is_empty() {
+        return None;
+    }
+    Some(short_list(phrases))
+}

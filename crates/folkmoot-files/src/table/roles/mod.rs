@@ -1,0 +1,14 @@
+//! What each of a table's columns is for, judged by its name and its first rows.
+
+mod advice;
+mod assign;
+mod bookkeeping;
+mod counting;
+mod restart;
+mod shape;
+mod uses;
+mod words;
+
+pub(super) use assign::Roles;
+pub use bookkeeping::{Bookkeeping, LeftOut};
+pub use uses::Uses;

@@ -1,0 +1,341 @@
+//! Whether a table that is read as wide, and as one series, is really long or holds several.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::bookkeeping::{Bookkeeping, LeftOut, holds_times};
+use super::counting::{Likeness, Numbers};
+use super::words::Words;
+use crate::table::reader::Table;
+use crate::table::sample::Sample;
+
+/// The usual words for the column that names each row's source, the surest first.
+const SOURCE_WORDS: [&[&str]; 2] = [
+    &[
+        "model",
+        "expert",
+        "forecaster",
+        "method",
+        "team",
+        "entity",
+        "sensor",
+        "field",
+        "tag",
+        "channel",
+        "variable",
+        "metric",
+        "topic",
+    ],
+    &[
+        "source",
+        "name",
+        "series",
+        "signal",
+        "parameter",
+        "measurement",
+        "key",
+    ],
+];
+/// The usual words for the column of values beside it.
+const VALUE_WORDS: [&str; 10] = [
+    "value",
+    "val",
+    "state",
+    "reading",
+    "payload",
+    "predicted",
+    "prediction",
+    "pred",
+    "forecast",
+    "yhat",
+];
+
+/// Fewer rows than one in so many may share a time for other reasons, such as a change of clocks.
+const ROWS_PER_REPEAT: usize = 10;
+
+/// What a table's rows are, if they are not one series with a row for each time.
+pub(super) enum Shape {
+    /// A row for each time and source. The `keys` also tell series apart.
+    Long {
+        name: usize,
+        value: usize,
+        keys: Vec<usize>,
+    },
+    /// Several series, which these columns tell apart.
+    Mixed { keys: Vec<usize> },
+    /// Most times come more than once, and no column says why.
+    Repeating,
+}
+
+/// A table's first rows, and the roles that its columns have been given.
+pub(super) struct Evidence<'a> {
+    pub table: &'a Table,
+    pub sample: &'a Sample,
+    /// The time and the keys that were given, which should tell all rows apart. It is empty if
+    /// there is no time.
+    pub identity: Vec<usize>,
+    pub is_forecast: bool,
+    pub outcome: Option<usize>,
+    pub reserved: &'a [usize],
+    pub data: &'a [usize],
+    pub left_out: &'a [LeftOut],
+    pub ignored: Vec<usize>,
+}
+
+/// The rows of the sample, sorted into groups that are numbered from 0.
+#[derive(Clone)]
+struct Groups {
+    of_row: Vec<usize>,
+    count: usize,
+}
+
+impl Groups {
+    fn by<Cell: Hash + Eq>(cells: impl Iterator<Item = Cell>) -> Self {
+        let mut numbers = HashMap::new();
+        let mut of_row = Vec::new();
+        for cell in cells {
+            let next = numbers.len();
+            of_row.push(*numbers.entry(cell).or_insert(next));
+        }
+        let count = numbers.len();
+        Self { of_row, count }
+    }
+
+    fn of_column(sample: &Sample, column: usize) -> Self {
+        if sample.numbers(column).all(|number| number.is_some()) {
+            Self::by(sample.numbers(column).flatten().map(f64::to_bits))
+        } else {
+            Self::by(sample.texts(column))
+        }
+    }
+
+    fn of_columns(sample: &Sample, columns: &[usize]) -> Self {
+        let mut groups = Self::by((0..sample.len()).map(|_| ()));
+        for &column in columns {
+            groups = groups.split_by(&Self::of_column(sample, column));
+        }
+        groups
+    }
+
+    fn split_by(&self, other: &Self) -> Self {
+        Self::by(self.of_row.iter().zip(&other.of_row))
+    }
+
+    fn largest(&self) -> usize {
+        let mut sizes = vec![0; self.count];
+        for &group in &self.of_row {
+            sizes[group] += 1;
+        }
+        sizes.into_iter().max().unwrap_or(0)
+    }
+}
+
+impl Evidence<'_> {
+    /// `None` if nothing speaks against one wide series.
+    pub fn shape(&self) -> Option<Shape> {
+        let mut keys = Vec::new();
+        let mut is_repeating = false;
+        if !self.identity.is_empty() {
+            let times = Groups::of_columns(self.sample, &self.identity);
+            let repeats = self.sample.len() - times.count;
+            if repeats > 0 && repeats * ROWS_PER_REPEAT >= self.sample.len() {
+                keys = self.keys_within(&times);
+                is_repeating = times.count * 2 <= self.sample.len() && !self.has_finer_times();
+            }
+        }
+
+        if let Some(long) = self.long_shape(&keys) {
+            Some(long)
+        } else if !keys.is_empty() {
+            Some(Shape::Mixed { keys })
+        } else if is_repeating && self.is_forecast {
+            Some(Shape::Repeating)
+        } else {
+            None
+        }
+    }
+
+    /// Whether a field such as `hour` tells the rows of one date apart.
+    fn has_finer_times(&self) -> bool {
+        let mut columns = self.identity.clone();
+        columns.extend(self.left_out_as(Bookkeeping::Calendar));
+        Groups::of_columns(self.sample, &columns).count * 2 > self.sample.len()
+    }
+
+    pub fn left_out_as(&self, kind: Bookkeeping) -> impl Iterator<Item = usize> {
+        let of_kind = self.left_out.iter().filter(move |left| left.kind == kind);
+        of_kind.map(|left| left.column)
+    }
+
+    fn words(&self, column: usize) -> Words {
+        Words::of(&self.table.columns()[column])
+    }
+
+    /// The columns that could say what a row belongs to, whatever the times are.
+    pub fn labelling_columns(&self) -> Vec<usize> {
+        let mut columns: Vec<usize> = self.left_out_as(Bookkeeping::Id).collect();
+        columns.extend(self.left_out_as(Bookkeeping::Index));
+        let others = self.data.iter().chain(&self.ignored).copied();
+        columns.extend(others.filter(|&column| self.holds_names(column)));
+        columns.retain(|&column| !self.table.columns()[column].is_empty());
+        columns
+    }
+
+    /// Whether nearly every cell is text, as a name is. A remark is left empty more often.
+    fn holds_names(&self, column: usize) -> bool {
+        if !self.sample.is_text(column) || holds_times(self.sample, column) {
+            return false;
+        }
+        let filled = self.sample.numbers(column).filter(Option::is_none).count();
+        10 * filled >= 9 * self.sample.len() && !self.words(column).are_among(&VALUE_WORDS)
+    }
+
+    /// The columns of numbers that could tell series apart.
+    pub fn numbering_columns(&self) -> Vec<usize> {
+        // Many sensors give whole numbers, and many clocks are coarser than their rows.
+        if !self.is_forecast && self.data.len() > 2 {
+            return Vec::new();
+        }
+
+        let could_number = |&column: &usize| {
+            let is_whole = |number: Option<f64>| number.is_some_and(|value| value.fract() == 0.0);
+            let is_a_level = self.words(column).starts_or_ends_with(&["quantile", "id"]);
+            if !is_a_level && !self.sample.numbers(column).all(is_whole) {
+                return false;
+            }
+            let likeness = Likeness::of(self.sample, column, self.outcome);
+            Numbers::of(self.sample, column).is_some() && !likeness.is_close && !likeness.follows
+        };
+        let mut columns = [self.data, &self.ignored].concat();
+        columns.extend(self.left_out_as(Bookkeeping::Counter));
+        columns.retain(could_number);
+        columns
+    }
+
+    /// The few columns that tell apart the rows which share a time. There may be none.
+    fn keys_within(&self, times: &Groups) -> Vec<usize> {
+        // With under three times, a column of whole numbers may differ by chance.
+        let mut columns = self.labelling_columns();
+        if times.count >= 3 {
+            columns.extend(self.numbering_columns());
+        }
+
+        // A key has about as many values as a time has rows. Data has more.
+        let most_values = 2 * times.largest();
+        let mut candidates = Vec::new();
+        for column in columns {
+            let values = Groups::of_column(self.sample, column);
+            if values.count <= most_values && !self.counts_every_row(column, &values) {
+                candidates.push((column, values));
+            }
+        }
+
+        let mut keys = Vec::new();
+        let mut rows = times.clone();
+        while rows.count < self.sample.len() {
+            // Of equals, the last is the greatest, and the first is wanted.
+            let splits = candidates.iter().rev();
+            let splits = splits.map(|(column, values)| (*column, rows.split_by(values)));
+            match splits.max_by_key(|(_, split)| split.count) {
+                Some((column, split)) if split.count > rows.count => {
+                    keys.push(column);
+                    rows = split;
+                }
+                _ => break,
+            }
+        }
+
+        // A few rows may be there twice.
+        let repeats_left = self.sample.len() - rows.count;
+        let explain_repeats = repeats_left * ROWS_PER_REPEAT < self.sample.len() - times.count;
+        if !explain_repeats || Groups::of_columns(self.sample, &keys).count > most_values {
+            return Vec::new();
+        }
+        keys.sort_unstable();
+        keys
+    }
+
+    /// Whether a column has a number of its own for each row, and no name that makes it a key.
+    fn counts_every_row(&self, column: usize, values: &Groups) -> bool {
+        let is_named = self.left_out_as(Bookkeeping::Id).any(|id| id == column);
+        let is_bare_id = self.words(column).are_among(&["id"]);
+        let is_number = !self.sample.is_text(column);
+        values.count == self.sample.len() && is_number && (is_bare_id || !is_named)
+    }
+
+    /// `keys` tell apart the rows of one time.
+    pub fn long_shape(&self, keys: &[usize]) -> Option<Shape> {
+        let mut names = keys.to_vec();
+        names.extend(self.labelling_columns());
+        let mut values = self.data.to_vec();
+        values.retain(|column| !names.contains(column));
+
+        // The values may have been taken for the label or the outcome, as `state` often is.
+        let is_named_value = |&column: &usize| self.words(column).are_among(&VALUE_WORDS);
+        if values.is_empty() {
+            values.extend(self.reserved.iter().copied().filter(is_named_value));
+        }
+        let named_value = values.iter().copied().find(is_named_value);
+        let value = named_value.or(values.first().copied())?;
+
+        names.retain(|&name| self.could_name_sources(name, value, keys));
+        let rank = |name: usize| {
+            let words = self.words(name);
+            let sureness = SOURCE_WORDS.iter().position(|known| words.has(known));
+            sureness.unwrap_or(SOURCE_WORDS.len())
+        };
+        let order = |&name: &usize| (!self.varies(name), rank(name));
+        let name = names.iter().copied().min_by_key(order)?;
+
+        let is_key = keys.contains(&name);
+        let is_named_source = rank(name) < SOURCE_WORDS.len();
+        let is_long = match values.len() {
+            1 => is_key || is_named_source || named_value.is_some() || !self.varies(name),
+            _ => is_named_source && (named_value.is_some() || (is_key && self.is_forecast)),
+        };
+        if !is_long {
+            return None;
+        }
+        let keys = keys.iter().copied().filter(|&key| key != name).collect();
+        Some(Shape::Long { name, value, keys })
+    }
+
+    /// Whether a column's first rows have more than one value.
+    pub fn varies(&self, column: usize) -> bool {
+        Groups::of_column(self.sample, column).count > 1
+    }
+
+    /// Whether its values come again and again, as the names of series do.
+    pub fn recurs(&self, column: usize) -> bool {
+        2 * Groups::of_column(self.sample, column).count <= self.sample.len()
+    }
+
+    fn could_name_sources(&self, name: usize, value: usize, keys: &[usize]) -> bool {
+        if !keys.contains(&name) {
+            // The other sources may follow the first rows. Sensors need not share their times.
+            if !self.varies(name) {
+                let is_wanted = !self.ignored.contains(&name);
+                return is_wanted && !self.sample.is_whole && self.sample.is_text(name);
+            }
+            let may_share_no_times = !self.is_forecast || self.identity.is_empty();
+            return may_share_no_times && self.recurs(name);
+        }
+
+        // Experts forecast one outcome, and series have their own.
+        let Some(outcome) = self.outcome.filter(|&outcome| outcome != value) else {
+            return true;
+        };
+        let mut round = self.identity.clone();
+        round.extend(keys.iter().filter(|&&key| key != name));
+        let rounds = Groups::of_columns(self.sample, &round);
+        let mut outcome_of = HashMap::new();
+        for (round, outcome) in rounds.of_row.iter().zip(self.sample.numbers(outcome)) {
+            if let Some(outcome) = outcome.filter(|outcome| !outcome.is_nan())
+                && *outcome_of.entry(round).or_insert(outcome) != outcome
+            {
+                return false;
+            }
+        }
+        true
+    }
+}
