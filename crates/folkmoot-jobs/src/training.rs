@@ -72,7 +72,7 @@ fn empty_columns(series: &Series, group_by_prefix: Option<&str>) -> Result<Vec<T
     }
     if series.data().is_empty() {
         let problem = "there are no columns of readings beside the time and the label";
-        return Err(series.table.error(problem));
+        return Err(series.no_data_error(problem));
     }
 
     let mut columns = Vec::new();

@@ -9,7 +9,7 @@ use super::options::TableOptions;
 use super::order::TimeOrder;
 use super::reader::Table;
 use super::roles::{LeftOut, Roles, Uses};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::limits;
 use crate::names::Labels;
@@ -127,6 +127,14 @@ impl Series {
     /// The columns that were found not to be data.
     pub fn left_out(&self) -> &[LeftOut] {
         &self.roles.left_out
+    }
+
+    /// An error for a table with too little data, which tells of any columns that were left out.
+    pub fn no_data_error(&self, problem: &str) -> Error {
+        match self.roles.left_out_note(&self.table) {
+            Some(note) => self.table.error(message!("{problem}. ", note)),
+            None => self.table.error(problem),
+        }
     }
 
     /// The names of some columns.

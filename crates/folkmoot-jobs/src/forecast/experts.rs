@@ -73,7 +73,7 @@ pub(super) fn expert_columns(series: &Series, named: &[String]) -> Result<Vec<us
     let table = &series.table;
     if series.data().is_empty() {
         let message = "there are no columns of forecasts beside the time and the outcome";
-        return Err(table.error(message));
+        return Err(series.no_data_error(message));
     }
     if named.is_empty() {
         return Ok(series.data().to_vec());

@@ -2,7 +2,7 @@
 
 use folkmoot::forecast::{ForecastError, Forecaster, Method};
 use folkmoot::{Setting, limits, message};
-use folkmoot_files::table::{Series, Uses};
+use folkmoot_files::table::{Series, Table, Uses};
 use folkmoot_files::{Error, Result};
 use serde_json::{Value, json};
 
@@ -55,7 +55,6 @@ impl Setup {
         let purpose = message!("for ", Setting::named("outcome"));
         let outcome = table.table.require(&options.outcome, purpose)?;
         let delay = find_delay(options, &table)?;
-        check_no_issue_times(options, &table)?;
 
         // On a graph each expert is an agent, so none can come or go.
         let columns = expert_columns(&table, &options.experts)?;
@@ -148,27 +147,34 @@ fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
         uses.saved_data = &saved.experts;
         uses.saved_left_out = &saved.header.left_out;
     }
-    Series::open(&options.table, &options.reading, uses)
+
+    let table = Table::open(&options.table, &options.reading.format)?;
+    let issue_times = unheeded_issue_times(options, &table);
+    let series = Series::new(table, &options.reading, uses)?;
+    if let Some(name) = issue_times.iter().find(|&name| name != series.time_name()) {
+        return Err(series.table.error(message!(
+            "column `{name}` says when each forecast was made, and the outcomes just above a row \
+             may not have been known by then; give ",
+            Setting::named("delay"),
+            " for the rounds that pass before each outcome is known",
+        )));
+    }
+    Ok(series)
 }
 
-/// Fails if the table says when its forecasts were made, and nothing says what was known by then.
-fn check_no_issue_times(options: &Options, table: &Series) -> Result<()> {
+/// The columns that say when the forecasts were made, unless the options deal with them.
+fn unheeded_issue_times(options: &Options, table: &Table) -> Vec<String> {
     if options.delay.is_some() || !options.experts.is_empty() {
-        return Ok(());
+        return Vec::new();
     }
-    for left in table.left_out() {
-        let name = &table.table.columns()[left.column];
-        let mut issue_names = ISSUE_TIME_NAMES.iter();
-        if issue_names.any(|known| name.eq_ignore_ascii_case(known)) {
-            return Err(table.table.error(message!(
-                "column `{name}` says when each forecast was made, and the outcomes just above a \
-                 row may not have been known by then; give ",
-                Setting::named("delay"),
-                " for the rounds that pass before each outcome is known",
-            )));
-        }
-    }
-    Ok(())
+    let reading = &options.reading;
+    let named = [&reading.ignore[..], &reading.include, &options.by].concat();
+    let named: Vec<usize> = named.iter().filter_map(|name| table.find(name)).collect();
+
+    let found = ISSUE_TIME_NAMES.iter().filter_map(|name| table.find(name));
+    let unheeded = found.filter(|column| !named.contains(column));
+    let names = table.columns();
+    unheeded.map(|column| names[column].clone()).collect()
 }
 
 fn find_delay(options: &Options, table: &Series) -> Result<Delay> {

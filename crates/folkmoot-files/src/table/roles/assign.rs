@@ -1,6 +1,6 @@
 //! Which of a table's columns is the time, which hold data, and which are left out.
 
-use folkmoot::{Setting, message};
+use folkmoot::{Message, Setting, message};
 
 use super::advice::{left_out_note, names_as_data, saved_note};
 use super::bookkeeping::{Bookkeeping, LeftOut, Surroundings};
@@ -80,6 +80,10 @@ impl Roles {
         self.claims[column] == Claim::Ignored
     }
 
+    pub fn left_out_note(&self, table: &Table) -> Option<Message> {
+        left_out_note(table, &self.left_out)
+    }
+
     fn claimed_as(&self, wanted: &[Claim]) -> Vec<usize> {
         let is_wanted = |&column: &usize| wanted.contains(&self.claims[column]);
         (0..self.claims.len()).filter(is_wanted).collect()
@@ -122,7 +126,7 @@ impl Roles {
 
         // A user who names the experts knows that the rest are left out.
         if !(self.is_forecast && self.reads_named_columns) {
-            table.notes.extend(left_out_note(table, &self.left_out));
+            table.notes.extend(self.left_out_note(table));
         }
         let saved_note = saved_note(table, &saved_by_mistake, self.is_forecast);
         table.notes.extend(saved_note);

@@ -20,6 +20,8 @@ const INDEX_WORDS: [&str; 9] = [
     "rowname",
     "rn",
 ];
+/// What R, pandas, Spark and DuckDB call a column of row numbers that had no name.
+const MADE_UP_NAMES: [&str; 6] = ["X", "X.1", "V1", "level_0", "_c0", "C0"];
 const ID_WORDS: [&str; 3] = ["id", "uuid", "guid"];
 /// These are ids in whole numbers. They are also short for how far ahead a forecast is.
 const ID_NAMES: [&str; 9] = [
@@ -177,7 +179,7 @@ impl Bookkeeping {
         }
 
         // A forecast of a trend can rise as evenly as a counter does.
-        let kind = Self::shown_by(&words, &numbers)?;
+        let kind = Self::shown_by(name, &words, &numbers)?;
         let likeness = Likeness::of(around.sample, column, around.outcome);
         let is_a_forecast = likeness.follows || (likeness.is_close && kind != Self::Counter);
         if is_a_forecast { None } else { Some(kind) }
@@ -214,9 +216,8 @@ impl Bookkeeping {
     }
 
     /// What the numbers themselves suggest.
-    fn shown_by(words: &Words, numbers: &Numbers) -> Option<Self> {
-        // R calls its row numbers `X`, and pandas `level_0`.
-        let is_made_up = words.is_a_placeholder() || words.are_among(&["level"]);
+    fn shown_by(name: &str, words: &Words, numbers: &Numbers) -> Option<Self> {
+        let is_made_up = words.is_empty() || MADE_UP_NAMES.contains(&name);
         let min_steps = if is_made_up { 2 } else { 7 };
         let starts_at_the_start = matches!(numbers.0.first(), Some(0.0 | 1.0));
         if numbers.count_for_long() || (starts_at_the_start && numbers.count_up(min_steps)) {

@@ -48,9 +48,9 @@ impl Words {
         self.has(known) && self.0.iter().all(fits)
     }
 
-    /// Whether it says next to nothing, as `#`, `X` and `V1` do.
-    pub fn is_a_placeholder(&self) -> bool {
-        self.0.iter().map(String::len).sum::<usize>() <= 1
+    /// Whether there are none, as in `#` and `...1`.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 
@@ -59,5 +59,5 @@ fn a_name_is_cut_at_marks_digits_and_capitals() {
     assert_eq!(Words::of("storeID_2").0, ["store", "id"]);
     assert_eq!(Words::of("Day of Year").0, ["day", "of", "year"]);
     assert_eq!(Words::of("HUMID").0, ["humid"]);
-    assert!(Words::of("...1").is_a_placeholder());
+    assert!(Words::of("...1").is_empty());
 }
