@@ -42,6 +42,11 @@ impl Error {
 
     /// A failure to `act` on a path. It counts as bad input if the path itself is wrong.
     pub fn io(act: &str, path: &Path, error: io::Error) -> Self {
+        // A reader may pass on an error of ours, which says all that there is to say.
+        let error = match error.downcast::<Self>() {
+            Ok(own) => return own,
+            Err(error) => error,
+        };
         let message = format!("cannot {act} {}: {error}", path.display());
         match error.kind() {
             ErrorKind::NotFound

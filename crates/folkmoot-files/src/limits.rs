@@ -14,6 +14,10 @@ pub const TOML_BYTES: u64 = 32 << 20;
 pub const STATE_BYTES: u64 = 2 << 30;
 /// The series in a table.
 pub const SERIES: usize = 1_000_000;
+/// The series of a long table times its sources.
+pub const OPEN_CELLS: usize = 20_000_000;
+/// The bytes on disk of a long table's readings, if they have to be sorted.
+pub const UNSORTED_BYTES: u64 = 16 << 30;
 /// The bytes in a line that an agent reads.
 pub const FEED_LINE_BYTES: u64 = 1 << 20;
 /// The agents in a deployment.

@@ -24,6 +24,14 @@ fn folded(name: &str) -> String {
     }
 }
 
+/// Whether two texts are one label.
+pub(crate) fn are_same(one: &str, other: &str) -> bool {
+    if one.is_ascii() && other.is_ascii() {
+        return without_zero_fraction(one).eq_ignore_ascii_case(without_zero_fraction(other));
+    }
+    one == other || folded(one) == folded(other)
+}
+
 /// A spreadsheet writes the name 1 as 1.0.
 fn without_zero_fraction(name: &str) -> &str {
     match name.split_once(['.', ',']) {

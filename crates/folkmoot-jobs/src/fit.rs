@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::figures::fit::figures;
+use crate::labelling::Labelling;
 use crate::phrases::counted;
 use crate::run::{Outputs, Run};
 use crate::summary::Summary;
@@ -25,8 +26,11 @@ pub struct Options {
     /// A table of readings with a label column, or - for standard input
     pub table: Input<Frame>,
     /// The column that says which hypothesis held
-    #[arg(long, value_name = "COL")]
-    pub label: String,
+    #[arg(long, value_name = "COL", required_unless_present = "labels")]
+    pub label: Option<String>,
+    /// In place of that column, a table of start,end,label
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<Input<Frame>>,
     /// Make one agent of the columns whose names agree up to the first SEP
     #[arg(long, value_name = "SEP")]
     pub group_by_prefix: Option<String>,
@@ -79,11 +83,14 @@ impl Results {
 pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
     let context = context.into();
     let monitor = context.monitor;
-    let label = &options.label;
+    let labels = options.labels.as_ref();
+    let labelling = Labelling::new(options.label.as_deref(), labels, &options.reading)?;
+    let label = labelling.required("fitting")?;
     let grouping = options.group_by_prefix.as_deref();
 
     let uses = Uses {
         reserved: &[label],
+        labels: labelling.intervals.as_ref(),
         ..Uses::default()
     };
     let series = Series::open(&options.table, &options.reading, uses)?;
@@ -93,7 +100,8 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         files: &[MODEL],
         no_report: options.no_report,
     };
-    let mut run = Run::start(outputs, context, options.table.path())?;
+    let inputs = labels.into_iter().chain([&options.table]);
+    let mut run = Run::start(outputs, context, inputs.filter_map(Input::path))?;
 
     let Trained { file, class_rows } = train(series, label, grouping, monitor, &mut run.notes)?;
 

@@ -28,6 +28,7 @@ pub mod fit;
 mod flags;
 pub mod forecast;
 pub mod hosts;
+mod labelling;
 mod monitor;
 pub mod network;
 mod network_builder;

@@ -4,7 +4,7 @@ use folkmoot::detect::{self, FEW_ROWS, Fitted, TrainingColumn};
 use folkmoot::{Setting, limits, message, short_list};
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::names::{Labels, quoted};
-use folkmoot_files::table::{Series, Table};
+use folkmoot_files::table::Series;
 use folkmoot_files::{Error, Result};
 
 use crate::monitor::Monitor;
@@ -28,8 +28,11 @@ pub(crate) fn train(
     monitor: Monitor,
     notes: &mut Notes,
 ) -> Result<Trained> {
-    let purpose = message!("for ", Setting::named("label"));
-    let label_column = series.table.require(label, purpose)?;
+    let mut label_column = series.table.find(label);
+    if !series.has_intervals() {
+        let purpose = message!("for ", Setting::named("label"));
+        label_column = Some(series.table.require(label, purpose)?);
+    }
     let columns = empty_columns(&series, group_by_prefix)?;
     let rows = LabelledRows::read(&mut series, columns, label_column, monitor)?;
 
@@ -37,8 +40,14 @@ pub(crate) fn train(
     let hypotheses = rows.hypotheses.list().to_vec();
     if hypotheses.len() < 2 {
         let found = counted(hypotheses.len(), "label");
-        return Err(table.error(format!(
-            "column `{label}` has {found}, and training needs rows of at least two"
+        let whose = if series.has_intervals() {
+            message!("by ", Setting::named("labels"), " the rows have")
+        } else {
+            message!("column `{label}` has")
+        };
+        return Err(table.error(message!(
+            whose,
+            " {found}, and training needs rows of at least two"
         )));
     }
     let fitted =
@@ -53,9 +62,10 @@ pub(crate) fn train(
     }
     note_findings(&fitted, notes);
 
+    let label = label_column.map_or(label, |column| &table.columns()[column]);
     let file = ModelFile {
         model: fitted.model,
-        label: Some(table.columns()[label_column].clone()),
+        label: Some(label.to_owned()),
         group_by_prefix: group_by_prefix.map(str::to_owned),
     };
     let class_rows = fitted.class_rows;
@@ -109,7 +119,7 @@ impl LabelledRows {
     fn read(
         series: &mut Series,
         columns: Vec<TrainingColumn>,
-        label_column: usize,
+        label_column: Option<usize>,
         monitor: Monitor,
     ) -> Result<Self> {
         let sources = series.data().to_vec();
@@ -120,21 +130,20 @@ impl LabelledRows {
         };
 
         while monitor.next_row(series)? {
-            let table = &mut series.table;
-            let Some(label) = table.label(label_column)? else {
+            let Some(label) = series.label(label_column)? else {
                 continue;
             };
             rows.labels.push(rows.hypotheses.intern(label));
-            rows.check_limits(table, label_column)?;
+            rows.check_limits(series, label_column)?;
 
             for (column, &source) in rows.columns.iter_mut().zip(&sources) {
-                column.readings.push(table.number(source)?);
+                column.readings.push(series.table.number(source)?);
             }
         }
         Ok(rows)
     }
 
-    fn check_limits(&self, table: &Table, label_column: usize) -> Result<()> {
+    fn check_limits(&self, series: &Series, label_column: Option<usize>) -> Result<()> {
         let hypotheses = self.hypotheses.list().len();
         if hypotheses > limits::HYPOTHESES {
             let limit = limits::HYPOTHESES;
@@ -143,13 +152,13 @@ impl LabelledRows {
                 Setting::named("label"),
                 "?"
             );
-            return Err(table.cell_error(label_column, problem));
+            return Err(series.label_error(label_column, problem));
         }
 
         // Beside its readings, a row gets a held-out score for each hypothesis.
         let numbers_per_row = self.columns.len() + hypotheses;
         if self.labels.len() * numbers_per_row > MAX_NUMBERS {
-            return Err(table.row_error(format!(
+            return Err(series.table.row_error(format!(
                 "training is limited to {MAX_NUMBERS} rows × (columns + labels); train on fewer \
                  rows"
             )));

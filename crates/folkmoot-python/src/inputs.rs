@@ -118,6 +118,7 @@ impl Arguments {
 
     fn attach_to_likelihoods(&self, likelihoods: &mut detect::Likelihoods) {
         self.tables.attach(&mut likelihoods.train);
+        self.tables.attach(&mut likelihoods.labels);
         self.models.attach(&mut likelihoods.model);
     }
 }
@@ -139,6 +140,7 @@ impl CommandOptions for detect::Options {
 impl CommandOptions for fit::Options {
     fn attach(&mut self, arguments: &Arguments) {
         arguments.tables.attach([&mut self.table]);
+        arguments.tables.attach(&mut self.labels);
     }
 }
 

@@ -89,6 +89,9 @@ impl Batches {
 
     /// The current row's number in messages.
     pub fn row(&self) -> u64 {
+        if !self.batch.row_numbers.is_empty() {
+            return self.batch.row_numbers[self.index()];
+        }
         let first_row = if self.is_file() { FIRST_ROW_OF_FILE } else { 0 };
         (first_row + self.passed).saturating_sub(1)
     }

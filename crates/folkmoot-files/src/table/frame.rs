@@ -118,6 +118,8 @@ fn through_decimal(single: f32) -> Option<f64> {
 pub(super) struct Batch {
     pub columns: Vec<Column>,
     pub rows: usize,
+    /// Each row's number in messages, if the rows were made from those of another table.
+    pub row_numbers: Vec<u64>,
 }
 
 /// A table in memory. Its rows are numbered from 0.

@@ -81,6 +81,7 @@ impl ParquetFile {
     fn convert(&self, records: &RecordBatch) -> Batch {
         let arrays = self.places.iter().map(|&place| records.column(place));
         Batch {
+            row_numbers: Vec::new(),
             columns: arrays.map(|array| arrow::column(array)).collect(),
             rows: records.num_rows(),
         }

@@ -2,14 +2,18 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use folkmoot::{Message, Setting, message};
 
+use super::filter::Filter;
 use super::frame::Frame;
 use super::header::Header;
 use super::kept::KeptRows;
+use super::log_end::LogEnd;
 use super::number::{NumberError, NumberReader, Quantity, is_missing};
 use super::options::TableFormat;
+use super::reshaped::Reshaped;
 use super::source::{Origin, Rows, origin_of, origin_of_pipe};
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -30,6 +34,12 @@ pub struct Table {
     origin: Option<Origin>,
     /// The columns that an error may advise the user to leave out.
     pub(super) ignorable: Vec<usize>,
+    /// The rows that fail it are passed over.
+    pub(super) filter: Filter,
+    /// Whether [`shaped`](Self::shaped) has been applied.
+    pub(super) is_shaped: bool,
+    /// It is `None` if the rows are the file's own.
+    pub(super) reshaped: Option<Arc<Reshaped>>,
     /// What a user should know about how the file was read.
     pub notes: Vec<Message>,
 }
@@ -52,7 +62,10 @@ impl Table {
     /// The same table again, to read ahead in. This one must still be at its header.
     pub(super) fn look_ahead(&self) -> Result<Self> {
         let origin = self.origin.clone().expect("no row has been read");
-        Self::new(origin, &self.format)
+        let mut ahead = Self::new(origin, &self.format)?;
+        ahead.filter = self.filter.clone();
+        ahead.reshaped = self.reshaped.clone();
+        Ok(ahead)
     }
 
     pub(super) fn new(origin: Origin, format: &TableFormat) -> Result<Self> {
@@ -81,6 +94,9 @@ impl Table {
             format: format.clone(),
             origin: Some(origin),
             ignorable: Vec::new(),
+            filter: Filter::default(),
+            is_shaped: false,
+            reshaped: None,
             notes,
         })
     }
@@ -88,6 +104,15 @@ impl Table {
     /// Moves to the next row, and says whether there is one.
     pub fn advance(&mut self) -> Result<bool> {
         self.origin = None;
+        while self.advance_unfiltered()? {
+            if self.filter.accepts(&self.rows) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn advance_unfiltered(&mut self) -> Result<bool> {
         if !self.rows.advance(&self.path)? {
             return Ok(false);
         }
@@ -140,26 +165,53 @@ impl Table {
         found.filter(|&column| !self.columns()[column].is_empty())
     }
 
+    /// Whether the user's file has a column or a source of this name, which may have been left out.
+    pub fn had_column(&self, name: &str) -> bool {
+        let former = self.reshaped.as_ref();
+        let former = former.and_then(|reshaped| reshaped.former_names.find(name));
+        former.or(self.find(name)).is_some()
+    }
+
+    /// Whether the columns are the sources of a long table. One that has no rows has no column.
+    pub fn is_long(&self) -> bool {
+        let reshaped = self.reshaped.as_ref();
+        reshaped.is_some_and(|reshaped| reshaped.is_long)
+    }
+
+    /// What a later run needs to go on with the log, if it is on a grid and one may follow.
+    pub fn log_end(&self) -> Option<&LogEnd> {
+        self.reshaped.as_ref()?.log_end.as_ref()
+    }
+
     /// The column of this name. `purpose` says in the error who wanted it, as in "for the model".
     pub fn require(&self, name: &str, purpose: impl Into<Message>) -> Result<usize> {
         if let Some(column) = self.find(name) {
             return Ok(column);
         }
 
-        let mut problem = message!("there is no column `{name}` ", purpose);
+        let what = if self.is_long() {
+            "source or column"
+        } else {
+            "column"
+        };
+        let mut problem = message!("there is no {what} `{name}` ", purpose);
         if let Some(guess) = nearest(name, self.columns().iter().map(String::as_str)) {
             problem.push(format!(" (did you mean `{guess}`?)"));
         }
         let columns = quoted(self.columns().iter().filter(|name| !name.is_empty()));
-        problem.push(format!("; the columns are {columns}"));
+        if self.is_long() {
+            problem.push(message!("; ", Setting::named("long"), " leaves {columns}"));
+        } else {
+            problem.push(format!("; the columns are {columns}"));
+        }
         Err(self.error(problem))
     }
 
     /// The names in a setting's list, which was cut at every comma, with those of this table's
     /// columns and the `other` table's [`rejoined`].
     pub fn listed(&self, pieces: &[String], other: Option<&Self>) -> Vec<String> {
-        let other_has = |name: &str| other.is_some_and(|other| other.find(name).is_some());
-        rejoined(pieces, |name| self.find(name).is_some() || other_has(name))
+        let other_has = |name: &str| other.is_some_and(|other| other.had_column(name));
+        rejoined(pieces, |name| self.had_column(name) || other_has(name))
     }
 
     /// The column that a setting names. The table may lack it only if the `other` table has it.
@@ -169,8 +221,8 @@ impl Table {
         name: &str,
         other: Option<&Self>,
     ) -> Result<Option<usize>> {
-        let other_has_it = other.is_some_and(|other| other.find(name).is_some());
-        if other_has_it {
+        let other_has_it = other.is_some_and(|other| other.had_column(name));
+        if other_has_it || self.had_column(name) {
             return Ok(self.find(name));
         }
         let column = self.require(name, message!("for ", Setting::named(setting)))?;
@@ -210,6 +262,11 @@ impl Table {
     #[inline]
     pub(super) fn cell(&self, column: usize) -> &str {
         self.rows.cell(column)
+    }
+
+    /// A cell's value, with no checks, if it is held as a number.
+    pub(super) fn typed_number(&self, column: usize) -> Option<f64> {
+        self.rows.typed_number(column)
     }
 
     /// A cell as a name or a time.
@@ -293,6 +350,12 @@ impl Table {
 
     #[cold]
     fn number_error(&self, row: u64, column: usize, cell: &str, error: NumberError) -> Error {
+        if let Some(reshaped) = &self.reshaped
+            && let Some(fault) = &reshaped.faults[column]
+        {
+            return fault.clone();
+        }
+
         let mut problem = error.message(cell);
         if error == NumberError::NotANumber && self.ignorable.contains(&column) {
             problem.push(", or leave the column out with ");
@@ -320,6 +383,10 @@ impl Table {
     /// An error about a cell of any row.
     pub fn error_at(&self, row: u64, column: usize, message: impl Into<Message>) -> Error {
         let name = excerpt(&self.columns()[column]);
-        self.error(message!("row {row}, column {name}: ", message))
+        let place = match self.reshaped {
+            Some(_) => format!("{name} at the time of row {row}"),
+            None => format!("row {row}, column {name}"),
+        };
+        self.error(message!("{place}: ", message))
     }
 }

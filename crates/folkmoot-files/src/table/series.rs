@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use folkmoot::{Setting, message};
+use folkmoot::{Message, Setting, message};
 
 use super::frame::Frame;
+use super::intervals::Labeller;
 use super::options::TableOptions;
 use super::order::TimeOrder;
 use super::reader::Table;
@@ -21,12 +22,14 @@ struct KeyColumn {
     values: Labels,
 }
 
-/// A table with its columns sorted into time, data and the rest. It has at least one row.
+/// A table with its columns sorted into time, data and the rest. It has at least one row,
+/// unless it is a part of a log.
 pub struct Series {
     /// The table.
     pub table: Table,
     roles: Roles,
     keep_order: bool,
+    labeller: Option<Labeller>,
 
     key_columns: Vec<KeyColumn>,
     /// Each series' cells in the key columns.
@@ -53,9 +56,18 @@ impl Series {
     }
 
     /// The same for a table that is already open, at its header.
-    pub fn new(mut table: Table, options: &TableOptions, uses: Uses) -> Result<Self> {
-        let roles = Roles::assign(&mut table, options, uses)?;
-        if !table.advance()? {
+    pub fn new(table: Table, options: &TableOptions, uses: Uses) -> Result<Self> {
+        let mut table = table.shaped(options, uses)?;
+        let options = &table.options_as_shaped(options);
+        let mut roles = Roles::assign(&mut table, options, uses)?;
+        let mut labeller = None;
+        if let Some(labels) = uses.labels {
+            labeller = Some(Labeller::new(labels, &mut table, roles.time.as_mut())?);
+        }
+
+        // The readings of a log that has no whole row yet are kept for the next run.
+        let is_empty = !table.advance()?;
+        if is_empty && table.log_end().is_none() {
             return Err(table.error("there are no rows below the header"));
         }
         // Leaving out the only column of data would end in another error.
@@ -78,7 +90,8 @@ impl Series {
             rows: 0,
             key: 0,
             step: String::new(),
-            ended: false,
+            labeller,
+            ended: is_empty,
         })
     }
 
@@ -167,6 +180,28 @@ impl Series {
         }
     }
 
+    /// Whether the rows have their labels from intervals.
+    pub fn has_intervals(&self) -> bool {
+        self.labeller.is_some()
+    }
+
+    /// The current row's label: from the intervals if there are any, and else from this column.
+    pub fn label(&self, column: Option<usize>) -> Result<Option<&str>> {
+        match (&self.labeller, column) {
+            (Some(labeller), _) => Ok(labeller.label()),
+            (None, Some(column)) => self.table.label(column),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// An error about that label.
+    pub fn label_error(&self, column: Option<usize>, problem: Message) -> Error {
+        match column {
+            Some(column) if !self.has_intervals() => self.table.cell_error(column, problem),
+            _ => self.table.row_error(problem),
+        }
+    }
+
     /// The number of rows so far.
     pub fn rows(&self) -> u64 {
         self.rows
@@ -221,6 +256,9 @@ impl Series {
         };
 
         time.read(&self.table)?;
+        if let Some(labeller) = &mut self.labeller {
+            labeller.read(time);
+        }
         if let Some(moment) = time.moment() {
             self.orders[self.key].add(moment.value, self.table.row());
             if self.key == 0 {
@@ -235,6 +273,10 @@ impl Series {
             if let Some(note) = key_column.values.respelling_note() {
                 self.table.notes.push(note.into());
             }
+        }
+        if let Some(labeller) = &self.labeller {
+            let note = labeller.closing_note(&self.table);
+            self.table.notes.extend(note);
         }
         self.check_order()
     }

@@ -25,6 +25,7 @@ const SUMMARY_WORDS: [&str; 7] = [
 ];
 
 /// A table's time column, and what it holds in the current row.
+#[derive(Clone)]
 pub(super) struct TimeColumn {
     column: usize,
     name: String,
@@ -77,7 +78,6 @@ impl TimeColumn {
     /// Demands the true instant of each row, and not only the rows' order. It fails if the dates
     /// could be read in two ways. From here on, so does reading a time that is not understood.
     /// The table must be at its header.
-    #[allow(dead_code, reason = "long tables will use it")]
     pub fn require_instants(&mut self, _table: &Table) -> Result<()> {
         self.needs_instants = true;
         Ok(())
@@ -86,7 +86,6 @@ impl TimeColumn {
     /// The current time in seconds: since 1970 for a date or an epoch, since midnight for a time of
     /// day, and from the column's own zero for a number whose unit is known, as in `time_ms`. It
     /// is `None` for a bare number such as a step.
-    #[allow(dead_code, reason = "long tables will use it")]
     pub fn seconds(&self) -> Option<f64> {
         let moment = self.moment?;
         moment.is_date.then_some(moment.value)

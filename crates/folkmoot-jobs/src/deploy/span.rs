@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use folkmoot_files::table::parse_duration;
 use folkmoot_protocol::Micros;
 use serde::{Deserialize, Serialize};
 
@@ -35,14 +36,6 @@ impl FromStr for Span {
                 "`{text}` is not `none` or a time from 1ms to 366days, such as 500ms, 10s or 15min"
             )),
         }
-    }
-}
-
-/// A number with no unit is seconds.
-fn parse_duration(text: &str) -> Option<Duration> {
-    match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
     }
 }
 

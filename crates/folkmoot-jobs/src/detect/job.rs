@@ -4,6 +4,7 @@ use folkmoot::detect::Step;
 use folkmoot::network::Policy;
 use folkmoot::{Setting, message};
 use folkmoot_files::state::StateFile;
+use folkmoot_files::table::Continuation;
 use folkmoot_files::{Error, Result};
 use serde_json::json;
 
@@ -102,7 +103,14 @@ impl<'a> Detection<'a> {
             None => None,
         };
 
+        let log_end = saved.as_ref().and_then(|saved| saved.log_end.as_ref());
+        let continuation = match (&state_file, log_end) {
+            (None, _) => Continuation::Whole,
+            (Some(_), None) => Continuation::First,
+            (Some(_), Some(end)) => Continuation::After(end),
+        };
         let inputs = Inputs {
+            continuation,
             table: &options.table,
             likelihoods: &options.likelihoods,
             reading: &options.reading,
@@ -220,7 +228,8 @@ impl<'a> Detection<'a> {
         }
 
         if let Some((file, header)) = self.state {
-            let saved = self.replay.into_saved(header, &self.sensors);
+            let log_end = self.rows.series.table.log_end().cloned();
+            let saved = self.replay.into_saved(header, &self.sensors, log_end);
             run.state = Some(file.stage(&saved)?);
         }
 

@@ -26,11 +26,22 @@ impl Layout {
             sources: Vec::new(),
         };
 
+        // In a long table a sensor that is down has no rows. If all are, it is another table.
+        let table = &series.table;
+        let may_lack_some = table.is_long() && model.columns().any(|name| table.had_column(name));
+        let mut absent = Vec::new();
+
         let mut in_model = Vec::new();
         for agent in model.agents() {
             let mut sources = Vec::new();
             for name in agent.columns() {
-                let column = series.table.require(name, purpose)?;
+                // Reshaping has already dropped the sources that are ignored or are not numbers.
+                if table.find(name).is_none() && (may_lack_some || table.had_column(name)) {
+                    absent.push(name);
+                    sources.push(None);
+                    continue;
+                }
+                let column = table.require(name, purpose)?;
                 in_model.push(column);
                 if series.is_ignored(column) {
                     sources.push(None);
@@ -48,6 +59,11 @@ impl Layout {
                 Setting::named("label"),
                 " column, which must never be evidence"
             )));
+        }
+        if !absent.is_empty() {
+            let names = quoted(absent);
+            let note = message!("Sources of the model with no readings gave no evidence: {names}.");
+            series.table.notes.push(note);
         }
         note_unread_columns(series, &in_model);
         Ok(layout)

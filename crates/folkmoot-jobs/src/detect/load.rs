@@ -3,13 +3,14 @@
 use folkmoot::detect::Model;
 use folkmoot::{Setting, message};
 use folkmoot_files::model::ModelFile;
-use folkmoot_files::table::{Frame, Series, Table, TableOptions, Uses};
+use folkmoot_files::table::{Continuation, Frame, Series, Table, TableOptions, Uses};
 use folkmoot_files::{Error, Input, Result};
 
 use super::layout::Layout;
 use super::options::{LikelihoodSource, Likelihoods};
 use super::rows::SensorRows;
 use super::sensors::Sensors;
+use crate::labelling::Labelling;
 use crate::monitor::Monitor;
 use crate::notes::Notes;
 use crate::training::train;
@@ -21,6 +22,8 @@ pub(crate) struct Inputs<'a> {
     pub reading: &'a TableOptions,
     /// The agents of a saved state, whose columns stay sensors.
     pub saved_agents: &'a [String],
+    /// Whether other runs have other parts of the table.
+    pub continuation: Continuation<'a>,
 }
 
 /// The table, before its first row, and what is known about its columns.
@@ -35,21 +38,29 @@ struct Opened {
 impl Inputs<'_> {
     /// Who the agents are, and the rows that they will read.
     pub fn load(&self, monitor: Monitor, notes: &mut Notes) -> Result<(Sensors, SensorRows)> {
+        let source = self.likelihoods.source()?;
+        self.check_standard_input()?;
+        let labelling = Labelling::new(
+            self.likelihoods.label.as_deref(),
+            self.likelihoods.labels.as_ref(),
+            self.reading,
+        )?;
         let Opened {
             mut series,
             model,
             label,
-        } = match self.likelihoods.source()? {
-            LikelihoodSource::Training { table, label } => {
-                self.open_with_training(table, label, monitor, notes)?
+        } = match source {
+            LikelihoodSource::Training(table) => {
+                self.open_with_training(table, &labelling, monitor, notes)?
             }
-            LikelihoodSource::Model(model) => self.open_with_model(model)?,
-            LikelihoodSource::Evidence => self.open(None, self.likelihoods.label.clone())?,
+            LikelihoodSource::Model(model) => self.open_with_model(model, labelling)?,
+            LikelihoodSource::Evidence => self.open(None, labelling)?,
         };
 
         // A model's own label is rightly absent from new data, so only a given one is missed.
         let label_column = label.and_then(|label| series.table.find(&label));
         if label_column.is_none()
+            && !series.has_intervals()
             && let Some(label) = &self.likelihoods.label
         {
             let table = series.table.path().display();
@@ -67,33 +78,55 @@ impl Inputs<'_> {
         Ok((sensors, rows))
     }
 
-    fn open_with_training(
-        &self,
-        training: &Input<Frame>,
-        label: &str,
-        monitor: Monitor,
-        notes: &mut Notes,
-    ) -> Result<Opened> {
-        if training.is_word("-") && self.table.is_word("-") {
+    fn check_standard_input(&self) -> Result<()> {
+        let others = [&self.likelihoods.train, &self.likelihoods.labels];
+        let tables = others.into_iter().flatten().chain([self.table]);
+        if tables.filter(|table| table.is_word("-")).count() > 1 {
             return Err(Error::input(
                 "only one of the two tables can come from standard input",
             ));
         }
+        Ok(())
+    }
 
-        // Each is shown the other, since an option may name a column that only one of them has.
-        let table = Table::open(self.table, &self.reading.format)?;
-        let for_training = Uses {
+    fn open_with_training(
+        &self,
+        training: &Input<Frame>,
+        labelling: &Labelling,
+        monitor: Monitor,
+        notes: &mut Notes,
+    ) -> Result<Opened> {
+        let label = labelling.required(Setting::named("train"))?;
+        let uses = Uses {
             reserved: &[label],
-            saved_data: self.saved_agents,
-            other: Some(&table),
+            labels: labelling.intervals.as_ref(),
             ..Uses::default()
         };
-        let training = Series::open(training, self.reading, for_training)?;
+
+        // Each is shown the other, since an option may name a column that only one of them has.
+        let mut table = Table::open(self.table, &self.reading.format)?;
+        let training = Table::open(training, &self.reading.format)?;
         let for_deciding = Uses {
-            reserved: &[label],
+            continuation: self.continuation,
+            other: Some(&training),
+            ..uses
+        };
+        // A long table's sources are known only once it has been read.
+        if !self.reading.shape.long.is_empty() {
+            table = table.shaped(self.reading, for_deciding)?;
+        }
+
+        let for_training = Uses {
+            saved_data: self.saved_agents,
+            other: Some(&table),
+            ..uses
+        };
+        let training = Series::new(training, self.reading, for_training)?;
+        let for_deciding = Uses {
             data: &training.names(training.data()),
+            continuation: self.continuation,
             other: Some(&training.table),
-            ..Uses::default()
+            ..uses
         };
         let series = Series::new(table, self.reading, for_deciding)?;
 
@@ -106,7 +139,11 @@ impl Inputs<'_> {
         })
     }
 
-    fn open_with_model(&self, input: &Input<ModelFile>) -> Result<Opened> {
+    fn open_with_model(
+        &self,
+        input: &Input<ModelFile>,
+        mut labelling: Labelling,
+    ) -> Result<Opened> {
         let encoding = self.reading.format.encoding.as_deref();
         let file = input.load(|path| ModelFile::read(path, encoding))?;
 
@@ -120,11 +157,14 @@ impl Inputs<'_> {
             return Err(Error::in_file(input.name(), problem));
         }
 
-        let label = self.likelihoods.label.as_ref().or(file.label.as_ref());
-        self.open(Some(file.model.clone()), label.cloned())
+        if self.likelihoods.label.is_none() && file.label.is_some() {
+            labelling.name = file.label.clone();
+        }
+        self.open(Some(file.model.clone()), labelling)
     }
 
-    fn open(&self, model: Option<Model>, label: Option<String>) -> Result<Opened> {
+    fn open(&self, model: Option<Model>, labelling: Labelling) -> Result<Opened> {
+        let label = labelling.name;
         let label_name = label.as_deref();
         let model_columns = model.iter().flat_map(Model::columns);
         let model_columns: Vec<String> = model_columns.map(str::to_owned).collect();
@@ -132,6 +172,8 @@ impl Inputs<'_> {
             reserved: label_name.as_slice(),
             data: &model_columns,
             saved_data: &model_columns,
+            labels: labelling.intervals.as_ref(),
+            continuation: self.continuation,
             ..Uses::default()
         };
         let series = Series::open(self.table, self.reading, uses)?;

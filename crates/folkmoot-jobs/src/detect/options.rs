@@ -81,6 +81,9 @@ pub struct Likelihoods {
     /// against it
     #[arg(long, value_name = "COL")]
     pub label: Option<String>,
+    /// In place of that column, a table of start,end,label, for the training table too
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<Input<Frame>>,
     /// With --train, make one agent of the columns whose names agree up to the first SEP
     #[arg(long, value_name = "SEP")]
     pub group_by_prefix: Option<String>,
@@ -88,10 +91,7 @@ pub struct Likelihoods {
 
 /// The one source of likelihoods that the options name.
 pub(super) enum LikelihoodSource<'a> {
-    Training {
-        table: &'a Input<Frame>,
-        label: &'a str,
-    },
+    Training(&'a Input<Frame>),
     Model(&'a Input<ModelFile>),
     Evidence,
 }
@@ -101,20 +101,13 @@ impl Likelihoods {
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
         let train = self.train.as_ref().and_then(Input::path);
         let model = self.model.as_ref().and_then(Input::path);
-        train.into_iter().chain(model)
+        let labels = self.labels.as_ref().and_then(Input::path);
+        train.into_iter().chain(model).chain(labels)
     }
 
     pub(super) fn source(&self) -> Result<LikelihoodSource<'_>> {
         match (&self.train, &self.model, self.evidence) {
-            (Some(table), None, false) => match &self.label {
-                Some(label) => Ok(LikelihoodSource::Training { table, label }),
-                None => Err(Error::input(message!(
-                    Setting::named("train"),
-                    " needs ",
-                    Setting::named("label"),
-                    ", the column of labels"
-                ))),
-            },
+            (Some(table), None, false) => Ok(LikelihoodSource::Training(table)),
             (None, Some(model), false) => Ok(LikelihoodSource::Model(model)),
             (None, None, true) if self.group_by_prefix.is_some() => Err(Error::input(message!(
                 Setting::switch("evidence"),

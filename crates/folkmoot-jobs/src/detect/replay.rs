@@ -5,6 +5,7 @@ use folkmoot::network::Policy;
 use folkmoot::recall::{Likeness, Memory, Place, Recall, Resumed};
 use folkmoot::{Setting, message};
 use folkmoot_files::state::StateFile;
+use folkmoot_files::table::LogEnd;
 use folkmoot_files::{Error, Result};
 
 use super::rows::SensorRows;
@@ -199,7 +200,12 @@ impl Replay {
     }
 
     /// All that a later run needs in order to go on.
-    pub fn into_saved(self, header: Header, sensors: &Sensors) -> SavedDetection {
+    pub fn into_saved(
+        self,
+        header: Header,
+        sensors: &Sensors,
+        log_end: Option<LogEnd>,
+    ) -> SavedDetection {
         let memory = self.recall.map(|recall| recall.finish().memory);
         SavedDetection {
             header,
@@ -209,6 +215,7 @@ impl Replay {
             alone: self.alone.agents().to_vec(),
             memory: memory.unwrap_or_default(),
             likelihood: MemoryMeaning::of(sensors),
+            log_end,
         }
     }
 }

@@ -64,9 +64,7 @@ impl SensorRows {
             return Ok(false);
         }
         self.read_cells()?;
-        if let Some(column) = self.label_column {
-            self.read_label(column)?;
-        }
+        self.read_label()?;
         Ok(true)
     }
 
@@ -86,16 +84,16 @@ impl SensorRows {
         Ok(())
     }
 
-    fn read_label(&mut self, column: usize) -> Result<()> {
-        let table = &self.series.table;
-        self.label = table.label(column)?.map(|label| self.labels.intern(label));
+    fn read_label(&mut self) -> Result<()> {
+        let label = self.series.label(self.label_column)?;
+        self.label = label.map(|label| self.labels.intern(label));
         if self.labels.list().len() > MAX_LABELS {
             let problem = message!(
                 "there are more than {MAX_LABELS} labels; is this the right ",
                 Setting::named("label"),
                 "?"
             );
-            return Err(table.cell_error(column, problem));
+            return Err(self.series.label_error(self.label_column, problem));
         }
         Ok(())
     }
@@ -110,9 +108,9 @@ impl SensorRows {
         self.label
     }
 
-    /// Whether the table has a label column.
+    /// Whether the table has a label column, or intervals label it.
     pub fn has_labels(&self) -> bool {
-        self.label_column.is_some()
+        self.label_column.is_some() || self.series.has_intervals()
     }
 
     /// The hypotheses, and then the other labels seen.

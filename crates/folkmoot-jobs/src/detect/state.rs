@@ -4,6 +4,7 @@ use folkmoot::detect::Agent;
 use folkmoot::recall::Memory;
 use folkmoot_files::names::quoted;
 use folkmoot_files::state::StateFile;
+use folkmoot_files::table::LogEnd;
 use folkmoot_files::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,9 @@ pub(super) struct SavedDetection {
     pub memory: Memory<DecidedRow>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub likelihood: Option<MemoryMeaning>,
+    /// The readings that are still held, if the rows were those of a grid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log_end: Option<LogEnd>,
 }
 
 /// A row as it was first decided.

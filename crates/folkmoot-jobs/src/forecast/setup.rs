@@ -2,7 +2,7 @@
 
 use folkmoot::forecast::{ForecastError, Forecaster, Method};
 use folkmoot::{Setting, limits, message};
-use folkmoot_files::table::{Series, Table, Uses};
+use folkmoot_files::table::{Continuation, Series, Table, Uses};
 use folkmoot_files::{Error, Result};
 use serde_json::{Value, json};
 
@@ -139,6 +139,10 @@ fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
         outcome: Some(&options.outcome),
         keys: &options.by,
         data: &options.experts,
+        continuation: match options.resuming.state {
+            Some(_) => Continuation::First,
+            None => Continuation::Whole,
+        },
         ..Uses::default()
     };
     if let Some(Earlier { saved, .. }) = earlier

@@ -3,6 +3,7 @@
 use folkmoot::detect::Step;
 use folkmoot::{Setting, message};
 use folkmoot_files::results::Field;
+use folkmoot_files::table::Continuation;
 use folkmoot_files::{Error, Result};
 use serde_json::json;
 
@@ -41,6 +42,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         likelihoods: &options.likelihoods,
         reading: &options.reading,
         saved_agents: &[],
+        continuation: Continuation::Whole,
     };
     let (sensors, mut rows) = inputs.load(monitor, &mut run.notes)?;
     if !rows.has_labels() {

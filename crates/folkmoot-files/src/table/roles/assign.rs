@@ -53,7 +53,7 @@ impl Roles {
             keys,
             data: Vec::new(),
             left_out: Vec::new(),
-            is_forecast: uses.outcome.is_some(),
+            is_forecast: uses.is_forecast(),
             reads_named_columns: !named.is_empty() && has_all_named,
             restart: Restart::default(),
         };
@@ -69,7 +69,7 @@ impl Roles {
 
         let outcome = uses.outcome.and_then(|name| table.find(name));
         roles.sort_the_rest(table, &sample, outcome);
-        if options.shape.long.is_empty() {
+        if options.shape.long.is_empty() && table.reshaped.is_none() {
             roles.check_shape(table, &sample, outcome)?;
         }
         Ok(roles)
@@ -110,6 +110,7 @@ impl Roles {
             let found = || Bookkeeping::of(column, &around);
             let left_out = match self.claims[column] {
                 Claim::Ignored | Claim::Reserved => continue,
+                Claim::None | Claim::SavedLeftOut if table.filter.tests(column) => continue,
                 Claim::None => found(),
                 Claim::SavedLeftOut => found().or(Some(Bookkeeping::AsBefore)),
                 Claim::Data => None,

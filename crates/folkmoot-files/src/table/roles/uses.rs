@@ -1,5 +1,9 @@
 //! What a job wants of a table's columns.
 
+use std::sync::Arc;
+
+use crate::table::intervals::Intervals;
+use crate::table::log_end::Continuation;
 use crate::table::reader::Table;
 
 /// What a job wants of a table's columns, by their names.
@@ -20,4 +24,15 @@ pub struct Uses<'a> {
     pub saved_left_out: &'a [String],
     /// A table that the same options apply to. They may name a column that only it has.
     pub other: Option<&'a Table>,
+    /// The labels of the rows, if those do not come from a column.
+    pub labels: Option<&'a Arc<Intervals>>,
+    /// Whether other runs have other parts of the table.
+    pub continuation: Continuation<'a>,
+}
+
+impl Uses<'_> {
+    /// Whether the data are forecasts.
+    pub(in crate::table) fn is_forecast(self) -> bool {
+        self.outcome.is_some()
+    }
 }

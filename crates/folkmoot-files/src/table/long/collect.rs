@@ -1,0 +1,283 @@
+//! The one pass over the user's file.
+
+use folkmoot::{Setting, message};
+
+use super::keys::Keys;
+use super::layout::Layout;
+use super::pace::MICROS_PER_SECOND;
+use super::reading::{EARLIER_RUN, Reading, Value};
+use super::sources::{Extent, Sighting, Sources};
+use super::spool::{Spool, SpoolWriter};
+use crate::error::Result;
+use crate::limits;
+use crate::names::are_same;
+use crate::table::log_end::{Continuation, LogEnd};
+use crate::table::reader::Table;
+use crate::table::roles::Uses;
+use crate::table::time_kind::TimeKind;
+
+/// What separates the cells of a time that has several columns. No such cell can hold it.
+pub(super) const BETWEEN_TIME_CELLS: char = '\n';
+
+/// About the year 9999, in microseconds.
+const MAX_GRID_TIME: f64 = 2.5e17;
+
+/// A file's readings, and what is known about them. Times are microseconds if they are for a grid.
+pub(super) struct Collected {
+    pub spool: Spool,
+    pub sources: Sources,
+    pub keys: Keys,
+    /// The times of each series.
+    pub extents: Vec<Option<Extent>>,
+    pub kind: TimeKind,
+    /// The time column's units in a second, if it holds numbers.
+    pub units_per_second: f64,
+    /// Whether the readings had to be sorted.
+    pub was_sorted: bool,
+    /// The most rows that they can make, without a grid.
+    pub max_rows: u64,
+}
+
+/// Whether readings can be replayed as they came.
+#[derive(Default)]
+struct Order {
+    time: Option<f64>,
+    /// Counts the blocks, which are stretches of rows with one time.
+    block: u64,
+    /// For each series, its last time and the block that had it.
+    series: Vec<Option<(f64, u64)>>,
+    /// Whether the time ever steps back.
+    steps_back: bool,
+    /// Whether it does so within a series, or a series has one time in two blocks.
+    is_scattered: bool,
+    /// Counts each series once for each block that it is in.
+    visits: u64,
+}
+
+impl Order {
+    /// Takes a row, and says whether it is its series' first in its block.
+    #[inline]
+    fn add(&mut self, series: usize, time: f64) -> bool {
+        if self.time != Some(time) {
+            self.steps_back |= self.time.is_some_and(|last| time < last);
+            self.time = Some(time);
+            self.block += 1;
+        }
+        if series == self.series.len() {
+            self.series.push(None);
+        }
+
+        let last = self.series[series].replace((time, self.block));
+        if last == Some((time, self.block)) {
+            return false;
+        }
+        self.is_scattered |= last.is_some_and(|(last, _)| time <= last);
+        self.visits += 1;
+        true
+    }
+}
+
+struct Collector<'a> {
+    /// The table, at its current row.
+    table: Table,
+    layout: &'a mut Layout,
+    is_grid: bool,
+    spool: SpoolWriter,
+    sources: Sources,
+    keys: Keys,
+    extents: Vec<Option<Extent>>,
+    order: Order,
+    kind: Option<TimeKind>,
+    units_per_second: Option<f64>,
+    /// The last reading of each source that has a column of its own.
+    last_own: Vec<Option<(u64, Reading)>>,
+}
+
+/// Reads every row of a table that is at its header, and leaves it there.
+pub(super) fn collect(
+    table: &Table,
+    layout: &mut Layout,
+    is_grid: bool,
+    uses: Uses,
+) -> Result<Collected> {
+    let mut collector = Collector {
+        table: table.look_ahead()?,
+        is_grid,
+        spool: SpoolWriter::new(),
+        sources: Sources::new(table, layout, uses),
+        keys: Keys::new(&layout.keys),
+        extents: Vec::new(),
+        order: Order::default(),
+        kind: None,
+        units_per_second: None,
+        last_own: vec![None; layout.own.len()],
+        layout,
+    };
+    if let Continuation::After(end) = uses.continuation {
+        collector.take_over(end)?;
+    }
+    while collector.table.advance()? {
+        collector.add_row()?;
+    }
+    collector.finish()
+}
+
+impl Collector<'_> {
+    /// Starts with the readings that an earlier run handed on.
+    fn take_over(&mut self, end: &LogEnd) -> Result<()> {
+        for last in &end.readings {
+            let own = &self.sources.list[..self.sources.own];
+            let exact = own.iter().position(|own| own.name == last.source);
+            let alike = || own.iter().position(|own| are_same(&own.name, &last.source));
+            let source = match (exact.or_else(alike), self.layout.pair) {
+                (Some(source), _) => source,
+                (None, Some(pair)) => self.sources.named(&last.source, pair.value),
+                (None, None) => continue,
+            };
+
+            let time = last.time as f64;
+            let reading = Reading {
+                series: 0,
+                source: source as u32,
+                row: EARLIER_RUN,
+                value: self.sources.read_spelt(source, &last.value),
+            };
+            self.order.add(0, time);
+            self.sources.list[source].see(time, reading.value);
+            self.spool.push(time, reading, |_| {})?;
+        }
+        Ok(())
+    }
+
+    fn add_row(&mut self) -> Result<()> {
+        let time = self.read_time()?;
+        let series = self.keys.read(&self.table)?;
+        let seen = Sighting {
+            time,
+            row: self.table.row(),
+        };
+        if self.order.add(series, time) {
+            self.check_can_sort()?;
+        }
+        self.extents.resize(self.keys.len(), None);
+        Extent::widen(&mut self.extents[series], seen);
+
+        if let Some(pair) = self.layout.pair {
+            let name = self.table.text(pair.name)?;
+            if name.is_empty() {
+                let problem = "the row names no source; fill the cell in, or delete the row";
+                return Err(self.table.cell_error(pair.name, problem));
+            }
+            let source = self.sources.named(name, pair.value);
+            self.sources.check_count(&self.table, pair.name)?;
+            let reading = self.read_value(series, source, seen)?;
+            self.push(time, reading)?;
+        }
+
+        for source in 0..self.sources.own {
+            let reading = self.read_value(series, source, seen)?;
+            // An outcome is repeated on the row of every expert, and once is enough.
+            let repeats = |(block, last): (u64, Reading)| {
+                let is_same_row = block == self.order.block && last.series == reading.series;
+                is_same_row && last.value == reading.value
+            };
+            if !self.last_own[source].is_some_and(repeats) {
+                self.last_own[source] = Some((self.order.block, reading));
+                self.push(time, reading)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_time(&mut self) -> Result<f64> {
+        let time = &mut self.layout.time;
+        time.read(&self.table)?;
+        let column = time.columns()[0];
+        let Some(moment) = time.moment() else {
+            let problem = "the row has no time; fill the cell in, or delete the row";
+            return Err(self.table.cell_error(column, problem));
+        };
+        self.kind.get_or_insert_with(|| TimeKind::of(time));
+        if !self.is_grid {
+            // Adding 0 turns −0 into 0, which would sort apart from it.
+            return Ok(moment.value + 0.0);
+        }
+
+        let seconds = time.seconds().unwrap_or(moment.value);
+        if self.units_per_second.is_none() && seconds != 0.0 {
+            self.units_per_second = Some(moment.value / seconds);
+        }
+        let micros = (seconds * MICROS_PER_SECOND as f64).round() + 0.0;
+        if micros.abs() > MAX_GRID_TIME {
+            let problem = message!(
+                "this is too large for a time in seconds, which ",
+                Setting::named("period"),
+                " needs",
+            );
+            return Err(self.table.cell_error(column, problem));
+        }
+        Ok(micros)
+    }
+
+    #[inline]
+    fn read_value(&mut self, series: usize, index: usize, seen: Sighting) -> Result<Reading> {
+        let value = self.sources.read(index, &mut self.table)?;
+        let source = &mut self.sources.list[index];
+        source.see(seen.time, value);
+        source.rows += u64::from(value != Value::BLANK);
+        Extent::widen(&mut source.extent, seen);
+        Ok(Reading {
+            series: series as u32,
+            source: index as u32,
+            row: seen.row,
+            value,
+        })
+    }
+
+    #[inline]
+    fn push(&mut self, time: f64, reading: Reading) -> Result<()> {
+        // A grid spells times of its own.
+        let columns = if self.is_grid {
+            &[]
+        } else {
+            self.layout.time.columns()
+        };
+        self.spool.push(time, reading, |bytes| {
+            for &column in columns {
+                bytes.extend_from_slice(self.table.cell(column).as_bytes());
+                bytes.push(BETWEEN_TIME_CELLS as u8);
+            }
+        })
+    }
+
+    fn needs_sorting(&self) -> bool {
+        self.order.is_scattered || (self.is_grid && self.order.steps_back)
+    }
+
+    fn check_can_sort(&self) -> Result<()> {
+        if self.spool.bytes() <= limits::UNSORTED_BYTES || !self.needs_sorting() {
+            return Ok(());
+        }
+        let limit = limits::UNSORTED_BYTES >> 30;
+        Err(self.table.row_error(format!(
+            "sorting the rows would take over the limit of {limit} GiB on disk; sort them by time"
+        )))
+    }
+
+    fn finish(self) -> Result<Collected> {
+        let Some(kind) = self.kind else {
+            return Err(self.table.error("there are no rows below the header"));
+        };
+        let was_sorted = self.needs_sorting();
+        Ok(Collected {
+            spool: self.spool.finish(was_sorted)?,
+            sources: self.sources,
+            keys: self.keys,
+            extents: self.extents,
+            kind,
+            units_per_second: self.units_per_second.unwrap_or(1.0),
+            was_sorted,
+            max_rows: self.order.visits,
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! What each column of the user's file is for.
+
+use folkmoot::{Setting, message};
+
+use crate::error::{Error, Result};
+use crate::table::options::TableOptions;
+use crate::table::reader::Table;
+use crate::table::roles::{Roles, Uses};
+use crate::table::sample::Sample;
+use crate::table::time_column::TimeColumn;
+
+/// The two columns that make a table long.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Pair {
+    pub name: usize,
+    pub value: usize,
+}
+
+impl Pair {
+    /// The columns that the options name. A table may lack them, and so be wide, only if the
+    /// `other` table has them.
+    pub fn find(table: &Table, pieces: &[String], other: Option<&Table>) -> Result<Option<Self>> {
+        let names = table.listed(pieces, other);
+        let (name, value) = match &names[..] {
+            [] => return Ok(None),
+            [name, value] if !name.eq_ignore_ascii_case(value) => (name, value),
+            _ => {
+                return Err(Error::input(message!(
+                    Setting::named("long"),
+                    " takes two columns: that of the sources' names, and that of their values",
+                )));
+            }
+        };
+        if table.named_by("long", name, other)?.is_none() {
+            return Ok(None);
+        }
+
+        let purpose = || message!("for ", Setting::named("long"));
+        Ok(Some(Self {
+            name: table.require(name, purpose())?,
+            value: table.require(value, purpose())?,
+        }))
+    }
+}
+
+/// The columns of a file that is to be reshaped.
+pub(super) struct Layout {
+    pub time: TimeColumn,
+    /// Those that, with the time, say which row of the wide table a value belongs to.
+    pub keys: Vec<usize>,
+    /// `None` if the file is wide.
+    pub pair: Option<Pair>,
+    /// Those that are sources under their own names, such as an outcome on each expert's row.
+    pub own: Vec<usize>,
+    /// Those of a long file that have no use.
+    pub unused: Vec<usize>,
+}
+
+impl Layout {
+    /// For a long table that is at its header.
+    pub fn of_long(
+        table: &mut Table,
+        pair: Pair,
+        options: &TableOptions,
+        uses: Uses,
+    ) -> Result<Self> {
+        let mut keys = Vec::new();
+        for name in &table.listed(uses.keys, None) {
+            keys.push(table.require(name, message!("for ", Setting::named("by")))?);
+        }
+        if keys.contains(&pair.name) || keys.contains(&pair.value) {
+            return Err(table.error(message!(
+                "a column cannot be given to both ",
+                Setting::named("long"),
+                " and ",
+                Setting::named("by"),
+            )));
+        }
+
+        let mut free: Vec<usize> = (0..table.columns().len()).collect();
+        free.retain(|column| ![pair.name, pair.value].contains(column) && !keys.contains(column));
+        let mut own = reserved_columns(table, uses);
+        own.extend(columns_named(table, uses.data));
+        own.extend(columns_named(table, &options.include));
+        own.sort_unstable();
+        own.dedup();
+        own.retain(|column| free.contains(column));
+        let ignored = columns_named(table, &options.ignore);
+        free.retain(|column| !own.contains(column) && !ignored.contains(column));
+
+        let sample = Sample::of(table)?;
+        let time = TimeColumn::find(table, &sample, options, &free, uses.other)?;
+        let time = required(time, table, "long")?;
+        own.retain(|column| !time.columns().contains(column));
+        free.retain(|column| !time.columns().contains(column));
+        free.retain(|&column| !table.is_index(column) && !table.filter.tests(column));
+
+        Ok(Self {
+            time,
+            keys,
+            pair: Some(pair),
+            own,
+            unused: free,
+        })
+    }
+
+    /// For a wide table that is at its header.
+    pub fn of_wide(table: &mut Table, options: &TableOptions, uses: Uses) -> Result<Self> {
+        let roles = Roles::assign(table, options, uses)?;
+        let mut own = roles.data;
+        own.extend(reserved_columns(table, uses));
+        own.sort_unstable();
+        own.dedup();
+        own.retain(|column| !roles.keys.contains(column));
+
+        Ok(Self {
+            time: required(roles.time, table, "period")?,
+            keys: roles.keys,
+            pair: None,
+            own,
+            unused: Vec::new(),
+        })
+    }
+}
+
+fn reserved_columns(table: &Table, uses: Uses) -> Vec<usize> {
+    let names = uses.reserved.iter();
+    names.filter_map(|name| table.find(name)).collect()
+}
+
+/// The columns in a setting's list, which may name sources too.
+fn columns_named(table: &Table, pieces: &[String]) -> Vec<usize> {
+    let names = table.listed(pieces, None);
+    names.iter().filter_map(|name| table.find(name)).collect()
+}
+
+fn required(time: Option<TimeColumn>, table: &Table, setting: &'static str) -> Result<TimeColumn> {
+    let Some(mut time) = time else {
+        return Err(table.error(message!(
+            Setting::named(setting),
+            " needs a column of times or step numbers, to know which values belong together; \
+             name it with ",
+            Setting::named("time"),
+        )));
+    };
+    time.require_instants(table)?;
+    Ok(time)
+}

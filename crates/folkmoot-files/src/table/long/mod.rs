@@ -1,0 +1,25 @@
+//! Long tables, and logs that are put on a grid.
+//!
+//! The file is read once. Each value becomes a reading, with its series, source and time, and goes
+//! to a spool on disk, which is sorted if the file was not. The readings are then replayed into
+//! the rows of a wide table, which the jobs take as they take any other. So memory is flat in any
+//! order of rows.
+
+mod choice;
+mod collect;
+mod conflict;
+mod grid;
+mod keys;
+mod layout;
+mod notes;
+mod pace;
+mod pivot;
+mod reading;
+mod reshape;
+mod sources;
+mod span;
+mod spool;
+mod wide;
+
+pub(super) use pace::Pace;
+pub(super) use reshape::reshape;

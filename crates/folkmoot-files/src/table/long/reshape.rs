@@ -1,0 +1,193 @@
+//! From a long table or a log to a [`Table`] with a row for each time.
+
+use std::io;
+use std::iter;
+use std::sync::{Arc, Mutex};
+
+use folkmoot::{Setting, message};
+
+use super::choice::choose_sources;
+use super::collect::{Collected, collect};
+use super::conflict::Conflicts;
+use super::grid::Grid;
+use super::layout::{Layout, Pair};
+use super::notes;
+use super::pace::Pace;
+use super::pivot::Pivot;
+use super::span::GridPlan;
+use super::wide::Wide;
+use crate::error::Result;
+use crate::limits;
+use crate::names::Names;
+use crate::table::batches::Batches;
+use crate::table::frame::Batch;
+use crate::table::number::NumberReader;
+use crate::table::options::TableOptions;
+use crate::table::reader::Table;
+use crate::table::reshaped::Reshaped;
+use crate::table::roles::Uses;
+use crate::table::source::{Origin, Rows, Source};
+
+/// Makes the wide table's batches, in order.
+enum Maker {
+    Pivot(Pivot),
+    Grid(Grid),
+}
+
+impl Maker {
+    fn new(wide: &Arc<Wide>, plan: Option<&Arc<GridPlan>>) -> Result<Self> {
+        Ok(match plan {
+            None => Self::Pivot(Pivot::new(wide.clone())?),
+            Some(plan) => Self::Grid(Grid::new(wide.clone(), plan.clone())?),
+        })
+    }
+
+    fn next_batch(&mut self) -> Result<Option<Batch>> {
+        match self {
+            Self::Pivot(pivot) => pivot.next_batch(),
+            Self::Grid(grid) => grid.next_batch(),
+        }
+    }
+}
+
+/// Takes a table at its header. One that is wide and needs no grid comes back as it is.
+pub(in crate::table) fn reshape(
+    mut table: Table,
+    options: &TableOptions,
+    pace: Option<Pace>,
+    uses: Uses,
+) -> Result<Table> {
+    let mut layout = match Pair::find(&table, &options.shape.long, uses.other)? {
+        Some(pair) => Layout::of_long(&mut table, pair, options, uses)?,
+        None if pace.is_some() => Layout::of_wide(&mut table, options, uses)?,
+        None => return Ok(table),
+    };
+    let collected = collect(&table, &mut layout, pace.is_some(), uses)?;
+    let chosen = choose_sources(&mut table, &layout, &collected.sources, options, uses)?;
+    check_open_cells(&table, &collected, chosen.len())?;
+
+    let time_names = time_names(&table, &layout, pace.is_some());
+    let wide = Arc::new(Wide {
+        time_columns: time_names.len(),
+        places: places(&collected, &chosen),
+        conflicts: Mutex::new(conflicts(&table, &layout, pace, uses)?),
+        collected,
+        chosen,
+    });
+    let mut plan = None;
+    if let Some(pace) = pace {
+        let later_row_wins = options.format.keep_order;
+        let grid = GridPlan::new(&table, &wide, pace, uses.continuation, later_row_wins)?;
+        plan = Some(Arc::new(grid));
+    }
+
+    // A fault in the first rows is reported here, before anything is made of a sample of them.
+    let first = Maker::new(&wide, plan.as_ref())?.next_batch()?;
+    let mut notes = std::mem::take(&mut table.notes);
+    notes.extend(notes::on_names(&table, &layout, &wide));
+    if let Some(plan) = &plan {
+        notes.extend(notes::on_grid(&table, &wide, plan.pace, first.as_ref()));
+        notes.extend(plan.notes.iter().cloned());
+    } else if !uses.is_forecast() {
+        notes.extend(notes::on_unequal_rates(&table, &wide, first.as_ref()));
+    }
+
+    let mut names = time_names.clone();
+    names.extend(layout.keys.iter().map(|&key| table.columns()[key].clone()));
+    let mut faults = vec![None; names.len()];
+    names.extend(wide.sources().map(|source| source.name.clone()));
+    faults.extend(wide.sources().map(|source| source.fault.clone()));
+
+    let all_sources = wide.collected.sources.list.iter();
+    let all_sources = all_sources.map(|source| &source.name);
+    let reshaped = Reshaped {
+        is_long: layout.pair.is_some(),
+        former_names: Names::new(table.columns().iter().chain(all_sources).cloned()),
+        time: time_names.join(","),
+        is_grid: plan.is_some(),
+        faults,
+        log_end: plan.as_ref().and_then(|plan| plan.log_end.clone()),
+    };
+
+    let mut wide_table = Table::new(origin(&table, names, wide, plan), &options.format)?;
+    wide_table.reshaped = Some(Arc::new(reshaped));
+    wide_table.notes = notes;
+    Ok(wide_table)
+}
+
+/// A grid has one column of times, however many the file has.
+fn time_names(table: &Table, layout: &Layout, is_grid: bool) -> Vec<String> {
+    let columns = layout.time.columns();
+    if is_grid || columns.len() == 1 {
+        return vec![layout.time.name().to_owned()];
+    }
+    let names = columns.iter().map(|&column| &table.columns()[column]);
+    names.cloned().collect()
+}
+
+/// Each source's place among the chosen.
+fn places(collected: &Collected, chosen: &[usize]) -> Vec<Option<usize>> {
+    let mut places = vec![None; collected.sources.list.len()];
+    for (place, &source) in chosen.iter().enumerate() {
+        places[source] = Some(place);
+    }
+    places
+}
+
+/// Every series may have a row open at once.
+fn check_open_cells(table: &Table, collected: &Collected, sources: usize) -> Result<()> {
+    let series = collected.keys.len();
+    if series * sources <= limits::OPEN_CELLS {
+        return Ok(());
+    }
+    let limit = limits::OPEN_CELLS;
+    Err(table.error(message!(
+        "{series} series of {sources} sources are over the limit of {limit} in all; check ",
+        Setting::named("by"),
+        ", or split the table",
+    )))
+}
+
+fn conflicts(table: &Table, layout: &Layout, pace: Option<Pace>, uses: Uses) -> Result<Conflicts> {
+    let mut taken = [layout.time.columns(), &layout.keys].concat();
+    if let Some(pair) = layout.pair {
+        taken.extend([pair.name, pair.value]);
+    }
+    taken.extend(&layout.own);
+
+    let mut candidates: Vec<usize> = (0..table.columns().len()).collect();
+    candidates.retain(|column| !taken.contains(column) && !table.columns()[*column].is_empty());
+    let name = |&column: &usize| table.columns()[column].clone();
+    Ok(Conflicts {
+        table: table.look_ahead()?,
+        candidates,
+        has_by: uses.is_forecast(),
+        by: layout.keys.iter().map(name).collect(),
+        is_grid: pace.is_some(),
+    })
+}
+
+/// Opens the wide table, under the name of the user's `table`.
+fn origin(
+    table: &Table,
+    names: Vec<String>,
+    wide: Arc<Wide>,
+    plan: Option<Arc<GridPlan>>,
+) -> Origin {
+    let path = table.path().to_owned();
+    let rows = match &plan {
+        Some(plan) => plan.rows(),
+        None => wide.collected.max_rows,
+    };
+    Arc::new(move || {
+        let mut maker = Maker::new(&wide, plan.as_ref())?;
+        let batches =
+            iter::from_fn(move || maker.next_batch().map_err(io::Error::other).transpose());
+        Ok(Source {
+            path: path.clone(),
+            names: names.clone(),
+            rows: Rows::Typed(Batches::of_file(Box::new(batches), rows)),
+            numbers: NumberReader::POINT,
+        })
+    })
+}

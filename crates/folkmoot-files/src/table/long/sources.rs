@@ -1,0 +1,279 @@
+//! The sources of a file, and what their cells hold.
+
+use folkmoot::{Setting, limits::MAGNITUDE, message};
+
+use super::keys::Recurring;
+use super::layout::Layout;
+use super::reading::Value;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::names::are_same;
+use crate::table::number::is_number;
+use crate::table::reader::Table;
+use crate::table::roles::Uses;
+
+/// What programs write in a cell for which they have no reading. Any other missing value is the
+/// source's own word that it has none.
+const GAPS: [&str; 9] = [
+    "", "na", "nan", "-nan", "null", "#n/a", "n/a", "<na>", "none",
+];
+
+/// No job takes so many labels, and they are held in memory.
+const MAX_LABELS: usize = 10_000;
+
+/// What a source's values are to the job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Forecasts or readings.
+    Data,
+    /// Outcomes or delays.
+    Outcome,
+    /// Labels, which are text.
+    Label,
+}
+
+/// A time in the file, and the row that has it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Sighting {
+    pub time: f64,
+    pub row: u64,
+}
+
+/// The first and the last of some times.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Extent {
+    pub first: Sighting,
+    pub last: Sighting,
+}
+
+impl Extent {
+    #[inline]
+    pub fn widen(extent: &mut Option<Self>, seen: Sighting) {
+        let extent = extent.get_or_insert(Self {
+            first: seen,
+            last: seen,
+        });
+        if seen.time > extent.last.time {
+            extent.last = seen;
+        } else if seen.time < extent.first.time {
+            extent.first = seen;
+        }
+    }
+}
+
+/// One expert, sensor, outcome or label.
+pub(super) struct Source {
+    pub name: String,
+    pub role: Role,
+    /// The file's column that holds its values.
+    pub column: usize,
+    /// The times of its rows in this file, and how many those are.
+    pub extent: Option<Extent>,
+    pub rows: u64,
+    /// Its latest value that is not blank, with the time.
+    pub latest: Option<(f64, Value)>,
+    /// Whether a cell is a number or a word that is read as one, such as `on`.
+    pub has_value: bool,
+    /// Whether a cell is a number in figures.
+    pub has_figures: bool,
+    /// The error of its first cell that is no number.
+    pub fault: Option<Error>,
+}
+
+impl Source {
+    /// Takes note of a value at a time.
+    #[inline]
+    pub fn see(&mut self, time: f64, value: Value) {
+        let is_latest =
+            |(latest, _): (f64, Value)| time > latest || (time == latest && !value.is_missing());
+        if value != Value::BLANK && self.latest.is_none_or(is_latest) {
+            self.latest = Some((time, value));
+        }
+    }
+
+    /// Whether it holds something other than numbers. A heater that is `off` or `heat` does.
+    pub fn is_text(&self) -> bool {
+        let is_never_available = !self.has_value && self.latest.is_some();
+        let has_only_words = self.fault.is_some() && !self.has_figures;
+        self.role == Role::Data && (is_never_available || has_only_words)
+    }
+
+    fn read_number(&mut self, table: &mut Table, is_named_in_rows: bool) -> Value {
+        let column = self.column;
+        let number = match table.log_likelihood(column) {
+            Ok(number) if number.is_nan() => return missing_value(table, column),
+            Ok(number) => number,
+            Err(error) => {
+                self.has_figures |= is_number(table.cell(column));
+                self.add_fault(error, is_named_in_rows);
+                return Value::FAULTY;
+            }
+        };
+
+        self.has_value = true;
+        if !self.has_figures {
+            let is_word = || table.cell(column).starts_with(char::is_alphabetic);
+            self.has_figures = table.typed_number(column).is_some() || !is_word();
+        }
+        // It is a log-likelihood, or the job will refuse it.
+        if number.abs() > MAGNITUDE
+            && let Err(error) = table.number(column)
+        {
+            self.add_fault(error, is_named_in_rows);
+        }
+        Value::of(number)
+    }
+
+    #[cold]
+    fn add_fault(&mut self, mut error: Error, is_named_in_rows: bool) {
+        if self.fault.is_some() {
+            return;
+        }
+        if let Error::Input(problem) = &mut error
+            && self.role == Role::Data
+        {
+            let what = if is_named_in_rows { "source" } else { "column" };
+            problem.push(format!(", or leave the {what} out with "));
+            problem.push(Setting::text("ignore", &self.name));
+        }
+        self.fault = Some(error);
+    }
+}
+
+/// For a cell that was read as missing.
+fn missing_value(table: &Table, column: usize) -> Value {
+    let is_gap = match table.typed_number(column) {
+        Some(number) => number.is_nan(),
+        None => {
+            let cell = table.cell(column);
+            GAPS.iter().any(|gap| cell.eq_ignore_ascii_case(gap))
+        }
+    };
+    if is_gap {
+        Value::BLANK
+    } else {
+        Value::UNAVAILABLE
+    }
+}
+
+/// The sources so far: those with a column of their own, and then those that rows name.
+pub(super) struct Sources {
+    pub list: Vec<Source>,
+    /// How many have a column of their own.
+    pub own: usize,
+    /// The names of the others.
+    pub names: Recurring,
+    /// The values of a source whose role is [`Role::Label`].
+    pub labels: Recurring,
+    reserved: Vec<String>,
+    reserved_role: Role,
+}
+
+impl Sources {
+    pub fn new(table: &Table, layout: &Layout, uses: Uses) -> Self {
+        let mut sources = Self {
+            list: Vec::new(),
+            own: layout.own.len(),
+            names: Recurring::default(),
+            labels: Recurring::default(),
+            reserved: uses.reserved.iter().map(|&name| name.to_owned()).collect(),
+            reserved_role: if uses.is_forecast() {
+                Role::Outcome
+            } else {
+                Role::Label
+            },
+        };
+        for &column in &layout.own {
+            let mut reserved = uses.reserved.iter();
+            let is_reserved = reserved.any(|name| table.find(name) == Some(column));
+            sources.add(&table.columns()[column], column, is_reserved);
+        }
+        sources
+    }
+
+    fn add(&mut self, name: &str, column: usize, is_reserved: bool) {
+        self.list.push(Source {
+            name: name.to_owned(),
+            role: if is_reserved {
+                self.reserved_role
+            } else {
+                Role::Data
+            },
+            column,
+            extent: None,
+            rows: 0,
+            latest: None,
+            has_value: false,
+            has_figures: false,
+            fault: None,
+        });
+    }
+
+    /// The source that a row calls by this name, whose values are in this column.
+    #[inline]
+    pub fn named(&mut self, name: &str, column: usize) -> usize {
+        let index = self.own + self.names.intern(name);
+        if index == self.list.len() {
+            let is_reserved = self.reserved.iter().any(|known| are_same(known, name));
+            self.add(name, column, is_reserved);
+        }
+        index
+    }
+
+    /// Fails if there are more sources than a table may have columns.
+    #[inline]
+    pub fn check_count(&self, table: &Table, name_column: usize) -> Result<()> {
+        if self.list.len() <= limits::COLUMNS {
+            return Ok(());
+        }
+        let limit = limits::COLUMNS;
+        let problem = message!(
+            "there are more than {limit} sources; is this the right ",
+            Setting::named("long"),
+            "? It takes the column of names first",
+        );
+        Err(table.cell_error(name_column, problem))
+    }
+
+    /// A source's value in the table's current row.
+    #[inline]
+    pub fn read(&mut self, index: usize, table: &mut Table) -> Result<Value> {
+        let source = &mut self.list[index];
+        if source.role != Role::Label {
+            return Ok(source.read_number(table, index >= self.own));
+        }
+
+        let Some(label) = table.label(source.column)? else {
+            return Ok(missing_value(table, source.column));
+        };
+        let label = self.labels.intern(label);
+        if label > MAX_LABELS {
+            let problem = message!(
+                "there are more than {MAX_LABELS} labels; is this the right ",
+                Setting::named("label"),
+                "?",
+            );
+            return Err(table.cell_error(source.column, problem));
+        }
+        Ok(Value::of(label as f64))
+    }
+
+    /// A value that is not missing, as text.
+    pub fn spell(&self, source: &Source, value: Value) -> String {
+        match source.role {
+            Role::Label => self.labels.labels.list()[value.number() as usize].clone(),
+            _ => value.number().to_string(),
+        }
+    }
+
+    /// The reverse, for a value that an earlier run handed on.
+    pub fn read_spelt(&mut self, index: usize, text: &str) -> Value {
+        let source = &mut self.list[index];
+        if source.role == Role::Label {
+            return Value::of(self.labels.intern(text) as f64);
+        }
+        let number = text.parse().ok().filter(|number: &f64| !number.is_nan());
+        source.has_value |= number.is_some();
+        number.map_or(Value::BLANK, Value::of)
+    }
+}

@@ -1,0 +1,21 @@
+//! What a table that was made from a long one keeps of it.
+
+use super::log_end::LogEnd;
+use crate::error::Error;
+use crate::names::Names;
+
+/// How the columns of a reshaped table relate to the user's file.
+pub(super) struct Reshaped {
+    /// Whether the file had a row for each source. If not, it was wide and was put on a grid.
+    pub is_long: bool,
+    /// The file's columns and sources, which a setting may name though they are gone.
+    pub former_names: Names,
+    /// The names of the columns that make up the time, as the setting `time` takes them.
+    pub time: String,
+    /// Whether the times are those of a grid, and so are not spelt as the file's are.
+    pub is_grid: bool,
+    /// For each column, the error of its first cell in the file that is not a number.
+    pub faults: Vec<Option<Error>>,
+    /// What to hand to the next run, if one may follow.
+    pub log_end: Option<LogEnd>,
+}

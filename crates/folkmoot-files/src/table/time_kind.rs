@@ -1,0 +1,53 @@
+//! What sort of times a column holds, where they are compared with another file's or spelt anew.
+
+use jiff::fmt::temporal::Pieces;
+
+use super::time_column::TimeColumn;
+
+/// How a time is tied to the calendar.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum TimeKind {
+    /// A number whose unit is not known.
+    Number,
+    /// A length of time from some start, or a time of day.
+    Elapsed,
+    /// A date that does not say which zone it is in.
+    Local,
+    /// A date in UTC.
+    Utc,
+    /// A date with another offset.
+    Zoned,
+}
+
+impl TimeKind {
+    /// The kind of a column's current time.
+    pub fn of(time: &TimeColumn) -> Self {
+        if time.seconds().is_none() {
+            return Self::Number;
+        }
+        if !time.moment().is_some_and(|moment| moment.is_date) {
+            return Self::Elapsed;
+        }
+
+        let pieces = Pieces::parse(time.text()).ok();
+        match pieces.and_then(|pieces| pieces.to_numeric_offset()) {
+            Some(offset) if offset.seconds() == 0 => Self::Utc,
+            Some(_) => Self::Zoned,
+            None => Self::Local,
+        }
+    }
+
+    pub fn is_date(self) -> bool {
+        matches!(self, Self::Local | Self::Utc | Self::Zoned)
+    }
+
+    /// A column's current time on the scale of times of this kind. Bare numbers are taken to be in
+    /// the unit of the column that they are compared with.
+    pub fn place(self, time: &TimeColumn) -> Option<f64> {
+        let value = time.moment()?.value;
+        match self {
+            Self::Number => Some(value),
+            _ => Some(time.seconds().unwrap_or(value)),
+        }
+    }
+}
