@@ -233,7 +233,8 @@ class Arguments:
         for key in self.options:
             if self._takes_list(key):
                 items = self._items(key)
-                self.options[key] = list(map(str, items)) if key == "agents" else items
+                takes_text = key in ("agents", "missing")
+                self.options[key] = list(map(str, items)) if takes_text else items
 
         self.options = _plain(self.options)
         for key, value in self.options.items():

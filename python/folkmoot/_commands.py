@@ -51,6 +51,8 @@ class Reading(Common, total=False):
     include: Names | None
     separator: str | None
     decimal: Literal["point", "comma"] | None
+    percent: Literal["fraction", "points"] | None
+    missing: str | float | Sequence[str | float] | None
     skip_rows: int | None
     pad_short_rows: bool
     number_duplicates: bool

@@ -125,6 +125,26 @@ pub fn rejoined(pieces: &[String], is_known: impl Fn(&str) -> bool) -> Vec<Strin
     names
 }
 
+/// The same for at least two new names. A comma is part of one inside double quotes or brackets,
+/// or before a space if the list has other commas without one.
+pub fn rejoined_by_form(pieces: &[String]) -> Vec<String> {
+    let follows_space = |piece: &String| piece.starts_with(' ');
+    let is_spaced_list = pieces.iter().skip(1).all(follows_space);
+    let is_open = |name: &str| name.matches(['(', '[']).count() > name.matches([')', ']']).count();
+
+    let mut names: Vec<String> = Vec::new();
+    for piece in rejoined(pieces, |_| false) {
+        match names.last_mut() {
+            Some(name) if is_open(name) || (follows_space(&piece) && !is_spaced_list) => {
+                name.push(',');
+                name.push_str(&piece);
+            }
+            _ => names.push(piece),
+        }
+    }
+    names
+}
+
 /// Names in backquotes, cut short if there are many.
 pub fn quoted(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     short_list(names.into_iter().map(|name| excerpt(name.as_ref())))

@@ -93,7 +93,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         labels: labelling.intervals.as_ref(),
         ..Uses::default()
     };
-    let series = Series::open(&options.table, &options.reading, uses)?;
+    let mut series = Series::open(&options.table, &options.reading, uses)?;
     let outputs = Outputs {
         command: "fit",
         out: options.out.as_deref(),
@@ -103,7 +103,8 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let inputs = labels.into_iter().chain([&options.table]);
     let mut run = Run::start(outputs, context, inputs.filter_map(Input::path))?;
 
-    let Trained { file, class_rows } = train(series, label, grouping, monitor, &mut run.notes)?;
+    let Trained { file, class_rows } =
+        train(&mut series, label, grouping, monitor, &mut run.notes)?;
 
     run.document(MODEL, &file.to_toml()?)?;
     run.report(options, json!({}), || figures(&file.model));

@@ -6,6 +6,9 @@ use folkmoot_files::flag_of;
 use serde::Serialize;
 use serde_json::Value;
 
+/// The lists whose flag is given once for each item, since joining two could make one.
+const REPEATED: [&str; 2] = ["missing", "where"];
+
 /// How an option appears on a command line.
 pub(crate) enum Given {
     /// Not at all.
@@ -65,16 +68,24 @@ pub(crate) fn of(options: &impl Serialize) -> String {
 
     let mut flags = Vec::new();
     for (key, value) in &fields {
-        let flag = flag_of(key);
-        match Given::of(value) {
-            Given::No => {}
-            Given::Switch => flags.push(flag),
-            // Standing apart, such a word would be read as another flag.
-            Given::Word(word) if word.starts_with('-') => {
-                flags.push(format!("{flag}={}", quoted(&word)));
+        match value {
+            Value::Array(items) if REPEATED.contains(&key.as_str()) => {
+                flags.extend(items.iter().filter_map(|item| flag(key, item)));
             }
-            Given::Word(word) => flags.push(format!("{flag} {}", quoted(&word))),
+            _ => flags.extend(flag(key, value)),
         }
     }
     flags.join(" ")
+}
+
+/// The flag that gives one field this value, if it needs one.
+fn flag(key: &str, value: &Value) -> Option<String> {
+    let flag = flag_of(key);
+    match Given::of(value) {
+        Given::No => None,
+        Given::Switch => Some(flag),
+        // Standing apart, such a word would be read as another flag.
+        Given::Word(word) if word.starts_with('-') => Some(format!("{flag}={}", quoted(&word))),
+        Given::Word(word) => Some(format!("{flag} {}", quoted(&word))),
+    }
 }

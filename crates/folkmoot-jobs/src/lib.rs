@@ -47,7 +47,7 @@ pub mod tune;
 pub use context::Context;
 pub use folkmoot::recall::Resumed;
 pub use folkmoot_files::model::ModelFile;
-pub use folkmoot_files::table::{Decimal, TableFormat, TableOptions};
+pub use folkmoot_files::table::{Decimal, Percent, TableFormat, TableOptions};
 pub use folkmoot_files::{Error, Input, Result, as_flag};
 pub use monitor::{Monitor, Progress};
 pub use network_options::{NetworkOptions, NetworkUsed};

@@ -4,7 +4,7 @@ use folkmoot::detect::{self, FEW_ROWS, Fitted, TrainingColumn};
 use folkmoot::{Setting, limits, message, short_list};
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::names::{Labels, quoted};
-use folkmoot_files::table::Series;
+use folkmoot_files::table::{Series, is_missing};
 use folkmoot_files::{Error, Result};
 
 use crate::monitor::Monitor;
@@ -22,7 +22,7 @@ pub(crate) struct Trained {
 
 /// Fits a model to the labelled rows of a series that was opened with `label` reserved.
 pub(crate) fn train(
-    mut series: Series,
+    series: &mut Series,
     label: &str,
     group_by_prefix: Option<&str>,
     monitor: Monitor,
@@ -33,8 +33,8 @@ pub(crate) fn train(
         let purpose = message!("for ", Setting::named("label"));
         label_column = Some(series.table.require(label, purpose)?);
     }
-    let columns = empty_columns(&series, group_by_prefix)?;
-    let rows = LabelledRows::read(&mut series, columns, label_column, monitor)?;
+    let columns = empty_columns(series, group_by_prefix)?;
+    let rows = LabelledRows::read(series, columns, label_column, monitor)?;
 
     let table = &series.table;
     let hypotheses = rows.hypotheses.list().to_vec();
@@ -168,6 +168,17 @@ impl LabelledRows {
 }
 
 fn note_findings(fitted: &Fitted, notes: &mut Notes) {
+    for name in fitted.model.hypotheses() {
+        if is_missing(name) {
+            notes.push(message!(
+                "The label `{name}` was taken as a class; if it means that a row has no label, \
+                 give ",
+                Setting::text("missing", name),
+                "."
+            ));
+        }
+    }
+
     let mut rare = Vec::new();
     for (name, &rows) in fitted.model.hypotheses().iter().zip(&fitted.class_rows) {
         if rows < FEW_ROWS {

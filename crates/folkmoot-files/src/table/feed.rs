@@ -6,11 +6,13 @@ use std::path::Path;
 use folkmoot::{Message, Setting, message};
 use serde_json::Value;
 
+use super::cell_reader::CellReader;
 use super::dialect::{Dialect, split};
 use super::json_line;
 use super::lines::Lines;
-use super::number::{NumberReader, Quantity};
-use super::options::Decimal;
+use super::missing;
+use super::number::{NumberError, NumberReader, Quantity};
+use super::options::TableFormat;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::names::{Names, quoted};
@@ -30,7 +32,9 @@ pub struct Feed {
     /// The names in the header of CSV, or in the current row of JSON.
     columns: Names,
     cells: Vec<FedCell>,
-    numbers: NumberReader,
+    reader: CellReader,
+    /// The columns whose numbers have been asked for. In JSON their places change from row to row.
+    columns_read: Names,
     line: u64,
     /// What a user should know about how the stream was read.
     pub notes: Vec<String>,
@@ -68,10 +72,9 @@ impl Feed {
     pub fn new(
         bytes: impl Read + Send + 'static,
         keys: Vec<String>,
-        decimal: Option<Decimal>,
-        encoding: Option<&str>,
+        format: &TableFormat,
     ) -> Result<Self> {
-        let lines = Lines::new(decoded(bytes, encoding)?);
+        let lines = Lines::new(decoded(bytes, format.encoding.as_deref())?);
         Ok(Self {
             source: Box::new(BufReader::new(lines)),
             keys,
@@ -79,7 +82,8 @@ impl Feed {
             titles: Vec::new(),
             columns: Names::default(),
             cells: Vec::new(),
-            numbers: NumberReader::new(decimal, None),
+            reader: CellReader::new(NumberReader::new(format.decimal, None), format),
+            columns_read: Names::default(),
             line: 0,
             notes: Vec::new(),
         })
@@ -260,16 +264,25 @@ impl Feed {
         };
 
         let cell = &self.cells[column];
-        let mut json_numbers = NumberReader::POINT;
-        let reader = if cell.is_json_number {
-            &mut json_numbers
+        let name = &self.columns.list()[column];
+        let kind = self.columns_read.intern(name);
+        let read = if cell.is_json_number
+            && let Some(value) = NumberReader::POINT.read_bare(cell.text.as_bytes())
+        {
+            self.reader.typed(kind, value, quantity)
         } else {
-            &mut self.numbers
+            self.reader.read(kind, &cell.text, quantity)
         };
 
-        reader.read(&cell.text, quantity).map_err(|error| {
-            let name = excerpt(&self.columns.list()[column]);
-            message!("{name}: ", error.message(&cell.text))
+        read.map_err(|error| {
+            let name = excerpt(name);
+            let mut problem = message!("{name}: ", error.message(&cell.text));
+            if error == NumberError::NotANumber
+                && let Some(advice) = missing::advice_on(&cell.text)
+            {
+                problem.push(advice);
+            }
+            problem
         })
     }
 }

@@ -7,6 +7,7 @@
 
 mod arrow;
 mod batches;
+mod cell_reader;
 mod cells;
 mod conditions;
 mod delimited;
@@ -22,6 +23,8 @@ mod kept;
 mod lines;
 mod log_end;
 mod long;
+mod missing;
+mod mixtures;
 mod number;
 mod options;
 mod order;
@@ -35,9 +38,11 @@ mod sample;
 mod series;
 mod shape;
 mod source;
+mod spelling;
 mod time;
 mod time_column;
 mod time_kind;
+mod words;
 
 pub use duration::parse_duration;
 pub use feed::{Fed, Feed};
@@ -45,11 +50,12 @@ pub use frame::{Frame, Values};
 pub use intervals::Intervals;
 pub use kept::KeptRows;
 pub use log_end::{Continuation, LogEnd};
-pub use options::{Decimal, TableFormat, TableOptions, TableShape};
+pub use options::{Decimal, Percent, TableFormat, TableOptions, TableShape};
 pub use reader::Table;
 pub use roles::{Bookkeeping, LeftOut, Uses};
 pub use series::Series;
 pub use time::{Clock, TimeUnit, date, moment};
 pub use time_column::TIME_NAMES;
+pub use words::is_missing;
 
 pub use crate::texts::Texts;

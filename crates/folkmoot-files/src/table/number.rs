@@ -3,20 +3,11 @@
 use folkmoot::limits::MAGNITUDE;
 use folkmoot::{Message, Setting, message};
 
-use super::options::Decimal;
+use super::options::{Decimal, Percent};
+use super::spelling::{Spelling, hundredth};
+pub(super) use super::words::is_missing;
+use super::words::state_value;
 use crate::text::excerpt;
-
-/// What programs write, in any letter case, where there is no value.
-const MISSING_MARKERS: [&str; 7] = ["na", "nan", "-nan", "null", "#n/a", "n/a", "<na>"];
-
-/// The no-break spaces, which group thousands under either decimal mark.
-const GROUPING_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
-
-/// Whether a trimmed cell says that there is no value.
-pub(super) fn is_missing(cell: &str) -> bool {
-    let is_marker = |marker: &&str| cell.eq_ignore_ascii_case(marker);
-    cell.is_empty() || MISSING_MARKERS.iter().any(is_marker)
-}
 
 /// What a cell is read as. NaN is always allowed, and means that the value is missing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,7 +29,7 @@ impl Quantity {
 }
 
 /// Why a cell gave no number.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum NumberError {
     NotANumber,
     /// It is a number, but cannot be this quantity.
@@ -47,11 +38,25 @@ pub(super) enum NumberError {
     Ambiguous,
     /// Its decimal mark is not the one that the rest of the file has.
     OtherMark,
+    /// It shows a decimal comma, after cells such as `1.234` were read with a decimal point.
+    LateComma,
+    /// A number such as `1.039` stands beside a whole one such as `997`.
+    MixedThousands {
+        dotted: f64,
+        whole: f64,
+    },
+    /// Some numbers have a percent sign, and others of the same kind have none.
+    MixedPercentages,
+    /// A word for 1 stands among numbers other than 1 and 0.
+    MixedWords,
+    /// It was given as missing, but was taken for a list of two values.
+    TakenForList,
 }
 
 impl NumberError {
     /// What is wrong with the cell, and what would fix it.
     pub fn message(self, cell: &str) -> Message {
+        let in_quotes = format!("\"{cell}\"");
         let cell = excerpt(cell);
         match self {
             Self::NotANumber => message!("{cell} is not a number; correct the cell"),
@@ -71,45 +76,107 @@ impl NumberError {
                 "{cell} has another decimal mark than the rest of the file; correct it, or check ",
                 Setting::named("decimal"),
             ),
+            Self::LateComma => message!(
+                "{cell} suggests that the points above it group thousands; if they do, give ",
+                Setting::text("decimal", "comma"),
+                ", and otherwise correct the cell",
+            ),
+            Self::MixedThousands { dotted, whole } => message!(
+                "`{dotted:.3}` beside `{whole}` is ambiguous; give ",
+                Setting::text("decimal", "comma"),
+                " if its point groups thousands, or ",
+                Setting::text("decimal", "point"),
+                " if it marks decimals",
+            ),
+            Self::MixedPercentages => message!(
+                "{cell} is ambiguous, since only some of the numbers beside it have a percent \
+                 sign; give ",
+                Setting::text("percent", "points"),
+                " if a bare 12 means 12%, or ",
+                Setting::text("percent", "fraction"),
+                " if a bare 0.12 does",
+            ),
+            Self::MixedWords => message!(
+                "{cell} makes this a column of both numbers and words such as `on` or `open`; \
+                 write such a word as a number, or give it to ",
+                Setting::named("missing"),
+                " if it means no value",
+            ),
+            Self::TakenForList => message!(
+                "{cell} was taken as a list of missing values; to name this one value, give ",
+                Setting::text("missing", in_quotes),
+            ),
         }
     }
+}
+
+/// How a file's decimal mark came to be known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Grounds {
+    /// Nothing has shown it. If there is one, it is the point of a cell such as `1.234`.
+    Assumed,
+    Shown,
+    Stated,
 }
 
 /// Reads one file's numbers, and holds it to one decimal mark.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct NumberReader {
-    /// `None` until a cell shows it.
+    /// `None` until a cell has one.
     decimal: Option<Decimal>,
-    /// Whether the mark is certain. Only then is a lone separator read as grouping thousands.
-    is_stated: bool,
+    grounds: Grounds,
+    percent: Percent,
 }
 
 impl NumberReader {
     /// For text that a program wrote inside a typed format, such as JSON or Parquet.
     pub const POINT: Self = Self {
         decimal: Some(Decimal::Point),
-        is_stated: true,
+        grounds: Grounds::Stated,
+        percent: Percent::Fraction,
     };
 
     /// Takes the mark that the user stated, or else the one that the file's first rows show.
     pub fn new(stated: Option<Decimal>, shown: Option<Decimal>) -> Self {
+        let grounds = match (stated, shown) {
+            (Some(_), _) => Grounds::Stated,
+            (None, Some(_)) => Grounds::Shown,
+            (None, None) => Grounds::Assumed,
+        };
         Self {
             decimal: stated.or(shown),
-            is_stated: stated.is_some(),
+            grounds,
+            percent: Percent::Fraction,
         }
+    }
+
+    /// The same reader, with what the user said of percent signs.
+    pub fn with_percent(self, stated: Option<Percent>) -> Self {
+        let percent = stated.unwrap_or(self.percent);
+        Self { percent, ..self }
+    }
+
+    pub fn decimal(&self) -> Option<Decimal> {
+        self.decimal
     }
 
     /// The value of a trimmed cell, which is NaN if it is missing.
     #[inline]
     pub fn read(&mut self, cell: &str, quantity: Quantity) -> Result<f64, NumberError> {
-        let value = match self.read_bare(cell.as_bytes()) {
-            Some(value) => value,
-            None => self.read_unusual(cell)?,
-        };
+        let value = self.value(cell)?;
         if quantity.refuses(value) {
             return Err(NumberError::OutOfRange(quantity));
         }
         Ok(value)
+    }
+
+    /// The same, of any size.
+    #[inline]
+    pub fn value(&mut self, cell: &str) -> Result<f64, NumberError> {
+        match self.read_bare(cell.as_bytes()) {
+            Some(value) => Ok(value),
+            None => self.read_unusual(cell),
+        }
     }
 
     /// The value of a cell that is a number as Rust would write it, where that is sure to be what
@@ -124,50 +191,63 @@ impl NumberReader {
     }
 
     fn read_unusual(&mut self, cell: &str) -> Result<f64, NumberError> {
-        if cell.eq_ignore_ascii_case("false") {
-            Ok(0.0)
-        } else if cell.eq_ignore_ascii_case("true") {
-            Ok(1.0)
-        } else if is_missing(cell) {
-            Ok(f64::NAN)
-        } else {
-            self.read_marked(cell)
+        if let Some(state) = state_value(cell) {
+            return Ok(state);
         }
+        if is_missing(cell) {
+            return Ok(f64::NAN);
+        }
+
+        let spelling = Spelling::of(cell);
+        let value = self.read_marked(cell, spelling)?;
+        let is_fraction = spelling.is_percentage() && self.percent == Percent::Fraction;
+        Ok(if is_fraction { hundredth(value) } else { value })
     }
 
     /// Reads a cell under each decimal mark, and takes the reading that fits the file.
-    fn read_marked(&mut self, cell: &str) -> Result<f64, NumberError> {
-        let under_point = value_under(cell, Decimal::Point);
-        let under_comma = value_under(cell, Decimal::Comma);
+    fn read_marked(&mut self, cell: &str, spelling: Spelling) -> Result<f64, NumberError> {
+        let under_point = spelling.value_under(Decimal::Point);
+        let under_comma = spelling.value_under(Decimal::Comma);
         let (mark, value) = match (under_point, under_comma) {
             (None, None) => return Err(NumberError::NotANumber),
             (Some(point), None) => (Decimal::Point, point),
             (None, Some(comma)) => (Decimal::Comma, comma),
             (Some(point), Some(comma)) if point == comma => return Ok(point),
-            (Some(point), Some(comma)) => match self.mark_of_ambiguous(cell)? {
-                Decimal::Point => (Decimal::Point, point),
-                Decimal::Comma => (Decimal::Comma, comma),
-            },
+            (Some(point), Some(comma)) => {
+                let mark = self.mark_of_ambiguous(cell, spelling)?;
+                self.decimal = Some(mark);
+                return Ok(if mark == Decimal::Point { point } else { comma });
+            }
         };
 
         // The first cell to show a mark settles it for the file.
-        if *self.decimal.get_or_insert(mark) != mark {
-            return Err(NumberError::OtherMark);
+        let is_assumed = self.grounds == Grounds::Assumed;
+        match *self.decimal.get_or_insert(mark) {
+            settled if settled == mark => {}
+            _ if is_assumed => return Err(NumberError::LateComma),
+            _ => return Err(NumberError::OtherMark),
+        }
+        if is_assumed {
+            self.grounds = Grounds::Shown;
         }
         Ok(value)
     }
 
     /// The mark under which to read a cell such as `1.234` or `1,234`. A wrong guess would be out
-    /// by a factor of 1,000, so its separator groups thousands only if the mark was stated.
-    fn mark_of_ambiguous(&self, cell: &str) -> Result<Decimal, NumberError> {
+    /// by a factor of 1,000, so its separator groups thousands only if the mark was stated, or if
+    /// this is money, which seldom has three decimals.
+    fn mark_of_ambiguous(&self, cell: &str, spelling: Spelling) -> Result<Decimal, NumberError> {
         let written = if cell.contains('.') {
             Decimal::Point
         } else {
             Decimal::Comma
         };
-        match self.decimal {
-            Some(mark) if self.is_stated || mark == written => Ok(mark),
-            None if written == Decimal::Point => Ok(Decimal::Point),
+        let is_money = spelling.is_money();
+        match (self.grounds, self.decimal) {
+            (Grounds::Stated, Some(mark)) => Ok(mark),
+            (Grounds::Shown, Some(mark)) if is_money || mark == written => Ok(mark),
+            (Grounds::Assumed, _) if spelling.is_english_money() => Ok(Decimal::Point),
+            (Grounds::Assumed, _) if written == Decimal::Point && !is_money => Ok(written),
             _ => Err(NumberError::Ambiguous),
         }
     }
@@ -175,53 +255,32 @@ impl NumberReader {
 
 /// Whether a cell is a number under either mark.
 pub(super) fn is_number(cell: &str) -> bool {
-    value_under(cell, Decimal::Point).is_some() || value_under(cell, Decimal::Comma).is_some()
+    let spelling = Spelling::of(cell);
+    let marks = [Decimal::Point, Decimal::Comma];
+    marks
+        .iter()
+        .any(|&mark| spelling.value_under(mark).is_some())
 }
 
 /// The one mark under which a cell is a number, if there is just one.
 pub(super) fn mark_shown_by(cell: &str) -> Option<Decimal> {
-    let under_point = value_under(cell, Decimal::Point);
-    let under_comma = value_under(cell, Decimal::Comma);
+    let spelling = Spelling::of(cell);
+    let under_point = spelling.value_under(Decimal::Point);
+    let under_comma = spelling.value_under(Decimal::Comma);
     match (under_point, under_comma) {
-        (Some(_), None) => Some(Decimal::Point),
+        (Some(_), None) if !may_be_month(cell) => Some(Decimal::Point),
         (None, Some(_)) => Some(Decimal::Comma),
         _ => None,
     }
 }
 
-/// A cell's value if the decimal mark is the one given. Groups of thousands must be well formed.
-fn value_under(cell: &str, decimal: Decimal) -> Option<f64> {
-    let (mark, grouper) = match decimal {
-        Decimal::Point => ('.', ','),
-        Decimal::Comma => (',', '.'),
+/// Whether a cell is like `03.2026`, which is a month or a week where commas mark decimals.
+fn may_be_month(cell: &str) -> bool {
+    let Some((month, year)) = cell.split_once('.') else {
+        return false;
     };
-    let is_grouper = |letter: char| letter == grouper || GROUPING_SPACES.contains(&letter);
-
-    let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
-    let digits = whole.trim_start_matches(['-', '−', '+']);
-    if digits.contains(is_grouper) && !are_thousands(digits.split(is_grouper)) {
-        return None;
-    }
-    if fraction.contains(mark) || fraction.contains(is_grouper) {
-        return None;
-    }
-
-    let mut plain = String::new();
-    for letter in cell.chars().filter(|&letter| !is_grouper(letter)) {
-        plain.push(match letter {
-            ',' => '.',
-            '−' => '-',
-            other => other,
-        });
-    }
-    fast_float2::parse(plain).ok()
-}
-
-/// Whether these are up to three digits with no leading zero, and then groups of exactly three.
-fn are_thousands<'a>(mut groups: impl Iterator<Item = &'a str>) -> bool {
-    let is_full = |group: &str| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit());
-    let first = groups.next().unwrap_or_default();
-    (1..=3).contains(&first.len()) && !first.starts_with('0') && groups.all(is_full)
+    let is_year = year.len() == 4 && (year.starts_with("19") || year.starts_with("20"));
+    is_year && matches!(month.parse(), Ok(1..=53_u8))
 }
 
 /// A plain decimal of up to 15 characters, in about 60% of the general parser's time. Its

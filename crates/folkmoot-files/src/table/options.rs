@@ -13,6 +13,16 @@ pub enum Decimal {
     Comma,
 }
 
+/// What a number with a percent sign is read as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Percent {
+    /// 12% is 0.12
+    Fraction,
+    /// 12% is 12
+    Points,
+}
+
 /// How a table is written. Each is needed only when a file is ambiguous.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +34,13 @@ pub struct TableFormat {
     /// The decimal mark, which settles what `1,234` means
     #[arg(long, value_name = "MARK")]
     pub decimal: Option<Decimal>,
+    /// What `12%` is, where other numbers have no percent sign
+    #[arg(long, value_name = "AS")]
+    pub percent: Option<Percent>,
+    /// More values that mean missing, such as -999 or ERR
+    // It is cut at its commas only once the decimal mark is known.
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
+    pub missing: Vec<String>,
     /// The encoding of text that is not UTF-8 and has no byte-order mark, such as windows-1252
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,

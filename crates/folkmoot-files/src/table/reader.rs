@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use folkmoot::{Message, Setting, message};
 
+use super::cell_reader::CellReader;
 use super::filter::Filter;
 use super::frame::Frame;
 use super::header::Header;
 use super::kept::KeptRows;
 use super::log_end::LogEnd;
-use super::number::{NumberError, NumberReader, Quantity, is_missing};
+use super::missing::{self, MissingValues};
+use super::number::{NumberError, NumberReader, Quantity};
 use super::options::TableFormat;
 use super::reshaped::Reshaped;
 use super::source::{Origin, Rows, origin_of, origin_of_pipe};
@@ -28,7 +30,7 @@ pub struct Table {
     path: PathBuf,
     header: Header,
     rows: Rows,
-    numbers: NumberReader,
+    cells: CellReader,
     format: TableFormat,
     /// It is dropped at the first row, so that a pipe is no longer copied.
     origin: Option<Origin>,
@@ -40,6 +42,9 @@ pub struct Table {
     pub(super) is_shaped: bool,
     /// It is `None` if the rows are the file's own.
     pub(super) reshaped: Option<Arc<Reshaped>>,
+    /// The columns that are known to hold numbers, where a word is likely to mean no value.
+    pub(super) numeric_columns: Vec<usize>,
+    has_ended: bool,
     /// What a user should know about how the file was read.
     pub notes: Vec<Message>,
 }
@@ -90,13 +95,15 @@ impl Table {
             path: source.path,
             header,
             rows: source.rows,
-            numbers: source.numbers,
+            cells: CellReader::new(source.numbers, format),
             format: format.clone(),
             origin: Some(origin),
             ignorable: Vec::new(),
             filter: Filter::default(),
             is_shaped: false,
             reshaped: None,
+            numeric_columns: Vec::new(),
+            has_ended: false,
             notes,
         })
     }
@@ -114,6 +121,8 @@ impl Table {
 
     fn advance_unfiltered(&mut self) -> Result<bool> {
         if !self.rows.advance(&self.path)? {
+            self.has_ended = true;
+            self.add_notes_on_cells();
             return Ok(false);
         }
         // A frame's cells cannot slip from under their names.
@@ -241,7 +250,29 @@ impl Table {
     }
 
     pub(super) fn number_reader(&self) -> NumberReader {
-        self.numbers
+        self.cells.numbers
+    }
+
+    pub(super) fn missing_values(&self) -> &MissingValues {
+        &self.cells.missing
+    }
+
+    /// Says that these columns are in one unit, as an outcome and its forecasts are. What is
+    /// ambiguous within a column is then ambiguous between them.
+    pub fn share_unit(&mut self, columns: impl IntoIterator<Item = usize>) {
+        for column in columns {
+            self.cells.mixtures.share_unit(column);
+        }
+    }
+
+    /// Says that the columns go on from those of the same names in a table that has been read.
+    pub fn continue_from(&mut self, other: &Self) {
+        for (other_column, name) in other.columns().iter().enumerate() {
+            if let Some(column) = self.find(name) {
+                let mixtures = &mut self.cells.mixtures;
+                mixtures.continue_from(column, &other.cells.mixtures, other_column);
+            }
+        }
     }
 
     /// The current row's number.
@@ -286,34 +317,46 @@ impl Table {
     /// A cell as a label, or `None` if it is missing.
     pub fn label(&self, column: usize) -> Result<Option<&str>> {
         let cell = self.text(column)?;
-        Ok(if is_missing(cell) { None } else { Some(cell) })
+        let is_missing = self.cells.is_missing_label(cell);
+        Ok(if is_missing { None } else { Some(cell) })
     }
 
     /// A cell as a number within ±1e50, or NaN if it is missing.
     #[inline]
     pub fn number(&mut self, column: usize) -> Result<f64> {
-        self.read(column, Quantity::Number)
+        self.read(column, column, Quantity::Number)
     }
 
     /// A cell as a log-likelihood, which may be −∞, or NaN if it is missing.
     pub fn log_likelihood(&mut self, column: usize) -> Result<f64> {
-        self.read(column, Quantity::LogLikelihood)
+        self.read(column, column, Quantity::LogLikelihood)
     }
 
-    #[inline(always)]
-    fn read(&mut self, column: usize, quantity: Quantity) -> Result<f64> {
-        // A typed number that is refused goes on as text, and so gets the error that a file would.
-        if let Some(value) = self.rows.typed_number(column)
-            && !quantity.refuses(value)
-        {
-            return Ok(value);
+    /// A cell of a long table, whose column holds many sources. Each is judged by its own cells,
+    /// and by those of the others if it `shares_unit` with them.
+    #[inline]
+    pub(super) fn value_of_source(
+        &mut self,
+        column: usize,
+        source: usize,
+        shares_unit: bool,
+        quantity: Quantity,
+    ) -> Result<f64> {
+        let kind = self.columns().len() + source;
+        if shares_unit {
+            self.cells.mixtures.share_unit(kind);
         }
+        self.read(column, kind, quantity)
+    }
 
-        let cell = self.rows.cell(column);
-        match self.numbers.read(cell, quantity) {
-            Ok(value) => Ok(value),
-            Err(error) => Err(self.number_error(self.row(), column, cell, error)),
-        }
+    /// The cell is compared with earlier ones of the same `kind`.
+    #[inline(always)]
+    fn read(&mut self, column: usize, kind: usize, quantity: Quantity) -> Result<f64> {
+        let read = match self.rows.typed_number(column) {
+            Some(value) => self.cells.typed(kind, value, quantity),
+            None => self.cells.read(kind, self.rows.cell(column), quantity),
+        };
+        read.map_err(|error| self.number_error(self.row(), column, self.cell(column), error))
     }
 
     /// Keeps the current row for [`numbers`](Self::numbers).
@@ -326,26 +369,47 @@ impl Table {
     pub fn numbers(&mut self, kept: &KeptRows, columns: &[Option<usize>]) -> Result<Vec<f64>> {
         // Nearly every cell is a bare number, which any thread can read.
         let mut values = vec![0.0; kept.len() * columns.len()];
-        let unfinished_rows = kept.read_bare(self.numbers, columns, &mut values);
+        let unfinished_rows = self.cells.read_bare(kept, columns, &mut values);
 
         // The others are read in order, since one may settle the decimal mark for the next.
         for row in unfinished_rows {
             let row_values = &mut values[row * columns.len()..];
             for (value, &column) in row_values.iter_mut().zip(columns) {
                 if let Some(column) = column
-                    && Quantity::Number.refuses(*value)
+                    && self.cells.needs_closer_look(column, *value)
                 {
                     *value = self.read_kept(kept, row, column)?;
                 }
             }
         }
+
+        if self.has_ended {
+            self.add_notes_on_cells();
+        }
         Ok(values)
     }
 
     fn read_kept(&mut self, kept: &KeptRows, row: usize, column: usize) -> Result<f64> {
-        let cell = kept.cell(row, column);
-        let read = self.numbers.read(cell, Quantity::Number);
-        read.map_err(|error| self.number_error(kept.row_number(row), column, cell, error))
+        let cell = || kept.cell(row, column);
+        let read = match kept.typed_number(row, column) {
+            Some(value) => self.cells.typed(column, value, Quantity::Number),
+            None => self.cells.read(column, cell(), Quantity::Number),
+        };
+        read.map_err(|error| self.number_error(kept.row_number(row), column, cell(), error))
+    }
+
+    fn add_notes_on_cells(&mut self) {
+        let separator = match &self.rows {
+            Rows::Delimited(text) => Some(text.dialect.separator),
+            _ => None,
+        };
+        let path = self.path.display();
+        for note in self.cells.notes(&self.format, separator) {
+            let note = message!("{path}: ", note);
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
     }
 
     #[cold]
@@ -357,6 +421,12 @@ impl Table {
         }
 
         let mut problem = error.message(cell);
+        if error == NumberError::NotANumber
+            && self.numeric_columns.contains(&column)
+            && let Some(advice) = missing::advice_on(cell)
+        {
+            problem.push(advice);
+        }
         if error == NumberError::NotANumber && self.ignorable.contains(&column) {
             problem.push(", or leave the column out with ");
             problem.push(Setting::named("ignore"));

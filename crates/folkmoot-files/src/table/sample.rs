@@ -1,6 +1,7 @@
 //! A table's first rows, by which its columns are judged before any is used.
 
 use super::kept::KeptRows;
+use super::missing::MissingValues;
 use super::number::{NumberReader, Quantity};
 use super::reader::Table;
 use crate::error::Result;
@@ -12,6 +13,7 @@ const MAX_ROWS: usize = 1000;
 pub(super) struct Sample {
     rows: KeptRows,
     numbers: NumberReader,
+    missing: MissingValues,
     /// Whether the table has no other rows.
     pub is_whole: bool,
 }
@@ -23,6 +25,7 @@ impl Sample {
         let mut sample = Self {
             rows: KeptRows::default(),
             numbers: ahead.number_reader(),
+            missing: ahead.missing_values().clone(),
             is_whole: false,
         };
 
@@ -53,12 +56,12 @@ impl Sample {
     /// A column's cells as numbers. A missing one is NaN, and one that is no number is `None`.
     pub fn numbers(&self, column: usize) -> impl Iterator<Item = Option<f64>> + Clone {
         (0..self.len()).map(move |row| {
-            if let Some(value) = self.rows.typed_number(row, column) {
-                return Some(value);
-            }
-            let mut reader = self.numbers;
-            let cell = self.rows.cell(row, column);
-            reader.read(cell, Quantity::Number).ok()
+            let value = self.number(row, column)?;
+            Some(if self.missing.has_number(value) {
+                f64::NAN
+            } else {
+                value
+            })
         })
     }
 
@@ -72,5 +75,22 @@ impl Sample {
     pub fn first_text(&self, column: usize) -> Option<(u64, &str)> {
         let row = self.numbers(column).position(|number| number.is_none())?;
         Some((self.rows.row_number(row), self.rows.cell(row, column)))
+    }
+
+    fn number(&self, row: usize, column: usize) -> Option<f64> {
+        if let Some(value) = self.rows.typed_number(row, column) {
+            return Some(value);
+        }
+        let cell = self.rows.cell(row, column);
+        if self.missing.has_text(cell) {
+            return Some(f64::NAN);
+        }
+        let mut reader = self.numbers;
+        reader.read(cell, Quantity::Number).ok()
+    }
+
+    /// Whether a column has a number that is not missing.
+    pub fn has_number(&self, column: usize) -> bool {
+        self.numbers(column).flatten().any(|value| !value.is_nan())
     }
 }

@@ -1,5 +1,6 @@
 //! Each format, as people really save it.
 
+mod cells;
 mod fuzz;
 mod graphs;
 mod memory;

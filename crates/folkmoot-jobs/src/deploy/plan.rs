@@ -5,7 +5,7 @@ use folkmoot::forecast::Forecaster;
 use folkmoot::{Setting, message};
 use folkmoot_files::addresses::{self, Address};
 use folkmoot_files::model::ModelFile;
-use folkmoot_files::names::Labels;
+use folkmoot_files::names::{Labels, rejoined_by_form};
 use folkmoot_files::{Error, Result};
 use folkmoot_protocol::check_signal;
 
@@ -73,12 +73,12 @@ fn task(options: &Options) -> Result<Task> {
                 None => None,
             };
             let hypotheses = match &model {
-                Some(model) => model.hypotheses(),
+                Some(model) => model.hypotheses().to_vec(),
                 None => checked_hypotheses(hypotheses)?,
             };
             let (delta, _) = crate::detect::step(*delta, *classic)?;
             Ok(Task::Detect {
-                hypotheses: hypotheses.to_vec(),
+                hypotheses,
                 delta,
                 model,
             })
@@ -99,7 +99,8 @@ fn task(options: &Options) -> Result<Task> {
     }
 }
 
-fn checked_hypotheses(names: &[String]) -> Result<&[String]> {
+fn checked_hypotheses(pieces: &[String]) -> Result<Vec<String>> {
+    let names = rejoined_by_form(pieces);
     // An agent knows how few are too few, and how many too many.
     Agent::new(names.len()).map_err(Error::input)?;
 

@@ -121,17 +121,18 @@ impl Inputs<'_> {
             other: Some(&table),
             ..uses
         };
-        let training = Series::new(training, self.reading, for_training)?;
+        let mut training = Series::new(training, self.reading, for_training)?;
         let for_deciding = Uses {
             data: &training.names(training.data()),
             continuation: self.continuation,
             other: Some(&training.table),
             ..uses
         };
-        let series = Series::new(table, self.reading, for_deciding)?;
+        let mut series = Series::new(table, self.reading, for_deciding)?;
 
         let grouping = self.likelihoods.group_by_prefix.as_deref();
-        let trained = train(training, label, grouping, monitor, notes)?;
+        let trained = train(&mut training, label, grouping, monitor, notes)?;
+        series.table.continue_from(&training.table);
         Ok(Opened {
             series,
             model: Some(trained.file.model),

@@ -3,7 +3,7 @@
 use folkmoot::{Setting, limits, message};
 use folkmoot_files::Result;
 use folkmoot_files::names::{Labels, quoted};
-use folkmoot_files::table::Series;
+use folkmoot_files::table::{Series, is_missing};
 
 use super::sensors::{Sensors, picked};
 use crate::monitor::Monitor;
@@ -85,8 +85,16 @@ impl SensorRows {
     }
 
     fn read_label(&mut self) -> Result<()> {
-        let label = self.series.label(self.label_column)?;
-        self.label = label.map(|label| self.labels.intern(label));
+        self.label = None;
+        let Some(label) = self.series.label(self.label_column)? else {
+            return Ok(());
+        };
+
+        // A word such as `unknown` is a class only if the model has it.
+        let index = self.labels.intern(label);
+        if index < self.hypotheses || !is_missing(label) {
+            self.label = Some(index);
+        }
         if self.labels.list().len() > MAX_LABELS {
             let problem = message!(
                 "there are more than {MAX_LABELS} labels; is this the right ",
@@ -147,7 +155,14 @@ impl SensorRows {
         }
         notes.extend(self.labels.respelling_note());
 
-        let unknown = &self.labels.list()[self.hypotheses..];
+        let others = self.labels.list()[self.hypotheses..].iter();
+        let (missing, unknown): (Vec<_>, Vec<_>) = others.partition(|label| is_missing(label));
+        if !missing.is_empty() {
+            notes.push(format!(
+                "Rows with these labels count as having none, and are not scored: {}.",
+                quoted(missing)
+            ));
+        }
         if !unknown.is_empty() {
             notes.push(format!(
                 "Labels that are not among the hypotheses score zero recall: {}.",

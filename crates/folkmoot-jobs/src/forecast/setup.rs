@@ -51,13 +51,16 @@ impl Setup {
         method: Method,
         earlier: Option<&Earlier>,
     ) -> Result<(Self, Series)> {
-        let table = open_table(options, earlier)?;
+        let mut table = open_table(options, earlier)?;
         let purpose = message!("for ", Setting::named("outcome"));
         let outcome = table.table.require(&options.outcome, purpose)?;
         let delay = find_delay(options, &table)?;
 
         // On a graph each expert is an agent, so none can come or go.
         let columns = expert_columns(&table, &options.experts)?;
+        table
+            .table
+            .share_unit(columns.iter().copied().chain([outcome]));
         if let Some(Earlier { saved, file }) = earlier
             && options.network.is_given()
         {

@@ -1,7 +1,10 @@
 //! A detector for each policy and step size, all run in one pass over the rows.
 
+use std::path::Path;
+
 use folkmoot::detect::{Detector, Scorer, Step};
 use folkmoot::network::Policy;
+use folkmoot_files::names::rejoined;
 use folkmoot_files::weights::NamedWeights;
 use folkmoot_files::{Error, Input, Result};
 
@@ -101,7 +104,7 @@ fn policies(options: &Options, agents: &[String]) -> Result<Vec<(Input<NamedWeig
     let candidates = if uses_defaults {
         default_weights(options, NetworkBuilder::new(agents, encoding))?
     } else {
-        options.weights.clone()
+        listed_weights(&options.weights)
     };
 
     let mut policies: Vec<(Input<NamedWeights>, Policy)> = Vec::new();
@@ -116,6 +119,16 @@ fn policies(options: &Options, agents: &[String]) -> Result<Vec<(Input<NamedWeig
         }
     }
     Ok(policies)
+}
+
+/// The weights that the user listed, where a file's name may hold commas.
+fn listed_weights(pieces: &[Input<NamedWeights>]) -> Vec<Input<NamedWeights>> {
+    let word = |piece: &Input<NamedWeights>| piece.word().map(str::to_owned);
+    let Some(words) = pieces.iter().map(word).collect::<Option<Vec<_>>>() else {
+        return pieces.to_vec();
+    };
+    let names = rejoined(&words, |name| Path::new(name).is_file());
+    names.into_iter().map(Input::from).collect()
 }
 
 /// The usual weights that suit the graph.

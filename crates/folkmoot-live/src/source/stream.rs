@@ -5,7 +5,7 @@ use std::io::Read;
 use clap::Args;
 use folkmoot::Message;
 use folkmoot_files::Result;
-use folkmoot_files::table::{Decimal, Fed, Feed, TIME_NAMES};
+use folkmoot_files::table::{Decimal, Fed, Feed, Percent, TIME_NAMES, TableFormat};
 use folkmoot_protocol::{InputRow, Micros};
 
 use super::columns::WantedColumns;
@@ -29,9 +29,26 @@ pub struct StreamFormat {
     /// The decimal mark, which settles what `1,234` means
     #[arg(long, value_name = "MARK")]
     pub decimal: Option<Decimal>,
+    /// What `12%` is, where other numbers have no percent sign
+    #[arg(long, value_name = "AS")]
+    pub percent: Option<Percent>,
+    /// More values that mean missing, such as -999 or ERR
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
+    pub missing: Vec<String>,
     /// The encoding of input that is not UTF-8, such as windows-1252
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
+}
+
+impl StreamFormat {
+    fn of_cells(&self) -> TableFormat {
+        TableFormat {
+            decimal: self.decimal,
+            percent: self.percent,
+            missing: self.missing.clone(),
+            ..TableFormat::with_encoding(self.encoding.as_deref())
+        }
+    }
 }
 
 /// Rows from a stream of bytes, one to a line: JSON objects, or CSV under a header.
@@ -64,7 +81,7 @@ impl StreamSource {
 
         Ok(Self {
             wanted: WantedColumns::of(folder, &keys),
-            feed: Feed::new(bytes, keys, format.decimal, format.encoding.as_deref())?,
+            feed: Feed::new(bytes, keys, &format.of_cells())?,
             period,
             unused_columns: UnusedColumns::default(),
             clock_skew,

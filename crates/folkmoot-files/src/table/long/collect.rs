@@ -95,7 +95,7 @@ struct Collector<'a> {
 
 /// Reads every row of a table that is at its header, and leaves it there.
 pub(super) fn collect(
-    table: &Table,
+    table: &mut Table,
     layout: &mut Layout,
     is_grid: bool,
     uses: Uses,
@@ -118,6 +118,11 @@ pub(super) fn collect(
     }
     while collector.table.advance()? {
         collector.add_row()?;
+    }
+    for note in &collector.table.notes {
+        if !table.notes.contains(note) {
+            table.notes.push(note.clone());
+        }
     }
     collector.finish()
 }

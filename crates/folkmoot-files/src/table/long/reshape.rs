@@ -62,7 +62,7 @@ pub(in crate::table) fn reshape(
         None if pace.is_some() => Layout::of_wide(&mut table, options, uses)?,
         None => return Ok(table),
     };
-    let collected = collect(&table, &mut layout, pace.is_some(), uses)?;
+    let collected = collect(&mut table, &mut layout, pace.is_some(), uses)?;
     let chosen = choose_sources(&mut table, &layout, &collected.sources, options, uses)?;
     check_open_cells(&table, &collected, chosen.len())?;
 
@@ -109,7 +109,10 @@ pub(in crate::table) fn reshape(
         log_end: plan.as_ref().and_then(|plan| plan.log_end.clone()),
     };
 
-    let mut wide_table = Table::new(origin(&table, names, wide, plan), &options.format)?;
+    // The cells have been read, and a 0 that was `off` must not now be taken for a missing value.
+    let mut format = options.format.clone();
+    format.missing.clear();
+    let mut wide_table = Table::new(origin(&table, names, wide, plan), &format)?;
     wide_table.reshaped = Some(Arc::new(reshaped));
     wide_table.notes = notes;
     Ok(wide_table)

@@ -8,7 +8,8 @@ use super::reading::Value;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::names::are_same;
-use crate::table::number::is_number;
+use crate::table::missing;
+use crate::table::number::{Quantity, is_number};
 use crate::table::reader::Table;
 use crate::table::roles::Uses;
 
@@ -67,6 +68,8 @@ pub(super) struct Source {
     pub role: Role,
     /// The file's column that holds its values.
     pub column: usize,
+    /// Whether it is a forecast or an outcome, which all have one unit.
+    shares_unit: bool,
     /// The times of its rows in this file, and how many those are.
     pub extent: Option<Extent>,
     pub rows: u64,
@@ -98,13 +101,25 @@ impl Source {
         self.role == Role::Data && (is_never_available || has_only_words)
     }
 
-    fn read_number(&mut self, table: &mut Table, is_named_in_rows: bool) -> Value {
+    fn read_number(&mut self, index: usize, table: &mut Table, is_named_in_rows: bool) -> Value {
         let column = self.column;
-        let number = match table.log_likelihood(column) {
+        let shares_unit = self.shares_unit;
+        let read = |table: &mut Table, quantity| {
+            table.value_of_source(column, index, shares_unit, quantity)
+        };
+        let number = match read(table, Quantity::LogLikelihood) {
             Ok(number) if number.is_nan() => return missing_value(table, column),
             Ok(number) => number,
-            Err(error) => {
-                self.has_figures |= is_number(table.cell(column));
+            Err(mut error) => {
+                let cell = table.cell(column);
+                if let Error::Input(problem) = &mut error
+                    && self.fault.is_none()
+                    && !is_number(cell)
+                    && let Some(advice) = missing::advice_on(cell)
+                {
+                    problem.push(advice);
+                }
+                self.has_figures |= is_number(cell);
                 self.add_fault(error, is_named_in_rows);
                 return Value::FAULTY;
             }
@@ -117,7 +132,7 @@ impl Source {
         }
         // It is a log-likelihood, or the job will refuse it.
         if number.abs() > MAGNITUDE
-            && let Err(error) = table.number(column)
+            && let Err(error) = read(table, Quantity::Number)
         {
             self.add_fault(error, is_named_in_rows);
         }
@@ -192,6 +207,7 @@ impl Sources {
     }
 
     fn add(&mut self, name: &str, column: usize, is_reserved: bool) {
+        let is_forecast = self.reserved_role == Role::Outcome;
         self.list.push(Source {
             name: name.to_owned(),
             role: if is_reserved {
@@ -200,6 +216,7 @@ impl Sources {
                 Role::Data
             },
             column,
+            shares_unit: is_forecast,
             extent: None,
             rows: 0,
             latest: None,
@@ -240,7 +257,7 @@ impl Sources {
     pub fn read(&mut self, index: usize, table: &mut Table) -> Result<Value> {
         let source = &mut self.list[index];
         if source.role != Role::Label {
-            return Ok(source.read_number(table, index >= self.own));
+            return Ok(source.read_number(index, table, index >= self.own));
         }
 
         let Some(label) = table.label(source.column)? else {

@@ -59,6 +59,10 @@ impl Roles {
         };
 
         let sample = Sample::of(table)?;
+        let columns = 0..table.columns().len();
+        table.numeric_columns = columns
+            .filter(|&column| sample.has_number(column))
+            .collect();
         let free = roles.claimed_as(&[Claim::None, Claim::SavedLeftOut]);
         roles.time = TimeColumn::find(table, &sample, options, &free, uses.other)?;
         for &column in roles.time_columns() {
