@@ -53,6 +53,7 @@ class Reading(Common, total=False):
     decimal: Literal["point", "comma"] | None
     percent: Literal["fraction", "points"] | None
     missing: str | float | Sequence[str | float] | None
+    date_format: str | None
     skip_rows: int | None
     pad_short_rows: bool
     number_duplicates: bool

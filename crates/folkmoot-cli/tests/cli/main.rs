@@ -25,3 +25,4 @@ mod simulate;
 mod store;
 mod support;
 mod theory;
+mod times;

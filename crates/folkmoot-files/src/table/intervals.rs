@@ -9,8 +9,7 @@ use super::frame::Frame;
 use super::options::{TableFormat, TableOptions};
 use super::reader::Table;
 use super::sample::Sample;
-use super::time_column::TimeColumn;
-use super::time_kind::TimeKind;
+use super::time::{TimeColumn, TimeKind};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::names::{Labels, quoted};
@@ -61,7 +60,8 @@ impl Intervals {
     /// tables to be labelled.
     pub fn read(input: &Input<Frame>, label: Option<&str>, options: &TableOptions) -> Result<Self> {
         // The rest of the format describes the layout of another file.
-        let format = TableFormat::with_encoding(options.format.encoding.as_deref());
+        let mut format = TableFormat::with_encoding(options.format.encoding.as_deref());
+        format.date_format.clone_from(&options.format.date_format);
         let mut table = Table::open(input, &format)?;
         let start_column = bound_column(&table, &START_NAMES)?;
         let end_column = bound_column(&table, &END_NAMES)?;
@@ -70,6 +70,8 @@ impl Intervals {
         let sample = Sample::of(&table)?;
         let mut start = TimeColumn::of_columns(&table, &sample, &[start_column])?;
         let mut end = TimeColumn::of_columns(&table, &sample, &[end_column])?;
+        start.read_like(&end);
+        end.read_like(&start);
         start.require_instants(&table)?;
         end.require_instants(&table)?;
 

@@ -25,9 +25,9 @@ mod log_end;
 mod long;
 mod missing;
 mod mixtures;
+mod name_words;
 mod number;
 mod options;
-mod order;
 mod parquet;
 mod pipe;
 mod reader;
@@ -40,8 +40,6 @@ mod shape;
 mod source;
 mod spelling;
 mod time;
-mod time_column;
-mod time_kind;
 mod words;
 
 pub use duration::parse_duration;
@@ -54,8 +52,9 @@ pub use options::{Decimal, Percent, TableFormat, TableOptions, TableShape};
 pub use reader::Table;
 pub use roles::{Bookkeeping, LeftOut, Uses};
 pub use series::Series;
-pub use time::{Clock, TimeUnit, date, moment};
-pub use time_column::TIME_NAMES;
+pub use time::{
+    Clock, SavedTimes, StateTimes, TIME_NAMES, TimeHabits, TimeUnit, date, epoch_seconds, moment,
+};
 pub use words::is_missing;
 
 pub use crate::texts::Texts;

@@ -41,6 +41,9 @@ pub struct TableFormat {
     // It is cut at its commas only once the decimal mark is known.
     #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
     pub missing: Vec<String>,
+    /// How dates are written, as in %d/%m/%Y, which settles what `3/4/2023` means
+    #[arg(long, value_name = "FMT")]
+    pub date_format: Option<String>,
     /// The encoding of text that is not UTF-8 and has no byte-order mark, such as windows-1252
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
@@ -95,8 +98,9 @@ pub struct TableShape {
 #[serde(default)]
 #[command(next_help_heading = "Columns")]
 pub struct TableOptions {
-    /// The time column (by default the one named time, date, datetime, timestamp or step)
-    #[arg(long, value_name = "COL")]
+    /// The time column, or a column of dates and one of times of day (found from the table if not
+    /// given)
+    #[arg(long, value_name = "COL[,COL]")]
     pub time: Option<String>,
     /// Columns to leave out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]

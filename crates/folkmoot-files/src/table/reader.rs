@@ -249,6 +249,11 @@ impl Table {
         self.rows.is_frame()
     }
 
+    /// The format that the user gave for dates.
+    pub(super) fn date_format(&self) -> Option<&str> {
+        self.format.date_format.as_deref()
+    }
+
     pub(super) fn number_reader(&self) -> NumberReader {
         self.cells.numbers
     }

@@ -1,6 +1,7 @@
 //! What a table that was made from a long one keeps of it.
 
 use super::log_end::LogEnd;
+use super::time::TimeHabits;
 use crate::error::Error;
 use crate::names::Names;
 
@@ -12,6 +13,8 @@ pub(super) struct Reshaped {
     pub former_names: Names,
     /// The names of the columns that make up the time, as the setting `time` takes them.
     pub time: String,
+    /// How the file's own times are written, for a state to keep.
+    pub habits: TimeHabits,
     /// Whether the times are those of a grid, and so are not spelt as the file's are.
     pub is_grid: bool,
     /// For each column, the error of its first cell in the file that is not a number.

@@ -7,9 +7,9 @@ use folkmoot::{Message, Setting, message};
 use super::frame::Frame;
 use super::intervals::Labeller;
 use super::options::TableOptions;
-use super::order::TimeOrder;
 use super::reader::Table;
 use super::roles::{LeftOut, Roles, Uses};
+use super::time::{StateTimes, TimeOrders};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::limits;
@@ -37,7 +37,7 @@ pub struct Series {
     /// From the index of each key column's value to the index of the series.
     series_of: HashMap<Vec<usize>, usize>,
     /// For each series.
-    orders: Vec<TimeOrder>,
+    orders: Vec<TimeOrders>,
 
     /// The rows so far.
     rows: u64,
@@ -122,7 +122,7 @@ impl Series {
         let index = *self.series_of.entry(values).or_insert(next_index);
         if index == next_index {
             self.keys.push(cells);
-            self.orders.push(TimeOrder::default());
+            self.orders.push(TimeOrders::default());
         }
         index
     }
@@ -202,6 +202,24 @@ impl Series {
         }
     }
 
+    /// That time as a state knows it, if the run has one and that is not as it was written.
+    pub fn time_in_state(&self) -> Option<&str> {
+        self.roles.time.as_ref()?.key()
+    }
+
+    /// How a state's times are read, if the run has one and the table has a time.
+    pub fn state_times(&self) -> Option<&StateTimes> {
+        self.roles.time.as_ref()?.state()
+    }
+
+    /// Whether the times may start again in each table, and the user has not vouched for them.
+    pub fn times_may_recur(&self) -> bool {
+        self.roles
+            .time
+            .as_ref()
+            .is_some_and(|time| time.may_recur())
+    }
+
     /// The number of rows so far.
     pub fn rows(&self) -> u64 {
         self.rows
@@ -259,11 +277,13 @@ impl Series {
         if let Some(labeller) = &mut self.labeller {
             labeller.read(time);
         }
-        if let Some(moment) = time.moment() {
-            self.orders[self.key].add(moment.value, self.table.row());
-            if self.key == 0 {
-                self.roles.watch(moment.value, &mut self.table)?;
-            }
+        if let Some(row_time) = time.row_time() {
+            self.orders[self.key].add(row_time, self.table.row());
+        }
+        if let Some(moment) = time.moment()
+            && self.key == 0
+        {
+            self.roles.watch(moment.value, &mut self.table)?;
         }
         Ok(())
     }
@@ -278,37 +298,9 @@ impl Series {
             let note = labeller.closing_note(&self.table);
             self.table.notes.extend(note);
         }
-        self.check_order()
-    }
-
-    /// Fails if a series is newest first. A few steps back, as at a clock change or where
-    /// recordings were joined, are only pointed out.
-    fn check_order(&mut self) -> Result<()> {
-        let reversed = self.orders.iter().find(|order| order.is_reversed());
-        let first_step_back = match reversed {
-            Some(order) => order.first_step_back,
-            None => self.orders.iter().find_map(|order| order.first_step_back),
-        };
-        let Some(row) = first_step_back else {
-            return Ok(());
-        };
-
-        let place = format!("column `{}`, first at row {row}", self.time_name());
-        if reversed.is_some() && !self.keep_order {
-            return Err(self.table.error(message!(
-                "the times run backwards ({place}); sort the rows oldest first, or give ",
-                Setting::switch("keep_order"),
-                " to take them as they are",
-            )));
+        match &self.roles.time {
+            Some(time) => time.check_order(&self.orders, self.keep_order, &mut self.table),
+            None => Ok(()),
         }
-
-        let path = self.table.path().display();
-        let steps_back: u64 = self.orders.iter().map(|order| order.steps_back).sum();
-        let note = message!(
-            "{path}: the time steps back in {steps_back} places ({place}); rows were taken in \
-             file order."
-        );
-        self.table.notes.push(note);
-        Ok(())
     }
 }

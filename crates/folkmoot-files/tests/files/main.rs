@@ -9,3 +9,4 @@ mod parquet;
 mod results;
 mod studies;
 mod tables;
+mod times;

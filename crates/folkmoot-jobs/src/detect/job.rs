@@ -109,7 +109,10 @@ impl<'a> Detection<'a> {
             (Some(_), None) => Continuation::First,
             (Some(_), Some(end)) => Continuation::After(end),
         };
+        let times = saved.iter().map(|saved| saved.memory.times()).collect();
+        let times = resume::saved_times(saved.as_ref().map(|saved| &saved.header), times);
         let inputs = Inputs {
+            saved_times: state_file.is_some().then_some(&times),
             continuation,
             table: &options.table,
             likelihoods: &options.likelihoods,
@@ -155,7 +158,8 @@ impl<'a> Detection<'a> {
             header.check(saved_header, &file)?;
         }
 
-        self.replay.resume(saved, header.remember, &file)?;
+        self.replay
+            .resume(saved, header.remember, &self.rows.series, &file)?;
         self.state = Some((file, header));
         Ok(())
     }
@@ -224,6 +228,7 @@ impl<'a> Detection<'a> {
 
         self.rows.add_closing_notes(&mut run.notes);
         if let Some(counts) = results.state {
+            resume::check_times_go_on(counts, &self.rows.series)?;
             resume::add_notes(&mut run.notes, counts, self.rows.series.has_time());
         }
 

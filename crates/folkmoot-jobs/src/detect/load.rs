@@ -3,7 +3,7 @@
 use folkmoot::detect::Model;
 use folkmoot::{Setting, message};
 use folkmoot_files::model::ModelFile;
-use folkmoot_files::table::{Continuation, Frame, Series, Table, TableOptions, Uses};
+use folkmoot_files::table::{Continuation, Frame, SavedTimes, Series, Table, TableOptions, Uses};
 use folkmoot_files::{Error, Input, Result};
 
 use super::layout::Layout;
@@ -24,6 +24,8 @@ pub(crate) struct Inputs<'a> {
     pub saved_agents: &'a [String],
     /// Whether other runs have other parts of the table.
     pub continuation: Continuation<'a>,
+    /// What a state knows of the times, if the run has one.
+    pub saved_times: Option<&'a SavedTimes<'a>>,
 }
 
 /// The table, before its first row, and what is known about its columns.
@@ -108,6 +110,7 @@ impl Inputs<'_> {
         let training = Table::open(training, &self.reading.format)?;
         let for_deciding = Uses {
             continuation: self.continuation,
+            saved_times: self.saved_times,
             other: Some(&training),
             ..uses
         };
@@ -125,6 +128,7 @@ impl Inputs<'_> {
         let for_deciding = Uses {
             data: &training.names(training.data()),
             continuation: self.continuation,
+            saved_times: self.saved_times,
             other: Some(&training.table),
             ..uses
         };
@@ -175,6 +179,7 @@ impl Inputs<'_> {
             saved_data: &model_columns,
             labels: labelling.intervals.as_ref(),
             continuation: self.continuation,
+            saved_times: self.saved_times,
             ..Uses::default()
         };
         let series = Series::open(self.table, self.reading, uses)?;

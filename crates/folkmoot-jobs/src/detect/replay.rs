@@ -5,14 +5,14 @@ use folkmoot::network::Policy;
 use folkmoot::recall::{Likeness, Memory, Place, Recall, Resumed};
 use folkmoot::{Setting, message};
 use folkmoot_files::state::StateFile;
-use folkmoot_files::table::LogEnd;
+use folkmoot_files::table::{LogEnd, Series};
 use folkmoot_files::{Error, Result};
 
 use super::rows::SensorRows;
 use super::sensors::Sensors;
 use super::state::{DecidedRow, MemoryMeaning, SavedDetection};
 use crate::hosts::HostedDetector;
-use crate::resume::{Header, MAX_REMEMBERED, recall_settings};
+use crate::resume::{Header, MAX_REMEMBERED, recall_settings, respell_for};
 
 /// What a remembered agent costs beside its scores, counted in numbers.
 const AGENT_OVERHEAD: usize = 4;
@@ -60,10 +60,12 @@ impl Replay {
         &mut self,
         saved: Option<SavedDetection>,
         capacity: usize,
+        table: &Series,
         file: &StateFile,
     ) -> Result<()> {
-        let Some(saved) = saved else {
-            self.recall = Some(Recall::new(Memory::default(), recall_settings(capacity)));
+        let settings = recall_settings(capacity, table);
+        let Some(mut saved) = saved else {
+            self.recall = Some(Recall::new(Memory::default(), settings));
             return Ok(());
         };
 
@@ -78,7 +80,8 @@ impl Replay {
         let damaged = |error| file.damaged(error);
         self.together.restore(saved.together).map_err(damaged)?;
         self.alone.restore(saved.alone).map_err(damaged)?;
-        self.recall = Some(Recall::new(saved.memory, recall_settings(capacity)));
+        respell_for(table, |change| saved.memory.respell(change));
+        self.recall = Some(Recall::new(saved.memory, settings));
         Ok(())
     }
 
@@ -112,7 +115,7 @@ impl Replay {
             }
         };
         recall
-            .place(Some(rows.series.time()), likeness)
+            .place(Some(time_in_state(&rows.series)), likeness)
             .map_err(|problem| rows.series.table.row_error(problem))
     }
 
@@ -146,7 +149,7 @@ impl Replay {
             together: agents.iter().map(Agent::without_memory).collect(),
             alone: self.alone.decisions().collect(),
         };
-        recall.add(rows.series.time(), row);
+        recall.add(time_in_state(&rows.series), row);
 
         let numbers_per_row = self.evidence.len() + AGENT_OVERHEAD * agents.len();
         if recall.held() * numbers_per_row > MAX_REMEMBERED {
@@ -218,4 +221,8 @@ impl Replay {
             log_end,
         }
     }
+}
+
+fn time_in_state(table: &Series) -> &str {
+    table.time_in_state().unwrap_or(table.time())
 }

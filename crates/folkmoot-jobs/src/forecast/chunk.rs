@@ -27,6 +27,8 @@ struct Line {
     row: u64,
     series: usize,
     time: String,
+    /// `None` unless a state spells it otherwise.
+    time_in_state: Option<String>,
     outcome: f64,
     delay: u64,
 }
@@ -76,6 +78,7 @@ impl Chunk {
                 row: series.table.row(),
                 series: series.key(),
                 time: series.time().to_owned(),
+                time_in_state: series.time_in_state().map(str::to_owned),
                 delay: read_delay(&mut series.table, setup.delay)?,
                 outcome: series.table.number(setup.outcome)?,
             });
@@ -119,7 +122,10 @@ impl Chunk {
         }
 
         let take_all = |(mut track, lines): (Track, Vec<usize>)| {
-            let take = |index| (index, track.take(self.table_row(index)));
+            let take = |index: usize| {
+                let time_in_state = self.lines[index].time_in_state.as_deref();
+                (index, track.take(self.table_row(index), time_in_state))
+            };
             lines.into_iter().map(take).collect::<Vec<_>>()
         };
         let assigned = tracks.assign(lines_by_series);

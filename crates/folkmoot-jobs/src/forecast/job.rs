@@ -20,6 +20,7 @@ use crate::figures::forecast::Figures;
 use crate::hosts::{self, Hosts};
 use crate::monitor::Monitor;
 use crate::resume::MAX_REMEMBERED;
+use crate::resume::check_times_go_on;
 use crate::run::{Outputs, Run};
 use crate::summary::{ByName, Summary};
 
@@ -70,7 +71,7 @@ fn run_in_pool(
 
     // Each series has a track: what it has learnt, and the reader of its rows.
     let keeps_state = state_file.is_some();
-    let mut tracks = Tracks::new(&setup, keeps_state)?;
+    let mut tracks = Tracks::new(&setup, &table, keeps_state)?;
     if let Some(earlier) = earlier {
         tracks.resume(earlier, &setup, &mut table)?;
     }
@@ -100,6 +101,7 @@ fn run_in_pool(
     report(&mut run, &results, &setup, &table, &tracks);
     if let Some(file) = state_file {
         let (saved, mut row_summary) = tracks.save(&setup, table.keys())?;
+        check_times_go_on(row_summary.rows, &table)?;
         row_summary.changed_outcomes = changed_outcomes;
         results.state = Some(row_summary);
         run.state = Some(file.stage(&saved)?);

@@ -1,6 +1,6 @@
 //! From the options, the table's header and any saved state to what a run starts with.
 
-use folkmoot::forecast::{ForecastError, Forecaster, Method};
+use folkmoot::forecast::{ForecastError, Forecaster, Method, SavedSeries};
 use folkmoot::{Setting, limits, message};
 use folkmoot_files::table::{Continuation, Series, Table, Uses};
 use folkmoot_files::{Error, Result};
@@ -10,7 +10,7 @@ use super::experts::{Experts, expert_columns};
 use super::options::Options;
 use super::state::Earlier;
 use crate::network_options::NetworkUsed;
-use crate::resume::{Header, same_names};
+use crate::resume::{Header, same_names, saved_times};
 
 /// The gigabytes that all the series may take.
 const MAX_GIGABYTES: f64 = 4.0;
@@ -137,7 +137,13 @@ fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
     }
     reserved.push(&options.outcome);
 
+    let saved = earlier.map(|earlier| &earlier.saved);
+    let each_series = saved.iter().flat_map(|saved| &saved.series);
+    let times = each_series.map(SavedSeries::times).collect();
+    let times = saved_times(saved.map(|saved| &saved.header), times);
+
     let mut uses = Uses {
+        saved_times: options.resuming.state.is_some().then_some(&times),
         reserved: &reserved,
         outcome: Some(&options.outcome),
         keys: &options.by,

@@ -14,7 +14,7 @@ use super::recorder::Recorder;
 use super::results::ResumedForecast;
 use super::setup::Setup;
 use super::state::{Earlier, SavedForecast};
-use crate::resume::recall_settings;
+use crate::resume::{recall_settings, respell_for};
 
 /// Every series, numbered as the table numbers their keys.
 pub(super) struct Tracks {
@@ -38,8 +38,9 @@ pub(super) struct Track<'a> {
 pub(super) type Taken = std::result::Result<Option<RowResult>, SessionError>;
 
 impl Track<'_> {
-    pub fn take(&mut self, row: TableRow) -> Taken {
-        let taken = self.replay.take(self.series, row)?;
+    pub fn take(&mut self, row: TableRow, time_in_state: Option<&str>) -> Taken {
+        let time = time_in_state.or(row.time);
+        let taken = self.replay.take_known_by(time, self.series, row)?;
         if let (Some(recorder), Some(result)) = (&mut self.recorder, &taken) {
             let evaluation = self.replay.scorecard().evaluation();
             recorder.add(&result.forecasts, row.outcome, evaluation, self.series);
@@ -50,10 +51,10 @@ impl Track<'_> {
 
 impl Tracks {
     /// No series yet.
-    pub fn new(setup: &Setup, keeps_state: bool) -> Result<Self> {
+    pub fn new(setup: &Setup, table: &Series, keeps_state: bool) -> Result<Self> {
         let mut recall = None;
         if keeps_state {
-            recall = Some(recall_settings(setup.header.remember));
+            recall = Some(recall_settings(setup.header.remember, table));
         }
         Ok(Self {
             session: Session::new(setup.forecaster.clone()).map_err(Error::input)?,
@@ -67,11 +68,12 @@ impl Tracks {
     /// Takes up the saved series, and tells the table their keys.
     pub fn resume(&mut self, earlier: Earlier, setup: &Setup, table: &mut Series) -> Result<()> {
         let Earlier { saved, file } = earlier;
-        let settings = recall_settings(setup.header.remember);
-        for (index, series) in saved.series.into_iter().enumerate() {
+        let settings = recall_settings(setup.header.remember, table);
+        for (index, mut series) in saved.series.into_iter().enumerate() {
             if table.add_key(series.key.clone()) != index {
                 return Err(file.damaged("a series is there twice"));
             }
+            respell_for(table, |change| series.respell(change));
             let state = self.session.series_mut(index);
             let replay = Replay::resume(state, &setup.experts.names, series, settings);
             let replay = replay.map_err(|error| file.damaged(error))?;

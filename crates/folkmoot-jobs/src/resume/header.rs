@@ -6,7 +6,7 @@ use folkmoot::network::Policy;
 use folkmoot::{Message, Setting, message};
 use folkmoot_files::names::{Names, quoted};
 use folkmoot_files::state::StateFile;
-use folkmoot_files::table::Series;
+use folkmoot_files::table::{Series, TimeHabits};
 use folkmoot_files::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,6 +32,9 @@ pub(crate) struct Header {
     /// The columns that were found not to be data. One new row cannot show that a column counts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
+    /// How the times were written. One new row cannot show whether its day or its month is first.
+    #[serde(default, skip_serializing_if = "TimeHabits::are_none")]
+    pub times: TimeHabits,
 }
 
 /// The key under which a field of the options is stored.
@@ -55,6 +58,7 @@ impl Header {
             network: network.map(|(policy, used)| StoredNetwork::new(policy, used)),
             remember: options.remember.unwrap_or(saved_remember),
             left_out: left_out(table, saved),
+            times: time_habits(table, saved),
         };
         for (field, value) in settings {
             header.settings.insert(stored_key(field), value);
@@ -121,6 +125,12 @@ fn left_out(table: &Series, saved: Option<&Header>) -> Vec<String> {
     let absent = earlier.filter(|name| table.table.find(name).is_none());
     names.extend(absent.cloned());
     names
+}
+
+fn time_habits(table: &Series, saved: Option<&Header>) -> TimeHabits {
+    let own = table.state_times().map(|times| &times.habits);
+    let habits = own.or(saved.map(|saved| &saved.times));
+    habits.cloned().unwrap_or_default()
 }
 
 fn in_words(value: &Value) -> String {

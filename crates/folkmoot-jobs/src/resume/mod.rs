@@ -6,4 +6,6 @@ mod rows;
 
 pub(crate) use header::{Header, same_names};
 pub use options::StateOptions;
-pub(crate) use rows::{MAX_REMEMBERED, add_notes, recall_settings};
+pub(crate) use rows::{
+    MAX_REMEMBERED, add_notes, check_times_go_on, recall_settings, respell_for, saved_times,
+};

@@ -1,30 +1,62 @@
 //! How a job remembers rows, and what it tells the user about them.
 
-use folkmoot::recall::{Moment, RecallSettings, Resumed};
-use folkmoot_files::table::{date, moment};
+use folkmoot::recall::{ReadTime, RecallSettings, Respelling, Resumed, Times};
+use folkmoot::{Setting, message};
+use folkmoot_files::Result;
+use folkmoot_files::table::{SavedTimes, Series, StateTimes};
 
+use super::header::Header;
 use crate::notes::Notes;
 use crate::phrases::counted;
 
 /// The most numbers in all the rows that are remembered or waiting.
 pub(crate) const MAX_REMEMBERED: usize = 50_000_000;
 
-/// For a memory of so many rows, whose times are read as a table's are.
-pub(crate) fn recall_settings(capacity: usize) -> RecallSettings {
-    RecallSettings {
-        capacity,
-        read_time,
+/// What a state has to say about the next table's times. It has no header before the first run.
+pub(crate) fn saved_times<'a>(header: Option<&Header>, series: Vec<Times<'a>>) -> SavedTimes<'a> {
+    let habits = header.map(|header| header.times.clone());
+    SavedTimes {
+        habits: habits.unwrap_or_default(),
+        series,
     }
 }
 
-fn read_time(time: &str) -> Option<Moment> {
-    if let Some(value) = date(time) {
-        let is_date = true;
-        return Some(Moment { value, is_date });
+/// For a memory of so many rows of this table.
+pub(crate) fn recall_settings(capacity: usize, table: &Series) -> RecallSettings {
+    let no_times: ReadTime = |_| None;
+    RecallSettings {
+        capacity,
+        read_time: table.state_times().map_or(no_times, StateTimes::read_time),
     }
-    let value = moment(time)?;
-    let is_date = false;
-    Some(Moment { value, is_date })
+}
+
+/// Has a memory's times spelt as this table's will be.
+pub(crate) fn respell_for(table: &Series, respell: impl FnOnce(Respelling)) {
+    if let Some(times) = table.state_times() {
+        respell(Respelling {
+            respell: &|time| times.respell(time),
+            read_time: times.read_time(),
+            may_read_otherwise: times.was_open,
+        });
+    }
+}
+
+/// Fails if the table seems to hold new rows under old times, as when each day's clock starts anew.
+pub(crate) fn check_times_go_on(counts: Resumed, table: &Series) -> Result<()> {
+    let are_most_revised = 2 * counts.revised_rows > counts.seen_rows;
+    if !(table.times_may_recur() && are_most_revised) {
+        return Ok(());
+    }
+
+    let name = table.time_name();
+    let rows = counted(counts.revised_rows, "row");
+    Err(table.table.error(message!(
+        "the state has seen the `{name}` of {rows} with other values. If `{name}` starts again in \
+         each table, give ",
+        Setting::text("ignore", name),
+        ", and every row is new; if these are the same rows, revised, give ",
+        Setting::text("time", name),
+    )))
 }
 
 /// Says what became of the rows of a run with a state.

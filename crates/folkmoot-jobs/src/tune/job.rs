@@ -43,6 +43,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         reading: &options.reading,
         saved_agents: &[],
         continuation: Continuation::Whole,
+        saved_times: None,
     };
     let (sensors, mut rows) = inputs.load(monitor, &mut run.notes)?;
     if !rows.has_labels() {

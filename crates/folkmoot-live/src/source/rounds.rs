@@ -2,7 +2,7 @@
 
 use folkmoot::{Message, Setting, message};
 use folkmoot_files::names::quoted;
-use folkmoot_files::table::{date, moment};
+use folkmoot_files::table::{date, epoch_seconds, moment};
 use folkmoot_protocol::{Micros, SECOND};
 
 /// Up to here, a float holds every whole number exactly.
@@ -44,7 +44,11 @@ fn round_of_number(key: &str) -> Option<u64> {
 }
 
 fn round_of_time(key: &str, period: Micros) -> Option<u64> {
-    let seconds = moment(key)?;
+    let mut seconds = moment(key)?;
+    // Only a number that is too large to be seconds may be in a smaller unit.
+    if seconds >= LAST_SECOND {
+        seconds = epoch_seconds(seconds)?;
+    }
     if !(0.0..LAST_SECOND).contains(&seconds) {
         return None;
     }

@@ -18,6 +18,8 @@ use crate::journal::note;
 
 /// The usual names of the column that says when a row is, if there is no period.
 const ROUND_KEYS: &[&str] = &["round", "step"];
+/// With a period, these serve where a row has none of the [`TIME_NAMES`]. No reading has such a name.
+const OTHER_TIME_KEYS: &[&str] = &["_time", "date_time", "last_updated", "last_changed"];
 
 /// How a stream's rows are written.
 #[derive(Debug, Clone, Default, Args)]
@@ -72,7 +74,10 @@ impl StreamSource {
         let keys: Vec<String> = match (&format.time, period) {
             (Some(key), _) => vec![key.clone()],
             (None, None) => ROUND_KEYS.iter().map(ToString::to_string).collect(),
-            (None, Some(_)) => TIME_NAMES.iter().map(ToString::to_string).collect(),
+            (None, Some(_)) => {
+                let names = TIME_NAMES.iter().chain(OTHER_TIME_KEYS);
+                names.map(ToString::to_string).collect()
+            }
         };
         let clock_skew = match folder.config.job {
             Job::Detect { .. } => period.map(ClockSkew::new),

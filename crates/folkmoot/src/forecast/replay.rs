@@ -137,16 +137,26 @@ impl Replay {
         series: &mut SeriesState,
         row: TableRow,
     ) -> Result<Option<RowResult>, SessionError> {
+        self.take_known_by(row.time, series, row)
+    }
+
+    /// The same for a row that the memory knows by another spelling of its time than results show.
+    pub fn take_known_by(
+        &mut self,
+        time: Option<&str>,
+        series: &mut SeriesState,
+        row: TableRow,
+    ) -> Result<Option<RowResult>, SessionError> {
         self.scorecard.count_row();
 
         // The row is looked up by its time. Its values tell whether it is the remembered round.
         let place = match &mut self.recall {
-            Some(recall) => recall.place(row.time, |kept| likeness(kept, row))?,
+            Some(recall) => recall.place(time, |kept| likeness(kept, row))?,
             None => Place::New,
         };
 
         let mut result = match place {
-            Place::New => self.take_new(series, row)?,
+            Place::New => self.take_new(time, series, row)?,
             Place::Seen(index) => self.take_seen(series, row, index)?,
             Place::Old => return Ok(None),
         };
@@ -157,6 +167,7 @@ impl Replay {
     /// Issues and scores a new round, and learns its outcome now or holds it back.
     fn take_new(
         &mut self,
+        time: Option<&str>,
         series: &mut SeriesState,
         row: TableRow,
     ) -> Result<RowResult, SessionError> {
@@ -166,7 +177,7 @@ impl Replay {
             issued,
             outcome: none_if_nan(row.outcome),
         };
-        self.remember(row, &round);
+        self.remember(time, &round);
 
         // An outcome that is on time needs no queue, unless older ones there must go first.
         // A missing one teaches nothing, so it does no harm here and is not worth queueing.
@@ -229,8 +240,8 @@ impl Replay {
         })
     }
 
-    fn remember(&mut self, row: TableRow, round: &KeptRound) {
-        let (Some(recall), Some(time)) = (&mut self.recall, row.time) else {
+    fn remember(&mut self, time: Option<&str>, round: &KeptRound) {
+        let (Some(recall), Some(time)) = (&mut self.recall, time) else {
             return;
         };
         let forgotten = recall.add(time, round.clone());

@@ -7,7 +7,7 @@ use super::replay::{Due, KeptRound, Replay, ReplayCounts, Waiting};
 use super::series::{Issued, SeriesState};
 use super::state::State;
 use super::ticket::{Ticket, from_stored, none_if_nan, to_stored};
-use crate::recall::{Memory, Recall, RecallSettings};
+use crate::recall::{Memory, Recall, RecallSettings, Respelling, Times};
 
 /// All that a later run needs of one series.
 #[derive(Debug, Serialize, Deserialize)]
@@ -20,6 +20,18 @@ pub struct SavedSeries {
     rounds: u64,
     waiting: Vec<StoredWaiting>,
     memory: Memory<StoredRound>,
+}
+
+impl SavedSeries {
+    /// The times of its remembered rows.
+    pub fn times(&self) -> Times<'_> {
+        self.memory.times()
+    }
+
+    /// Spells those times anew.
+    pub fn respell(&mut self, change: Respelling) {
+        self.memory.respell(change);
+    }
 }
 
 /// The round after which an outcome is learnt, its row's time, and its own round.

@@ -16,6 +16,26 @@ pub struct Moment {
 /// Reads a row's time, or gives `None` for one that cannot be ordered, such as "week A".
 pub type ReadTime = fn(&str) -> Option<Moment>;
 
+/// The times in a memory.
+#[derive(Debug, Clone)]
+pub struct Times<'a> {
+    /// Each remembered row's, oldest first.
+    pub remembered: Vec<&'a str>,
+    /// Whether there were rows before those.
+    pub has_forgotten: bool,
+}
+
+/// A change in how saved times are spelt or read.
+#[derive(Clone, Copy)]
+pub struct Respelling<'a> {
+    /// A time's new spelling, or `None` if it stays.
+    pub respell: &'a dyn Fn(&str) -> Option<String>,
+    /// How times are read from now on.
+    pub read_time: ReadTime,
+    /// Whether a time that keeps its spelling may have been read otherwise.
+    pub may_read_otherwise: bool,
+}
+
 /// What is saved. `Kept` is whatever a job keeps of each row.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Memory<Kept> {
@@ -41,6 +61,42 @@ impl<Kept> Memory<Kept> {
     /// What is kept of each row, oldest first.
     pub fn kept(&self) -> impl Iterator<Item = &Kept> {
         self.rows.iter().map(|(_, kept)| kept)
+    }
+
+    /// The rows' times.
+    pub fn times(&self) -> Times<'_> {
+        Times {
+            remembered: self.rows.iter().map(|(time, _)| time.as_str()).collect(),
+            has_forgotten: self.first_forgotten.is_some(),
+        }
+    }
+
+    /// Spells the times anew, and keeps the forgotten rows known as such.
+    pub fn respell(&mut self, change: Respelling) {
+        let respell = |time: &mut String| (change.respell)(time).map(|new| *time = new).is_some();
+        let read = |time: &str| (change.read_time)(time).map(|moment| moment.value);
+
+        let mut has_oldest_changed = false;
+        for (index, (time, _)) in self.rows.iter_mut().enumerate() {
+            has_oldest_changed |= respell(time) && index == 0;
+        }
+        let Some(first) = &mut self.first_forgotten else {
+            return;
+        };
+        let has_first_changed = respell(first);
+        if !(has_oldest_changed || has_first_changed || change.may_read_otherwise) {
+            return;
+        }
+
+        // A number such as 20240610 was kept as it was written, and so can be read again.
+        let as_written = self.last_forgotten.map(|last| last.to_string());
+        let exact = as_written.and_then(|last| read(&(change.respell)(&last)?));
+
+        // Any other was kept with no order, or in another. The forgotten rows then end where the
+        // remembered ones begin, or at the very first row if the rows ran backwards.
+        let oldest = self.rows.front().and_then(|(time, _)| read(time));
+        let first = read(first).filter(|_| has_first_changed);
+        self.last_forgotten = exact.or(later(oldest, first)).or(self.last_forgotten);
     }
 
     /// The same rows, with what is kept of them in another form.

@@ -9,5 +9,5 @@ mod placing;
 #[cfg(test)]
 mod tests;
 
-pub use memory::{Memory, Moment, ReadTime};
+pub use memory::{Memory, Moment, ReadTime, Respelling, Times};
 pub use placing::{Finished, Likeness, Place, Recall, RecallError, RecallSettings, Resumed};

@@ -14,7 +14,7 @@ use crate::names::are_same;
 use crate::table::log_end::{Continuation, LogEnd};
 use crate::table::reader::Table;
 use crate::table::roles::Uses;
-use crate::table::time_kind::TimeKind;
+use crate::table::time::TimeKind;
 
 /// What separates the cells of a time that has several columns. No such cell can hold it.
 pub(super) const BETWEEN_TIME_CELLS: char = '\n';

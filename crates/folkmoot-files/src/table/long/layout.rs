@@ -7,7 +7,7 @@ use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::roles::{Roles, Uses};
 use crate::table::sample::Sample;
-use crate::table::time_column::TimeColumn;
+use crate::table::time::{Hints, TimeColumn};
 
 /// The two columns that make a table long.
 #[derive(Debug, Clone, Copy)]
@@ -89,8 +89,18 @@ impl Layout {
         free.retain(|column| !own.contains(column) && !ignored.contains(column));
 
         let sample = Sample::of(table)?;
-        let time = TimeColumn::find(table, &sample, options, &free, uses.other)?;
-        let time = required(time, table, "long")?;
+        let hints = Hints {
+            other: uses.other,
+            reads_named_data: false,
+            mixes_series: true,
+            saved: uses.saved_times,
+        };
+        let time = TimeColumn::find(table, &sample, options, &free, hints)?;
+        let mut time = required(time, table, "long")?;
+        match options.shape.period {
+            Some(_) => time.require_instants(table)?,
+            None => time.require_order(table)?,
+        }
         own.retain(|column| !time.columns().contains(column));
         free.retain(|column| !time.columns().contains(column));
         free.retain(|&column| !table.is_index(column) && !table.filter.tests(column));
@@ -113,8 +123,10 @@ impl Layout {
         own.dedup();
         own.retain(|column| !roles.keys.contains(column));
 
+        let mut time = required(roles.time, table, "period")?;
+        time.require_instants(table)?;
         Ok(Self {
-            time: required(roles.time, table, "period")?,
+            time,
             keys: roles.keys,
             pair: None,
             own,
@@ -135,14 +147,12 @@ fn columns_named(table: &Table, pieces: &[String]) -> Vec<usize> {
 }
 
 fn required(time: Option<TimeColumn>, table: &Table, setting: &'static str) -> Result<TimeColumn> {
-    let Some(mut time) = time else {
-        return Err(table.error(message!(
+    time.ok_or_else(|| {
+        table.error(message!(
             Setting::named(setting),
             " needs a column of times or step numbers, to know which values belong together; \
              name it with ",
             Setting::named("time"),
-        )));
-    };
-    time.require_instants(table)?;
-    Ok(time)
+        ))
+    })
 }

@@ -9,7 +9,7 @@ use super::wide::Wide;
 use crate::names::quoted;
 use crate::table::frame::Batch;
 use crate::table::reader::Table;
-use crate::table::time_kind::TimeKind;
+use crate::table::time::TimeKind;
 
 /// The lengths that advice offers, in seconds.
 const ROUND_LENGTHS: [f64; 20] = [

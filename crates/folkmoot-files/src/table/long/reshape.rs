@@ -100,7 +100,9 @@ pub(in crate::table) fn reshape(
 
     let all_sources = wide.collected.sources.list.iter();
     let all_sources = all_sources.map(|source| &source.name);
+    let habits = layout.time.state().map(|state| state.habits.clone());
     let reshaped = Reshaped {
+        habits: habits.unwrap_or_default(),
         is_long: layout.pair.is_some(),
         former_names: Names::new(table.columns().iter().chain(all_sources).cloned()),
         time: time_names.join(","),

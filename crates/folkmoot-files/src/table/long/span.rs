@@ -14,7 +14,7 @@ use super::wide::Wide;
 use crate::error::Result;
 use crate::table::log_end::{Continuation, LastReading, LogEnd};
 use crate::table::reader::Table;
-use crate::table::time_kind::TimeKind;
+use crate::table::time::TimeKind;
 
 /// A grid may have this many rows, or else this many for each reading.
 const MAX_ROWS: u64 = 10_000_000;

@@ -4,9 +4,9 @@ use folkmoot::{Message, Setting, message, short_list};
 
 use super::bookkeeping::{Bookkeeping, LeftOut};
 use super::shape::{Evidence, Shape};
-use super::words::Words;
 use crate::error::Error;
 use crate::names::quoted;
+use crate::table::name_words::Words;
 use crate::table::reader::Table;
 use crate::text::excerpt;
 

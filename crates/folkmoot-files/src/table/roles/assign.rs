@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
-use crate::table::time_column::TimeColumn;
+use crate::table::time::{Hints, TimeColumn};
 
 /// What each column is for.
 pub(in crate::table) struct Roles {
@@ -64,7 +64,14 @@ impl Roles {
             .filter(|&column| sample.has_number(column))
             .collect();
         let free = roles.claimed_as(&[Claim::None, Claim::SavedLeftOut]);
-        roles.time = TimeColumn::find(table, &sample, options, &free, uses.other)?;
+        let hints = Hints {
+            other: uses.other,
+            // A training table's data are found anew, so both tables must be read alike.
+            reads_named_data: roles.reads_named_columns && uses.other.is_none(),
+            mixes_series: !roles.keys.is_empty(),
+            saved: uses.saved_times,
+        };
+        roles.time = TimeColumn::find(table, &sample, options, &free, hints)?;
         for &column in roles.time_columns() {
             if roles.claims[column] == Claim::Reserved {
                 return Err(needed(table, column));
@@ -111,7 +118,9 @@ impl Roles {
             if self.time_columns().contains(&column) {
                 continue;
             }
-            let found = || Bookkeeping::of(column, &around);
+            let passed_over = self.time.as_ref().map_or(&[][..], TimeColumn::passed_over);
+            let as_a_time = passed_over.contains(&column).then_some(Bookkeeping::Time);
+            let found = || Bookkeeping::of(column, &around).or(as_a_time);
             let left_out = match self.claims[column] {
                 Claim::Ignored | Claim::Reserved => continue,
                 Claim::None | Claim::SavedLeftOut if table.filter.tests(column) => continue,

@@ -4,10 +4,10 @@
 //! values must fit the name too.
 
 use super::counting::{Likeness, Numbers, wanders};
-use super::words::Words;
+use crate::table::name_words::Words;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
-use crate::table::time::date;
+use crate::table::time::is_time;
 
 const INDEX_WORDS: [&str; 9] = [
     "index",
@@ -251,7 +251,7 @@ impl Bookkeeping {
 /// Whether a column's first cell of text is a date or a time.
 pub(super) fn holds_times(sample: &Sample, column: usize) -> bool {
     let first_text = sample.first_text(column);
-    first_text.is_some_and(|(_, cell)| date(cell).is_some())
+    first_text.is_some_and(|(_, cell)| is_time(cell))
 }
 
 /// The most that a calendar field of this name can be. `day_of_year` has the larger of two limits.

@@ -7,7 +7,6 @@ mod counting;
 mod restart;
 mod shape;
 mod uses;
-mod words;
 
 pub(super) use assign::Roles;
 pub use bookkeeping::{Bookkeeping, LeftOut};

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::bookkeeping::{Bookkeeping, LeftOut, holds_times};
 use super::counting::{Likeness, Numbers};
-use super::words::Words;
+use crate::table::name_words::Words;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::table::intervals::Intervals;
 use crate::table::log_end::Continuation;
 use crate::table::reader::Table;
+use crate::table::time::SavedTimes;
 
 /// What a job wants of a table's columns, by their names.
 #[derive(Clone, Copy, Default)]
@@ -22,6 +23,8 @@ pub struct Uses<'a> {
     pub saved_data: &'a [String],
     /// Those that an earlier run left out. This table may have too few rows to show why.
     pub saved_left_out: &'a [String],
+    /// What a state knows of the times, if the run has one.
+    pub saved_times: Option<&'a SavedTimes<'a>>,
     /// A table that the same options apply to. They may name a column that only it has.
     pub other: Option<&'a Table>,
     /// The labels of the rows, if those do not come from a column.

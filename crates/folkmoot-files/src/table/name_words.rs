@@ -28,6 +28,10 @@ impl Words {
         Self(words)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
     /// Whether any word is one of these.
     pub fn has(&self, known: &[&str]) -> bool {
         self.0.iter().any(|word| known.contains(&word.as_str()))

@@ -1,12 +1,10 @@
 //! What sort of times a column holds, where they are compared with another file's or spelt anew.
 
-use jiff::fmt::temporal::Pieces;
-
-use super::time_column::TimeColumn;
+use super::column::TimeColumn;
 
 /// How a time is tied to the calendar.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum TimeKind {
+pub(in crate::table) enum TimeKind {
     /// A number whose unit is not known.
     Number,
     /// A length of time from some start, or a time of day.
@@ -29,8 +27,7 @@ impl TimeKind {
             return Self::Elapsed;
         }
 
-        let pieces = Pieces::parse(time.text()).ok();
-        match pieces.and_then(|pieces| pieces.to_numeric_offset()) {
+        match time.offset() {
             Some(offset) if offset.seconds() == 0 => Self::Utc,
             Some(_) => Self::Zoned,
             None => Self::Local,

@@ -1,0 +1,533 @@
+//! A table's time column, and the time of each row.
+
+use std::ops::ControlFlow;
+
+use folkmoot::recall::Moment;
+use folkmoot::{Message, Setting, message};
+use jiff::tz::Offset;
+
+use super::cells::TimeCells;
+use super::fields::{FieldOrder, Fields, Orders, Readings};
+use super::finding::{Hints, Search};
+use super::format::DateFormat;
+use super::meeting::{Meeting, saved_reader};
+use super::naming::{is_standard, unit_of};
+use super::numbers::{Numbering, number};
+use super::order::{Direction, RowTime, TimeOrders};
+use super::saved::{SavedTimes, StateTimes, TimeHabits, respelling};
+use super::survey::{Example, Survey, scan};
+use super::value::Time;
+use crate::error::{Error, Result};
+use crate::table::options::TableOptions;
+use crate::table::reader::Table;
+use crate::table::sample::Sample;
+use crate::text::excerpt;
+
+/// What a spreadsheet has in place of a time, in a row that sums up the others.
+const SUMMARY_WORDS: [&str; 7] = [
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "average",
+    "mean",
+];
+
+/// A table's time column, and what it holds in the current row.
+#[derive(Clone)]
+pub(in crate::table) struct TimeColumn {
+    cells: TimeCells,
+    name: String,
+    /// The seconds that a count stands for.
+    unit: Option<f64>,
+    passed_over: Vec<usize>,
+    /// Whether the user named the column.
+    is_chosen: bool,
+    is_a_guess: bool,
+
+    /// Whether the first rows have dates such as `3/4/2023`.
+    starts_open: bool,
+    readings: Readings,
+    /// The order that they are read in, which is a possible one.
+    order: FieldOrder,
+    /// A date that the possible orders read differently.
+    example: Option<Example>,
+    /// What depends on the order, if more than the direction of the rows does.
+    stake: Option<&'static str>,
+    /// Whether every time must be understood.
+    is_strict: bool,
+    state: Option<StateTimes>,
+
+    text: String,
+    time: Option<Time>,
+    moment: Option<Moment>,
+    /// The time as a state spells it, if that is not as the table does.
+    key: Option<String>,
+}
+
+impl TimeColumn {
+    /// The columns that the options name, or else those among the `free` that look like a time.
+    /// The table must be at its header.
+    pub fn find(
+        table: &mut Table,
+        sample: &Sample,
+        options: &TableOptions,
+        free: &[usize],
+        hints: Hints,
+    ) -> Result<Option<Self>> {
+        let saved_format = hints.saved.and_then(|saved| saved.habits.format.as_ref());
+        let format = table.date_format().or(saved_format.map(String::as_str));
+        let format = format.map(DateFormat::new).transpose()?;
+        let search = Search {
+            table,
+            sample,
+            free,
+            format: format.as_ref(),
+            hints,
+        };
+
+        let named = match &options.time {
+            Some(setting) => search.named(setting)?,
+            None => Vec::new(),
+        };
+        let is_chosen = !named.is_empty();
+        let found = search.find(named)?;
+        if found.columns.is_empty() {
+            return Ok(None);
+        }
+
+        let mut column = Self::new(table, sample, &found.columns, format.as_ref());
+        column.passed_over = found.passed_over;
+        column.is_chosen = is_chosen;
+        column.is_a_guess = found.is_a_guess;
+        if found.is_a_guess {
+            column.note_guess(table);
+        }
+        if let Some(saved) = hints.saved {
+            column.go_on_from(saved, table, sample)?;
+        }
+        Ok(Some(column))
+    }
+
+    /// The times in one given column, or in a column of dates and one of times of day. The table
+    /// must be at its header.
+    pub fn of_columns(table: &Table, sample: &Sample, columns: &[usize]) -> Result<Self> {
+        let format = table.date_format().map(DateFormat::new).transpose()?;
+        Ok(Self::new(table, sample, columns, format.as_ref()))
+    }
+
+    fn new(table: &Table, sample: &Sample, columns: &[usize], format: Option<&DateFormat>) -> Self {
+        let cells = TimeCells::new(table, sample, columns, format);
+        let names: Vec<&str> = cells
+            .columns
+            .iter()
+            .map(|&each| &*table.columns()[each])
+            .collect();
+        let name = match names.join(" ") {
+            name if name.is_empty() => "time".to_owned(),
+            name => name,
+        };
+
+        let given_order = format.and_then(|format| format.order);
+        let mut survey = Survey::among(given_order.map_or(Orders::ALL, Orders::only));
+        for text in sample.texts(cells.columns[0]) {
+            if let Some(time) = cells.reader.read(text) {
+                let _ = survey.add(time, text);
+            }
+        }
+
+        Self {
+            unit: unit_of(&name),
+            cells,
+            name,
+            passed_over: Vec::new(),
+            is_chosen: true,
+            is_a_guess: false,
+            starts_open: survey.has_open_dates(),
+            readings: Readings::among(survey.possible()),
+            order: survey.likeliest(None, survey.possible()),
+            example: None,
+            stake: None,
+            is_strict: false,
+            state: None,
+            text: String::new(),
+            time: None,
+            moment: None,
+            key: None,
+        }
+    }
+
+    fn note_guess(&self, table: &mut Table) {
+        let path = table.path().display();
+        let name = &self.name;
+        let note = message!(
+            "{path}: `{name}` was taken as the time and left out of the data, since it runs as a \
+             time does; ",
+            Setting::named("time"),
+            " chooses another column.",
+        );
+        table.notes.push(note);
+    }
+
+    /// What the whole table shows of its dates. It is read only as far as is needed.
+    fn survey(&self, table: &Table) -> Result<Survey> {
+        let mut survey = Survey::among(self.readings.possible);
+        if self.starts_open && self.readings.possible.is_open() {
+            scan(table, &self.cells, |time, text| survey.add(time, text))?;
+        }
+        Ok(survey)
+    }
+
+    fn settle(&mut self, possible: Orders, guess: FieldOrder, stake: &'static str) {
+        self.readings = Readings::among(possible);
+        self.order = possible.settled().unwrap_or(guess);
+        self.stake = Some(stake);
+    }
+
+    /// Demands the true instant of each row, and not only the rows' order. It fails if the dates
+    /// could be read in two ways. From here on, so does reading a time that is not understood.
+    /// The table must be at its header.
+    pub fn require_instants(&mut self, table: &Table) -> Result<()> {
+        self.require(table, "the rows' times", |_| false)
+    }
+
+    /// The same for rows that are only to be sorted, so that dates may be read in two ways if both
+    /// give them one order.
+    pub fn require_order(&mut self, table: &Table) -> Result<()> {
+        self.require(table, "the order of the rows", Survey::readings_sort_alike)
+    }
+
+    fn require(
+        &mut self,
+        table: &Table,
+        stake: &'static str,
+        may_stay_open: fn(&Survey) -> bool,
+    ) -> Result<()> {
+        let survey = self.survey(table)?;
+        let possible = survey.possible();
+        if let Some(example) = survey.example(possible)
+            && !may_stay_open(&survey)
+        {
+            return Err(table.error(example.question(possible, stake)));
+        }
+        self.settle(possible, survey.likeliest(None, possible), stake);
+        self.is_strict = true;
+        Ok(())
+    }
+
+    /// Reads dates that are open as the other column's are read, since both have one source.
+    pub fn read_like(&mut self, other: &Self) {
+        if let Some(shared) = self.readings.possible.shared_with(other.readings.possible) {
+            self.readings = Readings::among(shared);
+            self.keep_order_possible();
+        }
+    }
+
+    /// Settles all that is needed to tell which rows a state has seen.
+    fn go_on_from(&mut self, saved: &SavedTimes, table: &Table, sample: &Sample) -> Result<()> {
+        let first_cells = sample.texts(self.cells.columns[0]);
+        let numbers: Vec<f64> = first_cells.filter_map(number).collect();
+        let reader = saved_reader(saved, &mut self.cells.reader, &numbers);
+        let meeting = Meeting {
+            table,
+            cells: &self.cells,
+            saved,
+            saved_reader: &reader,
+        };
+
+        let mut kinds_fit = Ok(());
+        if saved.has_rows() {
+            scan(table, &self.cells, |time, text| {
+                kinds_fit = meeting.check_kinds(time, text);
+                ControlFlow::Break(())
+            })?;
+        }
+        kinds_fit?;
+
+        let agreement = meeting.agree(&self.survey(table)?)?;
+        self.settle(
+            agreement.table,
+            agreement.guess,
+            "which rows the state has seen",
+        );
+
+        let is_open = (self.starts_open && agreement.table.is_open())
+            || (agreement.state_has_open_dates && agreement.state.is_open());
+        let mut habits = self.habits(table);
+        habits.order = agreement.table.settled().or(saved.habits.order);
+        // A grid spells times of its own, and the next run has the file's to read.
+        if let Some(reshaped) = &table.reshaped {
+            habits = reshaped.habits.clone();
+        }
+        habits.is_open = is_open;
+        self.state = Some(StateTimes {
+            habits,
+            was_open: saved.habits.is_open || agreement.state_has_open_dates,
+            reader,
+            settled: agreement.state.settled(),
+            guess: agreement.guess,
+        });
+        Ok(())
+    }
+
+    /// Those that do not depend on what was saved.
+    fn habits(&self, table: &Table) -> TimeHabits {
+        let mut habits = TimeHabits::default();
+        let is_found_by_name = is_standard(&self.name) && self.passed_over.is_empty();
+        if !is_found_by_name {
+            let name_of = |&column: &usize| table.columns()[column].clone();
+            habits.columns = self.columns().iter().map(name_of).collect();
+        }
+
+        let reader = &self.cells.reader;
+        let format = reader
+            .format
+            .as_ref()
+            .filter(|format| format.order.is_none());
+        habits.format = format.map(|format| format.text.clone());
+        if matches!(reader.numbering, Numbering::Epoch(2..)) {
+            habits.numbering = Some(reader.numbering);
+        }
+        habits
+    }
+
+    /// The columns that make up the time.
+    pub fn columns(&self) -> &[usize] {
+        &self.cells.columns
+    }
+
+    /// The other columns that would have been the time without them, and so are no data.
+    pub fn passed_over(&self) -> &[usize] {
+        &self.passed_over
+    }
+
+    /// Its name in results.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How a state's times are read, if the run has one.
+    pub fn state(&self) -> Option<&StateTimes> {
+        self.state.as_ref()
+    }
+
+    /// Whether its times may start again in each table, as times of day do, and the user has not
+    /// vouched for them.
+    pub fn may_recur(&self) -> bool {
+        !self.is_chosen && (self.is_a_guess || matches!(self.time, Some(Time::Undated(_))))
+    }
+
+    /// Reads the time of the table's current row.
+    pub fn read(&mut self, table: &Table) -> Result<()> {
+        if !self.cells.update(table, &mut self.text)? {
+            return Ok(());
+        }
+        let previous = self.time;
+        self.time = self.cells.time(table, &self.text);
+        match self.time {
+            None => self.check_unread(table)?,
+            Some(Time::Undated(_)) if self.is_strict => self.check_same_day(previous, table)?,
+            Some(time) => {
+                if let Some(fields) = time.fields() {
+                    self.take_open_date(fields, table)?;
+                }
+            }
+        }
+
+        self.moment = self.time.and_then(|time| time.moment(self.order));
+        if self.state.is_some() {
+            let order = self.readings.possible.settled();
+            self.key = match self.time {
+                Some(time) => respelling(&self.text, time, order),
+                None => self.cells.lack_a_part(table).then(String::new),
+            };
+        }
+        Ok(())
+    }
+
+    fn error(&self, table: &Table, problem: impl Into<Message>) -> Error {
+        table.cell_error(self.columns()[0], problem)
+    }
+
+    /// A time that is not understood is still a name for its row, where no more is needed.
+    fn check_unread(&self, table: &Table) -> Result<()> {
+        let time = &self.text;
+        if is_summary_word(time) {
+            let problem = format!("`{time}` marks a summary of other rows; delete the row");
+            return Err(self.error(table, problem));
+        }
+        if table.label(self.columns()[0])?.is_none() {
+            return Ok(());
+        }
+
+        if let Some(format) = table.date_format() {
+            return Err(self.does_not_fit(format, table));
+        }
+        if self.is_strict {
+            let problem = message!(
+                excerpt(time),
+                " is not a time; if it is one, say how it is written with ",
+                Setting::named("date_format"),
+            );
+            return Err(self.error(table, problem));
+        }
+        Ok(())
+    }
+
+    fn does_not_fit(&self, format: &str, table: &Table) -> Error {
+        let format = Setting::text("date_format", format);
+        self.error(
+            table,
+            message!(excerpt(&self.text), " does not fit ", format),
+        )
+    }
+
+    /// Sorting would put the hours after a midnight before those that led up to it.
+    fn check_same_day(&self, previous: Option<Time>, table: &Table) -> Result<()> {
+        let value = |time: Option<Time>| time?.value(self.order);
+        let passes_midnight = value(previous)
+            .zip(value(self.time))
+            .is_some_and(|(from, to)| RowTime::passes_midnight(from, to));
+        if passes_midnight {
+            let problem = "the times of day start again here, so they need their dates; add a \
+                           column of dates";
+            return Err(self.error(table, problem));
+        }
+        Ok(())
+    }
+
+    fn take_open_date(&mut self, fields: Fields, table: &Table) -> Result<()> {
+        if !self.readings.narrow(fields) {
+            return self.check_conflict(table);
+        }
+        self.keep_order_possible();
+
+        let possible = self.readings.possible;
+        if self.example.is_some() || !possible.is_open() {
+            return Ok(());
+        }
+        let example = Example::new(fields, &self.text);
+        if !example.differs_among(possible) {
+            return Ok(());
+        }
+
+        // The table changes to this spelling so far down that it was not read ahead.
+        if let Some(stake) = self.stake
+            && !self.starts_open
+        {
+            return Err(self.error(table, example.question(possible, stake)));
+        }
+        self.example = Some(example);
+        Ok(())
+    }
+
+    fn keep_order_possible(&mut self) {
+        let possible = self.readings.possible;
+        if !possible.has(self.order) {
+            self.order = possible.iter().next().unwrap_or(self.order);
+        }
+    }
+
+    /// For a date that no possible order reads.
+    fn check_conflict(&self, table: &Table) -> Result<()> {
+        if let Some(format) = table.date_format() {
+            return Err(self.does_not_fit(format, table));
+        }
+        let Some(stake) = self.stake else {
+            return Ok(());
+        };
+        let problem = message!(
+            excerpt(&self.text),
+            " has its day and month in another order than the dates before it, which changes \
+             {stake}; write all the dates one way"
+        );
+        Err(self.error(table, problem))
+    }
+
+    /// That time as results show it.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// That time as a state knows it, if that is not its text.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    /// That time as it is compared, unless it is missing or has no order.
+    pub fn moment(&self) -> Option<Moment> {
+        self.moment
+    }
+
+    /// The current time in seconds: since 1970 for a date or an epoch, since midnight for a time of
+    /// day, and from the column's own zero for a number whose unit is known, as in `time_ms`. It
+    /// is `None` for a bare number such as a step.
+    pub fn seconds(&self) -> Option<f64> {
+        let moment = self.moment?;
+        if !matches!(self.time?, Time::Count(_)) {
+            return Some(moment.value);
+        }
+        // To divide by 1000 is exact where to multiply by 0.001 is not.
+        match self.unit? {
+            unit if unit < 1.0 => Some(moment.value / unit.recip().round()),
+            unit => Some(moment.value * unit),
+        }
+    }
+
+    /// How far that time's clock is ahead of UTC, if it says. An epoch is in UTC.
+    pub fn offset(&self) -> Option<Offset> {
+        match self.time? {
+            Time::Dated(_, time) | Time::Undated(time) => time.offset,
+            Time::Epoch(_) => Some(Offset::UTC),
+            Time::Count(_) => None,
+        }
+    }
+
+    /// That time under each order that its date may have.
+    #[inline]
+    pub fn row_time(&self) -> Option<RowTime> {
+        let time = self.time?;
+        let mut values = [self.moment.map(|moment| moment.value); 3];
+        if time.fields().is_some() && self.readings.possible.is_open() {
+            values = FieldOrder::ALL.map(|order| time.value(order));
+        }
+        let is_time_of_day = matches!(time, Time::Undated(_));
+        Some(RowTime {
+            values,
+            is_time_of_day,
+        })
+    }
+
+    /// At the table's end, fails if a series is newest first. A few steps back, as at a clock
+    /// change or where recordings were joined, are only pointed out.
+    pub fn check_order(
+        &self,
+        series: &[TimeOrders],
+        keep_order: bool,
+        table: &mut Table,
+    ) -> Result<()> {
+        let possible = self.readings.possible;
+        let directions = possible.iter().map(|order| Direction::of(series, order));
+        let is_in_doubt = directions.clone().any(|direction| direction.is_reversed);
+        let Some(best) = directions.min_by_key(|each| (each.is_reversed, each.steps_back)) else {
+            return Ok(());
+        };
+
+        if let Some(example) = &self.example
+            && is_in_doubt
+            && !best.is_reversed
+            && !keep_order
+        {
+            return Err(table.error(example.question(possible, "whether the times run backwards")));
+        }
+        best.report(&self.name, keep_order, table)
+    }
+}
+
+fn is_summary_word(time: &str) -> bool {
+    let word = time.trim_end_matches(':');
+    SUMMARY_WORDS
+        .iter()
+        .any(|known| word.eq_ignore_ascii_case(known))
+}

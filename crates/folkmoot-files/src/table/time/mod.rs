@@ -1,0 +1,39 @@
+//! Times: which column holds them, how they are spelt, and how they compare.
+//!
+//! A [`TimeColumn`] is found by its name and its first rows, and reads each row's time. A date such
+//! as `3/4/2023` is *open*: it has a reading for each order of its fields. The orders that are
+//! possible narrow as rows come, and a format is asked for only if those that remain would give
+//! different results.
+
+mod alone;
+mod candidate;
+mod cells;
+mod column;
+mod fields;
+mod finding;
+mod format;
+mod kind;
+mod meeting;
+mod naming;
+mod numbers;
+mod order;
+mod overlap;
+mod reader;
+mod saved;
+mod scanner;
+mod spelling;
+mod steps;
+mod survey;
+mod ticks;
+mod value;
+mod vocabulary;
+
+pub(super) use alone::is_time;
+pub use alone::{date, epoch_seconds, moment};
+pub(super) use column::TimeColumn;
+pub(super) use finding::Hints;
+pub(super) use kind::TimeKind;
+pub use naming::TIME_NAMES;
+pub(super) use order::TimeOrders;
+pub use saved::{SavedTimes, StateTimes, TimeHabits};
+pub use ticks::{Clock, TimeUnit};
