@@ -54,6 +54,7 @@ class Reading(Common, total=False):
     percent: Literal["fraction", "points"] | None
     missing: str | float | Sequence[str | float] | None
     date_format: str | None
+    sheet: str | None
     skip_rows: int | None
     pad_short_rows: bool
     number_duplicates: bool

@@ -6,6 +6,14 @@ pub const ROW_BYTES: usize = 16 << 20;
 pub const TEXT_BYTES: usize = 4096;
 /// The columns in a table.
 pub const COLUMNS: usize = 200_000;
+/// The bytes in a workbook or a zip archive, once it is unpacked.
+pub const UNPACKED_BYTES: u64 = 1 << 30;
+/// The rows times the columns of a sheet, from its first filled cell to its last.
+pub const SHEET_CELLS: u64 = 20_000_000;
+/// The files and folders within a folder that is read as a table.
+pub const FOLDER_ENTRIES: usize = 200_000;
+/// The cells of a folder whose files' rows have to be merged.
+pub const MERGED_CELLS: u64 = 50_000_000;
 /// The bytes in a graph file, which is read whole.
 pub const GRAPH_BYTES: u64 = 256 << 20;
 /// The bytes in a TOML file.

@@ -77,7 +77,7 @@ pub fn parse(path: &Path, mut text: String, agents: &[String]) -> Result<Vec<f64
         return Ok(shares);
     }
 
-    let mut format = TableFormat::default();
+    let mut format = TableFormat::with_encoding(None);
     let has_separators = text.contains(['\t', ';', ',']);
     if !has_separators && lines.iter().all(|words| words.len() == 2) {
         format.separator = Some(" ".into());

@@ -9,6 +9,7 @@ mod docs;
 #[cfg(target_os = "linux")]
 mod fleet;
 mod forecast;
+mod formats;
 mod keeping;
 mod likelihoods;
 mod limits;

@@ -23,6 +23,10 @@ pub(super) struct Batches {
     pub total: u64,
     /// The batches still to come from a file. A frame is one batch, and has no stream.
     stream: Option<BatchStream>,
+    pub is_sheet: bool,
+    /// Whether a row with nothing in it is a row. A frame's is, so that the results line up with
+    /// its index.
+    pub keeps_blank_rows: bool,
 }
 
 impl Batches {
@@ -33,6 +37,8 @@ impl Batches {
             passed: 0,
             total: frame.batch.rows as u64,
             stream: None,
+            is_sheet: false,
+            keeps_blank_rows: true,
         }
     }
 
@@ -43,7 +49,16 @@ impl Batches {
             passed: 0,
             total,
             stream: Some(stream),
+            is_sheet: false,
+            keeps_blank_rows: false,
         }
+    }
+
+    /// A file that is held whole.
+    pub fn of_whole(batch: Arc<Batch>) -> Self {
+        let mut batches = Self::of_file(Box::new(std::iter::empty()), batch.rows as u64);
+        batches.batch = batch;
+        batches
     }
 
     pub fn is_file(&self) -> bool {
@@ -53,9 +68,7 @@ impl Batches {
     /// Moves to the next row, and says whether there is one.
     pub fn advance(&mut self) -> io::Result<bool> {
         while self.step()? {
-            // A file's blank rows are skipped, as they are in text. A frame's are kept, so that
-            // the results line up with its index.
-            if !self.is_file() || !self.is_blank() {
+            if self.keeps_blank_rows || !self.is_blank() {
                 return Ok(true);
             }
         }
@@ -76,7 +89,7 @@ impl Batches {
         Ok(true)
     }
 
-    fn is_blank(&self) -> bool {
+    pub fn is_blank(&self) -> bool {
         let mut columns = self.batch.columns.iter();
         columns.all(|column| column.is_blank(self.index()))
     }
@@ -89,7 +102,7 @@ impl Batches {
 
     /// The current row's number in messages.
     pub fn row(&self) -> u64 {
-        if !self.batch.row_numbers.is_empty() {
+        if !self.batch.row_numbers.is_empty() && self.passed > 0 {
             return self.batch.row_numbers[self.index()];
         }
         let first_row = if self.is_file() { FIRST_ROW_OF_FILE } else { 0 };

@@ -1,9 +1,8 @@
 //! The separator, the header's place and the decimal mark, from a table's first lines.
 
-use std::collections::BTreeMap;
-
 use super::cells::clean;
-use super::number::{is_number, mark_shown_by};
+use super::layout::{SampleRow, Shape, header_index};
+use super::number::mark_shown_by;
 use super::options::Decimal;
 use crate::limits;
 
@@ -26,26 +25,36 @@ pub(super) struct Dialect {
 impl Dialect {
     /// Judges a table by its first lines. Unless `find_header`, no title is looked for.
     pub fn of(sample: &[u8], stated_separator: Option<u8>, find_header: bool) -> Self {
+        Self::with_rows(sample, stated_separator, find_header).0
+    }
+
+    /// The same, with the sample's rows from the header on.
+    pub fn with_rows(
+        sample: &[u8],
+        stated_separator: Option<u8>,
+        find_header: bool,
+    ) -> (Self, Vec<SampleRow>) {
         let declared = declared_separator(sample);
         let separator = match stated_separator.or(declared) {
             Some(separator) => separator,
             None => likeliest_separator(sample),
         };
-        let rows = sample_rows(sample, separator);
+        let mut titles = sample_rows(sample, separator);
 
         // The line that declares a separator is a title too.
-        let mut header = usize::from(declared.is_some()).min(rows.len());
+        let mut header = usize::from(declared.is_some()).min(titles.len());
         if find_header {
-            header += header_index(&rows[header..]);
+            header += header_index(&titles[header..]);
         }
 
-        let titles = &rows[..header];
-        let body = rows.get(header + 1..).unwrap_or_default();
-        Self {
+        let rows = titles.split_off(header);
+        let body = rows.get(1..).unwrap_or_default();
+        let dialect = Self {
             separator,
-            title_lines: titles.last().map_or(0, |title| title.last_line),
-            decimal: commonest_mark(body),
-        }
+            title_lines: titles.last().map_or(0, |title| title.number),
+            decimal: commonest_mark(body.iter().flat_map(SampleRow::filled_cells)),
+        };
+        (dialect, rows)
     }
 }
 
@@ -65,28 +74,7 @@ fn csv_reader(text: &[u8], separator: u8) -> csv::Reader<&[u8]> {
         .from_reader(text)
 }
 
-/// A row of the sample that has something in it.
-struct SampleRow {
-    /// The lines up to its end.
-    last_line: u64,
-    cells: Vec<String>,
-}
-
-impl SampleRow {
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-
-    fn starts_with_hash(&self) -> bool {
-        self.cells[0].starts_with('#')
-    }
-
-    /// Whether it has a name, and no number, for each of so many columns.
-    fn names_all(&self, columns: usize) -> bool {
-        self.filled() >= columns && !self.cells.iter().any(|cell| is_number(cell))
-    }
-}
-
+/// The rows that have something in them, each with the number of its last line.
 fn sample_rows(sample: &[u8], separator: u8) -> Vec<SampleRow> {
     let mut reader = csv_reader(sample, separator);
     let mut record = csv::ByteRecord::new();
@@ -96,8 +84,8 @@ fn sample_rows(sample: &[u8], separator: u8) -> Vec<SampleRow> {
         for cell in record.iter().take(limits::COLUMNS + 1) {
             cells.push(clean(&String::from_utf8_lossy(cell)).to_owned());
         }
-        let last_line = reader.position().line() - 1;
-        let row = SampleRow { last_line, cells };
+        let number = reader.position().line() - 1;
+        let row = SampleRow { number, cells };
         if row.filled() > 0 {
             rows.push(row);
         }
@@ -125,78 +113,64 @@ fn likeliest_separator(sample: &[u8]) -> u8 {
     let mut best = SEPARATORS[0];
     let mut most_rows = 0;
     for separator in SEPARATORS {
-        let regular_rows = commonest_shape(&sample_rows(sample, separator)).rows;
+        let regular_rows = commonest_shape(sample, separator).rows;
         if regular_rows > most_rows {
             best = separator;
             most_rows = regular_rows;
         }
     }
-    best
+    if is_spaced(sample, most_rows) {
+        b' '
+    } else {
+        best
+    }
 }
 
-/// So many rows of one width.
-struct Shape {
-    rows: usize,
-    width: usize,
-}
-
-/// The commonest number of cells above one. Among equals, it is the largest.
-fn commonest_shape(rows: &[SampleRow]) -> Shape {
-    let mut rows_of_width = BTreeMap::new();
-    for row in rows.iter().filter(|row| row.cells.len() > 1) {
-        *rows_of_width.entry(row.cells.len()).or_insert(0) += 1;
+/// Whether single spaces are between the cells, as R has them by default. Spaces are common inside
+/// cells too, so the names must be in quotes if another separator cuts most rows alike.
+fn is_spaced(sample: &[u8], other_rows: usize) -> bool {
+    let mut lines = sample.split(|&byte| byte == b'\n');
+    let first_line = lines.next().unwrap_or_default();
+    let is_quoted = first_line.starts_with(b"\"") && first_line.ends_with(b"\"");
+    let has_others = first_line.iter().any(|byte| SEPARATORS.contains(byte));
+    let has_quoted_names =
+        is_quoted && !has_others && first_line.windows(3).any(|at| at == b"\" \"");
+    let others_fit = 2 * other_rows > lines.filter(|line| !line.is_empty()).count();
+    if others_fit && !has_quoted_names {
+        return false;
     }
 
-    let mut commonest = Shape { rows: 0, width: 1 };
-    for (width, rows) in rows_of_width {
-        if rows >= commonest.rows {
-            commonest = Shape { rows, width };
-        }
-    }
-    commonest
+    let rows = sample_rows(sample, b' ');
+    let shape = Shape::commonest(rows.iter().map(|row| row.cells.len()));
+    let is_full = |row: &&SampleRow| row.cells.len() == shape.width && row.filled() == shape.width;
+    let full_rows = rows.iter().filter(is_full).count();
+
+    // One column of times, such as `2024-01-31 09:00`, has two cells a row as well.
+    let is_wide_enough = shape.width > 2 || has_quoted_names;
+    let has_values = rows.last().is_some_and(SampleRow::has_values);
+    is_wide_enough && has_values && full_rows >= 2 && 2 * full_rows > rows.len()
 }
 
-/// The columns that hold something in a row of the commonest width.
-fn columns_in_use(rows: &[SampleRow]) -> usize {
-    let width = commonest_shape(rows).width;
-    let is_used = |column: &usize| {
-        let mut regular = rows.iter().filter(|row| row.cells.len() == width);
-        regular.any(|row| !row.cells[*column].is_empty())
-    };
-    (0..width).filter(is_used).count()
-}
-
-/// The first row that fills every column in use. One that fills most of them will do, unless a
-/// better header follows it.
-fn header_index(rows: &[SampleRow]) -> usize {
-    let columns = columns_in_use(rows);
-    for (index, row) in rows.iter().enumerate() {
-        let next = rows.get(index + 1);
-        let header_follows = next.is_some_and(|next| next.names_all(columns));
-
-        // A header may itself start with `#`, as NumPy writes it, but then data comes next.
-        let comment_follows = next.is_some_and(SampleRow::starts_with_hash);
-        if row.starts_with_hash() && (header_follows || comment_follows) {
-            continue;
-        }
-
-        // pandas leaves the first name empty, for its index.
-        let named = row.filled() + usize::from(row.cells[0].is_empty());
-        let fills_most = 2 * named > columns;
-        if row.filled() >= columns || (fills_most && !header_follows) {
-            return index;
+/// The shape of the rows that have something in them.
+fn commonest_shape(sample: &[u8], separator: u8) -> Shape {
+    let mut widths = Vec::new();
+    if memchr::memchr(separator, sample).is_some() {
+        let mut reader = csv_reader(sample, separator);
+        let mut record = csv::ByteRecord::new();
+        while let Ok(true) = reader.read_byte_record(&mut record) {
+            if !record.as_slice().trim_ascii().is_empty() {
+                widths.push(record.len());
+            }
         }
     }
-    0
+    Shape::commonest(widths.into_iter())
 }
 
 /// The decimal mark that most cells show. A tie goes to the point.
-fn commonest_mark(rows: &[SampleRow]) -> Option<Decimal> {
-    let marks = rows
-        .iter()
-        .flat_map(|row| &row.cells)
+pub(super) fn commonest_mark<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Decimal> {
+    let marks = cells
         .filter(|cell| cell.contains(['.', ',']))
-        .filter_map(|cell| mark_shown_by(cell));
+        .filter_map(mark_shown_by);
 
     let mut points = 0;
     let mut commas = 0;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::time::Clock;
+use super::time::{Clock, TimeStyle};
 use crate::error::{Error, Result};
 use crate::texts::Texts;
 
@@ -62,6 +62,10 @@ pub(super) struct Column {
     nulls: Vec<bool>,
     /// Values that are not text are spelt out only once one of them is wanted as text.
     spelt: OnceLock<Texts>,
+    /// How times are spelt, if not as their clock spells them.
+    style: Option<TimeStyle>,
+    /// In a column of text, the cells that are held as numbers too. It is empty if none is.
+    numbers: Vec<Option<f64>>,
 }
 
 impl Column {
@@ -70,11 +74,39 @@ impl Column {
             values,
             nulls,
             spelt: OnceLock::new(),
+            style: None,
+            numbers: Vec::new(),
         }
     }
 
+    /// Cells of which some are numbers and some are not, as in a sheet.
+    pub fn mixed(texts: Texts, numbers: Vec<Option<f64>>) -> Self {
+        let mut column = Self::new(Values::Texts(texts), Vec::new());
+        column.numbers = numbers;
+        column
+    }
+
+    /// The same column, with any times in another style.
+    pub fn spelt_as(mut self, style: TimeStyle) -> Self {
+        self.style = Some(style);
+        self
+    }
+
+    pub fn values(&self) -> &Values {
+        &self.values
+    }
+
+    fn spell(&self) -> Texts {
+        let (Values::Times(ticks, clock), Some(style)) = (&self.values, &self.style) else {
+            return self.values.spell();
+        };
+        let is_present = |row: usize| !self.is_null(row) && ticks[row] != MISSING_TIME;
+        let present = (0..ticks.len()).map(|row| is_present(row).then_some(ticks[row]));
+        style.spell(present, clock.unit)
+    }
+
     #[inline]
-    fn is_null(&self, row: usize) -> bool {
+    pub fn is_null(&self, row: usize) -> bool {
         self.nulls.get(row) == Some(&true)
     }
 
@@ -92,7 +124,7 @@ impl Column {
         match &self.values {
             _ if self.is_null(row) => "",
             Values::Texts(texts) => texts.get(row),
-            values => self.spelt.get_or_init(|| values.spell()).get(row),
+            _ => self.spelt.get_or_init(|| self.spell()).get(row),
         }
     }
 
@@ -104,7 +136,8 @@ impl Column {
             Values::Numbers(values) => Some(values[row]),
             Values::Singles(values) => through_decimal(values[row]),
             Values::Integers(values) => Some(values[row] as f64),
-            Values::Times(..) | Values::Texts(_) => None,
+            Values::Times(..) => None,
+            Values::Texts(_) => self.numbers.get(row).copied().flatten(),
         }
     }
 }
@@ -118,7 +151,7 @@ fn through_decimal(single: f32) -> Option<f64> {
 pub(super) struct Batch {
     pub columns: Vec<Column>,
     pub rows: usize,
-    /// Each row's number in messages, if the rows were made from those of another table.
+    /// Each row's number in messages, if they are a sheet's or were made from another table's.
     pub row_numbers: Vec<u64>,
 }
 

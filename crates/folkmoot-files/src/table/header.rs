@@ -12,8 +12,8 @@ use crate::text::excerpt;
 /// Column names that have been checked. No two are the same, unless they are empty.
 pub(super) struct Header {
     pub names: Names,
-    /// The columns that have no name, and so must be empty. The first is not among them, since
-    /// pandas gives its index no name.
+    /// The columns that have no name, and so must be empty. Those at the start are not among
+    /// them, since pandas gives the levels of its index no names.
     pub unnamed: Vec<usize>,
 }
 
@@ -36,7 +36,8 @@ impl Header {
         make_distinct(&mut names, number_duplicates)
             .map_err(|problem| message!("row {row}: ", problem))?;
 
-        let unnamed = (1..names.len()).filter(|&column| names[column].is_empty());
+        let index_levels = names.iter().take_while(|name| name.is_empty()).count();
+        let unnamed = (index_levels..names.len()).filter(|&column| names[column].is_empty());
         Ok(Self {
             unnamed: unnamed.collect(),
             names: Names::new(names),

@@ -5,7 +5,6 @@
 //! table whose rows follow each other in time. A [`Feed`] is a stream whose rows are wanted as soon
 //! as they come.
 
-mod arrow;
 mod batches;
 mod cell_reader;
 mod cells;
@@ -15,11 +14,15 @@ mod dialect;
 mod duration;
 mod feed;
 mod filter;
+mod folder;
 mod frame;
+mod guard;
 mod header;
+mod heading;
 mod intervals;
 mod json_line;
 mod kept;
+mod layout;
 mod lines;
 mod log_end;
 mod long;
@@ -28,6 +31,8 @@ mod mixtures;
 mod name_words;
 mod number;
 mod options;
+mod origin;
+mod packed;
 mod parquet;
 mod pipe;
 mod reader;
@@ -41,6 +46,7 @@ mod source;
 mod spelling;
 mod time;
 mod words;
+mod workbook;
 
 pub use duration::parse_duration;
 pub use feed::{Fed, Feed};

@@ -47,6 +47,9 @@ pub struct TableFormat {
     /// The encoding of text that is not UTF-8 and has no byte-order mark, such as windows-1252
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
+    /// The sheet of a workbook (by default the one that holds a table)
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
     /// The number of lines above the header (found from the file if not given)
     #[arg(long, value_name = "N")]
     pub skip_rows: Option<u64>,
@@ -59,6 +62,11 @@ pub struct TableFormat {
     /// Take the rows in file order even if their times run backwards
     #[arg(long)]
     pub keep_order: bool,
+    /// Whether it is a small file beside the data, such as one of weights, to which these settings
+    /// do not apply. Its reader says what header it wants.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub is_side_file: bool,
 }
 
 impl TableFormat {
@@ -66,6 +74,7 @@ impl TableFormat {
     pub fn with_encoding(encoding: Option<&str>) -> Self {
         Self {
             encoding: encoding.map(String::from),
+            is_side_file: true,
             ..Self::default()
         }
     }

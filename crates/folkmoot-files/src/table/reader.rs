@@ -10,25 +10,29 @@ use super::cell_reader::CellReader;
 use super::filter::Filter;
 use super::frame::Frame;
 use super::header::Header;
+use super::heading::Heading;
 use super::kept::KeptRows;
 use super::log_end::LogEnd;
 use super::missing::{self, MissingValues};
 use super::number::{NumberError, NumberReader, Quantity};
 use super::options::TableFormat;
+use super::origin::{origin_of, origin_of_pipe};
 use super::reshaped::Reshaped;
-use super::source::{Origin, Rows, origin_of, origin_of_pipe};
+use super::source::{Origin, Rows};
+use super::workbook::{UNSAVED_FORMULA, unsaved_formula};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::limits;
 use crate::names::{nearest, quoted, rejoined};
 use crate::text::excerpt;
 
-/// A CSV, TSV or Parquet table or a [`Frame`], open at one row.
+/// Delimited text, a sheet, a Parquet table or a [`Frame`], open at one row.
 ///
 /// A file's rows are numbered as its lines are, and a frame's from 0.
 pub struct Table {
     path: PathBuf,
     header: Header,
+    heading: Arc<Heading>,
     rows: Rows,
     cells: CellReader,
     format: TableFormat,
@@ -61,7 +65,7 @@ impl Table {
         bytes: impl Read + Send + 'static,
         format: &TableFormat,
     ) -> Result<Self> {
-        Self::new(origin_of_pipe(path, bytes, format), format)
+        Self::new(origin_of_pipe(path, bytes, format)?, format)
     }
 
     /// The same table again, to read ahead in. This one must still be at its header.
@@ -75,21 +79,12 @@ impl Table {
 
     pub(super) fn new(origin: Origin, format: &TableFormat) -> Result<Self> {
         let source = origin()?;
-        let header_row = source.rows.row();
-        let header = Header::new(&source.names, header_row, format.number_duplicates)
+        let mut header = Header::new(&source.names, source.header_row, format.number_duplicates)
             .map_err(|problem| Error::in_file(&source.path, problem))?;
-
-        let mut notes = Vec::new();
-        if let Rows::Delimited(text) = &source.rows
-            && text.dialect.title_lines > 0
-        {
-            let path = source.path.display();
-            notes.push(message!(
-                "{path}: row {header_row} was taken as the header; ",
-                Setting::named("skip_rows"),
-                " chooses another.",
-            ));
-        }
+        let index_columns = &source.heading.index_columns;
+        header
+            .unnamed
+            .retain(|column| !index_columns.contains(column));
 
         Ok(Self {
             path: source.path,
@@ -104,7 +99,8 @@ impl Table {
             reshaped: None,
             numeric_columns: Vec::new(),
             has_ended: false,
-            notes,
+            notes: source.heading.notes.clone(),
+            heading: source.heading,
         })
     }
 
@@ -130,6 +126,27 @@ impl Table {
             self.check_row_fits_header()?;
         }
         Ok(true)
+    }
+
+    /// Has the rows with nothing in them kept from here on, where they are rows. In text and sheets
+    /// they are gaps instead if a row would have a time or an index.
+    pub(super) fn keep_blank_rows(&mut self, has_time: bool) {
+        let has_index = (0..self.columns().len()).any(|column| self.is_index(column));
+        let are_gaps = self.rows.may_have_gaps() && (has_time || has_index);
+        if !are_gaps {
+            self.rows.keep_blank_rows();
+        }
+    }
+
+    /// Undoes that, and moves on if the current row is one. It says whether there is still a row.
+    pub(super) fn skip_blank_rows(&mut self) -> Result<bool> {
+        match &mut self.rows {
+            Rows::Typed(batches) if batches.is_file() => {
+                batches.keeps_blank_rows = false;
+                Ok(!batches.is_blank() || self.advance()?)
+            }
+            _ => Ok(true),
+        }
     }
 
     fn check_row_fits_header(&self) -> Result<()> {
@@ -213,6 +230,7 @@ impl Table {
         } else {
             problem.push(format!("; the columns are {columns}"));
         }
+        problem.push(self.heading.advice_for(name).unwrap_or_default());
         Err(self.error(problem))
     }
 
@@ -242,7 +260,8 @@ impl Table {
     /// up when it reads its file back.
     pub(super) fn is_index(&self, column: usize) -> bool {
         let name = &self.columns()[column];
-        name.is_empty() || (column == 0 && name.eq_ignore_ascii_case("Unnamed: 0"))
+        let is_made_up = column == 0 && name.eq_ignore_ascii_case("Unnamed: 0");
+        name.is_empty() || is_made_up || self.heading.index_columns.contains(&column)
     }
 
     pub(super) fn is_frame(&self) -> bool {
@@ -311,6 +330,9 @@ impl Table {
         if cell.contains('\n') {
             let problem = "the cell runs over several lines; is a quote left open?";
             return Err(self.cell_error(column, problem));
+        }
+        if cell == UNSAVED_FORMULA {
+            return Err(self.cell_error(column, unsaved_formula()));
         }
         if cell.len() > limits::TEXT_BYTES {
             let problem = format!("the cell is over the limit of {} bytes", limits::TEXT_BYTES);
@@ -405,7 +427,7 @@ impl Table {
 
     fn add_notes_on_cells(&mut self) {
         let separator = match &self.rows {
-            Rows::Delimited(text) => Some(text.dialect.separator),
+            Rows::Delimited(text) => Some(text.separator),
             _ => None,
         };
         let path = self.path.display();
@@ -419,6 +441,9 @@ impl Table {
 
     #[cold]
     fn number_error(&self, row: u64, column: usize, cell: &str, error: NumberError) -> Error {
+        if cell == UNSAVED_FORMULA {
+            return self.error_at(row, column, unsaved_formula());
+        }
         if let Some(reshaped) = &self.reshaped
             && let Some(fault) = &reshaped.faults[column]
         {

@@ -4,18 +4,32 @@
 //! separators, which on long lines takes a third of the time of the parser that reads the others.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 
 use csv_core::ReadFieldResult;
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use folkmoot::message;
 
 use super::cells::Cells;
+use crate::error::Error;
 use crate::limits;
+use crate::text::not_utf8;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
 pub(super) enum RecordError {
     Io(io::Error),
     NotUtf8,
+}
+
+impl RecordError {
+    /// The error of a table, at one of its rows.
+    pub fn at(self, path: &Path, row: u64) -> Error {
+        match self {
+            Self::Io(error) => Error::io("read", path, error),
+            Self::NotUtf8 => Error::in_file(path, message!("row {row}: ", not_utf8())),
+        }
+    }
 }
 
 impl From<io::Error> for RecordError {

@@ -65,6 +65,11 @@ impl Series {
             labeller = Some(Labeller::new(labels, &mut table, roles.time.as_mut())?);
         }
 
+        // A row with nothing in it would belong to none of several series.
+        if roles.keys.is_empty() {
+            table.keep_blank_rows(roles.time.is_some());
+        }
+
         // The readings of a log that has no whole row yet are kept for the next run.
         let is_empty = !table.advance()?;
         if is_empty && table.log_end().is_none() {
@@ -93,6 +98,15 @@ impl Series {
             labeller,
             ended: is_empty,
         })
+    }
+
+    /// Has a file's rows with nothing in them skipped if it has a time column, as a state needs,
+    /// which knows rows by their times. No row may have been read yet.
+    pub fn skip_blank_rows(&mut self) -> Result<()> {
+        if self.has_time() && !self.ended && !self.table.skip_blank_rows()? {
+            return Err(self.table.error("there are no rows below the header"));
+        }
+        Ok(())
     }
 
     /// The names of the columns that tell series apart.

@@ -3,6 +3,7 @@
 mod cells;
 mod fuzz;
 mod graphs;
+mod headings;
 mod memory;
 mod models;
 mod parquet;

@@ -99,7 +99,9 @@ fn times_are_spelt_in_iso_8601() {
         ]
     );
     let zoned = TimestampMillisecondArray::from(vec![0]).with_timezone("+01:00");
-    assert_eq!(spelt(zoned), ["1970-01-01T00:00:00Z"]);
+    assert_eq!(spelt(zoned), ["1970-01-01 01:00:00+01:00"]);
+    let universal = TimestampMillisecondArray::from(vec![0]).with_timezone("UTC");
+    assert_eq!(spelt(universal), ["1970-01-01T00:00:00Z"]);
     assert_eq!(
         spelt(Time32MillisecondArray::from(vec![3_723_040])),
         ["01:02:03.040"]

@@ -120,6 +120,9 @@ impl<'a> Detection<'a> {
             saved_agents: saved.as_ref().map_or(&[], |saved| &saved.agents),
         };
         let (mut sensors, mut rows) = inputs.load(monitor, &mut run.notes)?;
+        if state_file.is_some() {
+            rows.series.skip_blank_rows()?;
+        }
 
         // A graph such as a ring links the agents in their order, so that must be settled first.
         if let (Some(saved), Some(file)) = (&saved, &state_file) {

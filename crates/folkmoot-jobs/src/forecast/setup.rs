@@ -163,7 +163,10 @@ fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
 
     let table = Table::open(&options.table, &options.reading.format)?;
     let issue_times = unheeded_issue_times(options, &table);
-    let series = Series::new(table, &options.reading, uses)?;
+    let mut series = Series::new(table, &options.reading, uses)?;
+    if options.resuming.state.is_some() {
+        series.skip_blank_rows()?;
+    }
     if let Some(name) = issue_times.iter().find(|&name| name != series.time_name()) {
         return Err(series.table.error(message!(
             "column `{name}` says when each forecast was made, and the outcomes just above a row \

@@ -26,7 +26,7 @@ use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::reshaped::Reshaped;
 use crate::table::roles::Uses;
-use crate::table::source::{Origin, Rows, Source};
+use crate::table::source::{Origin, Source};
 
 /// Makes the wide table's batches, in order.
 enum Maker {
@@ -188,11 +188,12 @@ fn origin(
         let mut maker = Maker::new(&wide, plan.as_ref())?;
         let batches =
             iter::from_fn(move || maker.next_batch().map_err(io::Error::other).transpose());
-        Ok(Source {
-            path: path.clone(),
-            names: names.clone(),
-            rows: Rows::Typed(Batches::of_file(Box::new(batches), rows)),
-            numbers: NumberReader::POINT,
-        })
+        let batches = Batches::of_file(Box::new(batches), rows);
+        Ok(Source::typed(
+            &path,
+            names.clone(),
+            batches,
+            NumberReader::POINT,
+        ))
     })
 }

@@ -13,8 +13,8 @@ use arrow_array::types::{
 use arrow_array::{Array, StructArray};
 use arrow_schema::{DataType, TimeUnit as ArrowUnit};
 
-use super::frame::{Column, Values};
-use super::time::{Clock, TimeUnit};
+use crate::table::frame::{Column, Values};
+use crate::table::time::{Clock, TimeUnit};
 use crate::texts::Texts;
 
 /// An array as a column.
@@ -135,8 +135,16 @@ fn bytes_as_text(bytes: &[u8]) -> impl Display {
 
 fn decimals<Type: DecimalType>(array: &dyn Array) -> Texts {
     let decimals = array.as_primitive::<Type>();
-    let rows = 0..decimals.len();
-    rows.map(|row| decimals.value_as_string(row)).collect()
+    let mut texts = Texts::default();
+    for row in 0..decimals.len() {
+        // As a label, `1.00` is known to be 1, but `1.000` could be a thousand.
+        let text = decimals.value_as_string(row);
+        match text.split_once(".000") {
+            Some((whole, rest)) if rest.bytes().all(|digit| digit == b'0') => texts.push(whole),
+            _ => texts.push(text),
+        }
+    }
+    texts
 }
 
 /// `HH:MM:SS.fff` for ticks since midnight, where a tick is the last of so many decimal places.

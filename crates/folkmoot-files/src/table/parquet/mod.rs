@@ -1,0 +1,12 @@
+//! Parquet files, and folders of them, as typed batches.
+
+mod arrow;
+mod dataset;
+mod file;
+mod merge;
+mod order;
+mod pandas;
+mod period;
+
+pub(super) use dataset::origin_of_folder;
+pub(super) use file::origin_of_file;
