@@ -40,7 +40,7 @@ impl Outputs<'_> {
         &self,
         folder: &Path,
         inputs: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<Box<dyn Sink>> {
+    ) -> Result<Box<ResultFolder>> {
         let mut files = self.files.to_vec();
         let mut figures: &[&str] = &[];
         if !self.no_report {
@@ -78,9 +78,14 @@ impl Run {
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Self> {
         let command = outputs.command;
-        let sink = match (context.sink, outputs.out) {
+        let sink: Box<dyn Sink> = match (context.sink, outputs.out) {
             (Some(sink), None) => sink,
-            (Some(sink), Some(out)) => Box::new(Both(outputs.open(out, inputs)?, sink)),
+            (Some(sink), Some(out)) => {
+                // Such a caller may abandon a job that is slow to stop, and start another.
+                let mut folder = outputs.open(out, inputs)?;
+                folder.release();
+                Box::new(Both(folder as Box<dyn Sink>, sink))
+            }
             (None, Some(out)) => outputs.open(out, inputs)?,
             (None, None) => outputs.open(&Path::new("results").join(command), inputs)?,
         };

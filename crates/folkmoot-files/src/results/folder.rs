@@ -38,7 +38,8 @@ struct Begun {
 pub struct ResultFolder {
     path: PathBuf,
     guard: Guard,
-    staging: Staging,
+    /// There is none between a release and the first result.
+    staging: Option<Staging>,
     begun: Vec<Begun>,
     /// Whether the results must be on the disk when the commit returns.
     must_last: bool,
@@ -63,10 +64,29 @@ impl ResultFolder {
         Ok(Self {
             path: path.to_owned(),
             guard,
-            staging,
+            staging: Some(staging),
             begun: Vec::new(),
             must_last: false,
         })
+    }
+
+    /// Leaves the folder as it was found, and free for other runs, until the first result comes.
+    pub fn release(&mut self) {
+        if self.begun.is_empty() {
+            self.staging = None;
+        }
+    }
+
+    fn staging(&mut self) -> Result<&Staging> {
+        let staging = match self.staging.take() {
+            Some(staging) => staging,
+            None => {
+                let staging = Staging::open(&self.path)?;
+                self.guard.refresh()?;
+                staging
+            }
+        };
+        Ok(self.staging.insert(staging))
     }
 
     fn add(&mut self, name: &str, receipt: Receipt) {
@@ -89,12 +109,13 @@ impl ResultFolder {
         files
     }
 
-    fn replace_record(&self, files: Vec<Written>) -> Result<()> {
-        self.staging.write(RECORD, &Record::new(files).to_json()?)?;
+    fn replace_record(&mut self, files: Vec<Written>) -> Result<()> {
+        self.staging()?
+            .write(RECORD, &Record::new(files).to_json()?)?;
         if self.must_last {
-            self.staging.sync(RECORD)?;
+            self.staging()?.sync(RECORD)?;
         }
-        self.staging.move_into_place(RECORD)?;
+        self.staging()?.move_into_place(RECORD)?;
         self.settle(&self.path)
     }
 
@@ -120,7 +141,7 @@ impl ResultFolder {
     }
 
     /// Removes the results that are out of date, and moves the new ones into place.
-    fn swap(&self, removed: &[Written], names: &[&str]) -> Result<()> {
+    fn swap(&mut self, removed: &[Written], names: &[&str]) -> Result<()> {
         self.remove(removed)?;
         let figures = self.path.join(FIGURES);
         let has_figures = names.iter().any(|name| is_figure(name));
@@ -133,7 +154,7 @@ impl ResultFolder {
         }
 
         for name in names {
-            self.staging.move_into_place(name)?;
+            self.staging()?.move_into_place(name)?;
         }
         if has_figures || had_figures {
             self.settle(&figures)?;
@@ -153,7 +174,7 @@ fn check_name(name: &str) -> Result<()> {
 impl Sink for ResultFolder {
     fn table(&mut self, name: &str, fields: Vec<Field>) -> Result<Box<dyn TableWriter>> {
         check_name(name)?;
-        let file = self.staging.create(name)?;
+        let file = self.staging()?.create(name)?;
         self.add(name, file.receipt());
         let writer = CsvWriter::new(file, self.path.join(name), &fields)?;
         Ok(Box::new(writer))
@@ -161,22 +182,22 @@ impl Sink for ResultFolder {
 
     fn document(&mut self, name: &str, text: &str) -> Result<()> {
         check_name(name)?;
-        let receipt = self.staging.write(name, text)?;
+        let receipt = self.staging()?.write(name, text)?;
         self.add(name, receipt);
         Ok(())
     }
 
     fn commit(mut self: Box<Self>, summary: &str) -> Result<()> {
         // The summary goes last, so that every file that it lists is there.
-        let receipt = self.staging.write(SUMMARY, summary)?;
+        let receipt = self.staging()?.write(SUMMARY, summary)?;
         self.add(SUMMARY, receipt);
         let new = self.finished();
         let names: Vec<&str> = new.iter().map(|file| file.name.as_str()).collect();
         if self.must_last {
             for name in &names {
-                self.staging.sync(name)?;
+                self.staging()?.sync(name)?;
             }
-            let synced = sync_new_folders(&self.staging.made);
+            let synced = sync_new_folders(&self.staging()?.made);
             synced.map_err(|error| Error::io("write to", &self.path, error))?;
         }
 

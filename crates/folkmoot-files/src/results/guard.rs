@@ -49,6 +49,12 @@ impl Guard {
         })
     }
 
+    /// Takes in what other runs have written since.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.record = Record::read(&self.folder)?;
+        Ok(())
+    }
+
     pub fn command(&self) -> &str {
         &self.command
     }

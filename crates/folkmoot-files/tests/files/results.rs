@@ -123,6 +123,21 @@ fn a_commit_that_stops_at_any_file_leaves_a_folder_that_the_next_run_takes() {
 }
 
 #[test]
+fn a_released_folder_is_free_until_its_first_result() {
+    let top = tempfile::tempdir().unwrap();
+    let out = top.path().join("out");
+    let mut late = ResultFolder::open(&out, expecting(&["model.toml"]), []).unwrap();
+    late.release();
+    assert!(!out.exists());
+
+    run(&out, &["model.toml"], &[]).unwrap();
+    late.document("model.toml", "late").unwrap();
+    assert!(run(&out, &["model.toml"], &[]).is_err());
+    Box::new(late).commit("{}").unwrap();
+    assert_eq!(fs::read_to_string(out.join("model.toml")).unwrap(), "late");
+}
+
+#[test]
 fn a_result_that_a_power_cut_emptied_is_replaced() {
     let folder = tempfile::tempdir().unwrap();
     run(folder.path(), &["model.toml"], &[]).unwrap();

@@ -61,6 +61,8 @@ fn simulate(
         trials,
         seed: options.seed.unwrap_or(open_study.study.seed),
         monitor: context.monitor,
+        // A caller with a sink of its own takes a stop for a failure, which changes no folder.
+        keeps_partial: context.sink.is_none() || options.out.is_none(),
         cluster: None,
     };
     if let Some(workers) = workers {
@@ -70,7 +72,6 @@ fn simulate(
 
     let files = open_study.files();
     let inputs = files.iter().map(PathBuf::as_path);
-    let is_saved_on_the_side = context.sink.is_some() && options.out.is_some();
     let outputs = Outputs {
         command: "simulate",
         out: options.out.as_deref(),
@@ -83,10 +84,6 @@ fn simulate(
         Method::Plain => plain::estimate(&simulation, &mut run)?,
         Method::Rare => rare::estimate(&simulation, &mut run)?,
     };
-    // Such a caller takes a stop for a failure, which must leave the folder as it was.
-    if is_saved_on_the_side && estimates.trials < trials {
-        return Err(Error::Cancelled);
-    }
     run.notes.extend(open_study.schedule_notes(&study_runs));
 
     let results = Results {

@@ -67,6 +67,8 @@ pub(super) struct Simulation<'a> {
     pub trials: u64,
     pub seed: u64,
     pub monitor: Monitor<'a>,
+    /// Whether the trials done so far make a result when the monitor cancels.
+    pub keeps_partial: bool,
     pub cluster: Option<Cluster<'a>>,
 }
 
@@ -116,7 +118,8 @@ impl Simulation<'_> {
             done = end;
         }
 
-        if done == 0 {
+        let is_partial = done < self.trials;
+        if done == 0 || (is_partial && !self.keeps_partial) {
             return Err(Error::Cancelled);
         }
         Ok(Totals {
