@@ -124,6 +124,10 @@ fn a_folder_is_one_table_in_the_order_that_its_rows_had() {
     let plain = forecast(&sandbox, "plain.csv").forecasts;
     let panel = forecast(&sandbox, "panel --by store").forecasts;
     assert_eq!(panel, [&plain[..], &plain].concat());
+
+    // Each file has every other day of both stores.
+    let panel = forecast(&sandbox, "by_day --by store").forecasts;
+    assert_eq!(Vec::from_iter(panel.into_iter().step_by(2)), plain);
 }
 
 #[test]

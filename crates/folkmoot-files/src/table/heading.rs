@@ -9,7 +9,7 @@ use super::layout::{SampleRow, is_mostly_digits, is_readable, is_value};
 use super::missing::MissingValues;
 use super::number::{is_missing, is_number};
 use super::options::TableFormat;
-use super::time::TIME_NAMES;
+use super::time::{TIME_NAMES, is_time};
 use crate::error::{Error, Result};
 use crate::names::quoted;
 
@@ -70,6 +70,8 @@ impl Heading {
             heading.take_lower_rows(path, header);
         } else if has_row_names(header, data) {
             heading.take_row_names(path, header);
+        } else if starts_with_lone_hash(header, data) {
+            heading.names = Some(header.cells[1..].to_vec());
         } else {
             // pandas may have an index with no name after one that has a name.
             let is_index = |&column: &usize| header.cell(column).is_empty() && counts(column, data);
@@ -206,6 +208,12 @@ fn are_numbers_for_names(header: &SampleRow, below: &[SampleRow]) -> bool {
     counts || 2 * found > numbers.len() * first_rows.len()
 }
 
+/// Whether the header is NumPy's `# a b c`, whose hash is cut off by the spaces between cells.
+fn starts_with_lone_hash(header: &SampleRow, data: &[SampleRow]) -> bool {
+    let is_shorter = |row: &SampleRow| row.cells.len() + 1 == header.cells.len();
+    header.cell(0) == "#" && !data.is_empty() && data.iter().all(is_shorter)
+}
+
 /// Whether a column holds whole numbers, most of which are one more than the one above.
 fn counts(column: usize, data: &[SampleRow]) -> bool {
     let numbers = data.iter().map(|row| row.cell(column).parse().ok());
@@ -267,7 +275,8 @@ fn count_lower_rows(header: &SampleRow, below: &[SampleRow], missing: &MissingVa
 fn is_like_a_value(cell: &str) -> bool {
     let is_sign = |letter: char| !letter.is_alphanumeric() && !matches!(letter, '[' | '(');
     let unsigned = cell.trim_start_matches(is_sign);
-    !is_missing(cell) && (is_number(cell) || is_mostly_digits(unsigned))
+    let is_date = cell.contains(|letter: char| letter.is_ascii_digit()) && is_time(cell);
+    !is_missing(cell) && (is_number(cell) || is_mostly_digits(unsigned) || is_date)
 }
 
 /// Whether a row without values has words where the data has values, and none of the data's words.
@@ -308,8 +317,7 @@ fn could_name_index(row: &SampleRow, levels: &[&SampleRow]) -> bool {
     fills_start && (levels.len() > 1 || header.cell(0).is_empty())
 }
 
-/// The header's own names if they are distinct. Otherwise they name groups of columns, and the
-/// levels are joined by `_`. The name of a group that holds every column is left out.
+/// The first level that gives each column a name of its own, or else the levels joined by `_`.
 fn names_from(levels: &[&SampleRow], index_levels: usize) -> Vec<String> {
     let header = levels[0];
     if !header.has_repeats() {
@@ -319,13 +327,10 @@ fn names_from(levels: &[&SampleRow], index_levels: usize) -> Vec<String> {
     let width = header.extent();
     let is_named = |column: &usize| !header.cell(*column).is_empty();
     let columns: Vec<usize> = (index_levels..width).filter(is_named).collect();
-    let is_one_group = columns
-        .iter()
-        .all(|&at| header.cell(at) == header.cell(width - 1));
     let names_all = |level: &&&SampleRow| {
         !level.has_repeats() && columns.iter().all(|&at| !level.cell(at).is_empty())
     };
-    if is_one_group && let Some(level) = levels.iter().find(names_all) {
+    if let Some(level) = levels.iter().find(names_all) {
         return level.cells.clone();
     }
 

@@ -80,6 +80,7 @@ fn rows_of_units_are_passed_over_with_a_note() {
         "date,a,b\n\nTS,degC,degC\n,Avg,Avg",
         "TOA5,Meadow,CR300,71,os,CPU:m.cr3,905,Hour\ndate,a,b\nTS,degC,degC\n,Avg,Avg",
         "Station,Meadow,71\ndate,a,b\nTS,degC,degC",
+        "Details,Values,Values\ndate,a,b",
         ",a,b\n,kW,kW\ndate,,",
         "Price,a,b\nTicker,ABC,ABC\ndate,,",
         ",value,value\nmodel,a,b\ndate,,",
@@ -109,6 +110,12 @@ fn a_first_row_of_data_is_never_taken_for_units_or_names() {
     assert_eq!(values("a,b\nNA,NA\n1,2\n"), [[-1.0, -1.0], [1.0, 2.0]]);
     assert_eq!(values(&below(",a,b\n2023-12-31,NA,NA"))[0], [-1.0, -1.0]);
     assert_eq!(values(",a,b\nx,true,false\ny,false,1\n").len(), 2);
+}
+
+#[test]
+fn numpys_header_may_start_with_a_hash_between_spaces() {
+    let spaced = "# a b c\n0.5 3 2\n7 4.5 1\n";
+    assert_eq!(read(spaced), read("a,b,c\n0.5,3,2\n7,4.5,1\n"));
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn open(part: &Part) -> io::Result<ParquetFile> {
 struct Member {
     part: Part,
     rows: u64,
-    /// Its rows' places in the ordering column, if they are in order.
+    /// Its rows' places in the ordering column.
     span: Option<Span>,
 }
 
@@ -240,7 +240,11 @@ impl Dataset {
         let spans: Option<Vec<&Span>> = spans.collect();
         let arrangement = spans.map(|spans| Arrangement::of(&spans));
 
-        let start = |member: &Member| member.span.as_ref().map(Span::start);
+        if arrangement.is_some() {
+            let start = |member: &Member| member.span.as_ref().map(|span| span.start);
+            self.members.sort_by_key(start);
+        }
+
         let order = match self
             .ordering
             .map(|column| self.columns[column].shown_name())
@@ -249,18 +253,9 @@ impl Dataset {
             name => format!("`{}`", name.unwrap_or_default()),
         };
         let how = match arrangement {
-            Some(Arrangement::InTurn) => {
-                self.members.sort_by_key(start);
-                format!("in the order of {order}")
-            }
+            Some(Arrangement::InTurn) => format!("in the order of {order}"),
             Some(Arrangement::Interleaved) => format!("with their rows merged by {order}"),
-            Some(Arrangement::SideBySide) => {
-                let share_keys = |one: &Member, next: &Member| one.part.keys == next.part.keys;
-                for series in self.members.chunk_by_mut(share_keys) {
-                    series.sort_by_key(start);
-                }
-                "one after another, though their times overlap".to_owned()
-            }
+            Some(Arrangement::SideBySide) => format!("one after another, since {order} repeats"),
             None => "one after another by name, so the rows are in time order only if the files \
                      are"
             .to_owned(),
@@ -269,14 +264,9 @@ impl Dataset {
         if self.members.len() > 1 {
             let folder = self.folder.display();
             let files = self.members.len();
-            let mut note = message!("{folder}: {files} files were read as one table, {how}.");
-            if !self.keys.is_empty() {
-                note.push(format!(
-                    " Its keys, which are not data: {}.",
-                    quoted(&self.keys)
-                ));
-            }
-            notes.push(note);
+            notes.push(message!(
+                "{folder}: {files} files were read as one table, {how}."
+            ));
         }
         arrangement == Some(Arrangement::Interleaved)
     }

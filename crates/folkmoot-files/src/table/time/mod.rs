@@ -34,6 +34,7 @@ pub use alone::{date, epoch_seconds, moment};
 pub(super) use column::TimeColumn;
 pub(super) use finding::Hints;
 pub(super) use kind::TimeKind;
+pub(super) use naming::Naming;
 pub use naming::TIME_NAMES;
 pub(super) use order::TimeOrders;
 pub use saved::{SavedTimes, StateTimes, TimeHabits};
