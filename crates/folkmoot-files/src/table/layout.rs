@@ -6,6 +6,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::number::{NumberReader, Quantity, is_number};
 
+/// A column is judged by its cells in this many rows.
+pub(super) const JUDGED_ROWS: usize = 20;
+
 /// One of a table's first rows. It has something in it.
 #[derive(Debug, Clone)]
 pub(super) struct SampleRow {

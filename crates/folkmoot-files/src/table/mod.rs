@@ -26,6 +26,7 @@ mod layout;
 mod lines;
 mod log_end;
 mod long;
+mod lower_rows;
 mod missing;
 mod mixtures;
 mod name_words;
