@@ -21,6 +21,7 @@ use crate::error::{Error, Result};
 use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
+use crate::table::words::is_missing;
 use crate::text::excerpt;
 
 /// What a spreadsheet has in place of a time, in a row that sums up the others.
@@ -357,7 +358,8 @@ impl TimeColumn {
             let problem = format!("`{time}` marks a summary of other rows; delete the row");
             return Err(self.error(table, problem));
         }
-        if table.label(self.columns()[0])?.is_none() {
+        let is_absent = is_missing(time) || table.label(self.columns()[0])?.is_none();
+        if is_absent {
             return Ok(());
         }
 
