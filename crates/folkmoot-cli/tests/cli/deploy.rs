@@ -244,6 +244,19 @@ fn a_bad_header_stops_the_agent() {
 }
 
 #[test]
+fn an_agent_reads_the_times_that_have_one_meaning() {
+    let sandbox = alone("--period 1h");
+    let mut agent = Running::start(&sandbox, "d/agents/a");
+    agent.feed("_time,dry,wet\n1577872800000,0,1\n13/01/2020,0,1\n");
+    agent.feed("1 Jan 2020 11:30 AM,0,1\n");
+    agent.finish();
+    let lines = agent.lines();
+    assert_eq!(lines[0]["time"], "2020-01-01T10:00:00Z");
+    assert_eq!(lines[1]["time"], "2020-01-01T11:00:00Z");
+    assert!(agent.said().contains("`13/01/2020` is not a time"));
+}
+
+#[test]
 fn likely_mistakes_are_pointed_out() {
     let sandbox = alone("--period 1h");
     let mut agent = Running::start(&sandbox, "d/agents/a");

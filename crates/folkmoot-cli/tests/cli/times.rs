@@ -72,12 +72,13 @@ fn a_table_saved_again_in_another_spelling_has_one_new_row() {
     write(&sandbox, ISO, 0..60);
     sandbox.printed(&format!("{RUN} --remember 20"));
 
-    let spellings = [US, SECONDS, GERMAN, MILLISECONDS, PACKED, ISO];
+    let with_minutes: Spelling = |day| PACKED(day) + "0000";
+    let spellings = [US, SECONDS, GERMAN, MILLISECONDS, PACKED, ISO, with_minutes];
     for (days, spelling) in (61..).zip(spellings) {
         assert_eq!(run(&sandbox, spelling, 0..days), [days - 21, 20, 1]);
         assert_eq!(sandbox.rows(FORECASTS)[21][0], spelling(days - 1));
     }
-    assert_eq!(last_forecast(&sandbox), uncut_forecast(66));
+    assert_eq!(last_forecast(&sandbox), uncut_forecast(67));
 }
 
 #[test]
@@ -148,6 +149,7 @@ fn states_that_hold_times_as_they_were_written_go_on() {
         for (spelling, days, expected) in [
             (spelling, 0..35, [29, 4, 2]),
             (ISO, 20..35, [9, 4, 2]),
+            (|day| PACKED(day) + "0000", 30..35, [0, 3, 2]),
             (spelling, 33..35, [0, 0, 2]),
         ] {
             let sandbox = Sandbox::new();
@@ -236,4 +238,61 @@ fn a_logger_s_open_dates_need_no_format() {
     assert_eq!(counts(&sandbox, RUN), [0, 0, 4]);
     assert_eq!(counts(&sandbox, RUN), [0, 4, 0]);
     assert!(sandbox.read(FORECASTS).contains("05/01/31 04:00:00 AM"));
+}
+
+#[test]
+fn a_long_table_needs_a_format_only_if_the_readings_sort_it_differently() {
+    let sandbox = Sandbox::new();
+    let write_long = |dates: [&str; 3]| {
+        let mut text = String::from("date,model,value,y\n");
+        for (model, error) in [("ash", 1), ("birch", 5)] {
+            for (date, outcome) in dates.iter().zip([10, 14, 11]) {
+                text += &format!("{date},{model},{},{outcome}\n", outcome + error);
+            }
+        }
+        sandbox.write("t.csv", text);
+    };
+    let forecast = "forecast t.csv --outcome y --long model,value";
+    let times = || -> Vec<String> {
+        let rows = sandbox.rows(FORECASTS);
+        rows[1..].iter().map(|row| row[0].clone()).collect()
+    };
+
+    write_long(["3/1/2023", "1/1/2023", "2/1/2023"]);
+    sandbox.printed(forecast);
+    assert_eq!(times(), ["1/1/2023", "2/1/2023", "3/1/2023"]);
+
+    write_long(["1/1/2023", "2/1/2023", "1/2/2023"]);
+    sandbox.assert_refused(forecast, "which changes the order of the rows");
+    sandbox.printed(&format!("{forecast} --date-format %m/%d/%Y"));
+    assert_eq!(times(), ["1/1/2023", "1/2/2023", "2/1/2023"]);
+}
+
+#[test]
+fn a_log_on_a_grid_needs_its_format_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "train.csv",
+        "lux,state\n1,empty\n2.5,empty\n1.5,empty\n9,busy\n7.5,busy\n8,busy\n",
+    );
+    sandbox.printed("fit train.csv --label state");
+    let write_day = |day: usize| {
+        let mut text = String::from("Datum,Uhrzeit,lux\n");
+        for hour in 0..24 {
+            text += &format!("{day:02}.03.2024,{hour:02}:00,{}.5\n", hour * day % 7);
+        }
+        sandbox.write("t.csv", text);
+    };
+    let detect = "detect t.csv --model results/fit/model.toml --period 1h --state s";
+
+    write_day(4);
+    sandbox.assert_refused(detect, "for 4 March 2024");
+    sandbox.printed(&format!("{detect} --date-format %d.%m.%Y"));
+    write_day(5);
+    assert_eq!(counts(&sandbox, detect), [0, 0, 24]);
+    assert!(
+        sandbox
+            .read("results/detect/decisions.csv")
+            .contains("2024-03-05T12:00")
+    );
 }

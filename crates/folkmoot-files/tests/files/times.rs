@@ -419,6 +419,13 @@ fn a_row_far_down_settles_the_order() {
 
 proptest! {
     #[test]
+    fn a_plain_iso_time_is_the_same_as_with_its_zone(
+        text in "[12][09][0-9]{2}-[01][0-9]-[0-3][0-9]T[01][0-9]:[0-6][0-9]:[0-6][0-9]",
+    ) {
+        prop_assert_eq!(date(&text), date(&format!("{text}Z")));
+    }
+
+    #[test]
     fn no_text_makes_a_reader_panic(
         text in "([0-9]{1,9}|[-+:/., TZWQ]|PM|Jan|days|GMT|é){1,12}",
     ) {

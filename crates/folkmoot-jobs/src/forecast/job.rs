@@ -19,8 +19,7 @@ use crate::context::Context;
 use crate::figures::forecast::Figures;
 use crate::hosts::{self, Hosts};
 use crate::monitor::Monitor;
-use crate::resume::MAX_REMEMBERED;
-use crate::resume::check_times_go_on;
+use crate::resume::{MAX_REMEMBERED, check_times_go_on};
 use crate::run::{Outputs, Run};
 use crate::summary::{ByName, Summary};
 

@@ -3,13 +3,11 @@
 use super::fields::{FieldOrder, Orders, Readings};
 use super::format::DateFormat;
 use super::naming::{Naming, is_standard, unit_of};
+use super::numbers::Numbering;
 use super::reader::TimeReader;
 use super::steps::Steps;
 use super::value::Time;
 use crate::table::sample::Sample;
-
-/// A date with no marks in it is at least this.
-const LEAST_PACKED_DATE: f64 = 1.8e7;
 
 /// What most of a column's cells are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,18 +57,28 @@ impl Candidate {
         format: Option<&DateFormat>,
     ) -> Option<Self> {
         let naming = Naming::of(name);
-        let is_nameless = naming == Naming::Other && !is_standard(name);
-        let first_number = sample.numbers(column).flatten().find(|each| !each.is_nan());
-        let starts_with_number = sample.numbers(column).next()?.is_some();
-        let is_small = first_number.is_some_and(|number| number < LEAST_PACKED_DATE);
-        if is_nameless && starts_with_number && is_small {
+        let numbers = sample.numbers(column);
+        let first_number = numbers
+            .clone()
+            .find(|number| !number.is_some_and(f64::is_nan))
+            .flatten();
+        let may_count = is_standard(name) || naming.may_count();
+
+        // Most columns hold readings, and are ruled out by the first.
+        let could_be_a_date =
+            |number| Numbering::of([number].into_iter(), None) != Some(Numbering::Count);
+        if !may_count && first_number.is_some_and(|number| !could_be_a_date(number)) {
             return None;
         }
 
         // A format such as `%Y` would make dates of any readings that are near 2000.
-        let format = format.filter(|_| !is_nameless || !starts_with_number);
-        let reader = TimeReader::for_cells(sample.texts(column), format, unit_of(name));
-        let times: Vec<_> = sample.texts(column).map(|text| reader.read(text)).collect();
+        let times = match first_number {
+            Some(_) if format.is_none() || !may_count => numeric_times(numbers.clone(), name),
+            _ => {
+                let reader = TimeReader::for_cells(sample.texts(column), format, unit_of(name));
+                sample.texts(column).map(|text| reader.read(text)).collect()
+            }
+        };
 
         let mut readings = Readings::among(Orders::ALL);
         for fields in times.iter().flatten().filter_map(|time| time.fields()) {
@@ -82,7 +90,7 @@ impl Candidate {
         Some(Self {
             column,
             naming,
-            content: content_of(&times, sample.numbers(column)),
+            content: content_of(&times, numbers),
             steps: Steps::new(values.collect()),
             orders,
             times,
@@ -164,6 +172,16 @@ impl Candidate {
         let mut orders = self.orders.iter();
         orders.any(|own| other.orders.iter().any(|others| agree_in(own, others)))
     }
+}
+
+/// A typed column is not spelt out for this, which would take all its rows.
+fn numeric_times(numbers: impl Iterator<Item = Option<f64>>, name: &str) -> Vec<Option<Time>> {
+    let present: Vec<_> = numbers
+        .map(|number| number.filter(|each| !each.is_nan()))
+        .collect();
+    let numbering = Numbering::of(present.iter().flatten().copied(), unit_of(name));
+    let time_of = |number: Option<f64>| numbering?.read(number?, "");
+    present.into_iter().map(time_of).collect()
 }
 
 /// `numbers` are the same cells as numbers, by which the missing ones are known.

@@ -165,8 +165,8 @@ impl TimeColumn {
         let note = message!(
             "{path}: `{name}` was taken as the time and left out of the data, since it runs as a \
              time does; ",
-            Setting::named("time"),
-            " chooses another column.",
+            Setting::named("include"),
+            " takes it in as data.",
         );
         table.notes.push(note);
     }

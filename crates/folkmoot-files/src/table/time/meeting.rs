@@ -34,14 +34,22 @@ pub(super) fn saved_reader(
             // A clock that has run out of the range of likely epochs.
             (_, Numbering::Count, Some(earlier)) => table_reader.numbering = earlier,
             (_, Numbering::Count, None) => numbering = Numbering::Count,
-            _ if numbers.iter().all(|&each| numbering.fits(each)) => {
-                table_reader.numbering = numbering;
+            (Numbering::Count, ..) => table_reader.numbering = Numbering::Count,
+            // From 2033 on, some epochs have the digits of a date and an hour.
+            (Numbering::SECONDS, Numbering::Packed(1), _) if is_near_saved(numbers[0], saved) => {
+                table_reader.numbering = Numbering::SECONDS;
             }
             _ => {}
         }
     }
     reader.numbering = numbering;
     reader
+}
+
+/// Whether a number of seconds is within a year of the last saved one.
+fn is_near_saved(seconds: f64, saved: &SavedTimes) -> bool {
+    let last = saved.texts().next_back().and_then(number);
+    last.is_some_and(|last| (seconds - last).abs() < 365.0 * 86_400.0)
 }
 
 /// How open dates are read in a run with a state.

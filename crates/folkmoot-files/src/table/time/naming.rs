@@ -1,5 +1,8 @@
 //! What a column's name says of whether it holds times.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use crate::table::name_words::Words;
 
 /// The names that live agents look for. In a table, they and `step` are the time whatever they hold.
@@ -28,6 +31,21 @@ const WHOLE_NAMES: [&str; 4] = [
     "target_date",
     "valid_time",
 ];
+
+/// These follow what they are the time of, as in `seen_at`.
+const SUFFIX_WORDS: &str = "at ts";
+
+/// A table may have 200,000 names, which seldom have any of these.
+static TELLING_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    let lists = [
+        TIME_WORDS,
+        LOOSE_WORDS,
+        CALENDAR_WORDS,
+        ASIDE_WORDS,
+        SUFFIX_WORDS,
+    ];
+    lists.iter().flat_map(|list| list.split(' ')).collect()
+});
 
 const HOUR_WORDS: &str = "hour hr h he stunde heure hora uur";
 
@@ -69,6 +87,9 @@ impl Naming {
         }
 
         let words = Words::of(name);
+        if !words.iter().any(|word| TELLING_WORDS.contains(word)) {
+            return Self::Other;
+        }
         let has = |list: &str| words.iter().any(|word| is_in(list, word));
         let only_qualifies = |list: &str| {
             let fits = |word| is_in(list, word) || is_in(QUALIFIERS, word) || is_unit(word);
@@ -85,11 +106,16 @@ impl Naming {
             Self::Calendar
         } else if has(ASIDE_WORDS) {
             Self::Aside
-        } else if has(TIME_WORDS) || has("ts at") {
+        } else if has(TIME_WORDS) || has(SUFFIX_WORDS) {
             Self::Partly
         } else {
             Self::Other
         }
+    }
+
+    /// Whether plain numbers under such a name may be the time.
+    pub fn may_count(self) -> bool {
+        matches!(self, Self::Plain | Self::Loose | Self::Calendar)
     }
 }
 

@@ -76,7 +76,7 @@ impl Numbering {
         }
     }
 
-    /// `text` is the number as it was written.
+    /// `text` is the number as it was written, if that is at hand.
     #[inline]
     pub fn read(self, number: f64, text: &str) -> Option<Time> {
         match self {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use folkmoot::recall::Moment;
 use jiff::SignedDuration;
-use jiff::civil::{Date, DateTime};
+use jiff::civil::{self, Date, DateTime};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
@@ -43,10 +43,10 @@ impl TimeOfDay {
     }
 }
 
-impl From<jiff::civil::Time> for TimeOfDay {
-    fn from(time: jiff::civil::Time) -> Self {
+impl From<civil::Time> for TimeOfDay {
+    fn from(time: civil::Time) -> Self {
         Self {
-            since_midnight: time.duration_since(jiff::civil::Time::midnight()),
+            since_midnight: time.duration_since(civil::Time::midnight()),
             offset: None,
         }
     }
@@ -90,6 +90,9 @@ impl Time {
         if text.as_bytes().get(4) != Some(&b'-') {
             return None;
         }
+        if let Some(time) = Self::from_plain_iso(text.as_bytes()) {
+            return Some(time);
+        }
         let is_month = text.len() == "2024-01".len();
         if is_month {
             return Self::from_iso(&format!("{text}-01"));
@@ -99,6 +102,28 @@ impl Time {
         let mut time = TimeOfDay::from(pieces.time().unwrap_or_default());
         time.offset = pieces.to_numeric_offset();
         Some(Self::Dated(Day::Known(pieces.date()), time))
+    }
+
+    /// The usual forms, which are read in a fraction of the time that any form takes.
+    #[inline]
+    fn from_plain_iso(text: &[u8]) -> Option<Self> {
+        let pair = |at: usize| {
+            let [tens, ones] = [text[at], text[at + 1]].map(|digit| digit.wrapping_sub(b'0'));
+            (tens < 10 && ones < 10).then(|| (10 * tens + ones) as i8)
+        };
+        let [_, _, _, _, b'-', _, _, b'-', _, _, rest @ ..] = text else {
+            return None;
+        };
+        let clock = match rest {
+            [] => civil::Time::midnight(),
+            [b'T' | b' ', _, _, b':', _, _, b':', _, _] => {
+                civil::Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?
+            }
+            _ => return None,
+        };
+        let year = 100 * i16::from(pair(0)?) + i16::from(pair(2)?);
+        let date = Date::new(year, pair(5)?, pair(8)?).ok()?;
+        Some(Self::Dated(Day::Known(date), clock.into()))
     }
 
     pub fn day(self) -> Option<Day> {
