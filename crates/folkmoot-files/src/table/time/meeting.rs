@@ -99,14 +99,23 @@ impl Meeting<'_> {
         if !is_other_kind {
             return Ok(());
         }
+
+        // To go back to times of day alone would have each day's rows taken for the last day's.
+        let advice = match saved_time {
+            Time::Undated(_) => message!("start a new state file"),
+            _ => message!(
+                "write the times as before, choose the same column with ",
+                Setting::named("time"),
+                ", or start a new state file",
+            ),
+        };
         Err(self.table.error(message!(
             "the state knows its rows by times such as ",
             excerpt(saved_text),
             ", which cannot be compared with ",
             excerpt(text),
-            "; write the times as before, choose the same column with ",
-            Setting::named("time"),
-            ", or start a new state file",
+            "; ",
+            advice,
         )))
     }
 
