@@ -75,6 +75,54 @@ def ten_experts() -> None:
     write("ten-experts/rounds.csv", ["step", "outcome", "right", *wrong_names], rows)
 
 
+def long_forecasts() -> None:
+    """Made up: three models forecast the weekly demand at two sites."""
+    dice = random.Random(0)
+    rows = []
+    for week in range(12):
+        date = datetime.date(2031, 1, 4) + datetime.timedelta(weeks=week)
+        for site, level in (("north", 100), ("south", 60)):
+            observed = level + 3 * week + dice.randint(-4, 4)
+            for model, bias in (("ash", 1), ("birch", 15), ("cedar", -8)):
+                predicted = observed + bias + dice.randint(-3, 3)
+                rows.append([date, site, model, predicted, observed])
+    header = ["date", "site", "model", "predicted", "observed"]
+    write("long/forecasts.csv", header, rows)
+
+
+def long_history() -> None:
+    """Made up: four hours of a room that is in use in every second half hour."""
+    dice = random.Random(0)
+    start = datetime.datetime(2031, 1, 6, 8, tzinfo=datetime.UTC)
+
+    def stamp(seconds: int) -> str:
+        return f"{start + datetime.timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}"
+
+    def state(entity: str, busy: int) -> object:
+        if dice.random() < 0.03:
+            return "unavailable"
+        if entity == "co2":
+            return round(dice.gauss(500 + 120 * busy, 60))
+        if entity == "motion":
+            return "on" if dice.random() < 0.15 + 0.6 * busy else "off"
+        if entity == "noise":
+            return round(dice.gauss(35 + 5 * busy, 5), 1)
+        return dice.choice(["sunny", "cloudy"])
+
+    rows = []
+    for entity, step in (("co2", 240), ("motion", 120), ("noise", 60), ("sky", 1800)):
+        for due in range(0, 4 * 3600, step):
+            seconds = due + dice.randint(1, 50)
+            rows.append([entity, state(entity, seconds // 1800 % 2), stamp(seconds)])
+    write("long/history.csv", ["entity_id", "state", "last_changed"], rows)
+
+    intervals = [
+        [stamp(1800 * half), stamp(1800 * (half + 1)), "busy" if half % 2 else "empty"]
+        for half in range(8)
+    ]
+    write("long/labels.csv", ["start", "end", "label"], intervals)
+
+
 def main() -> None:
     wheels = Path(sys.argv[1])
     smart_watch(wheels, "train", seed=0)
@@ -83,6 +131,8 @@ def main() -> None:
     morning("monday", first=0, today=29)
     morning("tuesday", first=29, today=30)
     ten_experts()
+    long_forecasts()
+    long_history()
 
 
 if __name__ == "__main__":

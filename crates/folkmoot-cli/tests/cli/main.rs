@@ -14,6 +14,8 @@ mod keeping;
 mod likelihoods;
 mod limits;
 mod live;
+mod logs;
+mod long;
 #[cfg(target_os = "linux")]
 mod outages;
 mod reference;
