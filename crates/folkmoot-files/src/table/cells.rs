@@ -63,6 +63,14 @@ impl Cells {
 /// A cell without the spaces around it, or the quotes that a space before them hid from the parser.
 #[inline]
 pub(super) fn clean(cell: &str) -> &str {
+    // Most cells are clean, which is quicker to see from bytes than from letters.
+    if let [first, .., last] | [first @ last] = cell.as_bytes()
+        && first.is_ascii_graphic()
+        && last.is_ascii_graphic()
+    {
+        return cell;
+    }
+
     let trimmed = cell.trim();
     if cell.starts_with(' ')
         && let Some(opened) = trimmed.strip_prefix('"')

@@ -42,7 +42,7 @@ pub(super) struct Collected {
 #[derive(Default)]
 struct Order {
     time: Option<f64>,
-    /// Counts the blocks, which are stretches of rows with one time.
+    /// Counts the blocks from 1. They are stretches of rows with one time.
     block: u64,
     /// For each series, its last time and the block that had it.
     series: Vec<Option<(f64, u64)>>,
@@ -77,6 +77,15 @@ impl Order {
     }
 }
 
+/// What a column held in the row above.
+#[derive(Clone, Default)]
+struct LastCell {
+    block: u64,
+    series: usize,
+    /// Its text, or the bytes of its number.
+    cell: Vec<u8>,
+}
+
 struct Collector<'a> {
     /// The table, at its current row.
     table: Table,
@@ -89,8 +98,8 @@ struct Collector<'a> {
     order: Order,
     kind: Option<TimeKind>,
     units_per_second: Option<f64>,
-    /// The last reading of each source that has a column of its own.
-    last_own: Vec<Option<(u64, Reading)>>,
+    /// For each source that has a column of its own.
+    last_cells: Vec<LastCell>,
 }
 
 /// Reads every row of a table that is at its header, and leaves it there.
@@ -110,7 +119,7 @@ pub(super) fn collect(
         order: Order::default(),
         kind: None,
         units_per_second: None,
-        last_own: vec![None; layout.own.len()],
+        last_cells: vec![LastCell::default(); layout.own.len()],
         layout,
     };
     if let Continuation::After(end) = uses.continuation {
@@ -180,18 +189,35 @@ impl Collector<'_> {
         }
 
         for source in 0..self.sources.own {
-            let reading = self.read_value(series, source, seen)?;
             // An outcome is repeated on the row of every expert, and once is enough.
-            let repeats = |(block, last): (u64, Reading)| {
-                let is_same_row = block == self.order.block && last.series == reading.series;
-                is_same_row && last.value == reading.value
-            };
-            if !self.last_own[source].is_some_and(repeats) {
-                self.last_own[source] = Some((self.order.block, reading));
-                self.push(time, reading)?;
+            if self.layout.pair.is_some() && self.repeats_last_cell(source, series) {
+                continue;
             }
+            let reading = self.read_value(series, source, seen)?;
+            self.push(time, reading)?;
         }
         Ok(())
+    }
+
+    /// Whether a source with a column of its own has the same cell as in the row above, for the same
+    /// time and series.
+    #[inline]
+    fn repeats_last_cell(&mut self, source: usize, series: usize) -> bool {
+        let column = self.sources.list[source].column;
+        let number = self.table.typed_number(column).map(f64::to_ne_bytes);
+        let cell = match &number {
+            Some(bytes) => bytes,
+            None => self.table.cell(column).as_bytes(),
+        };
+
+        let last = &mut self.last_cells[source];
+        if last.block == self.order.block && last.series == series && last.cell == cell {
+            return true;
+        }
+        last.block = self.order.block;
+        last.series = series;
+        cell.clone_into(&mut last.cell);
+        false
     }
 
     fn read_time(&mut self) -> Result<f64> {

@@ -81,6 +81,9 @@ pub(super) struct Source {
     pub has_figures: bool,
     /// The error of its first cell that is no number.
     pub fault: Option<Error>,
+    /// Whether that cell is no log-likelihood either. It may show that others were misread, so it
+    /// must be reported even if a grid passes over it.
+    pub is_unreadable: bool,
 }
 
 impl Source {
@@ -97,7 +100,7 @@ impl Source {
     /// Whether it holds something other than numbers. A heater that is `off` or `heat` does.
     pub fn is_text(&self) -> bool {
         let is_never_available = !self.has_value && self.latest.is_some();
-        let has_only_words = self.fault.is_some() && !self.has_figures;
+        let has_only_words = self.is_unreadable && !self.has_figures;
         self.role == Role::Data && (is_never_available || has_only_words)
     }
 
@@ -121,6 +124,7 @@ impl Source {
                 }
                 self.has_figures |= is_number(cell);
                 self.add_fault(error, is_named_in_rows);
+                self.is_unreadable = true;
                 return Value::FAULTY;
             }
         };
@@ -223,6 +227,7 @@ impl Sources {
             has_value: false,
             has_figures: false,
             fault: None,
+            is_unreadable: false,
         });
     }
 
@@ -263,6 +268,9 @@ impl Sources {
         let Some(label) = table.label(source.column)? else {
             return Ok(missing_value(table, source.column));
         };
+        if label.eq_ignore_ascii_case("unavailable") {
+            return Ok(Value::UNAVAILABLE);
+        }
         let label = self.labels.intern(label);
         if label > MAX_LABELS {
             let problem = message!(

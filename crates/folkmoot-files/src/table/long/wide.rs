@@ -107,6 +107,9 @@ impl<'a> BatchBuilder<'a> {
             let values = self.values[place..].iter().step_by(self.wide.chosen.len());
             columns.push(match source.role {
                 Role::Label => Values::Texts(values.map(label).collect()),
+                _ if source.is_unreadable => {
+                    Values::Numbers(vec![Value::FAULTY.number(); self.series.len()])
+                }
                 _ => Values::Numbers(values.map(|value| value.number()).collect()),
             });
         }
