@@ -153,7 +153,7 @@ fn a_log_in_any_order_equals_the_last_readings_at_each_time_of_the_grid() {
         "{said}"
     );
     let said = notes(&sandbox.summary(&LOG.replace("--period 1min", "")));
-    assert!(said.contains("as with --period 30s --hold 10min"), "{said}");
+    assert!(said.contains("as with --period 30s --hold 5min"), "{said}");
 }
 
 #[test]
@@ -205,7 +205,7 @@ fn the_label_may_be_a_source_and_the_other_commands_read_logs_too() {
     assert_eq!(result(&sandbox, &live), expected);
 
     for quarter in 0..8 {
-        let time = (900 * quarter).max(1);
+        let time = 900 * quarter;
         let state = if quarter < 7 {
             label_at(time)
         } else {

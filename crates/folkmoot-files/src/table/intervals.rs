@@ -126,21 +126,24 @@ impl Intervals {
 
     /// What the ends mean, for a table whose rows are usually `step` apart.
     fn ends(&self, step: f64) -> Ends {
+        // Intervals that included their ends would overlap there.
+        if self.gaps().any(|gap| gap == 0.0) {
+            return Ends::Excluded;
+        }
+
         let most_gaps = |is_such: &dyn Fn(f64) -> bool| {
             2 * self.gaps().filter(|&gap| is_such(gap)).count() > self.list.len() - 1
         };
         let mut all = self.list.iter();
         let has_empty_one = all.any(|interval| interval.start == interval.end);
-        let has_touching_ones = self.gaps().any(|gap| gap == 0.0);
-        let is_closed = has_empty_one && !has_touching_ones;
 
         let is_midnight = |time: f64| time.is_infinite() || time % SECONDS_PER_DAY == 0.0;
         let mut bounds = self.list.iter().flat_map(|each| [each.start, each.end]);
         let are_days = self.kind.is_date() && bounds.all(is_midnight);
 
-        if are_days && (is_closed || most_gaps(&|gap| gap == SECONDS_PER_DAY)) {
+        if are_days && (has_empty_one || most_gaps(&|gap| gap == SECONDS_PER_DAY)) {
             Ends::LastDay
-        } else if is_closed || most_gaps(&|gap| gap > 0.0 && gap <= STEP_TOLERANCE * step) {
+        } else if has_empty_one || most_gaps(&|gap| gap <= STEP_TOLERANCE * step) {
             Ends::Included
         } else {
             Ends::Excluded
