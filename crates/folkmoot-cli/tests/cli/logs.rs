@@ -448,3 +448,63 @@ fn the_room_as_a_log_equals_the_table_prepared_from_it() {
     );
     assert!(beliefs(&sandbox, &long) == beliefs(&sandbox, &wide));
 }
+
+#[test]
+fn a_source_that_holds_two_quantities_is_refused_with_the_column_to_choose_by() {
+    let sandbox = Sandbox::new();
+    let heading = "#group,false,false,false,true,true\n#datatype,long,dateTime,double,string,string\n\
+                   #default,,,,,\n,table,_time,_value,_field,room\n";
+    let write = |humidity_second: u64| {
+        let mut text = String::new();
+        for (room, first_table) in [("attic", 0), ("barn", 2)] {
+            text += heading;
+            for (field, level, second) in [("temp", 20, 0), ("hum", 50, humidity_second)] {
+                let table = first_table + level / 50;
+                for minute in 0..4 {
+                    let time = time(60 * minute + second);
+                    text += &format!(",{table},{time}Z,{},{field},{room}\n", level + minute);
+                }
+            }
+            text += "\n";
+        }
+        sandbox.write("t.csv", text);
+    };
+    let forecast = "forecast t.csv --long room,_value --outcome barn --period 1min --out r";
+
+    write(0);
+    sandbox.assert_refused(forecast, "keep one with --where _field=temp");
+    write(7);
+    sandbox.assert_refused(
+        forecast,
+        "several series; keep one with --where _field=temp",
+    );
+    sandbox.printed(&format!("{forecast} --where _field=temp"));
+    assert_eq!(
+        sandbox.column("r/forecasts.csv", "forecast"),
+        [20.0, 21.0, 22.0, 23.0]
+    );
+}
+
+#[test]
+fn a_grid_spells_its_times_as_the_same_kind_of_time() {
+    let sandbox = Sandbox::new();
+    let cases = [
+        (
+            "time",
+            "2031-01-01 10:00:00.2+02:00",
+            "2031-01-01T08:00:00.5Z",
+        ),
+        ("timestamp", "1924992000123", "2031-01-01T00:00:00.5Z"),
+        ("date", "13/01/2031 10:00", "2031-01-13T10:00:00"),
+        ("time", "09:05:01.1", "09:05:01.5"),
+        ("time_ms", "1200", "1500"),
+    ];
+    for (name, time, expected) in cases {
+        sandbox.write("t.csv", format!("{name},y,a\n{time},1,2\n"));
+        let forecast = format!("forecast t.csv --outcome y --time {name} --period 500ms");
+        assert_eq!(
+            result(&sandbox, &forecast),
+            format!("{name},forecast\n{expected},2.0\n")
+        );
+    }
+}

@@ -15,8 +15,6 @@ pub(super) struct Reshaped {
     pub time: String,
     /// How the file's own times are written, for a state to keep.
     pub habits: TimeHabits,
-    /// Whether the times are those of a grid, and so are not spelt as the file's are.
-    pub is_grid: bool,
     /// For each column, the error of its first cell in the file that is not a number.
     pub faults: Vec<Option<Error>>,
     /// What to hand to the next run, if one may follow.

@@ -31,7 +31,6 @@ impl Table {
         let mut options = options.clone();
         if let Some(reshaped) = &self.reshaped {
             options.time = Some(reshaped.time.clone());
-            let _ = reshaped.is_grid;
         }
         options
     }

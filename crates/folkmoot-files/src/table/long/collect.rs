@@ -4,6 +4,7 @@ use folkmoot::{Setting, message};
 
 use super::keys::Keys;
 use super::layout::Layout;
+use super::mixing::Mixing;
 use super::pace::MICROS_PER_SECOND;
 use super::reading::{EARLIER_RUN, Reading, Value};
 use super::sources::{Extent, Sighting, Sources};
@@ -27,9 +28,12 @@ pub(super) struct Collected {
     pub spool: Spool,
     pub sources: Sources,
     pub keys: Keys,
+    pub mixing: Mixing,
     /// The times of each series.
     pub extents: Vec<Option<Extent>>,
     pub kind: TimeKind,
+    /// Whether the times have hours and minutes and no date.
+    pub is_clock: bool,
     /// The time column's units in a second, if it holds numbers.
     pub units_per_second: f64,
     /// Whether the readings had to be sorted.
@@ -94,6 +98,7 @@ struct Collector<'a> {
     spool: SpoolWriter,
     sources: Sources,
     keys: Keys,
+    mixing: Mixing,
     extents: Vec<Option<Extent>>,
     order: Order,
     kind: Option<TimeKind>,
@@ -109,7 +114,10 @@ pub(super) fn collect(
     is_grid: bool,
     uses: Uses,
 ) -> Result<Collected> {
+    // Forecasts share their times, so those of two series contradict each other.
+    let may_mix = layout.keys.is_empty() && (is_grid || !uses.is_forecast());
     let mut collector = Collector {
+        mixing: Mixing::new(table, if may_mix { &layout.unused } else { &[] }),
         table: table.look_ahead()?,
         is_grid,
         spool: SpoolWriter::new(),
@@ -164,7 +172,11 @@ impl Collector<'_> {
     }
 
     fn add_row(&mut self) -> Result<()> {
-        let time = self.read_time()?;
+        let time = match self.read_time() {
+            Ok(time) => time,
+            Err(_) if holds_no_reading(&self.table) => return Ok(()),
+            Err(error) => return Err(error),
+        };
         let series = self.keys.read(&self.table)?;
         let seen = Sighting {
             time,
@@ -185,6 +197,10 @@ impl Collector<'_> {
             let source = self.sources.named(name, pair.value);
             self.sources.check_count(&self.table, pair.name)?;
             let reading = self.read_value(series, source, seen)?;
+            if !reading.value.is_missing() {
+                let name = &self.sources.list[source].name;
+                self.mixing.add(&self.table, source, name);
+            }
             self.push(time, reading)?;
         }
 
@@ -305,10 +321,21 @@ impl Collector<'_> {
             sources: self.sources,
             keys: self.keys,
             extents: self.extents,
+            mixing: self.mixing,
             kind,
+            is_clock: kind == TimeKind::Elapsed && self.layout.time.text().contains(':'),
             units_per_second: self.units_per_second.unwrap_or(1.0),
             was_sorted,
             max_rows: self.order.visits,
         })
     }
+}
+
+/// Whether the current row is empty, or is the header again or one of the notes that InfluxDB puts
+/// above it.
+fn holds_no_reading(table: &Table) -> bool {
+    let mut columns = table.columns().iter().enumerate();
+    let is_header = columns.all(|(column, name)| table.cell(column) == name);
+    let is_empty = (0..table.columns().len()).all(|column| table.label(column) == Ok(None));
+    is_header || is_empty || ["#group", "#datatype", "#default"].contains(&table.cell(0))
 }

@@ -1,5 +1,6 @@
 //! Two values for one source at one time.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use folkmoot::{Message, Setting, message};
@@ -20,6 +21,8 @@ pub(super) struct Conflicts {
     pub table: Table,
     /// The columns that have no use, and so may tell the rows apart.
     pub candidates: Vec<usize>,
+    /// That of the sources' names, if the file is long.
+    pub name_column: Option<usize>,
     /// Whether the job can run several series.
     pub has_by: bool,
     /// The names of the columns that tell them apart now.
@@ -53,7 +56,7 @@ impl Conflicts {
 
         let mut differing = self.candidates.clone();
         differing.retain(|&column| !are_same(&first[column], &second[column]));
-        let telling = self.with_few_values(differing)?;
+        let telling = self.telling(&differing, &first)?;
         if telling.is_empty() {
             problem.push("correct or delete one of them");
             if self.is_grid {
@@ -67,24 +70,30 @@ impl Conflicts {
         Ok(problem)
     }
 
-    /// Those of some columns whose values recur, as an id's or a measurement's do not.
-    fn with_few_values(&self, columns: Vec<usize>) -> Result<Vec<usize>> {
-        let mut values = vec![HashSet::new(); columns.len()];
+    /// Those of some columns whose values recur, as an id's or a measurement's do not. The first is
+    /// the best to choose rows by: its cell in a `row` keeps the most sources, as InfluxDB's
+    /// `_field` does and its `table` does not, and then it has the fewest values.
+    fn telling(&self, columns: &[usize], row: &[String]) -> Result<Vec<usize>> {
+        let mut surveys: Vec<Survey> = columns.iter().map(|&column| Survey::new(column)).collect();
         let mut ahead = self.table.look_ahead()?;
         let mut rows = 0;
         while rows < ROWS_TO_JUDGE && ahead.advance()? {
             rows += 1;
-            for (values, &column) in values.iter_mut().zip(&columns) {
-                if values.len() <= MAX_VALUES && !values.contains(ahead.cell(column)) {
-                    values.insert(ahead.cell(column).to_owned());
+            for survey in &mut surveys {
+                let cell = ahead.cell(survey.column);
+                add_if_few(&mut survey.values, cell);
+                if let Some(name_column) = self.name_column
+                    && cell == row[survey.column]
+                {
+                    add_if_few(&mut survey.sources_kept, ahead.cell(name_column));
                 }
             }
         }
 
         let most = MAX_VALUES.min(rows / 2).max(2);
-        let few = columns.into_iter().zip(values);
-        let few = few.filter(|(_, values)| values.len() <= most);
-        Ok(few.map(|(column, _)| column).collect())
+        surveys.retain(|survey| survey.values.len() <= most);
+        surveys.sort_by_key(|survey| (Reverse(survey.sources_kept.len()), survey.values.len()));
+        Ok(surveys.iter().map(|survey| survey.column).collect())
     }
 
     fn advice(&self, telling: &[usize], cells: &[String]) -> Message {
@@ -106,6 +115,30 @@ impl Conflicts {
         advice.push("keep one with ");
         advice.push(Setting::text("where", format!("{name}={}", cells[column])));
         advice
+    }
+}
+
+/// What a column holds in the first rows.
+struct Survey {
+    column: usize,
+    values: HashSet<String>,
+    /// The sources that have rows with one of those values.
+    sources_kept: HashSet<String>,
+}
+
+impl Survey {
+    fn new(column: usize) -> Self {
+        Self {
+            column,
+            values: HashSet::new(),
+            sources_kept: HashSet::new(),
+        }
+    }
+}
+
+fn add_if_few(set: &mut HashSet<String>, cell: &str) {
+    if set.len() <= MAX_VALUES && !set.contains(cell) {
+        set.insert(cell.to_owned());
     }
 }
 

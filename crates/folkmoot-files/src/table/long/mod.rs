@@ -11,6 +11,7 @@ mod conflict;
 mod grid;
 mod keys;
 mod layout;
+mod mixing;
 mod notes;
 mod pace;
 mod pivot;

@@ -66,9 +66,8 @@ pub(in crate::table) fn reshape(
     let chosen = choose_sources(&mut table, &layout, &collected.sources, options, uses)?;
     check_open_cells(&table, &collected, chosen.len())?;
 
-    let time_names = time_names(&table, &layout, pace.is_some());
     let wide = Arc::new(Wide {
-        time_columns: time_names.len(),
+        time_columns: time_names(&table, &layout, pace.is_some()).len(),
         places: places(&collected, &chosen),
         conflicts: Mutex::new(conflicts(&table, &layout, pace, uses)?),
         collected,
@@ -83,16 +82,30 @@ pub(in crate::table) fn reshape(
 
     // A fault in the first rows is reported here, before anything is made of a sample of them.
     let first = Maker::new(&wide, plan.as_ref())?.next_batch()?;
-    let mut notes = std::mem::take(&mut table.notes);
-    notes.extend(notes::on_names(&table, &layout, &wide));
+    wide.collected.mixing.check(&wide.chosen)?;
+
+    let mut notes = notes::on_names(&table, &layout, &wide);
     if let Some(plan) = &plan {
         notes.extend(notes::on_grid(&table, &wide, plan.pace, first.as_ref()));
         notes.extend(plan.notes.iter().cloned());
     } else if !uses.is_forecast() {
         notes.extend(notes::on_unequal_rates(&table, &wide, first.as_ref()));
     }
+    table.notes.extend(notes);
 
-    let mut names = time_names.clone();
+    open_wide(table, &layout, wide, plan, options)
+}
+
+/// The table that takes the place of the user's.
+fn open_wide(
+    table: Table,
+    layout: &Layout,
+    wide: Arc<Wide>,
+    plan: Option<Arc<GridPlan>>,
+    options: &TableOptions,
+) -> Result<Table> {
+    let mut names = time_names(&table, layout, plan.is_some());
+    let time = names.join(",");
     names.extend(layout.keys.iter().map(|&key| table.columns()[key].clone()));
     let mut faults = vec![None; names.len()];
     names.extend(wide.sources().map(|source| source.name.clone()));
@@ -105,8 +118,7 @@ pub(in crate::table) fn reshape(
         habits: habits.unwrap_or_default(),
         is_long: layout.pair.is_some(),
         former_names: Names::new(table.columns().iter().chain(all_sources).cloned()),
-        time: time_names.join(","),
-        is_grid: plan.is_some(),
+        time,
         faults,
         log_end: plan.as_ref().and_then(|plan| plan.log_end.clone()),
     };
@@ -114,9 +126,12 @@ pub(in crate::table) fn reshape(
     // The cells have been read, and a 0 that was `off` must not now be taken for a missing value.
     let mut format = options.format.clone();
     format.missing.clear();
+    if plan.is_some() {
+        format.date_format = None;
+    }
     let mut wide_table = Table::new(origin(&table, names, wide, plan), &format)?;
     wide_table.reshaped = Some(Arc::new(reshaped));
-    wide_table.notes = notes;
+    wide_table.notes = table.notes;
     Ok(wide_table)
 }
 
@@ -154,11 +169,10 @@ fn check_open_cells(table: &Table, collected: &Collected, sources: usize) -> Res
 }
 
 fn conflicts(table: &Table, layout: &Layout, pace: Option<Pace>, uses: Uses) -> Result<Conflicts> {
-    let mut taken = [layout.time.columns(), &layout.keys].concat();
+    let mut taken = [layout.time.columns(), &layout.keys, &layout.own].concat();
     if let Some(pair) = layout.pair {
         taken.extend([pair.name, pair.value]);
     }
-    taken.extend(&layout.own);
 
     let mut candidates: Vec<usize> = (0..table.columns().len()).collect();
     candidates.retain(|column| !taken.contains(column) && !table.columns()[*column].is_empty());
@@ -166,6 +180,7 @@ fn conflicts(table: &Table, layout: &Layout, pace: Option<Pace>, uses: Uses) -> 
     Ok(Conflicts {
         table: table.look_ahead()?,
         candidates,
+        name_column: layout.pair.map(|pair| pair.name),
         has_by: uses.is_forecast(),
         by: layout.keys.iter().map(name).collect(),
         is_grid: pace.is_some(),

@@ -25,7 +25,7 @@ const DAY: i64 = 86_400 * MICROS_PER_SECOND;
 const UNSET_CLOCK: std::ops::Range<i64> = -DAY..366 * DAY;
 const DECADE: i64 = 3653 * DAY;
 
-/// The times of the first and the last row of a series. It has none if they are the wrong way round.
+/// The times of a series' first and last row. It has none if they are the wrong way round.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Span {
     pub first: i64,
@@ -209,7 +209,7 @@ fn spelt_time(collected: &Collected, pace: Pace, time: i64) -> String {
     text
 }
 
-/// Writes a time in ISO 8601, or as a number in the unit of the file's.
+/// Writes a time in ISO 8601, as a clock shows it, or as a number in the unit of the file's.
 pub(super) fn spell_time(collected: &Collected, pace: Pace, time: i64, text: &mut String) {
     let instant = Timestamp::from_microsecond(time).ok();
     let is_day = pace.period % DAY == 0 && time % DAY == 0;
@@ -221,6 +221,13 @@ pub(super) fn spell_time(collected: &Collected, pace: Pace, time: i64, text: &mu
             write!(text, "{}", Offset::UTC.to_datetime(instant).date())
         }
         (TimeKind::Local, Some(instant)) => write!(text, "{}", Offset::UTC.to_datetime(instant)),
+        _ if collected.is_clock && time >= 0 => {
+            let seconds = time / MICROS_PER_SECOND;
+            let hours_and_minutes = format!("{:02}:{:02}", seconds / 3600, seconds / 60 % 60);
+            let rest = (time % (60 * MICROS_PER_SECOND)) as f64 / MICROS_PER_SECOND as f64;
+            let padding = if rest < 10.0 { "0" } else { "" };
+            write!(text, "{hours_and_minutes}:{padding}{rest}")
+        }
         _ => {
             let micros_per_unit = MICROS_PER_SECOND as f64 / collected.units_per_second;
             // The ratio came from a division, and units are whole nanoseconds.

@@ -1,0 +1,115 @@
+//! Sources whose rows hold several things, such as a room's temperature and its humidity.
+//!
+//! Sensors seldom report at the same instant, so such rows need never contradict each other.
+
+use folkmoot::{Setting, message};
+
+use crate::error::{Error, Result};
+use crate::names::are_same;
+use crate::table::reader::Table;
+use crate::text::excerpt;
+
+/// The names of columns that say what was measured, or where.
+const TELLING_NAMES: [&str; 20] = [
+    "channel",
+    "device",
+    "device_id",
+    "field",
+    "host",
+    "location",
+    "measurement",
+    "metric",
+    "node",
+    "parameter",
+    "quantity",
+    "room",
+    "sensor",
+    "sensor_id",
+    "site",
+    "station",
+    "type",
+    "unit",
+    "unit_of_measurement",
+    "variable",
+];
+
+/// What a source's rows have had in one column.
+#[derive(Clone)]
+enum Seen {
+    Nothing,
+    One { row: u64, cell: String },
+    Several(Error),
+}
+
+/// Watches the columns that should not change within a source.
+pub(super) struct Mixing {
+    columns: Vec<usize>,
+    /// By source and then column.
+    seen: Vec<Seen>,
+}
+
+impl Mixing {
+    /// Watches those of some unused columns that have a telling name.
+    pub fn new(table: &Table, unused: &[usize]) -> Self {
+        let is_telling = |column: &usize| {
+            let name = table.columns()[*column].trim_start_matches('_');
+            TELLING_NAMES.iter().any(|known| are_same(known, name))
+        };
+        Self {
+            columns: unused.iter().copied().filter(is_telling).collect(),
+            seen: Vec::new(),
+        }
+    }
+
+    /// Takes the table's current row, which has a value of this source.
+    #[inline]
+    pub fn add(&mut self, table: &Table, source: usize, name: &str) {
+        let width = self.columns.len();
+        if self.seen.len() < (source + 1) * width {
+            self.seen.resize((source + 1) * width, Seen::Nothing);
+        }
+
+        for (seen, &column) in self.seen[source * width..].iter_mut().zip(&self.columns) {
+            let now = table.cell(column);
+            match seen {
+                _ if now.is_empty() => {}
+                Seen::Nothing => {
+                    let row = table.row();
+                    let cell = now.to_owned();
+                    *seen = Seen::One { row, cell };
+                }
+                Seen::One { row, cell } if cell != now && !are_same(cell, now) => {
+                    *seen = Seen::Several(error(table, name, column, *row, cell));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Fails if one of these sources holds several things.
+    pub fn check(&self, sources: &[usize]) -> Result<()> {
+        let width = self.columns.len();
+        for source in sources {
+            for seen in self.seen.iter().skip(source * width).take(width) {
+                if let Seen::Several(error) = seen {
+                    return Err(error.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn error(table: &Table, source: &str, column: usize, first_row: u64, first: &str) -> Error {
+    let name = &table.columns()[column];
+    let row = table.row();
+    let source = excerpt(source);
+    let both = format!("{} and {}", excerpt(first), excerpt(table.cell(column)));
+    table.error(message!(
+        "rows {first_row} and {row} are both of {source}, but their `{name}` is {both}, so the \
+         source mixes several series; keep one with ",
+        Setting::text("where", format!("{name}={first}")),
+        ", or rename the column if they are one series",
+    ))
+}
