@@ -58,6 +58,7 @@ class Reading(Common, total=False):
     skip_rows: int | None
     pad_short_rows: bool
     number_duplicates: bool
+    sort: bool
     keep_order: bool
 
 

@@ -14,6 +14,10 @@ pub const SHEET_CELLS: u64 = 20_000_000;
 pub const FOLDER_ENTRIES: usize = 200_000;
 /// The cells of a folder whose files' rows have to be merged.
 pub const MERGED_CELLS: u64 = 50_000_000;
+/// The cells of a wide table that is sorted, and their bytes.
+pub const SORTED_CELLS: usize = 50_000_000;
+/// See [`SORTED_CELLS`].
+pub const SORTED_BYTES: usize = 1 << 30;
 /// The bytes in a graph file, which is read whole.
 pub const GRAPH_BYTES: u64 = 256 << 20;
 /// The bytes in a TOML file.

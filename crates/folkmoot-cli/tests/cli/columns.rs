@@ -64,7 +64,7 @@ fn advice(sandbox: &Sandbox, arguments: &str) -> String {
 
 type Cell = fn(usize) -> String;
 
-const NOT_DATA: [(&str, Cell); 18] = [
+const NOT_DATA: [(&str, Cell); 19] = [
     ("Unnamed: 0.1", |row| row.to_string()),
     ("index", |row| (row * 37 % 101).to_string()),
     ("X", |row| (row + 1).to_string()),
@@ -73,6 +73,7 @@ const NOT_DATA: [(&str, Cell); 18] = [
     ("kept", |row| (row * 3 + row % 2).to_string()),
     ("id", |row| (row * 37 % 101).to_string()),
     ("storeID", |_| "7".into()),
+    ("store_nbr", |_| "550".into()),
     ("row_uuid", |row| format!("a{row}-f")),
     ("year", |_| "2023".into()),
     ("Week", |row| ((row + 30) % 52 + 1).to_string()),
@@ -333,4 +334,28 @@ fn a_long_log_of_sensors_is_refused_with_the_flag_that_reads_it() {
         let advised = advice(&sandbox, &format!("detect t.csv {source}"));
         assert_eq!(advised, "--long entity_id,state");
     }
+}
+
+#[test]
+fn sorting_gives_the_forecasts_of_the_table_in_order() {
+    let sandbox = Sandbox::new();
+    let line = |row| format!("{},{row},{}", day(row), round(row));
+    let header = "date,n,y,good,bad";
+    sandbox.write("t.csv", table(header, 101, line));
+    sandbox.summary("forecast t.csv --outcome y");
+    let expected = sandbox.read("results/forecast/forecasts.csv");
+
+    sandbox.write("t.csv", table(header, 101, |row| line(100 - row)));
+    sandbox.assert_refused("forecast t.csv --outcome y", "give --sort");
+    sandbox.summary("forecast t.csv --outcome y --sort");
+    assert_eq!(sandbox.read("results/forecast/forecasts.csv"), expected);
+
+    sandbox.write("t.csv", table(header, 101, |row| line(row * 37 % 101)));
+    assert!(notes(&sandbox.summary("forecast t.csv --outcome y")).contains("--sort"));
+    sandbox.summary("forecast t.csv --outcome y --sort");
+    assert_eq!(sandbox.read("results/forecast/forecasts.csv"), expected);
+
+    // An error names the row of the file.
+    sandbox.write("t.csv", "date,y,a\n2024-01-02,1,odd\n2024-01-01,1,2\n");
+    sandbox.assert_refused("forecast t.csv --outcome y --sort", "row 2, column `a`");
 }

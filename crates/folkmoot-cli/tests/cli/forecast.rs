@@ -163,7 +163,7 @@ fn a_late_error_keeps_the_earlier_results() {
             "the weights out of `gallup`",
         ),
         (
-            "forecast results/forecast/forecasts.csv --outcome forecast --time date",
+            "forecast results/forecast/forecasts.csv --outcome forecast --time date --out o",
             "no columns of forecasts",
         ),
         (

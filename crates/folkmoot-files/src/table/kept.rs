@@ -41,6 +41,9 @@ enum Place {
 }
 
 impl KeptRows {
+    /// About the memory that they take once they are [full](Self::is_full).
+    pub(super) const BYTES_WHEN_FULL: usize = MAX_TEXT_BYTES;
+
     /// Drops the rows, and keeps their memory for the next ones.
     pub fn clear(&mut self) {
         self.rows.clear();

@@ -43,6 +43,7 @@ mod roles;
 mod sample;
 mod series;
 mod shape;
+mod sorting;
 mod source;
 mod spelling;
 mod time;

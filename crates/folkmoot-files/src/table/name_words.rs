@@ -1,8 +1,8 @@
 //! The words of a column's name.
 
 /// Words that add nothing to what a name means, as in `day_of_the_week` and `record_no`.
-const FILLERS: [&str; 13] = [
-    "of", "the", "is", "no", "nr", "num", "number", "name", "iso", "epi", "mmwr", "fiscal",
+const FILLERS: [&str; 14] = [
+    "of", "the", "is", "no", "nr", "nbr", "num", "number", "name", "iso", "epi", "mmwr", "fiscal",
     "calendar",
 ];
 

@@ -93,6 +93,9 @@ pub struct TableShape {
     #[arg(long = "where", value_name = "COL=VALUE")]
     #[serde(rename = "where")]
     pub conditions: Vec<String>,
+    /// Sort the rows by time, oldest first. A long table needs no sorting
+    #[arg(long, conflicts_with = "keep_order")]
+    pub sort: bool,
     /// Put the readings on a regular grid with this step, such as 10s or 5min
     #[arg(long, value_name = "DURATION")]
     pub period: Option<String>,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use folkmoot::{Message, Setting, message};
 
+use super::batches::Batches;
 use super::cell_reader::CellReader;
 use super::filter::Filter;
 use super::frame::Frame;
@@ -18,7 +19,7 @@ use super::number::{NumberError, NumberReader, Quantity};
 use super::options::TableFormat;
 use super::origin::{origin_of, origin_of_pipe};
 use super::reshaped::Reshaped;
-use super::source::{Origin, Rows};
+use super::source::{Origin, Rows, Source};
 use super::workbook::{UNSAVED_FORMULA, unsaved_formula};
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -75,6 +76,26 @@ impl Table {
         ahead.filter = self.filter.clone();
         ahead.reshaped = self.reshaped.clone();
         Ok(ahead)
+    }
+
+    /// A table like this one at its header, whose rows are those that `batches` gives.
+    pub(super) fn with_rows(
+        &self,
+        batches: impl Fn() -> Batches + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let path = self.path.clone();
+        let names = self.columns().to_vec();
+        let numbers = self.number_reader();
+        let heading = self.heading.clone();
+        let origin = move || {
+            let mut source = Source::typed(&path, names.clone(), batches(), numbers);
+            source.heading = heading.clone();
+            Ok(source)
+        };
+
+        let mut table = Self::new(Arc::new(origin), &self.format)?;
+        table.filter = self.filter.clone();
+        Ok(table)
     }
 
     pub(super) fn new(origin: Origin, format: &TableFormat) -> Result<Self> {

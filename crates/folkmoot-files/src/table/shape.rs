@@ -8,6 +8,7 @@ use super::long::{Pace, reshape};
 use super::options::TableOptions;
 use super::reader::Table;
 use super::roles::Uses;
+use super::sorting::sorted;
 use crate::error::{Error, Result};
 
 impl Table {
@@ -22,6 +23,9 @@ impl Table {
         keep_matching_rows(&mut self, &options.shape.conditions, uses.other)?;
 
         let mut table = reshape(self, options, pace, uses)?;
+        if options.shape.sort && table.reshaped.is_none() {
+            table = sorted(table, options, uses)?;
+        }
         table.is_shaped = true;
         Ok(table)
     }

@@ -88,8 +88,11 @@ fn on_outcomes(notes: &mut Notes, state: &ResumedForecast) {
 fn on_values(notes: &mut Notes, results: &Results) {
     if results.outliers.rows > 0 {
         let times = short_list(results.outliers.first.iter().map(|row| &row.time));
-        notes.push(format!(
-            "Outliers were scored but not learnt from, at {times}."
+        notes.push(message!(
+            "Outliers were scored but not learnt from, at {times}. If they are a code for no \
+             value, such as -999, give it to ",
+            Setting::named("missing"),
+            ".",
         ));
     }
     if results.softened > 0 {

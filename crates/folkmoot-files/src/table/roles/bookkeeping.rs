@@ -49,6 +49,8 @@ const GROUP_WORDS: [&str; 19] = [
     "session",
     "version",
 ];
+/// With one of those, these make an id.
+const NUMBER_WORDS: [&str; 5] = ["nr", "nbr", "number", "code", "key"];
 /// These are counters if they count.
 const COUNTER_WORDS: [&str; 23] = [
     "no",
@@ -189,7 +191,7 @@ impl Bookkeeping {
     fn named_by(words: &Words) -> Option<Self> {
         if words.are_among(&INDEX_WORDS) {
             Some(Self::Index)
-        } else if words.starts_or_ends_with(&ID_WORDS) || words.are_among(&ID_NAMES) {
+        } else if is_named_id(words) {
             Some(Self::Id)
         } else if calendar_limit(words).is_some() {
             Some(Self::Calendar)
@@ -252,6 +254,12 @@ impl Bookkeeping {
 pub(super) fn holds_times(sample: &Sample, column: usize) -> bool {
     let first_text = sample.first_text(column);
     first_text.is_some_and(|(_, cell)| is_time(cell))
+}
+
+/// As in `store_id`, `sku` and `store_nbr`.
+fn is_named_id(words: &Words) -> bool {
+    let is_numbered_group = words.has(&GROUP_WORDS) && words.starts_or_ends_with(&NUMBER_WORDS);
+    words.starts_or_ends_with(&ID_WORDS) || words.are_among(&ID_NAMES) || is_numbered_group
 }
 
 /// The most that a calendar field of this name can be. `day_of_year` has the larger of two limits.

@@ -102,9 +102,11 @@ impl Direction {
         let place = format!("column `{name}`, first at row {row}");
         if self.is_reversed && !keep_order {
             return Err(table.error(message!(
-                "the times run backwards ({place}); sort the rows oldest first, or give ",
+                "the times run backwards ({place}); give ",
+                Setting::switch("sort"),
+                " to take the rows oldest first (under ",
                 Setting::switch("keep_order"),
-                " to take them as they are",
+                " each row would come after its future)",
             )));
         }
 
@@ -112,7 +114,9 @@ impl Direction {
         let steps_back = self.steps_back;
         let note = message!(
             "{path}: the time steps back in {steps_back} places ({place}); rows were taken in \
-             file order."
+             file order. ",
+            Setting::switch("sort"),
+            " takes them in order of time.",
         );
         table.notes.push(note);
         Ok(())
