@@ -163,6 +163,25 @@ fn the_outcome_may_be_a_source_or_be_on_only_some_rows() {
 }
 
 #[test]
+fn a_day_at_a_time_equals_one_run_though_experts_and_the_outcome_have_no_rows() {
+    let sandbox = Sandbox::new();
+    let days = [
+        "1,a,1\n1,b,5\n1,c,3\n1,y,2\n",
+        "2,c,4\n2,y,3\n2,a,2\n",
+        "3,b,6\n3,a,3\n",
+    ];
+    let forecast = "forecast t.csv --long model,value --outcome y --graph path";
+    sandbox.write("t.csv", format!("step,model,value\n{}", days.concat()));
+    let whole = result(&sandbox, forecast);
+
+    for (day, expected) in days.iter().zip(whole.lines().skip(1)) {
+        sandbox.write("t.csv", format!("step,model,value\n{day}"));
+        let found = result(&sandbox, &format!("{forecast} --state s"));
+        assert_eq!(found.lines().nth(1), Some(expected));
+    }
+}
+
+#[test]
 fn two_values_for_one_time_are_refused_with_advice_that_works() {
     let sandbox = Sandbox::new();
     let rows = forecasts(&sandbox, &["east", "north"]);

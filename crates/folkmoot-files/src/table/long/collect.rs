@@ -1,6 +1,6 @@
 //! The one pass over the user's file.
 
-use folkmoot::{Setting, message};
+use folkmoot::{Message, Setting, message};
 
 use super::keys::Keys;
 use super::layout::Layout;
@@ -11,7 +11,7 @@ use super::sources::{Extent, Sighting, Sources};
 use super::spool::{Spool, SpoolWriter};
 use crate::error::Result;
 use crate::limits;
-use crate::names::are_same;
+use crate::names::{are_same, quoted};
 use crate::table::log_end::{Continuation, LogEnd};
 use crate::table::reader::Table;
 use crate::table::roles::Uses;
@@ -136,6 +136,9 @@ pub(super) fn collect(
     while collector.table.advance()? {
         collector.add_row()?;
     }
+    if uses.is_forecast() {
+        table.notes.extend(collector.add_silent_experts(uses));
+    }
     for note in &collector.table.notes {
         if !table.notes.contains(note) {
             table.notes.push(note.clone());
@@ -169,6 +172,28 @@ impl Collector<'_> {
             self.spool.push(time, reading, |_| {})?;
         }
         Ok(())
+    }
+
+    /// Gives empty columns to the experts and the outcome of a state that have no rows today, as a
+    /// wide table would. It returns a note on those experts.
+    fn add_silent_experts(&mut self, uses: Uses) -> Option<Message> {
+        let pair = self.layout.pair?;
+        if uses.saved_data.is_empty() {
+            return None;
+        }
+
+        let mut silent = Vec::new();
+        let experts = uses.saved_data.iter().map(String::as_str);
+        for name in experts.chain(uses.outcome) {
+            let known = self.sources.list.len();
+            let is_new =
+                self.table.find(name).is_none() && self.sources.named(name, pair.value) == known;
+            if is_new && Some(name) != uses.outcome {
+                silent.push(name);
+            }
+        }
+        let names = quoted(&silent);
+        (!silent.is_empty()).then(|| message!("These experts have no rows, and sleep: {names}."))
     }
 
     fn add_row(&mut self) -> Result<()> {
