@@ -113,10 +113,16 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 
 /// Fails if there is a file, and its start shows that it is not a state.
 fn check_could_be_a_state(path: &Path) -> Result<()> {
-    // Loading reports a file that cannot be read.
+    // Loading reports a file that cannot be read, or is too large.
     let Ok(file) = File::open(path) else {
         return Ok(());
     };
+    if file
+        .metadata()
+        .is_ok_and(|about| about.len() > limits::STATE_BYTES)
+    {
+        return Ok(());
+    }
     let mut bytes = BufReader::new(file).bytes().map_while(io::Result::ok);
     if bytes.find(|byte| !byte.is_ascii_whitespace()) != Some(b'{') {
         return Err(damaged(path, "it does not begin like one"));

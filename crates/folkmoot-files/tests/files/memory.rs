@@ -53,8 +53,9 @@ fn a_frame_gives_what_its_text_does() {
 fn a_frames_rows_count_from_zero_and_a_blank_one_is_kept() {
     let column = |cells: [&str; 2]| ("a", Values::Texts(cells.into_iter().collect()));
     assert_eq!(read_frame(vec![column(["", "1"])]).unwrap().rows.len(), 2);
+    let other = ("b", Values::Numbers(vec![0.5, 0.25]));
     assert_eq!(
-        read_frame(vec![column(["", "x"])]).unwrap_err(),
+        read_frame(vec![column(["", "x"]), other]).unwrap_err(),
         "<table>: row 1, column `a`: `x` is not a number; correct the cell, or leave the column \
          out with `ignore`"
     );
