@@ -118,11 +118,10 @@ fn from_table(mut table: Table, agents: usize) -> Result<PerronShares> {
     let share_column = table.find("perron").or(table.find("share"));
     let share_column = share_column.unwrap_or(last_column);
 
-    // A first column with no name is pandas' index, which does not name the agents.
-    let mut name_column = table.find("agent");
-    if name_column.is_none() && share_column > 0 && !table.columns()[0].is_empty() {
-        name_column = Some(0);
-    }
+    // A first column with no name is an index. It names the agents only if it holds words.
+    let first_named = (0..share_column).find(|&column| !table.columns()[column].is_empty());
+    let named_column = table.find("agent").or(first_named);
+    let name_column = named_column.or((share_column > 0).then_some(0));
 
     let mut shares = Vec::new();
     let mut names = Vec::new();
@@ -138,10 +137,11 @@ fn from_table(mut table: Table, agents: usize) -> Result<PerronShares> {
         )));
     }
 
-    match name_column {
-        Some(_) => Ok(PerronShares::ByName(
-            names.into_iter().zip(shares).collect(),
-        )),
-        None => Ok(PerronShares::InOrder(shares)),
+    let is_word = |name: &String| name.parse::<u64>().is_err();
+    if named_column.is_none() && !names.iter().any(is_word) {
+        return Ok(PerronShares::InOrder(shares));
     }
+    Ok(PerronShares::ByName(
+        names.into_iter().zip(shares).collect(),
+    ))
 }

@@ -203,7 +203,7 @@ fn load_agents(
         && let Meaning::Given(_) = builder.graph_meaning(graph)?
     {
         let graph = graph.keep(|path| NamedGraph::read(path, encoding))?;
-        return Ok(graph.nodes().to_vec());
+        return Ok(graph.nodes()?.to_vec());
     }
 
     let has_named_graph = given.graph.is_some();

@@ -18,7 +18,7 @@ use crate::network_builder::{DEFAULT_SEED, Meaning, NetworkBuilder, WeightRule};
 #[command(next_help_heading = "Network")]
 pub struct NetworkOptions {
     /// ring, path, star, complete, grid, regular:D, random:P, geometric:R, small-world:D:P, or a
-    /// file (an edge list, GraphML or Matrix Market)
+    /// file (an edge list, an adjacency list or matrix, GraphML, GEXF, GML or Matrix Market)
     #[arg(long, value_name = "NAME|FILE")]
     pub graph: Option<Input<NamedGraph>>,
     /// Make each link one way: `from to` means that `to` hears `from`

@@ -1,30 +1,17 @@
-//! GraphML, with nodes named by their `id`.
+//! GraphML. Nodes are named by their `id`, or else by the name or label among their data.
 
-use roxmltree::{Document, Node, ParsingOptions};
+use roxmltree::Node;
 
 use super::links::Links;
+use super::xml::{self, at, elements, end_of_edge};
 
-/// The XML parser recurses, so deeper nesting could overflow the stack.
-const MAX_DEPTH: usize = 100;
+/// What programs call the data that names a node, the likeliest first.
+const NAME_KEYS: [&str; 3] = ["name", "label", "id"];
 
-/// Whether text that starts like this is XML.
-pub(super) fn is_opening(start: &str) -> bool {
-    let openings = ["<?", "<!", "<graphml"];
-    openings.iter().any(|opening| start.starts_with(opening))
-}
-
-pub(super) fn parse(text: &str) -> Result<Links, String> {
-    check_depth(text)?;
-    let options = ParsingOptions {
-        allow_dtd: true,
-        ..ParsingOptions::default()
-    };
-    let document = Document::parse_with_options(text, options)
-        .map_err(|error| format!("this is not well-formed GraphML: {error}"))?;
-
-    let mut graphs = elements(&document, "graph");
+pub(super) fn parse(root: Node) -> Result<Links, String> {
+    let mut graphs = elements(root, "graph");
     let graph = graphs.next();
-    let mut unsupported = graphs.chain(elements(&document, "hyperedge"));
+    let mut unsupported = graphs.chain(elements(root, "hyperedge"));
     if let Some(element) = unsupported.next() {
         let problem = "a file must hold one graph, with no nested graphs or hyperedges";
         return Err(at(element, problem));
@@ -32,65 +19,49 @@ pub(super) fn parse(text: &str) -> Result<Links, String> {
     let edge_default = graph.and_then(|graph| graph.attribute("edgedefault"));
 
     // An edge may come before its nodes, so all the nodes are taken first.
+    let (ids, nodes) = xml::nodes(root)?;
     let mut links = Links {
         states_directions: true,
         ..Links::default()
     };
-    for node in elements(&document, "node") {
-        links.nodes.intern(required_attribute(node, "id")?);
-    }
-    for edge in elements(&document, "edge") {
-        let from = end_of_edge(edge, "source", &links)?;
-        let to = end_of_edge(edge, "target", &links)?;
+    for edge in elements(root, "edge") {
+        let from = end_of_edge(edge, "source", &ids)?;
+        let to = end_of_edge(edge, "target", &ids)?;
         let directed = match edge.attribute("directed") {
-            Some(own) => matches!(own, "true" | "1"),
+            Some(own) => matches!(own, "true" | "True" | "1"),
             None => edge_default == Some("directed"),
         };
         links.add(from, to, !directed);
     }
+
+    let mut namings = vec![ids.list().iter().cloned().map(Some).collect()];
+    for name in NAME_KEYS {
+        if let Some(key) = key_of_nodes(root, name) {
+            namings.push(nodes.iter().map(|&node| datum(node, key)).collect());
+        }
+    }
+    // yEd keeps a label in the node's drawing.
+    let drawn_label = |&node| trimmed_text(elements(node, "NodeLabel").next()?);
+    namings.push(nodes.iter().map(drawn_label).collect());
+    links.name_by(namings);
     Ok(links)
 }
 
-fn elements<'a>(document: &'a Document, name: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {
-    let descendants = document.descendants();
-    descendants.filter(move |node| node.tag_name().name() == name)
-}
-
-fn required_attribute<'a>(element: Node<'a, '_>, name: &str) -> Result<&'a str, String> {
-    let Some(value) = element.attribute(name) else {
-        let tag = element.tag_name().name();
-        return Err(at(element, &format!("`{tag}` has no `{name}`")));
+/// The `id` of the key that declares nodes' data of this name.
+fn key_of_nodes<'a>(root: Node<'a, 'a>, name: &str) -> Option<&'a str> {
+    let declares_it = |key: &Node| {
+        let declared = key.attribute("attr.name").unwrap_or_default();
+        let is_for_nodes = matches!(key.attribute("for"), None | Some("node" | "all"));
+        is_for_nodes && declared.eq_ignore_ascii_case(name)
     };
-    Ok(value.trim())
+    elements(root, "key").find(declares_it)?.attribute("id")
 }
 
-/// The node that an edge has as its `source` or its `target`.
-fn end_of_edge(edge: Node, end: &str, links: &Links) -> Result<usize, String> {
-    let id = required_attribute(edge, end)?;
-    let node = links.nodes.find(id);
-    node.ok_or_else(|| at(edge, &format!("the edge's {end} `{id}` is not a node")))
+fn datum(node: Node, key: &str) -> Option<String> {
+    let mut data = elements(node, "data");
+    trimmed_text(data.find(|datum| datum.attribute("key") == Some(key))?)
 }
 
-/// A problem with the line of the element that has it.
-fn at(element: Node, problem: &str) -> String {
-    let line = element.document().text_pos_at(element.range().start).row;
-    format!("line {line}: {problem}")
-}
-
-fn check_depth(text: &str) -> Result<(), String> {
-    let mut depth = 0_usize;
-    for tag in text.split('<').skip(1) {
-        let is_declaration = tag.starts_with(['!', '?']);
-        let closes_itself = tag.trim_end().ends_with("/>");
-        if tag.starts_with('/') {
-            depth = depth.saturating_sub(1);
-        } else if !is_declaration && !closes_itself {
-            depth += 1;
-        }
-
-        if depth > MAX_DEPTH {
-            return Err(format!("elements are nested more than {MAX_DEPTH} deep"));
-        }
-    }
-    Ok(())
+fn trimmed_text(element: Node) -> Option<String> {
+    Some(element.text()?.trim().to_owned())
 }

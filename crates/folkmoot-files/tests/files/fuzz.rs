@@ -86,7 +86,7 @@ fn errors(bytes: &[u8]) -> Vec<Error> {
     let graph = NamedGraph::parse(path, &text);
     let errors = [
         weights.and_then(|file| file.policy(file.nodes())).err(),
-        graph.and_then(|file| file.graph(file.nodes(), true)).err(),
+        graph.and_then(|file| file.graph(file.nodes()?, true)).err(),
         perron::parse(path, text.clone(), &agents).err(),
         ModelFile::parse(path, &text).err(),
         Study::parse(path, &text).err(),

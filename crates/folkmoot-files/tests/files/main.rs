@@ -2,6 +2,7 @@
 
 mod cells;
 mod fuzz;
+mod graph_forms;
 mod graphs;
 mod headings;
 mod memory;
