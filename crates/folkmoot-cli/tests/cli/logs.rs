@@ -143,6 +143,14 @@ fn a_log_in_any_order_equals_the_last_readings_at_each_time_of_the_grid() {
         assert_eq!(beliefs(&sandbox, &format!("{LOG} {flag}")), expected);
     }
 
+    // The training table may be wide, with its labels under the name of the log's values.
+    prepare(&sandbox, 59);
+    let wide = sandbox.read("wide.csv").replacen("label", "state", 1);
+    sandbox.write("train.csv", wide);
+    let unlike = "detect log.csv --train train.csv --label state --long entity_id,state \
+                  --period 1min --graph ring --beliefs";
+    assert_eq!(beliefs(&sandbox, unlike).0, beliefs(&sandbox, WIDE).0);
+
     let said = notes(&sandbox.summary(LOG));
     assert!(
         said.contains("without --hold, a reading counts only for"),

@@ -301,6 +301,7 @@ fn errors_name_the_row_of_the_file() {
         "--long model,p --ignore z",
         "no source or column `z`",
     );
+    refused("1,a,inf,1\n2,a,1,1\n", long, "`inf` is not within");
     refused("", long, "no rows");
 }
 

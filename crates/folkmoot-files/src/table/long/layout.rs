@@ -18,9 +18,9 @@ pub(super) struct Pair {
 
 impl Pair {
     /// The columns that the options name. A table may lack them, and so be wide, only if the
-    /// `other` table has them.
-    pub fn find(table: &Table, pieces: &[String], other: Option<&Table>) -> Result<Option<Self>> {
-        let names = table.listed(pieces, other);
+    /// other table has them.
+    pub fn find(table: &Table, pieces: &[String], uses: Uses) -> Result<Option<Self>> {
+        let names = table.listed(pieces, uses.other);
         let (name, value) = match &names[..] {
             [] => return Ok(None),
             [name, value] if !name.eq_ignore_ascii_case(value) => (name, value),
@@ -31,7 +31,11 @@ impl Pair {
                 )));
             }
         };
-        if table.named_by("long", name, other)?.is_none() {
+
+        // A wide table's label may well be called `state`, as a long table's values are.
+        let is_free = |column: usize| !reserved_columns(table, uses).contains(&column);
+        let has_values = table.find(value).is_some_and(is_free);
+        if !has_values && table.named_by("long", name, uses.other)?.is_none() {
             return Ok(None);
         }
 
@@ -88,6 +92,9 @@ impl Layout {
         let ignored = columns_named(table, &options.ignore);
         free.retain(|column| !own.contains(column) && !ignored.contains(column));
 
+        if !table.look_ahead()?.advance()? {
+            return Err(table.error("there are no rows below the header"));
+        }
         let sample = Sample::of(table)?;
         let hints = Hints {
             other: uses.other,

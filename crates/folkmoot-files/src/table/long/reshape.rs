@@ -57,7 +57,7 @@ pub(in crate::table) fn reshape(
     pace: Option<Pace>,
     uses: Uses,
 ) -> Result<Table> {
-    let mut layout = match Pair::find(&table, &options.shape.long, uses.other)? {
+    let mut layout = match Pair::find(&table, &options.shape.long, uses)? {
         Some(pair) => Layout::of_long(&mut table, pair, options, uses)?,
         None if pace.is_some() => Layout::of_wide(&mut table, options, uses)?,
         None => return Ok(table),

@@ -1,6 +1,6 @@
 //! The sources of a file, and what their cells hold.
 
-use folkmoot::{Setting, limits::MAGNITUDE, message};
+use folkmoot::{Setting, message};
 
 use super::keys::Recurring;
 use super::layout::Layout;
@@ -106,26 +106,13 @@ impl Source {
 
     fn read_number(&mut self, index: usize, table: &mut Table, is_named_in_rows: bool) -> Value {
         let column = self.column;
-        let shares_unit = self.shares_unit;
-        let read = |table: &mut Table, quantity| {
-            table.value_of_source(column, index, shares_unit, quantity)
-        };
-        let number = match read(table, Quantity::LogLikelihood) {
+        let number = match table.value_of_source(column, index, self.shares_unit, Quantity::Number)
+        {
             Ok(number) if number.is_nan() => return missing_value(table, column),
             Ok(number) => number,
-            Err(mut error) => {
-                let cell = table.cell(column);
-                if let Error::Input(problem) = &mut error
-                    && self.fault.is_none()
-                    && !is_number(cell)
-                    && let Some(advice) = missing::advice_on(cell)
-                {
-                    problem.push(advice);
-                }
-                self.has_figures |= is_number(cell);
-                self.add_fault(error, is_named_in_rows);
-                self.is_unreadable = true;
-                return Value::FAULTY;
+            Err(error) => {
+                self.add_fault(error, table.cell(column), is_named_in_rows);
+                return self.read_refused(index, table);
             }
         };
 
@@ -134,26 +121,39 @@ impl Source {
             let is_word = || table.cell(column).starts_with(char::is_alphabetic);
             self.has_figures = table.typed_number(column).is_some() || !is_word();
         }
-        // It is a log-likelihood, or the job will refuse it.
-        if number.abs() > MAGNITUDE
-            && let Err(error) = read(table, Quantity::Number)
-        {
-            self.add_fault(error, is_named_in_rows);
-        }
         Value::of(number)
     }
 
+    /// A cell that is no reading may still be a log-likelihood, such as −∞.
+    fn read_refused(&mut self, index: usize, table: &mut Table) -> Value {
+        self.has_figures |= is_number(table.cell(self.column));
+        let quantity = Quantity::LogLikelihood;
+        match table.value_of_source(self.column, index, self.shares_unit, quantity) {
+            Ok(number) => {
+                self.has_value = true;
+                Value::of(number)
+            }
+            Err(_) => {
+                self.is_unreadable = true;
+                Value::FAULTY
+            }
+        }
+    }
+
     #[cold]
-    fn add_fault(&mut self, mut error: Error, is_named_in_rows: bool) {
+    fn add_fault(&mut self, mut error: Error, cell: &str, is_named_in_rows: bool) {
         if self.fault.is_some() {
             return;
         }
-        if let Error::Input(problem) = &mut error
-            && self.role == Role::Data
-        {
-            let what = if is_named_in_rows { "source" } else { "column" };
-            problem.push(format!(", or leave the {what} out with "));
-            problem.push(Setting::text("ignore", &self.name));
+        if let Error::Input(problem) = &mut error {
+            if !is_number(cell) {
+                problem.push(missing::advice_on(cell).unwrap_or_default());
+            }
+            if self.role == Role::Data {
+                let what = if is_named_in_rows { "source" } else { "column" };
+                problem.push(format!(", or leave the {what} out with "));
+                problem.push(Setting::text("ignore", &self.name));
+            }
         }
         self.fault = Some(error);
     }
