@@ -96,6 +96,10 @@ impl Heading {
             return Ok(());
         }
 
+        if has_default_names(header) {
+            return Ok(());
+        }
+
         let row = header.number;
         let cells = quoted(header.filled_cells());
         if are_numbers_for_names(header, below) {
@@ -176,6 +180,13 @@ impl Heading {
 /// Whether these cells start as those of a header from InfluxDB do.
 pub(super) fn is_influx_header<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
     cells.take(INFLUX_START.len()).eq(INFLUX_START)
+}
+
+/// Whether a header is 0, 1, 2 and so on, as pandas names an array's columns. A shorter one could
+/// well be data.
+fn has_default_names(header: &SampleRow) -> bool {
+    let mut cells = header.filled_cells().enumerate();
+    header.filled() > 3 && cells.all(|(place, cell)| cell.parse() == Ok(place))
 }
 
 /// Whether a header of numbers is told from the data: its cells are whole and distinct, and either
