@@ -42,6 +42,7 @@ impl Values {
         let mut digits = ryu::Buffer::new();
         for row in 0..self.len() {
             match self {
+                Self::Numbers(values) if values[row].is_nan() => texts.push(""),
                 Self::Numbers(values) => texts.push(digits.format(values[row])),
                 Self::Singles(values) => texts.push(digits.format(values[row])),
                 Self::Integers(values) => texts.push(values[row]),
@@ -155,10 +156,38 @@ pub(super) struct Batch {
     pub row_numbers: Vec<u64>,
 }
 
+/// One column of a [`Frame`], and what its source says of it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FrameColumn {
+    /// Its name.
+    pub name: String,
+    /// Its cells.
+    pub values: Values,
+    /// Whether each cell is null. It may be empty if none is.
+    pub nulls: Vec<bool>,
+    /// Whether it is an index, and so not data unless it is named as such.
+    pub is_index: bool,
+    /// Whether its times are spelt as pandas spells them, and not as their clock does.
+    pub is_of_pandas: bool,
+}
+
+impl From<(String, Values)> for FrameColumn {
+    fn from((name, values): (String, Values)) -> Self {
+        Self {
+            name,
+            values,
+            nulls: Vec::new(),
+            is_index: false,
+            is_of_pandas: false,
+        }
+    }
+}
+
 /// A table in memory. Its rows are numbered from 0.
 #[derive(Debug)]
 pub struct Frame {
     pub(super) names: Vec<String>,
+    pub(super) index_columns: Vec<usize>,
     pub(super) batch: Arc<Batch>,
 }
 
@@ -166,26 +195,40 @@ impl Frame {
     /// Takes each column's name and values. It fails unless the columns have one length, and then
     /// calls the table by the `name` given.
     pub fn new(name: &Path, named_columns: Vec<(String, Values)>) -> Result<Self> {
+        Self::of_columns(name, named_columns.into_iter().map(Into::into).collect())
+    }
+
+    /// The same for columns of which more is known.
+    pub fn of_columns(name: &Path, columns: Vec<FrameColumn>) -> Result<Self> {
         let mut names: Vec<String> = Vec::new();
+        let mut index_columns = Vec::new();
         let mut batch = Batch::default();
-        for (column_name, values) in named_columns {
-            let rows = values.len();
+        for given in columns {
+            let rows = given.values.len();
             if let Some(first) = names.first()
                 && rows != batch.rows
             {
+                let own = given.name;
                 let expected = batch.rows;
-                let problem =
-                    format!("`{column_name}` has {rows} rows, and `{first}` has {expected}");
+                let problem = format!("`{own}` has {rows} rows, and `{first}` has {expected}");
                 return Err(Error::in_file(name, problem));
             }
 
-            names.push(column_name);
-            batch.columns.push(Column::new(values, Vec::new()));
+            let mut column = Column::new(given.values, given.nulls);
+            if given.is_of_pandas {
+                column = column.spelt_as(TimeStyle::Local);
+            }
+            if given.is_index {
+                index_columns.push(names.len());
+            }
+            names.push(given.name);
+            batch.columns.push(column);
             batch.rows = rows;
         }
 
         Ok(Self {
             names,
+            index_columns,
             batch: batch.into(),
         })
     }

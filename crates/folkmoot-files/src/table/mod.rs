@@ -52,7 +52,7 @@ mod workbook;
 
 pub use duration::parse_duration;
 pub use feed::{Fed, Feed};
-pub use frame::{Frame, Values};
+pub use frame::{Frame, FrameColumn, Values};
 pub use intervals::Intervals;
 pub use kept::KeptRows;
 pub use log_end::{Continuation, LogEnd};

@@ -92,7 +92,9 @@ fn origin_of_bytes(path: &Path, mut bytes: Bytes, format: &TableFormat) -> Resul
 
 fn open_frame(name: &Path, frame: &Frame, format: &TableFormat) -> Source {
     let numbers = NumberReader::new(format.decimal, None);
-    Source::typed(name, frame.names.clone(), Batches::of_frame(frame), numbers)
+    let mut source = Source::typed(name, frame.names.clone(), Batches::of_frame(frame), numbers);
+    Arc::make_mut(&mut source.heading).index_columns = frame.index_columns.clone();
+    source
 }
 
 fn origin_of_text(path: &Path, bytes: Bytes, format: &TableFormat) -> Result<Origin> {

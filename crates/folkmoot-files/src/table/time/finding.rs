@@ -112,6 +112,9 @@ impl Search<'_> {
         if let Some(columns) = self.saved_columns() {
             return Ok(columns);
         }
+        if let Some(column) = self.saved_column_of_frame(candidates) {
+            return Ok(vec![column]);
+        }
         if let Some(column) = self.standard_column(candidates) {
             return Ok(vec![column]);
         }
@@ -143,6 +146,25 @@ impl Search<'_> {
         };
         let columns: Vec<usize> = names.iter().map(find).collect::<Option<_>>()?;
         (!columns.is_empty()).then_some(columns)
+    }
+
+    /// The column by which a state knows a frame's rows, if the state does not name it: one with a
+    /// standard name, or else the first level of the index that has such a name or dates.
+    fn saved_column_of_frame(&self, candidates: &[Candidate]) -> Option<usize> {
+        let saved = self.hints.saved?;
+        if !self.table.is_frame() || !saved.has_rows() || !saved.habits.columns.is_empty() {
+            return None;
+        }
+
+        let is_named = |column: usize| is_standard(self.name(column));
+        let has_dates = |column: usize| {
+            let mut own = candidates.iter().filter(|each| each.column == column);
+            own.any(|each| each.content == Content::Dates)
+        };
+        let free = self.free.iter().copied();
+        let (levels, columns): (Vec<_>, Vec<_>) = free.partition(|&at| self.table.is_index(at));
+        let in_columns = columns.into_iter().find(|&column| is_named(column));
+        in_columns.or(levels.into_iter().find(|&at| is_named(at) || has_dates(at)))
     }
 
     /// The one column with a standard name, or else an index of ISO dates, unless another column
