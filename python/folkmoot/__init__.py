@@ -7,6 +7,7 @@ The functions mirror the commands of the `folkmoot` program, and run the same co
 from ._classifiers import log_likelihoods
 from ._commands import analyze, design, detect, fit, forecast, network, simulate, tune
 from ._errors import FolkmootError, InputError, RunError
+from ._evidence import Evidence
 from ._native import Ticket, __version__
 from ._results import DetectResult, ForecastResult, NetworkResult, Result
 from ._stepwise import Detector, Forecaster
@@ -14,6 +15,7 @@ from ._stepwise import Detector, Forecaster
 __all__ = [
     "DetectResult",
     "Detector",
+    "Evidence",
     "FolkmootError",
     "ForecastResult",
     "Forecaster",

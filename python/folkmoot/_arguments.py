@@ -10,13 +10,14 @@ import os
 import tomllib
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from . import _native
 from ._errors import InputError
-from ._frames import Column, column, columns_of, library_of
+from ._frames import Column
 from ._graphs import (
     GraphArrays,
     Shares,
@@ -27,22 +28,21 @@ from ._graphs import (
     weight_arrays,
 )
 from ._results import Result
+from ._spelling import SPELLINGS, as_list
+from ._tables import Tables, is_path
 
 _Object = TypeVar("_Object")
 
-# The options that name columns, and so take text whatever the frame's labels are.
-_COLUMN_OPTIONS = (
-    "time",
-    "label",
-    "outcome",
-    "delay",
-    "ignore",
-    "include",
-    "experts",
-    "by",
-)
 _NETWORK_OPTIONS = ("graph", "weights", "perron")
-_PATH_OPTIONS = ("table", "train", "model", "study", "state", *_NETWORK_OPTIONS)
+_PATH_OPTIONS = (
+    "table",
+    "train",
+    "labels",
+    "model",
+    "study",
+    "state",
+    *_NETWORK_OPTIONS,
+)
 
 
 class Arguments:
@@ -57,7 +57,7 @@ class Arguments:
         given: Mapping[str, Any],
         agents: Collection[str] | None = None,
     ) -> None:
-        # The Rust code reads these seven by name.
+        # The Rust code reads these eight by name.
         self.options = {key: value for key, value in given.items() if value is not None}
         self.tables: dict[str, list[Column]] = {}
         self.graphs: dict[str, GraphArrays] = {}
@@ -65,6 +65,7 @@ class Arguments:
         self.shares: dict[str, Shares] = {}
         self.models: dict[str, str] = {}
         self.studies: dict[str, dict[str, Any]] = {}
+        self.notes: list[str] = []
 
         self.paths: list[str] = []
         """The paths that may be read, which saving must not overwrite."""
@@ -73,11 +74,12 @@ class Arguments:
         array_columns = self.options.pop("columns", None)
         self._check_keywords(command)
         self._note_paths()
-        self._take_tables(None if array_columns is None else list(array_columns))
+        tables = Tables(self.options, array_columns)
 
         # `network` has no agents yet: the nodes that it is given become them.
         if agents is None and command != "network":
-            agents = self._agents_of_table()
+            agents = tables.agents()
+        self._take_tables(tables)
         self._take_network(agents)
         self._take_model()
         self._take_study()
@@ -97,12 +99,10 @@ class Arguments:
     def _items(self, key: str) -> list[Any]:
         """An option that may be a list, of which one item may stand alone."""
         value = self.options.get(key, [])
-        if isinstance(value, list | tuple | range):
-            return list(value)
         # NumPy must not be asked for the shape of weights, which may be a graph.
-        if key != "weights" and np.ndim(value) == 1:
-            return list(value)
-        return [value]
+        if key == "weights" and not isinstance(value, list | tuple):
+            return [value]
+        return as_list(value)
 
     def _note_paths(self) -> None:
         for key in _PATH_OPTIONS:
@@ -112,78 +112,41 @@ class Arguments:
                     self._note_path(value)
 
     def _note_path(self, value: Any) -> None:
-        if _is_path(value):
+        if is_path(value):
             self.paths.append(os.path.abspath(value))
 
-    def _take_tables(self, array_columns: list[object] | None) -> None:
-        beside = self._take_arrays_beside_table()
-        self._spell_column_names()
-        named = {name.lower() for key in _COLUMN_OPTIONS for name in self._items(key)}
-
-        for key in ("table", "train"):
-            table = self.options.get(key)
-            if table is None or _is_path(table):
-                continue
-            columns = columns_of(table, array_columns, named, "time" in self.options)
-            for name, values in beside.items():
-                _check_aligned(table, name, values)
-                columns.append(column(name, values))
+    def _take_tables(self, tables: Tables) -> None:
+        self.notes += tables.notes
+        if "missing" in self.options:
+            missing = self._items("missing")
+            self.options["missing"] = missing + tables.widened(missing)
+        for key, columns in tables.columns.items():
             self.options[key] = _hold(self.tables, key, columns)
-
-    def _take_arrays_beside_table(self) -> dict[str, Any]:
-        """An array of labels or outcomes becomes a column named after its keyword."""
-        beside: dict[str, Any] = {}
-        for key in ("label", "outcome"):
-            if key not in self.options or np.ndim(self.options[key]) == 0:
-                continue
-            if _is_path(self.options["table"]) or "train" in self.options:
-                raise InputError(
-                    f"`{key}=` must name a column when there is a file or a training "
-                    "table"
-                )
-            beside[key] = self.options[key]
-            self.options[key] = key
-        return beside
-
-    def _spell_column_names(self) -> None:
-        for key in _COLUMN_OPTIONS:
-            if key not in self.options:
-                continue
-            labels = self._items(key)
-            if key == "delay":
-                # It may be a number of rounds, and 2.0 must then be spelt 2.
-                labels = _plain(labels)
-            names = [str(label) for label in labels]
+        for key, names in tables.names.items():
             self.options[key] = names if self._takes_list(key) else ",".join(names)
 
-    def _agents_of_table(self) -> set[str]:
-        """The names that the agents of a table in memory may have."""
-        first_table = next(iter(self.tables.values()), [])
-        names = {each.name for each in first_table}
-        for key in _COLUMN_OPTIONS:
-            if key != "experts":
-                names -= set(self._items(key))
-
-        if self.options.get("evidence"):
-            return {name.rpartition(":")[0] for name in names}
-        return names
-
     def _take_network(self, agents: Collection[str] | None) -> None:
+        has_weights = "weights" in self.options
         for key in _NETWORK_OPTIONS:
             if key not in self.options:
                 continue
+            name = partial(self._name, key, agents=agents, has_weights=has_weights)
             if self._takes_list(key):
-                values = self._items(key)
-                self.options[key] = [self._name(key, each, agents) for each in values]
+                self.options[key] = [name(each) for each in self._items(key)]
             else:
-                self.options[key] = self._name(key, self.options[key], agents)
+                self.options[key] = name(self.options[key])
 
-    def _name(self, key: str, value: Any, agents: Collection[str] | None) -> Any:
+    def _name(
+        self, key: str, value: Any, agents: Collection[str] | None, has_weights: bool
+    ) -> Any:
         """What stands in the options for a graph, weights or a Perron vector."""
-        if _is_path(value):
+        if is_path(value):
             return value
         if key == "graph":
-            return _hold(self.graphs, key, graph_arrays(value, agents))
+            graph = graph_arrays(value, agents)
+            if graph.note and not has_weights and graph.note not in self.notes:
+                self.notes.append(graph.note)
+            return _hold(self.graphs, key, graph)
         if key == "perron":
             return _hold(self.shares, key, perron_shares(value, agents))
         if isinstance(value, Result):
@@ -198,7 +161,7 @@ class Arguments:
 
     def _take_study(self) -> None:
         study = self.options.get("study")
-        if study is None or _is_path(study):
+        if study is None or is_path(study):
             return
         if isinstance(study, Result):
             study = _study_of_design(study)
@@ -222,27 +185,25 @@ class Arguments:
         if not isinstance(entry, Mapping):
             return entry
         entry = dict(entry)
+        has_weights = entry.get("weights") is not None
         for key in _NETWORK_OPTIONS:
             if entry.get(key) is not None:
                 self._note_path(entry[key])
                 # A study numbers its agents from 1, so nodes 0 to N − 1 are places.
-                entry[key] = self._name(key, entry[key], agents=())
+                entry[key] = self._name(key, entry[key], (), has_weights)
         return entry
 
     def _make_plain(self) -> None:
         for key in self.options:
-            if self._takes_list(key):
+            if key in SPELLINGS:
+                self.options[key] = SPELLINGS[key](self.options[key])
+            elif self._takes_list(key):
                 items = self._items(key)
-                takes_text = key in ("agents", "missing")
-                self.options[key] = list(map(str, items)) if takes_text else items
+                self.options[key] = list(map(str, items)) if key == "agents" else items
 
         self.options = _plain(self.options)
         for key, value in self.options.items():
             _check_plain(value, f"`{key}=`")
-
-
-def _is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
 
 
 def _hold(held: dict[str, _Object], key: str, value: _Object) -> str:
@@ -251,14 +212,6 @@ def _hold(held: dict[str, _Object], key: str, value: _Object) -> str:
     name = f"<{key}-{taken + 1}>" if taken else f"<{key}>"
     held[name] = value
     return name
-
-
-def _check_aligned(table: Any, name: str, values: Any) -> None:
-    both_pandas = library_of(table) == library_of(values) == "pandas"
-    if both_pandas and not table.index.equals(values.index):
-        raise InputError(
-            f"`{name}=` and the table have different indexes; align them first"
-        )
 
 
 def _study_of_design(design: Result) -> dict[str, Any]:

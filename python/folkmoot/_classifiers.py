@@ -1,13 +1,17 @@
-"""Evidence from scikit-learn classifiers. The library is not imported."""
+"""Evidence from scikit-learn classifiers."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError
+from ._evidence import Evidence, named
 from ._frames import to_array, to_numbers
+from ._priors import Shares, Unmeasurable, prior_on_rows, prior_when_blind
 
 # This stands in for a probability of 0, as a tree gives. That would overrule every
 # other agent for many rounds.
@@ -19,50 +23,165 @@ def log_likelihoods(
     readings: Sequence[Any],
     *,
     train_labels: Any = None,
-    priors: Mapping[Any, float] | None = None,
-) -> NDArray[np.float64]:
+    held_out: Sequence[Any] | None = None,
+    held_out_labels: Any = None,
+    priors: Mapping[Any, float] | Sequence[Mapping[Any, float]] | None = None,
+) -> Evidence:
     """Rows × agents × classes, from a fitted classifier and a table for each agent.
 
-    The classes are in the order of the first classifier's `classes_`. A classifier's
-    probabilities include the share of each class in its training data, which the
-    network would count anew in every round, so that is divided out. The shares are
-    `priors` if given, or else the classifier's own (naive Bayes, discriminant analysis,
-    or `class_weight="balanced"`), or else those in `train_labels`, times any
-    `class_weight`.
+    The array's `classes` are the first classifier's `classes_`, and then any others.
+
+    A classifier's probabilities include a prior for each class, which the network would
+    count anew in every round, so that is divided out. It is `priors` if given. Or it is
+    measured on `held_out`, a table for each agent of rows that it was not fitted to.
+    Or it is measured from a copy that is fitted to `train_labels` in random order,
+    which cannot see a `sample_weight` that was given to `fit`.
+
+    The labels and `priors` may be lists, with an item for each classifier.
     """
-    if len(classifiers) == 0 or len(classifiers) != len(readings):
+    agents = len(classifiers)
+    if agents == 0 or agents != len(readings):
         raise InputError(
             "give one table of readings per classifier, "
-            f"not {len(readings)} for {len(classifiers)}"
+            f"not {len(readings)} for {agents}"
         )
+    if (held_out is None) != (held_out_labels is None):
+        raise InputError("give both `held_out=` and `held_out_labels=`, or neither")
+    if held_out is not None:
+        _check_count("held_out", held_out, agents)
 
-    classes = list(classifiers[0].classes_)
+    given = _for_each("priors", priors, agents)
+    held_out_labels = _for_each("held_out_labels", held_out_labels, agents)
+    train_labels = _for_each("train_labels", train_labels, agents)
+    classes = list(dict.fromkeys(chain.from_iterable(map(_classes, classifiers))))
+
     evidence = []
     tables = list(readings)
     for agent, classifier in enumerate(classifiers):
-        own_classes = list(classifier.classes_)
-        if set(own_classes) != set(classes):
+        posteriors = _log_probabilities(classifier, tables[agent])
+        try:
+            if given[agent] is not None:
+                prior = _given_prior(classifier, given[agent])
+            elif held_out is not None:
+                labels = held_out_labels[agent]
+                prior = _held_out_prior(classifier, held_out[agent], labels)
+            else:
+                prior = _training_prior(classifier, tables[agent], train_labels[agent])
+                _warn_if_coarse(agent, posteriors, prior)
+        except Unmeasurable as reason:
             raise InputError(
-                f"classifier {agent} has other classes than the first; "
-                "fit each to rows of every class"
-            )
-
-        shares = _priors(classifier, own_classes, train_labels, priors)
-        if shares is None or not (shares > 0).all():
-            raise InputError(
-                f"classifier {agent} needs a positive prior for each class; "
-                "give `train_labels=` or `priors=`"
-            )
+                f"classifier {agent} needs a positive prior for each class, "
+                f"but {reason}"
+            ) from reason
 
         # By Bayes' rule, p(x | class) is proportional to p(class | x) / p(class).
-        posteriors = _log_probabilities(classifier, tables[agent])
-        logs = posteriors - np.log(shares / shares.sum())
-        in_common_order = [own_classes.index(name) for name in classes]
-        evidence.append(logs[:, in_common_order])
+        logs = posteriors - np.log(prior / prior.sum())
+        evidence.append(_for_all_classes(logs, _classes(classifier), classes, agent))
 
     if len({len(logs) for logs in evidence}) > 1:
         raise InputError("the agents' tables must have the same number of rows")
-    return np.stack(evidence, axis=1)
+    return named(np.stack(evidence, axis=1), classes)
+
+
+def _for_each(keyword: str, value: Any, agents: int) -> list[Any]:
+    """An argument for each classifier, from a list of them or from one for all."""
+    is_list = isinstance(value, list | tuple) and len(value) > 0
+    if not is_list or np.isscalar(value[0]):
+        return [value] * agents
+    _check_count(keyword, value, agents)
+    return list(value)
+
+
+def _check_count(keyword: str, items: Sequence[Any], agents: int) -> None:
+    if len(items) != agents:
+        raise InputError(
+            f"`{keyword}=` needs an item per classifier, not {len(items)} for {agents}"
+        )
+
+
+def _classes(classifier: Any) -> list[Any]:
+    return list(np.asarray(classifier.classes_).tolist())
+
+
+def _given_prior(classifier: Any, given: Any) -> Shares:
+    if not hasattr(given, "get"):
+        raise InputError("`priors=` must be a dict by class, or a list of such dicts")
+    classes = _classes(classifier)
+    prior = to_numbers([given.get(name, 0) for name in classes])
+    for name, share in zip(classes, prior, strict=True):
+        if not 0 < share < np.inf:
+            raise Unmeasurable(f"`priors=` has none for {name!r}")
+    return prior
+
+
+def _held_out_prior(classifier: Any, table: Any, labels: Any) -> Shares:
+    is_of_class = _is_of_class(classifier, "held_out_labels", labels)
+    posteriors = np.exp(_log_probabilities(classifier, table))
+    if len(posteriors) != len(is_of_class):
+        raise InputError(
+            f"`held_out=` has a table of {len(posteriors)} rows, and there are "
+            f"{len(is_of_class)} labels"
+        )
+    return prior_on_rows(posteriors, is_of_class)
+
+
+def _training_prior(classifier: Any, table: Any, labels: Any) -> Shares:
+    counts = None
+    advice = "`held_out=` and `held_out_labels=`, or `priors=`"
+    if labels is None:
+        advice = f"`train_labels=`, or {advice}"
+    else:
+        is_of_class = _is_of_class(classifier, "train_labels", labels)
+        counts = to_numbers(is_of_class.sum(axis=0))
+
+    try:
+        return prior_when_blind(classifier, table, counts)
+    except Unmeasurable as reason:
+        raise Unmeasurable(f"{reason}; give {advice}") from reason
+
+
+def _warn_if_coarse(agent: int, posteriors: NDArray[np.float64], prior: Shares) -> None:
+    """Votes of a few trees or neighbours cannot show a probability that is small."""
+    rarest = posteriors[:, prior.argmin()]
+    is_often_zero = 2 * np.count_nonzero(rarest == np.log(_MIN_PROBABILITY)) > len(
+        rarest
+    )
+    if is_often_zero and prior.max() > 4 * prior.min():
+        warnings.warn(
+            f"classifier {agent} mostly gives its rarest class a probability of 0, "
+            "which may hide that class; use larger leaves or more neighbours, or "
+            "measure it with `held_out=` and `held_out_labels=`",
+            stacklevel=3,
+        )
+
+
+def _is_of_class(classifier: Any, keyword: str, labels: Any) -> NDArray[np.bool_]:
+    """Rows × the classifier's classes."""
+    seen = to_array(labels).ravel()
+    columns = []
+    for name in _classes(classifier):
+        columns.append(seen == name)
+        if not columns[-1].any():
+            raise Unmeasurable(f"`{keyword}=` has no {name!r}")
+    return np.column_stack(columns)
+
+
+def _for_all_classes(
+    logs: NDArray[np.float64], own: list[Any], classes: list[Any], agent: int
+) -> NDArray[np.float64]:
+    """One agent's log-likelihoods, in the order of everyone's classes."""
+    unseen = [name for name in classes if name not in own]
+    if unseen:
+        warnings.warn(
+            f"classifier {agent} never saw {unseen}, so it takes a reading to be as "
+            "likely under those as under the average of its own classes",
+            stacklevel=3,
+        )
+        average = np.logaddexp.reduce(logs, axis=1) - np.log(len(own))
+        logs = np.column_stack([logs, *[average] * len(unseen)])
+
+    in_logs = own + unseen
+    return logs[:, [in_logs.index(name) for name in classes]]
 
 
 def _log_probabilities(classifier: Any, table: Any) -> NDArray[np.float64]:
@@ -77,41 +196,3 @@ def _log_probabilities(classifier: Any, table: Any) -> NDArray[np.float64]:
     finite = np.where(np.isfinite(logs), logs, 0)
     floor = finite.min(axis=1, keepdims=True, initial=np.log(_MIN_PROBABILITY))
     return np.where(logs == -np.inf, floor, logs)
-
-
-def _unwrapped(classifier: Any) -> Any:
-    """The classifier inside any pipelines and searches."""
-    if hasattr(classifier, "steps"):
-        _, last_step = classifier.steps[-1]
-        return _unwrapped(last_step)
-    if hasattr(classifier, "best_estimator_"):
-        return _unwrapped(classifier.best_estimator_)
-    return classifier
-
-
-def _priors(
-    classifier: Any, classes: list[Any], labels: Any, given: Mapping[Any, float] | None
-) -> NDArray[np.float64] | None:
-    """Each class's share, up to a factor, or None if nothing says."""
-    if given is not None:
-        return to_numbers([given.get(name, 0) for name in classes])
-
-    # Naive Bayes and discriminant analysis keep theirs.
-    classifier = _unwrapped(classifier)
-    if hasattr(classifier, "class_log_prior_"):
-        return np.exp(to_numbers(classifier.class_log_prior_))
-    for attribute in ("class_prior_", "priors_"):
-        if hasattr(classifier, attribute):
-            return to_numbers(getattr(classifier, attribute))
-
-    class_weight = getattr(classifier, "class_weight", None) or {}
-    if isinstance(class_weight, str):
-        # "balanced" and its kin make the classes equally likely.
-        return np.ones(len(classes))
-    if labels is None:
-        return None
-
-    seen = to_array(labels)
-    counts = [np.count_nonzero(seen == name) for name in classes]
-    factors = [class_weight.get(name, 1) for name in classes]
-    return to_numbers(counts) * to_numbers(factors)

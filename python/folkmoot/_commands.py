@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from datetime import timedelta
 from functools import partial
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
 
 from . import _native
 from ._arguments import Arguments
 from ._executors import spread
-from ._frames import TIME_NAMES, library_of
+from ._frames import library_of
 from ._progress import Show, progress_bar
 from ._results import DetectResult, ForecastResult, NetworkResult, Origin, Result
 
@@ -19,6 +20,8 @@ Names: TypeAlias = Name | Sequence[Name]
 Study: TypeAlias = PathLike | Mapping[str, Any] | NetworkResult
 # A path, a pandas or Polars frame, a dict of columns, or an array.
 Table: TypeAlias = Any
+# A column's name, or an array with a cell for each row. `time` and `by` take several.
+Column: TypeAlias = Any
 # A name, a path, a NetworkX graph, or a SciPy or NumPy adjacency matrix.
 Graph: TypeAlias = Any
 # A name, a path, a result of `network` or `design`, or a matrix whose columns sum to 1.
@@ -46,7 +49,7 @@ class Reading(Common, total=False):
     """
 
     columns: Sequence[Name] | None
-    time: Name | None
+    time: Column
     ignore: Names | None
     include: Names | None
     separator: str | None
@@ -60,17 +63,27 @@ class Reading(Common, total=False):
     number_duplicates: bool
     sort: bool
     keep_order: bool
+    long: Names | None
+    where: Mapping[Any, Any] | str | Sequence[str] | None
+    period: str | float | timedelta | None
+    hold: str | float | timedelta | None
 
 
-def _row_labels(table: Any, time: str | None) -> Any:
-    """A frame's pandas index or Polars time column, which its result will keep."""
+def _row_labels(table: Any, options: dict[str, Any], held: _native.Results) -> Any:
+    """A frame's pandas index or Polars time column, if its result can keep that."""
+    # These make rows of their own, even where they are as many as the table's.
+    if options.get("long") or options.get("period"):
+        return None
     if library_of(table) == "pandas":
         return table.index
-    if library_of(table) == "polars":
-        names = [time.lower()] if time else TIME_NAMES
-        for series in table.get_columns():
-            if series.name.lower() in names:
-                return series
+    if library_of(table) != "polars":
+        return None
+
+    tables = [name for name in held.names() if name.endswith(".csv")]
+    times = dict(held.columns(tables[0])).get("time", []) if tables else []
+    for series in table.get_columns():
+        if [series.name] == times and series.name not in options.get("ignore", []):
+            return series
     return None
 
 
@@ -92,7 +105,7 @@ def _run(command: str, kind: type[_Result], arguments: dict[str, Any]) -> _Resul
         held = _native.run(command, call, show, run_trials)
 
     table = given.get("table")
-    labels = _row_labels(table, call.options.get("time"))
+    labels = _row_labels(table, call.options, held)
     return kind(held, Origin(library_of(table), labels, call.paths))
 
 
@@ -102,7 +115,8 @@ def detect(
     train: Table = None,
     model: PathLike | Result | None = None,
     evidence: bool = False,
-    label: Any = None,
+    label: Column = None,
+    labels: Table = None,
     group_by_prefix: str | None = None,
     graph: Graph = None,
     directed: bool = False,
@@ -130,13 +144,15 @@ def detect(
 def fit(
     table: Table,
     *,
-    label: Any,
+    label: Column = None,
+    labels: Table = None,
     group_by_prefix: str | None = None,
     **options: Unpack[Reading],
 ) -> Result:
     """Fits a likelihood model to readings, for use as `model`.
 
-    `label` is a column's name or an array.
+    `label` is a column's name or an array. Or `labels` gives intervals of time, as a
+    table or a list of (start, end, label).
     """
     return _run("fit", Result, locals())
 
@@ -147,7 +163,8 @@ def tune(
     train: Table = None,
     model: PathLike | Result | None = None,
     evidence: bool = False,
-    label: Any = None,
+    label: Column = None,
+    labels: Table = None,
     group_by_prefix: str | None = None,
     graph: Graph = None,
     directed: bool = False,
@@ -167,7 +184,7 @@ def tune(
 def forecast(
     table: Table,
     *,
-    outcome: Any,
+    outcome: Column,
     experts: Names | None = None,
     rule: str | None = None,
     signal: Literal["gradient", "regret", "loss"] | None = None,
@@ -176,8 +193,8 @@ def forecast(
     alpha: float | None = None,
     loss_bound: float | None = None,
     horizon: int | None = None,
-    delay: Name | None = None,
-    by: Names | None = None,
+    delay: Column = None,
+    by: Column = None,
     graph: Graph = None,
     directed: bool = False,
     weights: Weights = None,

@@ -6,13 +6,14 @@ may have, or None if the nodes are to become the agents.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError
-from ._frames import library_of, to_numbers
+from ._frames import frame_columns, library_of, to_numbers
 
 _CONVENTION = (
     "weights[l, k] is the weight that agent k gives agent l, so each column must sum "
@@ -28,6 +29,8 @@ class GraphArrays(NamedTuple):
     sources: NDArray[np.uintp]
     targets: NDArray[np.uintp]
     directed: bool
+    # What to tell a user who seems to have meant its weights, which are not read.
+    note: str | None
 
 
 class WeightArrays(NamedTuple):
@@ -51,16 +54,52 @@ def graph_arrays(graph: Any, agents: Collection[str] | None) -> GraphArrays:
     if library_of(graph) != "networkx":
         entries = _entries(graph, agents)
         # A symmetric matrix lists each edge both ways, which makes it undirected.
-        return GraphArrays(entries.nodes, entries.sources, entries.targets, True)
+        note = _note_on_weights(entries)
+        return GraphArrays(entries.nodes, entries.sources, entries.targets, True, note)
 
     place_of = {node: place for place, node in enumerate(graph)}
-    edges = list(graph.edges())
-    return GraphArrays(
-        nodes=_node_names(list(place_of), agents),
-        sources=_places([place_of[source] for source, _ in edges]),
-        targets=_places([place_of[target] for _, target in edges]),
-        directed=graph.is_directed(),
+    edges = list(graph.edges(data="weight"))
+    nodes = _node_names(list(place_of), agents)
+    sources = _places([place_of[source] for source, _, _ in edges])
+    targets = _places([place_of[target] for _, target, _ in edges])
+
+    # An edge's weight is mostly a length or a count, so only shares are worth a note.
+    note = None
+    weights = [weight for _, _, weight in edges]
+    if all(isinstance(weight, Real) for weight in weights):
+        entries = WeightArrays(nodes, sources, targets, to_numbers(weights))
+        if not graph.is_directed():
+            entries = _both_ways(entries)
+        if _sum_to_one(entries, entries.sources) or _sum_to_one(
+            entries, entries.targets
+        ):
+            note = _note_on_weights(entries)
+    return GraphArrays(nodes, sources, targets, graph.is_directed(), note)
+
+
+def _both_ways(entries: WeightArrays) -> WeightArrays:
+    is_link = entries.sources != entries.targets
+    return WeightArrays(
+        entries.nodes,
+        np.append(entries.sources, entries.targets[is_link]),
+        np.append(entries.targets, entries.sources[is_link]),
+        np.append(entries.weights, entries.weights[is_link]),
     )
+
+
+def _note_on_weights(entries: WeightArrays) -> str | None:
+    if (entries.weights == 1).all():
+        return None
+    note = "Only the links of `graph=` were read, and not their weights."
+    if _sum_to_one(entries, entries.targets):
+        return f"{note} To use those, give their matrix as `weights=`."
+    if _sum_to_one(entries, entries.sources):
+        return f"{note} To use those, give the transpose of their matrix as `weights=`."
+    return f"{note} To choose weights, give `weights=` a matrix whose columns sum to 1."
+
+
+def _sum_to_one(entries: WeightArrays, places: NDArray[np.uintp]) -> bool:
+    return bool((np.abs(_sums(entries, places) - 1) <= _SUM_TOLERANCE).all())
 
 
 def weight_arrays(matrix: Any, agents: Collection[str] | None) -> WeightArrays:
@@ -79,8 +118,7 @@ def weight_arrays(matrix: Any, agents: Collection[str] | None) -> WeightArrays:
     if abs(column_sums[worst] - 1) > _SUM_TOLERANCE:
         problem = f"{_CONVENTION}, but column {worst} sums to {column_sums[worst]:.6g}"
         # Much of the literature has the rows sum to 1.
-        row_sums = _sums(entries, entries.sources)
-        if np.abs(row_sums - 1).max() <= _SUM_TOLERANCE:
+        if _sum_to_one(entries, entries.sources):
             problem += ". Its rows do, so give its transpose"
         raise InputError(problem)
     return entries
@@ -103,7 +141,10 @@ def listed_weights(table: Mapping[str, NDArray[Any]]) -> WeightArrays:
 
 
 def perron_shares(shares: Any, agents: Collection[str] | None) -> Shares:
-    """A dict or a pandas Series by agent, or else a list in the agents' order."""
+    """A dict, a pandas Series or a row by agent, or a list in the agents' order."""
+    columns = frame_columns(shares)
+    if columns is not None and all(len(values) == 1 for _, values in columns):
+        shares = {name: to_numbers(values)[0] for name, values in columns}
     if not isinstance(shares, Mapping) and library_of(shares) != "pandas":
         return Shares(None, to_numbers(shares).ravel().tolist())
 
@@ -136,14 +177,21 @@ def _node_names(nodes: Sequence[object], agents: Collection[str] | None) -> list
 
 def _entries(matrix: Any, agents: Collection[str] | None) -> WeightArrays:
     """The entries of a square matrix that are not 0. A row is a source."""
-    is_labelled = library_of(matrix) == "pandas" and hasattr(matrix, "columns")
-    if is_labelled:
+    labels = None
+    if library_of(matrix) == "pandas" and hasattr(matrix, "columns"):
         if set(matrix.index) != set(matrix.columns):
             raise InputError(
                 "a frame that holds a matrix needs the same names in its index and its "
                 "columns"
             )
-        matrix = matrix.loc[matrix.columns]
+        labels = list(matrix.columns)
+        matrix = matrix.loc[labels]
+    elif (named := frame_columns(matrix)) is not None:
+        # With no index, the rows are in the order of the columns.
+        names = [name for name, _ in named]
+        if agents is not None and set(names) <= set(agents):
+            labels = names
+        matrix = np.transpose([to_numbers(values) for _, values in named])
 
     if library_of(matrix) == "scipy":
         order = _order(matrix.shape)
@@ -160,8 +208,8 @@ def _entries(matrix: Any, agents: Collection[str] | None) -> WeightArrays:
     if not np.isfinite(values).all():
         raise InputError("the matrix holds a NaN or an infinity")
 
-    if is_labelled:
-        nodes = _node_names(list(matrix.columns), agents)
+    if labels is not None:
+        nodes = _node_names(labels, agents)
     elif agents is None:
         nodes = [str(place + 1) for place in range(order)]
     else:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._attributes import Guarded
 from ._errors import InputError
 from ._exports import NamedArray, pandas_frame, pandas_index, polars_frame
 from ._pickles import results_from_files
@@ -29,7 +30,7 @@ class Origin(NamedTuple):
     paths: Sequence[str] = ()
 
 
-class Result:
+class Result(Guarded):
     """A command's results, held in memory.
 
     The keys of `summary` are also attributes, as in `result.runs`.

@@ -1,15 +1,21 @@
 """One step at a time, for loops that you own."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+import copy
+import warnings
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import Arguments
+from ._attributes import Guarded
 from ._errors import InputError
-from ._frames import library_of, to_numbers
+from ._frames import to_numbers
+from ._native import Ticket
+from ._steps import Labels, evidence_of, row_of
 
 
 def _labels(kind: str, given: int | Iterable[Hashable]) -> tuple[Any, ...]:
@@ -25,24 +31,50 @@ def _labels(kind: str, given: int | Iterable[Hashable]) -> tuple[Any, ...]:
     return labels
 
 
-def _in_order(
-    given: Mapping[Any, Any], labels: Sequence[Any], missing: object
-) -> list[Any]:
-    """The value under each label, or `missing`."""
-    # Any other key would be dropped without a word.
-    unknown = given.keys() - set(labels)
-    if unknown:
-        first = min(str(key) for key in unknown)
-        raise InputError(f"{first!r} is not among {list(labels)[:10]}")
-    return [given.get(label, missing) for label in labels]
+def _arguments(command: str, options: dict[str, Any], names: list[str]) -> Arguments:
+    call = Arguments(command, options, names)
+    # There is no summary to hold them.
+    for note in call.notes:
+        warnings.warn(note, stacklevel=3)
+    return call
 
 
-class Detector:
+def _number(keyword: str, value: Any) -> float:
+    numbers = to_numbers(value)
+    if numbers.size != 1:
+        raise InputError(f"`{keyword}` must be one number, not {numbers.size}")
+    return float(numbers.item())
+
+
+class _Stepped(Guarded):
+    """What the two classes share."""
+
+    _native: Any
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(value, Labels)
+        }
+
+    def __copy__(self) -> Self:
+        """A copy goes its own way. It would otherwise step the original too."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _native=copy.copy(self._native))
+        return twin
+
+
+class Detector(_Stepped):
     """A network that tracks which hypothesis holds, from its agents' log-likelihoods.
 
     `agents` and `hypotheses` are each a number or a list of names. The other arguments
-    are those of `detect`. It can be pickled.
+    are those of `detect`. It can be pickled. Only `delta` can be changed later.
     """
+
+    agents: tuple[Any, ...]
+    hypotheses: tuple[Any, ...]
+    _native: _native.Detector
 
     def __init__(
         self,
@@ -60,38 +92,40 @@ class Detector:
         options = dict(locals())
         del options["self"], options["agents"], options["hypotheses"]
 
-        self.agents = _labels("agents", agents)
-        self.hypotheses = _labels("hypotheses", hypotheses)
+        vars(self)["agents"] = _labels("agents", agents)
+        vars(self)["hypotheses"] = _labels("hypotheses", hypotheses)
         names = [str(agent) for agent in self.agents]
-        call = Arguments("detect", options, names)
+        call = _arguments("detect", options, names)
         self._native = _native.Detector.start(names, len(self.hypotheses), call)
+
+    @cached_property
+    def _agents(self) -> Labels:
+        return Labels("agents", self.agents)
+
+    @cached_property
+    def _hypotheses(self) -> Labels:
+        return Labels("hypotheses", self.hypotheses)
 
     def step(self, log_likelihoods: Any) -> list[Any]:
         """Runs one round, and returns each agent's decision.
 
-        `log_likelihoods` is agents × hypotheses, or a dict of rows by agent, or a
-        pandas frame labelled with both. An agent that is left out, or has a NaN, has no
-        reading.
+        `log_likelihoods` is agents × hypotheses. Whatever has names is matched by them:
+        a dict of rows by agent, a frame or a structured array with a column for each
+        hypothesis, or a row of AGENT:HYPOTHESIS. An agent that is left out, or has a
+        missing value, has no reading.
         """
-        given = log_likelihoods
-        if library_of(given) == "pandas":
-            rows = given.to_dict("index")
-            given = {}
-            for agent, row in rows.items():
-                given[agent] = _in_order(row, self.hypotheses, np.nan)
-        if isinstance(given, Mapping):
-            no_reading = [np.nan] * len(self.hypotheses)
-            given = _in_order(given, self.agents, no_reading)
-
-        evidence = to_numbers(given)
-        shape = (len(self.agents), len(self.hypotheses))
-        if evidence.shape != shape:
-            raise InputError(
-                f"expected log-likelihoods of shape {shape}, agents by hypotheses, "
-                f"not {evidence.shape}"
-            )
+        evidence = evidence_of(log_likelihoods, self._agents, self._hypotheses)
         decisions = self._native.step(evidence.ravel())
         return [self.hypotheses[decision] for decision in decisions]
+
+    @property
+    def delta(self) -> float | None:
+        """The step size, or None if `classic`. A new one keeps the beliefs so far."""
+        return self._native.delta()
+
+    @delta.setter
+    def delta(self, delta: float) -> None:
+        self._native.set_delta(_number("delta", delta))
 
     @property
     def log_beliefs(self) -> NDArray[np.float64]:
@@ -99,12 +133,15 @@ class Detector:
         return self._native.log_beliefs().reshape(len(self.agents), -1)
 
 
-class Forecaster:
+class Forecaster(_Stepped):
     """Combines experts' forecasts, and learns from outcomes that come at any time.
 
     `experts` is a number or a list of names. The other arguments are those of
     `forecast`. It can be pickled.
     """
+
+    experts: tuple[Any, ...]
+    _native: _native.Forecaster
 
     def __init__(
         self,
@@ -126,25 +163,27 @@ class Forecaster:
         options = dict(locals())
         del options["self"], options["experts"]
 
-        self.experts = _labels("experts", experts)
+        vars(self)["experts"] = _labels("experts", experts)
         names = [str(expert) for expert in self.experts]
-        call = Arguments("forecast", options, names)
+        call = _arguments("forecast", options, names)
         self._native = _native.Forecaster.start(names, call)
 
-    def predict(self, forecasts: Any) -> _native.Ticket:
+    @cached_property
+    def _experts(self) -> Labels:
+        return Labels("experts", self.experts)
+
+    def predict(self, forecasts: Any) -> Ticket:
         """Mixes a forecast per expert. Nothing is learnt.
 
-        They are given in order, or by name in a dict or a pandas Series. An expert that
-        is left out, or gives NaN or None, sleeps. The ticket has the `forecast`, or on
-        a graph each agent's `forecasts`. Keep it for `observe`.
+        They are given in order, or by name in a dict, a pandas Series, a record or a
+        frame of one row. An expert that is left out, or whose value is missing, sleeps.
+        The ticket has the `forecast`, or on a graph each agent's `forecasts`. Keep it
+        for `observe`.
         """
         # The usual two types skip the tests for the others, which outweigh a round.
-        if type(forecasts) is not np.ndarray and type(forecasts) is not list:
-            if library_of(forecasts) == "pandas":
-                values = to_numbers(forecasts).tolist()
-                forecasts = dict(zip(forecasts.index, values, strict=True))
-            if isinstance(forecasts, Mapping):
-                forecasts = _in_order(forecasts, self.experts, np.nan)
+        is_plain_array = type(forecasts) is np.ndarray and not forecasts.dtype.names
+        if not is_plain_array and type(forecasts) is not list:
+            forecasts = row_of(forecasts, self._experts)
 
         numbers = to_numbers(forecasts)
         if numbers.ndim != 1:
@@ -153,14 +192,14 @@ class Forecaster:
             )
         return self._native.predict(numbers)
 
-    def observe(self, ticket: _native.Ticket, outcome: float | None) -> list[Any]:
-        """Learns an outcome against the forecasts on a ticket, once.
+    def observe(self, ticket: Ticket, outcome: float | None) -> list[Any]:
+        """Learns an outcome against the forecasts on one of its own tickets, once.
 
-        None or NaN teaches nothing. Returns the experts whose values were outliers, and
-        so were not learnt from.
+        A missing outcome teaches nothing. Returns the experts whose values were
+        outliers, and so were not learnt from.
         """
         if not isinstance(outcome, float):
-            outcome = float(to_numbers([outcome])[0])
+            outcome = _number("outcome", outcome)
         outliers = self._native.observe(ticket, outcome)
         return [self.experts[expert] for expert in outliers]
 

@@ -12,6 +12,8 @@ import pytest
 import folkmoot
 from folkmoot import _native
 
+ONLY_OF_THE_PROGRAM = {"help", "json", "quiet", "live"}
+
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_a_pages_python_runs_and_prints_what_it_shows(page, root, capsys):
@@ -60,7 +62,7 @@ def test_forecasts_with_gaps_beat_the_mean(capsys):
     "command",
     ["detect", "fit", "tune", "forecast", "network", "analyze", "design", "simulate"],
 )
-def test_every_flag_is_a_keyword(command):
+def test_every_flag_is_a_keyword(command, program):
     parameters = dict(inspect.signature(getattr(folkmoot, command)).parameters)
     keywords = {
         *parameters,
@@ -69,6 +71,11 @@ def test_every_flag_is_a_keyword(command):
     assert keywords - {"options", "progress", "columns", "executor"} == set(
         _native.defaults(command)
     )
+
+    shown = program(f"{command} --help").stdout
+    flags = set(re.findall(r"^ +(?:-\w, )?--([\w-]+)", shown, re.MULTILINE))
+    assert "out" in flags
+    assert {flag.replace("-", "_") for flag in flags} - keywords <= ONLY_OF_THE_PROGRAM
 
 
 def test_only_numpy_is_needed():

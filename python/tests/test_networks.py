@@ -6,6 +6,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
 
@@ -160,3 +161,20 @@ def test_results_feed_later_calls_and_become_frames(assert_same):
     assert runs[0]["error_upper"] == runs[1]["error_upper"] == runs[2]["error_upper"]
     with pytest.raises(folkmoot.InputError, match="did you mean `delta`"):
         folkmoot.analyze({**study, "detla": 0.1})
+
+
+@pytest.mark.parametrize("form", [*MATRICES.values(), nx.DiGraph])
+def test_weights_given_as_a_graph_are_pointed_out(form):
+    for matrix, advice in [(LEFT, "give their matrix"), (LEFT.T, "the transpose")]:
+        assert advice in folkmoot.network(form(matrix)).notes[0]
+    with pytest.warns(UserWarning, match="`weights=`"):
+        folkmoot.Detector([1, 2, 3], 2, graph=form(LEFT))
+
+    said = folkmoot.network(form(LEFT), weights="uniform").notes
+    said += folkmoot.network(form((LEFT > 0).astype(int))).notes
+    assert not any("links of `graph=`" in note for note in said)
+
+
+def test_a_polars_matrix_is_matched_by_its_names():
+    named = pl.DataFrame(LEFT[::-1, ::-1], schema=["a", "c", "b"], orient="row")
+    assert ratios(weights=named) == ratios(weights=LEFT)

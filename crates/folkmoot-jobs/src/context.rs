@@ -36,6 +36,8 @@ pub struct Context<'a> {
     pub sink: Option<Box<dyn Sink>>,
     /// How the notes spell a setting.
     pub wording: Wording,
+    /// The front's own notes, on how it made the inputs.
+    pub notes: Vec<String>,
 }
 
 impl<'a> From<Monitor<'a>> for Context<'a> {
@@ -44,6 +46,7 @@ impl<'a> From<Monitor<'a>> for Context<'a> {
             monitor,
             sink: None,
             wording: as_flag,
+            notes: Vec::new(),
         }
     }
 }

@@ -41,6 +41,7 @@ pub mod simulate;
 pub mod stepwise;
 mod study;
 mod summary;
+pub mod tickets;
 mod training;
 pub mod tune;
 

@@ -89,13 +89,15 @@ impl Run {
             (None, Some(out)) => outputs.open(out, inputs)?,
             (None, None) => outputs.open(&Path::new("results").join(command), inputs)?,
         };
+        let mut notes = Notes::default();
+        notes.extend(context.notes);
         Ok(Self {
             command,
             sink,
             wording: context.wording,
             files: Vec::new(),
             report: None,
-            notes: Notes::default(),
+            notes,
             state: None,
         })
     }

@@ -11,6 +11,7 @@ use folkmoot_files::{Error, Result, state};
 use serde::{Deserialize, Serialize};
 
 use crate::forecast::setup::build_forecaster;
+use crate::tickets::{Ledger, Ticket};
 
 /// What messages call the bytes that are loaded.
 const SOURCE: &str = "pickle";
@@ -54,19 +55,41 @@ impl Detector {
         })
     }
 
+    /// The step size, or `None` for classic social learning.
+    pub fn delta(&self) -> Option<f64> {
+        self.delta
+    }
+
+    /// Takes another step size for the rounds to come. The beliefs stay as they are.
+    pub fn set_delta(&mut self, delta: f64) -> Result<()> {
+        let is_classic = self.delta.is_none();
+        let (delta, _) = crate::detect::step(Some(delta), is_classic)?;
+        *self = Self::from_saved(SavedDetector {
+            delta,
+            ..self.to_saved()
+        })?;
+        Ok(())
+    }
+
     /// Its whole state.
     pub fn save(&self) -> Result<Vec<u8>> {
-        let saved = SavedDetector {
-            policy: self.policy.clone(),
-            delta: self.delta,
-            agents: self.network.agents().to_vec(),
-        };
-        state::encode("Detector", &saved)
+        state::encode("Detector", &self.to_saved())
     }
 
     /// Goes on from what [`save`](Self::save) gave.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        let saved: SavedDetector = state::decode(Path::new(SOURCE), "Detector", bytes)?;
+        Self::from_saved(state::decode(Path::new(SOURCE), "Detector", bytes)?)
+    }
+
+    fn to_saved(&self) -> SavedDetector {
+        SavedDetector {
+            policy: self.policy.clone(),
+            delta: self.delta,
+            agents: self.network.agents().to_vec(),
+        }
+    }
+
+    fn from_saved(saved: SavedDetector) -> Result<Self> {
         let hypotheses = saved.agents.first().map_or(0, |agent| agent.scores.len());
 
         let mut loaded = Self::on(saved.policy, hypotheses, saved.delta)?;
@@ -81,6 +104,7 @@ pub struct Forecaster {
     /// What to step.
     pub network: forecast::Forecaster,
     experts: Vec<String>,
+    ledger: Ledger,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,6 +113,8 @@ struct SavedForecaster {
     settings: Settings,
     policy: Option<Policy>,
     states: Vec<State>,
+    /// Release 0.1.0 kept none.
+    ledger: Option<Ledger>,
 }
 
 impl Forecaster {
@@ -96,11 +122,35 @@ impl Forecaster {
     pub fn new(experts: Vec<String>, options: &crate::forecast::options::Options) -> Result<Self> {
         let method = options.learning.settings().method().map_err(Error::input)?;
         let (network, _) = build_forecaster(method, &experts, options)?;
-        Ok(Self { network, experts })
+        Ok(Self {
+            network,
+            experts,
+            ledger: Ledger::new(),
+        })
+    }
+
+    /// Mixes one forecast per expert, NaN for one that sleeps. Nothing is learnt.
+    pub fn predict(&mut self, forecasts: &[f64]) -> Result<Ticket> {
+        let issued = self.network.predict(forecasts);
+        let issued = issued.map_err(|error| self.error(error))?;
+        Ok(self.ledger.issue(issued))
+    }
+
+    /// Learns the outcome of one of its own tickets, once. Returns the experts that were outliers.
+    pub fn observe(&mut self, ticket: &mut Ticket, outcome: f64) -> Result<Vec<usize>> {
+        self.ledger.check(ticket)?;
+        let outliers = self.network.observe(&ticket.issued, outcome);
+        let outliers = outliers.map_err(|error| self.error(error))?;
+
+        // A missing outcome taught nothing, so the real one may still come.
+        if !outcome.is_nan() {
+            self.ledger.record(ticket);
+        }
+        Ok(outliers)
     }
 
     /// An error, with the name of the expert at fault if one is.
-    pub fn error(&self, error: ForecastError) -> Error {
+    fn error(&self, error: ForecastError) -> Error {
         let Some(expert) = error.expert() else {
             return Error::input(error);
         };
@@ -115,6 +165,7 @@ impl Forecaster {
             experts: self.experts.clone(),
             settings: self.network.method().settings(),
             policy: self.network.policy().cloned(),
+            ledger: Some(self.ledger.clone()),
         };
         state::encode("Forecaster", &saved)
     }
@@ -133,6 +184,11 @@ impl Forecaster {
         network
             .restore(&experts, &saved.states)
             .map_err(Error::input)?;
-        Ok(Self { network, experts })
+        let ledger = saved.ledger.unwrap_or_else(|| Ledger::for_saved(bytes));
+        Ok(Self {
+            network,
+            experts,
+            ledger,
+        })
     }
 }

@@ -67,6 +67,7 @@ pub(crate) fn run(
     show: Option<Bound<'_, PyAny>>,
     spread: Option<Py<PyAny>>,
 ) -> PyResult<Results> {
+    let notes = arguments.getattr("notes")?.extract()?;
     let arguments = Arguments::from_python(arguments)?;
     let executor = spread.map(|spread| Arc::new(Executor::new(spread)));
 
@@ -77,6 +78,7 @@ pub(crate) fn run(
             monitor,
             sink: Some(Box::new(sink)),
             wording: as_keyword,
+            notes,
         };
         let workers = workers.as_deref().map(|own| own as &dyn Workers);
         dispatch(&command, arguments, context, workers)?;

@@ -7,41 +7,62 @@ use std::path::Path;
 use folkmoot_files::graph::NamedGraph;
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::perron::PerronShares;
-use folkmoot_files::table::{Clock, Frame, Texts, TimeUnit, Values};
+use folkmoot_files::table::{Clock, Frame, FrameColumn, Texts, TimeUnit, Values};
 use folkmoot_files::weights::{NamedWeights, WeightEntry};
-use numpy::{Element, PyReadonlyArray1};
+use numpy::{Element, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::errors::raise;
 
-/// NumPy's times have no zone.
-const NUMPY_CLOCK: Clock = Clock {
-    unit: TimeUnit::Microsecond,
-    utc: false,
-};
-
-/// A copy of an array, whatever its strides.
+/// A copy of an array, whatever its layout.
 pub(crate) fn to_vec<T: Element + Copy>(array: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
-    Ok(array.extract::<PyReadonlyArray1<T>>()?.as_array().to_vec())
+    let array = array.extract::<PyReadonlyArray1<T>>()?;
+    if let Ok(items) = array.as_slice() {
+        return Ok(items.to_vec());
+    }
+
+    // Rust's views count strides in whole, aligned items. A structured array's fields are neither.
+    let packed = array.call_method0("copy")?;
+    Ok(packed.extract::<PyReadonlyArray1<T>>()?.to_vec()?)
 }
 
 /// A list of `Column`.
 pub(crate) fn frame(name: &Path, columns: &Bound<'_, PyAny>) -> PyResult<Frame> {
-    let mut named_columns = Vec::new();
+    let mut converted = Vec::new();
     for column in columns.try_iter()? {
         let column = column?;
-        let kind: String = column.getattr("kind")?.extract()?;
-        let cells = column.getattr("values")?;
-        let values = match kind.as_str() {
-            "numbers" => Values::Numbers(to_vec(&cells)?),
-            "integers" => Values::Integers(to_vec(&cells)?),
-            "times" => Values::Times(to_vec(&cells)?, NUMPY_CLOCK),
-            _ => Values::Texts(texts(&cells)?),
-        };
-        named_columns.push((column.getattr("name")?.extract()?, values));
+        let nulls: Option<Bound<'_, PyAny>> = column.getattr("nulls")?.extract()?;
+        converted.push(FrameColumn {
+            name: column.getattr("name")?.extract()?,
+            values: values(&column)?,
+            nulls: nulls.as_ref().map_or(Ok(Vec::new()), to_vec)?,
+            is_index: column.getattr("is_index")?.extract()?,
+            is_of_pandas: column.getattr("is_of_pandas")?.extract()?,
+        });
     }
-    Frame::new(name, named_columns).map_err(raise)
+    Frame::of_columns(name, converted).map_err(raise)
+}
+
+fn values(column: &Bound<'_, PyAny>) -> PyResult<Values> {
+    let kind: String = column.getattr("kind")?.extract()?;
+    let cells = column.getattr("values")?;
+    Ok(match kind.as_str() {
+        "numbers" => Values::Numbers(to_vec(&cells)?),
+        "integers" => Values::Integers(to_vec(&cells)?),
+        "times" => Values::Times(to_vec(&cells)?, clock(column)?),
+        _ => Values::Texts(texts(&cells)?),
+    })
+}
+
+/// NumPy's times have no zone.
+fn clock(column: &Bound<'_, PyAny>) -> PyResult<Clock> {
+    let unit = if column.getattr("unit")?.eq("ns")? {
+        TimeUnit::Nanosecond
+    } else {
+        TimeUnit::Microsecond
+    };
+    Ok(Clock { unit, utc: false })
 }
 
 fn texts(list: &Bound<'_, PyAny>) -> PyResult<Texts> {

@@ -1,7 +1,7 @@
 //! The step-by-step classes. Each is made from its saved state, which is how it pickles.
 
 use folkmoot::forecast;
-use folkmoot_jobs::{Error, Result, stepwise};
+use folkmoot_jobs::{Error, Result, stepwise, tickets};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -49,6 +49,14 @@ impl Detector {
         Ok(network.decisions().collect())
     }
 
+    fn delta(&self) -> Option<f64> {
+        self.0.delta()
+    }
+
+    fn set_delta(&mut self, delta: f64) -> PyResult<()> {
+        self.0.set_delta(delta).map_err(raise)
+    }
+
     fn log_beliefs<'py>(&self, py: Python<'py>) -> Numbers<'py> {
         let agents = self.0.network.agents().iter();
         PyArray1::from_iter(py, agents.flat_map(|agent| agent.log_beliefs()))
@@ -57,33 +65,44 @@ impl Detector {
 
 /// The forecasts that were issued in a round. It can be pickled until its outcome comes.
 #[pyclass(module = "folkmoot")]
-pub(crate) struct Ticket {
-    inner: forecast::Ticket,
-    /// Whether its outcome has been learnt, which must not happen twice.
-    observed: bool,
-}
+pub(crate) struct Ticket(tickets::Ticket);
+
+/// The arguments of [`Ticket::new`].
+type TicketParts = (Vec<f64>, Vec<f64>, bool, Option<u64>, [u64; 3]);
 
 #[pymethods]
 impl Ticket {
+    /// The pickles of 0.1.0 have only the first three arguments.
     #[new]
-    fn new(experts: Vec<f64>, forecasts: Vec<f64>, observed: bool) -> Self {
-        let inner = forecast::Ticket::new(&experts, forecasts);
-        Self { inner, observed }
+    #[pyo3(signature = (experts, forecasts, observed, issuer=None, serial=None))]
+    fn new(
+        experts: Vec<f64>,
+        forecasts: Vec<f64>,
+        observed: bool,
+        issuer: Option<u64>,
+        serial: Option<[u64; 3]>,
+    ) -> Self {
+        let issued = forecast::Ticket::new(&experts, forecasts);
+        let serial = serial.map(Into::into);
+        Self(tickets::Ticket::restore(issued, observed, issuer, serial))
     }
 
-    fn __getnewargs__(&self) -> (Vec<f64>, Vec<f64>, bool) {
-        let experts = self.inner.experts().to_vec();
-        (experts, self.inner.forecasts().to_vec(), self.observed)
+    fn __getnewargs__(&mut self) -> TicketParts {
+        let ticket = &mut self.0;
+        let serial = ticket.share().into();
+        let experts = ticket.issued.experts().to_vec();
+        let forecasts = ticket.issued.forecasts().to_vec();
+        (experts, forecasts, ticket.observed, ticket.issuer, serial)
     }
 
     fn __repr__(&self) -> String {
-        format!("Ticket(forecasts={:?})", self.inner.forecasts())
+        format!("Ticket(forecasts={:?})", self.0.issued.forecasts())
     }
 
     /// The forecast, if there is no graph. It is NaN if every expert slept.
     #[getter]
     fn forecast(&self) -> PyResult<f64> {
-        let &[only] = self.inner.forecasts() else {
+        let &[only] = self.0.issued.forecasts() else {
             return Err(raise(Error::input(
                 "on a graph each agent has its own forecast; use `forecasts`",
             )));
@@ -94,7 +113,7 @@ impl Ticket {
     /// Each agent's forecast.
     #[getter]
     fn forecasts<'py>(&self, py: Python<'py>) -> Numbers<'py> {
-        PyArray1::from_slice(py, self.inner.forecasts())
+        PyArray1::from_slice(py, self.0.issued.forecasts())
     }
 }
 
@@ -150,12 +169,8 @@ impl Forecaster {
 
     fn predict(&mut self, py: Python<'_>, forecasts: &Bound<'_, PyAny>) -> PyResult<Ticket> {
         let experts = to_vec(forecasts)?;
-        let inner = self.with(py, |forecaster| {
-            let ticket = forecaster.network.predict(&experts);
-            ticket.map_err(|error| forecaster.error(error))
-        })?;
-        let observed = false;
-        Ok(Ticket { inner, observed })
+        let ticket = self.with(py, |forecaster| forecaster.predict(&experts))?;
+        Ok(Ticket(ticket))
     }
 
     fn observe(
@@ -164,18 +179,7 @@ impl Forecaster {
         ticket: &mut Ticket,
         outcome: f64,
     ) -> PyResult<Vec<usize>> {
-        if ticket.observed {
-            let message = "this ticket's outcome has been learnt already";
-            return Err(raise(Error::input(message)));
-        }
-        let outliers = self.with(py, |forecaster| {
-            let outliers = forecaster.network.observe(&ticket.inner, outcome);
-            outliers.map_err(|error| forecaster.error(error))
-        })?;
-
-        // A missing outcome taught nothing, so the real one may still come.
-        ticket.observed = !outcome.is_nan();
-        Ok(outliers)
+        self.with(py, |forecaster| forecaster.observe(&mut ticket.0, outcome))
     }
 
     fn weights<'py>(&mut self, py: Python<'py>) -> PyResult<Numbers<'py>> {
