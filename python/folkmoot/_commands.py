@@ -13,6 +13,7 @@ from ._executors import spread
 from ._frames import library_of
 from ._progress import Show, progress_bar
 from ._results import DetectResult, ForecastResult, NetworkResult, Origin, Result
+from ._row_labels import row_labels
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Name: TypeAlias = str | int
@@ -69,24 +70,6 @@ class Reading(Common, total=False):
     hold: str | float | timedelta | None
 
 
-def _row_labels(table: Any, options: dict[str, Any], held: _native.Results) -> Any:
-    """A frame's pandas index or Polars time column, if its result can keep that."""
-    # These make rows of their own, even where they are as many as the table's.
-    if options.get("long") or options.get("period"):
-        return None
-    if library_of(table) == "pandas":
-        return table.index
-    if library_of(table) != "polars":
-        return None
-
-    tables = [name for name in held.names() if name.endswith(".csv")]
-    times = dict(held.columns(tables[0])).get("time", []) if tables else []
-    for series in table.get_columns():
-        if [series.name] == times and series.name not in options.get("ignore", []):
-            return series
-    return None
-
-
 def _run(command: str, kind: type[_Result], arguments: dict[str, Any]) -> _Result:
     """Runs a command. `arguments` are the `locals()` of its function."""
     given = dict(arguments)
@@ -105,7 +88,7 @@ def _run(command: str, kind: type[_Result], arguments: dict[str, Any]) -> _Resul
         held = _native.run(command, call, show, run_trials)
 
     table = given.get("table")
-    labels = _row_labels(table, call.options, held)
+    labels = row_labels(table, call.options, held)
     return kind(held, Origin(library_of(table), labels, call.paths))
 
 

@@ -48,12 +48,23 @@ def test_rows_that_do_not_line_up_go_by_their_time(holder):
     result = folkmoot.forecast(holder(backwards), outcome="y", long=("model", "a"))
     shown = result.to_frame()
     times = shown.index if isinstance(shown, pd.DataFrame) else shown["date"]
-    assert list(times) == wide().date.astype(str).tolist()
+    assert list(times) == wide().date.tolist()
     assert list(shown["forecast"]) == wide().a.tolist()
 
     odd = wide().assign(site=[0, 1] * 12)
     result = folkmoot.forecast(odd, outcome="y", where={"site": 1})
-    assert result.to_frame().index[0] == "2024-01-02"
+    assert result.to_frame().index.tolist() == odd.date[1::2].tolist()
+
+
+@pytest.mark.parametrize("holder", HOLDERS.values(), ids=HOLDERS)
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_sorted_rows_keep_their_own_times(holder, zone):
+    frame = wide().assign(date=wide().date.dt.tz_localize(zone))
+    shown = folkmoot.forecast(holder(frame[::-1]), outcome="y", sort=True).to_frame()
+    times = shown.index if isinstance(shown, pd.DataFrame) else shown["date"]
+    assert list(times) == frame.date.tolist()
+    assert times.dtype == holder(frame)["date"].dtype
+    assert np.array_equal(shown["forecast"], np.ravel(forecasts(frame)))
 
 
 def log():

@@ -80,7 +80,7 @@ def test_long_forecasts_equal_their_pivot(kind):
     long = pd.read_csv("examples/long/forecasts.csv", parse_dates=["date"])
     north = long[long.site == "north"]
     wide = north.pivot(index="date", columns="model", values="predicted")
-    wide["observed"] = north.groupby("date").observed.first()
+    wide["observed"] = north.groupby("date")["observed"].first()
     expected = folkmoot.forecast(wide, outcome="observed", graph="path")
 
     table = long.sample(frac=1, random_state=0)
