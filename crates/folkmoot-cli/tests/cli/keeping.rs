@@ -295,7 +295,7 @@ fn strace_shows_files_then_folders_then_the_state_synced() {
     let sandbox = Sandbox::new();
     let filter = "trace=/sync|rename";
     assert!(traced(&sandbox, filter, MONDAY));
-    assert!(!sandbox.read("calls").contains("sync("));
+    assert!(sandbox.read("calls").contains("/forecasts.csv>"));
 
     let run = format!("{MONDAY} --state s --out new/r");
     assert!(traced(&sandbox, filter, &run));

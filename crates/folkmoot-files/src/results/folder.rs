@@ -112,9 +112,7 @@ impl ResultFolder {
     fn replace_record(&mut self, files: Vec<Written>) -> Result<()> {
         self.staging()?
             .write(RECORD, &Record::new(files).to_json()?)?;
-        if self.must_last {
-            self.staging()?.sync(RECORD)?;
-        }
+        self.staging()?.sync(RECORD)?;
         self.staging()?.move_into_place(RECORD)?;
         self.settle(&self.path)
     }
@@ -193,10 +191,12 @@ impl Sink for ResultFolder {
         self.add(SUMMARY, receipt);
         let new = self.finished();
         let names: Vec<&str> = new.iter().map(|file| file.name.as_str()).collect();
+
+        // Otherwise a power cut could leave an empty file in the place of a good one.
+        for name in &names {
+            self.staging()?.sync(name)?;
+        }
         if self.must_last {
-            for name in &names {
-                self.staging()?.sync(name)?;
-            }
             let synced = sync_new_folders(&self.staging()?.made);
             synced.map_err(|error| Error::io("write to", &self.path, error))?;
         }

@@ -74,10 +74,6 @@ impl Record {
         if !metadata.is_file() {
             return Err(unreadable(&path));
         }
-        // A power cut can empty a file that was not synced.
-        if metadata.len() == 0 {
-            return Self::from_summary(folder);
-        }
 
         let file = BufReader::new(File::open(&path).map_err(failed)?);
         let mut record: Self = serde_json::from_reader(file).map_err(|_| unreadable(&path))?;
@@ -152,10 +148,6 @@ impl Record {
         };
         if last.command != command {
             return Ok(Occupant::OtherCommand(last.command.clone()));
-        }
-        // This is what a power cut leaves of a file that was not synced, and it holds no edit.
-        if metadata.len() == 0 {
-            return Ok(Occupant::Unedited(last.clone()));
         }
 
         let found = Some(fingerprint_of(&path)?);

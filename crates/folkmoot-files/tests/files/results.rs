@@ -138,14 +138,6 @@ fn a_released_folder_is_free_until_its_first_result() {
 }
 
 #[test]
-fn a_result_that_a_power_cut_emptied_is_replaced() {
-    let folder = tempfile::tempdir().unwrap();
-    run(folder.path(), &["model.toml"], &[]).unwrap();
-    fs::write(folder.path().join("model.toml"), "").unwrap();
-    run(folder.path(), &["model.toml"], &[]).unwrap();
-}
-
-#[test]
 fn a_failed_run_leaves_things_as_they_were_and_a_second_writer_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("deep/out");
