@@ -5,15 +5,16 @@ use crate::support::*;
 /// Runs a job both ways, and compares every cell of these files: numbers to 1e-9, and text exactly.
 #[track_caller]
 fn assert_same_live(sandbox: &Sandbox, arguments: &str, files: &[&str]) {
-    let recorded = sandbox.summary(&format!("{arguments} --out recorded"));
-    let live = sandbox.summary(&format!("{arguments} --out live --live"));
+    let (command, _) = arguments.split_once(' ').unwrap();
+    let recorded = sandbox.summary(&format!("{arguments} --out recorded/{command}"));
+    let live = sandbox.summary(&format!("{arguments} --out live/{command} --live"));
     for key in ["files", "headline", "wild"] {
         assert_eq!(recorded[key], live[key]);
     }
 
     for file in files {
-        let recorded = sandbox.rows(&format!("recorded/{file}")).concat();
-        let live = sandbox.rows(&format!("live/{file}")).concat();
+        let recorded = sandbox.rows(&format!("recorded/{command}/{file}")).concat();
+        let live = sandbox.rows(&format!("live/{command}/{file}")).concat();
         assert_eq!(recorded.len(), live.len());
         for (recorded, live) in recorded.iter().zip(&live) {
             if recorded != live {

@@ -68,6 +68,8 @@ pub(super) struct Delimited {
     pub separator: u8,
     /// The file's size, if it is known.
     pub total_bytes: Option<u64>,
+    /// Whether a program writes the text as it is read.
+    pub is_piped: bool,
     /// Whether a record of empty cells is a row. It never is below the last row that has something
     /// in it, where spreadsheets leave them.
     pub keeps_blank_rows: bool,
@@ -100,6 +102,7 @@ impl Delimited {
             record: Cells::default(),
             separator: plan.dialect.separator,
             total_bytes: None,
+            is_piped: false,
             keeps_blank_rows: false,
             records: Records::new(Box::new(from_header), plan.dialect.separator),
             skipped_lines: plan.skipped_lines,

@@ -107,6 +107,7 @@ fn origin_of_text(path: &Path, bytes: Bytes, format: &TableFormat) -> Result<Ori
 fn open_text(path: &Path, bytes: &Bytes, plan: &TextPlan, format: &TableFormat) -> Result<Source> {
     let mut text = Delimited::open(path, bytes.reader(), plan)?;
     text.total_bytes = bytes.length();
+    text.is_piped = matches!(bytes, Bytes::Pipe(_));
     let advance = |text: &mut Delimited| {
         let advanced = text.advance_in_heading();
         advanced.map_err(|error| error.at(path, text.line()))

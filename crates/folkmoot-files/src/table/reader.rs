@@ -289,6 +289,10 @@ impl Table {
         self.rows.is_frame()
     }
 
+    pub(super) fn is_piped(&self) -> bool {
+        matches!(&self.rows, Rows::Delimited(text) if text.is_piped)
+    }
+
     /// The format that the user gave for dates.
     pub(super) fn date_format(&self) -> Option<&str> {
         self.format.date_format.as_deref()

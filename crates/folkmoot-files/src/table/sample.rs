@@ -8,6 +8,8 @@ use crate::error::Result;
 
 /// There are fewer if they are long.
 const MAX_ROWS: usize = 1000;
+/// Rows may come slowly down a pipe, and nothing starts until these have.
+const MAX_PIPED_ROWS: usize = 200;
 
 /// The first rows of a table.
 pub(super) struct Sample {
@@ -29,7 +31,12 @@ impl Sample {
             is_whole: false,
         };
 
-        while sample.len() < MAX_ROWS && !sample.rows.is_full() {
+        let max_rows = if table.is_piped() {
+            MAX_PIPED_ROWS
+        } else {
+            MAX_ROWS
+        };
+        while sample.len() < max_rows && !sample.rows.is_full() {
             match ahead.advance() {
                 Ok(true) => ahead.keep_row(&mut sample.rows),
                 Ok(false) => {
