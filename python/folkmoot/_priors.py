@@ -64,6 +64,13 @@ def prior_when_blind(classifier: Any, table: Any, counts: Shares | None) -> Shar
     if recorded is not None:
         counts = recorded
 
+    # AdaBoost's output is a squeezed score, so to divide a prior out overshoots.
+    is_boosted = hasattr(_last_step(learner), "estimator_errors_")
+    if is_boosted and counts is not None and counts.max() > 1.5 * counts.min():
+        raise Unmeasurable(
+            "its scores are not probabilities, and its classes are uneven"
+        )
+
     known = _measured.setdefault(classifier, {})
     key = repr((learner, classifier.classes_, counts))
     if key not in known:

@@ -228,3 +228,9 @@ def test_classifiers_may_have_seen_different_classes():
         evidence, labels = three_classes(["a", "b", "c"], [(1, 2), (0, 1), (0, 2)])
     assert evidence.classes == ("b", "c", "a")
     assert accuracy(evidence, labels) > 0.9
+
+
+def test_scores_that_are_no_probabilities_need_held_out_rows():
+    boosted = AdaBoostClassifier(n_estimators=10).fit(TRAIN, TRAIN_LABELS)
+    with pytest.raises(folkmoot.InputError, match="held_out="):
+        folkmoot.log_likelihoods([boosted], [READINGS], train_labels=TRAIN_LABELS)

@@ -119,7 +119,11 @@ fn so_do_late_outcomes_outliers_and_awkward_names() {
         "forecast t.csv --outcome y --delay wait --graph path --rule hedge --signal regret",
         FORECASTS,
     );
-    assert!(sandbox.read("live/summary.json").contains("Outliers were"));
+    assert!(
+        sandbox
+            .read("live/forecast/summary.json")
+            .contains("Outliers were")
+    );
 }
 
 #[test]
