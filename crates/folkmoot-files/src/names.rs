@@ -40,6 +40,13 @@ fn without_zero_fraction(name: &str) -> &str {
     }
 }
 
+/// The whole number in a Parquet decimal as version 0.1.0 saved it, such as `1.` or `1.000`.
+pub fn whole_decimal(saved: &str) -> Option<&str> {
+    let (whole, fraction) = saved.split_once('.')?;
+    let is_whole = whole.parse::<i128>().is_ok() && fraction.bytes().all(|digit| digit == b'0');
+    is_whole.then_some(whole)
+}
+
 /// A list of names that can be searched: exactly, or else in any letter case if only one name fits.
 #[derive(Debug, Clone, Default)]
 pub struct Names {
@@ -185,6 +192,13 @@ impl Labels {
         for (index, label) in known.iter().enumerate() {
             labels.by_spelling.insert(label.clone(), index);
             labels.by_meaning.entry(folded(label)).or_insert(index);
+        }
+
+        // This comes last, since `1.000` is a thousand if there is a `1` as well.
+        for (index, label) in known.iter().enumerate() {
+            if let Some(whole) = whole_decimal(label) {
+                labels.by_meaning.entry(whole.to_owned()).or_insert(index);
+            }
         }
         labels
     }

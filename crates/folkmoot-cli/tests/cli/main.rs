@@ -29,3 +29,4 @@ mod store;
 mod support;
 mod theory;
 mod times;
+mod upgrade;

@@ -1,10 +1,11 @@
 //! What a header and the rows just below it say: units, further levels of names, and R's row names.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use folkmoot::{Message, Setting, message};
 
+use super::former::FormerSpelling;
 use super::layout::{JUDGED_ROWS, SampleRow, is_value};
 use super::lower_rows::{could_name_index, count_lower_rows, names_from};
 use super::missing::MissingValues;
@@ -28,6 +29,8 @@ pub(super) struct Heading {
     pub names: Option<Vec<String>>,
     /// The named columns that are an index.
     pub index_columns: Vec<usize>,
+    /// By column, for those that a state may have in another spelling.
+    pub former_spellings: HashMap<usize, FormerSpelling>,
     /// Whether InfluxDB wrote it, which starts each of its tables with a header.
     pub is_influx: bool,
     pub notes: Vec<Message>,

@@ -15,6 +15,7 @@ mod duration;
 mod feed;
 mod filter;
 mod folder;
+mod former;
 mod frame;
 mod guard;
 mod header;

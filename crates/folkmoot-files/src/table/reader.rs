@@ -9,6 +9,7 @@ use folkmoot::{Message, Setting, message};
 use super::batches::Batches;
 use super::cell_reader::CellReader;
 use super::filter::Filter;
+use super::former::FormerSpelling;
 use super::frame::Frame;
 use super::header::Header;
 use super::heading::Heading;
@@ -283,6 +284,11 @@ impl Table {
         let name = &self.columns()[column];
         let is_made_up = column == 0 && name.eq_ignore_ascii_case("Unnamed: 0");
         name.is_empty() || is_made_up || self.heading.index_columns.contains(&column)
+    }
+
+    /// How a state may have a column's cells, if not as they are spelt now.
+    pub(super) fn former_spelling(&self, column: usize) -> Option<&FormerSpelling> {
+        self.heading.former_spellings.get(&column)
     }
 
     pub(super) fn is_frame(&self) -> bool {

@@ -125,8 +125,18 @@ impl Series {
         self.key
     }
 
-    /// The index of a series, which is added if it is new.
-    pub fn add_key(&mut self, cells: Vec<String>) -> usize {
+    /// The index of a series that a state has, which is added if it is new.
+    pub fn add_saved_key(&mut self, mut cells: Vec<String>) -> usize {
+        for (key_column, cell) in self.key_columns.iter().zip(&mut cells) {
+            let former = self.table.former_spelling(key_column.column);
+            if let Some(respelt) = former.and_then(|former| former.respell(cell)) {
+                *cell = respelt;
+            }
+        }
+        self.add_key(cells)
+    }
+
+    fn add_key(&mut self, cells: Vec<String>) -> usize {
         let mut values = Vec::with_capacity(cells.len());
         for (key_column, cell) in self.key_columns.iter_mut().zip(&cells) {
             values.push(key_column.values.intern(cell));

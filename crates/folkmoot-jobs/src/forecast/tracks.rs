@@ -70,7 +70,7 @@ impl Tracks {
         let Earlier { saved, file } = earlier;
         let settings = recall_settings(setup.header.remember, table);
         for (index, mut series) in saved.series.into_iter().enumerate() {
-            if table.add_key(series.key.clone()) != index {
+            if table.add_saved_key(series.key.clone()) != index {
                 return Err(file.damaged("a series is there twice"));
             }
             respell_for(table, |change| series.respell(change));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use folkmoot::network::Policy;
 use folkmoot::{Message, Setting, message};
-use folkmoot_files::names::{Names, quoted};
+use folkmoot_files::names::{Names, quoted, whole_decimal};
 use folkmoot_files::state::StateFile;
 use folkmoot_files::table::{Series, TimeHabits};
 use folkmoot_files::{Error, Result};
@@ -221,14 +221,18 @@ pub(crate) fn same_names(
     file: &StateFile,
 ) -> Result<Vec<usize>> {
     let present = Names::new(now.iter().cloned());
-    let places: Option<Vec<usize>> = saved.iter().map(|name| present.find(name)).collect();
+    let known = Names::new(saved.iter().cloned());
+    let place_of = |name: &String| {
+        let whole = whole_decimal(name).filter(|whole| known.find(whole).is_none());
+        present.find(name).or_else(|| present.find(whole?))
+    };
+    let places: Option<Vec<usize>> = saved.iter().map(place_of).collect();
     if let Some(places) = places
         && saved.len() == now.len()
     {
         return Ok(places);
     }
 
-    let known = Names::new(saved.iter().cloned());
     let missing = quoted(saved.iter().filter(|name| present.find(name).is_none()));
     let new = quoted(now.iter().filter(|name| known.find(name).is_none()));
     let how =

@@ -82,6 +82,10 @@ pub(crate) fn add_notes(notes: &mut Notes, counts: Resumed, has_time: bool) {
         ));
     }
     if !has_time {
-        notes.push("There is no time column, so every row is new to the state.");
+        notes.push(message!(
+            "There is no time column, so every row is new to the state. ",
+            Setting::named("time"),
+            " names one."
+        ));
     }
 }

@@ -4,6 +4,9 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+/// A float holds every whole number below this.
+const EXACT_WHOLE_NUMBERS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// A time that can be compared with others.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Moment {
@@ -89,7 +92,12 @@ impl<Kept> Memory<Kept> {
         }
 
         // A number such as 20240610 was kept as it was written, and so can be read again.
-        let as_written = self.last_forgotten.map(|last| last.to_string());
+        // Nanoseconds have more digits than were kept, and may have been rounded down.
+        let is_exact = |last: &f64| last.abs() < EXACT_WHOLE_NUMBERS;
+        let as_written = self
+            .last_forgotten
+            .filter(is_exact)
+            .map(|last| last.to_string());
         let exact = as_written.and_then(|last| read(&(change.respell)(&last)?));
 
         // Any other was kept with no order, or in another. The forgotten rows then end where the
@@ -107,6 +115,16 @@ impl<Kept> Memory<Kept> {
             first_forgotten: self.first_forgotten,
             last_forgotten: self.last_forgotten,
         }
+    }
+
+    /// Whether the times rise, and yet the first of all reads as later than the last. It does if
+    /// 1950 is written `50`, and the forgotten rows then cannot be told by their order.
+    pub(super) fn has_wrapped(&self, read_time: ReadTime) -> bool {
+        let read = |time: Option<&String>| Some(read_time(time?)?.value);
+        let first = read(self.first_forgotten.as_ref());
+        let oldest = read(self.rows.front().map(|(time, _)| time));
+        let newest = read(self.rows.back().map(|(time, _)| time));
+        oldest < newest && newest < first
     }
 
     /// Forgets the oldest row if there are more than `capacity`, and returns it.

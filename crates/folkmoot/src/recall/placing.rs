@@ -138,6 +138,8 @@ pub struct Recall<Kept> {
     unmet: HashMap<TimeKey, Vec<usize>>,
     /// The latest time among the saved rows.
     newest: Option<f64>,
+    /// Whether the forgotten times are out of order with the others.
+    has_wrapped: bool,
     /// What the row before this one was.
     previous: Option<Place>,
     counts: Resumed,
@@ -156,6 +158,7 @@ impl<Kept> Recall<Kept> {
         }
 
         Self {
+            has_wrapped: saved.has_wrapped(settings.read_time),
             settings,
             saved,
             fresh: Memory::default(),
@@ -194,7 +197,8 @@ impl<Kept> Recall<Kept> {
             Place::New => self.count_new(moment),
             Place::Old => self.counts.skipped_rows += 1,
             Place::Seen(index) => {
-                if moment.is_none() && self.may_have_relearnt_rows() {
+                let has_no_order = moment.is_none() || self.has_wrapped;
+                if has_no_order && self.may_have_relearnt_rows() {
                     return Err(RecallError::UnorderedTimes);
                 }
                 self.count_seen(&key, index, likeness(self.seen(index)));
@@ -243,12 +247,22 @@ impl<Kept> Recall<Kept> {
         if self.previous.is_some() && !follows_forgotten {
             return false;
         }
-        if let (Some(moment), Some(last)) = (row.moment, self.saved.last_forgotten) {
+        if let (Some(moment), Some(last)) = (row.moment, self.saved.last_forgotten)
+            && !(self.has_wrapped && Some(moment.value) > self.newest)
+        {
             return moment.value <= last;
         }
 
         // With no order, they run from the series' very first time up to a remembered one.
-        let starts_the_series = self.saved.first_forgotten.as_deref() == Some(row.time);
+        let is_this_time = |time: &str| {
+            TimeKey::new(time, (self.settings.read_time)(time))
+                == TimeKey::new(row.time, row.moment)
+        };
+        let starts_the_series = self
+            .saved
+            .first_forgotten
+            .as_deref()
+            .is_some_and(is_this_time);
         row.candidates.is_empty() && (follows_forgotten || starts_the_series)
     }
 

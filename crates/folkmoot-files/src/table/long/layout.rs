@@ -100,6 +100,7 @@ impl Layout {
             other: uses.other,
             reads_named_data: false,
             mixes_series: true,
+            needs_time: true,
             saved: uses.saved_times,
         };
         let time = TimeColumn::find(table, &sample, options, &free, hints)?;

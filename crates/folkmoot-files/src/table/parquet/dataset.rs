@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use folkmoot::{Message, Setting, message};
 
-use super::file::{FileColumn, ParquetFile};
+use super::file::{FileColumn, ParquetFile, former_spellings};
 use super::merge::merged;
 use super::order::{Arrangement, Span, ordering_column};
 use crate::error::{Error, Result};
@@ -38,6 +38,7 @@ pub(in crate::table) fn origin_of_folder(folder: &Path, format: &TableFormat) ->
 
     let names = dataset.shown_names();
     heading.index_columns = dataset.index_columns();
+    heading.former_spellings = former_spellings(&dataset.columns);
     let heading = Arc::new(heading);
     let dataset = Arc::new(dataset);
     let whole = is_interleaved.then(|| dataset.merge()).transpose()?;

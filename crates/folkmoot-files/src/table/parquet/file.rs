@@ -21,15 +21,15 @@ use parquet::schema::types::Type as StoredType;
 
 use super::arrow;
 use super::pandas::{Level, Pandas, Range, Type, UNNAMED_INDEX};
-use super::period::Period;
 use crate::error::Error;
 use crate::table::batches::Batches;
+use crate::table::former::FormerSpelling;
 use crate::table::frame::{Batch, Column, Values};
 use crate::table::guard::guarded;
 use crate::table::heading::Heading;
 use crate::table::number::NumberReader;
 use crate::table::source::{Origin, Source};
-use crate::table::time::TimeStyle;
+use crate::table::time::{Period, TimeStyle};
 
 const WHAT: &str = "Parquet file";
 
@@ -44,6 +44,7 @@ pub(in crate::table) fn origin_of_file(path: &Path, file: File) -> crate::Result
     let file = ParquetFile::open(file).map_err(|error| Error::io("read", &path, error))?;
     let heading = Arc::new(Heading {
         index_columns: (0..file.index_levels()).collect(),
+        former_spellings: former_spellings(&file.columns),
         ..Heading::default()
     });
 
@@ -59,6 +60,11 @@ pub(in crate::table) fn origin_of_file(path: &Path, file: File) -> crate::Result
         source.heading = heading.clone();
         Ok(source)
     }))
+}
+
+pub(super) fn former_spellings(columns: &[FileColumn]) -> HashMap<usize, FormerSpelling> {
+    let spelling = |(at, column): (usize, &FileColumn)| Some((at, column.former.clone()?));
+    columns.iter().enumerate().filter_map(spelling).collect()
 }
 
 /// A file whose footer has been read.
@@ -79,6 +85,7 @@ pub(super) struct FileColumn {
     pub is_index: bool,
     /// Whether it holds dates, timestamps or periods.
     pub is_time: bool,
+    former: Option<FormerSpelling>,
     content: Content,
 }
 
@@ -195,6 +202,7 @@ fn stored_columns(metadata: &ArrowReaderMetadata, types: &HashMap<&str, Type>) -
             name: field.name().clone(),
             is_index: field.name().starts_with(UNNAMED_INDEX),
             is_time: has_time_type || matches!(shown, Shown::Periods(_)),
+            former: former_spelling(field, &stored_types[place], &shown),
             content: Content::Stored(place, shown),
         });
     }
@@ -222,6 +230,20 @@ fn shown(field: &Field, stored: &StoredType, in_pandas: Option<Type>) -> Shown {
     }
 }
 
+fn former_spelling(field: &Field, stored: &StoredType, shown: &Shown) -> Option<FormerSpelling> {
+    let times = |style| FormerSpelling::Times {
+        style,
+        was_cut: is_int96(stored),
+    };
+    match (shown, field.data_type()) {
+        (Shown::Periods(period), _) => Some(FormerSpelling::Periods(*period)),
+        (Shown::Times(style), _) => Some(times(Some(style.clone()))),
+        (_, DataType::Timestamp(..)) => Some(times(None)),
+        (_, DataType::Decimal128(..) | DataType::Decimal256(..)) => Some(FormerSpelling::Decimals),
+        _ => None,
+    }
+}
+
 fn is_int96(stored: &StoredType) -> bool {
     stored.is_primitive() && stored.get_physical_type() == PhysicalType::INT96
 }
@@ -244,6 +266,7 @@ fn put_index_first(columns: &mut Vec<FileColumn>, pandas: &Pandas, rows: u64) {
                 name: name.to_owned(),
                 is_index: true,
                 is_time: false,
+                former: None,
                 content: Content::Range(range.clone()),
             },
             _ => continue,

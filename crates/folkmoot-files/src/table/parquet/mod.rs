@@ -6,7 +6,6 @@ mod file;
 mod merge;
 mod order;
 mod pandas;
-mod period;
 
 pub(super) use dataset::origin_of_folder;
 pub(super) use file::origin_of_file;

@@ -69,6 +69,7 @@ impl Roles {
             // A training table's data are found anew, so both tables must be read alike.
             reads_named_data: roles.reads_named_columns && uses.other.is_none(),
             mixes_series: !roles.keys.is_empty(),
+            needs_time: table.reshaped.is_some(),
             saved: uses.saved_times,
         };
         roles.time = TimeColumn::find(table, &sample, options, &free, hints)?;

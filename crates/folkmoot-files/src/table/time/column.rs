@@ -18,6 +18,7 @@ use super::saved::{SavedTimes, StateTimes, TimeHabits, respelling};
 use super::survey::{Example, Survey, scan};
 use super::value::Time;
 use crate::error::{Error, Result};
+use crate::table::former::FormerSpelling;
 use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
@@ -59,6 +60,8 @@ pub(in crate::table) struct TimeColumn {
     /// Whether every time must be understood.
     is_strict: bool,
     state: Option<StateTimes>,
+    /// Whether the state knows rows only to the millisecond. Its lost digits cannot be restored.
+    has_cut_keys: bool,
 
     text: String,
     time: Option<Time>,
@@ -80,10 +83,12 @@ impl TimeColumn {
         let saved_format = hints.saved.and_then(|saved| saved.habits.format.as_ref());
         let format = table.date_format().or(saved_format.map(String::as_str));
         let format = format.map(DateFormat::new).transpose()?;
+        let mut free = free.to_vec();
+        free.retain(|&column| hints.may_be_time(column, table, sample));
         let search = Search {
             table,
             sample,
-            free,
+            free: &free,
             format: format.as_ref(),
             hints,
         };
@@ -152,6 +157,7 @@ impl TimeColumn {
             stake: None,
             is_strict: false,
             state: None,
+            has_cut_keys: false,
             text: String::new(),
             time: None,
             moment: None,
@@ -229,7 +235,10 @@ impl TimeColumn {
     fn go_on_from(&mut self, saved: &SavedTimes, table: &Table, sample: &Sample) -> Result<()> {
         let first_cells = sample.texts(self.cells.columns[0]);
         let numbers: Vec<f64> = first_cells.filter_map(number).collect();
-        let reader = saved_reader(saved, &mut self.cells.reader, &numbers);
+        let former = table.former_spelling(self.cells.columns[0]);
+        let reader = saved_reader(saved, &mut self.cells.reader, &numbers, former);
+        self.has_cut_keys =
+            former.is_some_and(FormerSpelling::was_cut) && saved.are_whole_milliseconds();
         let meeting = Meeting {
             table,
             cells: &self.cells,
@@ -340,6 +349,9 @@ impl TimeColumn {
         if self.state.is_some() {
             let order = self.readings.possible.settled();
             self.key = match self.time {
+                Some(time) if self.has_cut_keys => {
+                    respelling(&self.text, time.cut_to_milliseconds(), order)
+                }
                 Some(time) => respelling(&self.text, time, order),
                 None => self.cells.lack_a_part(table).then(String::new),
             };

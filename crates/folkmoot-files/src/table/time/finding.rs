@@ -7,6 +7,7 @@ use super::candidate::{Candidate, Claim, Content};
 use super::format::DateFormat;
 use super::naming::{Naming, is_standard, names_hours};
 use super::saved::SavedTimes;
+use super::value::Time;
 use crate::error::{Error, Result};
 use crate::names::quoted;
 use crate::table::reader::Table;
@@ -21,8 +22,27 @@ pub(in crate::table) struct Hints<'a> {
     pub reads_named_data: bool,
     /// Whether a time may come once for each of several series.
     pub mixes_series: bool,
+    /// Whether the table cannot be read without a time.
+    pub needs_time: bool,
     /// What a state knows of the times, if the run has one.
     pub saved: Option<&'a SavedTimes<'a>>,
+}
+
+impl Hints<'_> {
+    /// Whether a column may be found to be the time. Where earlier runs had none, every row was new
+    /// whatever an unread column said, and it may say the same in each table.
+    pub(super) fn may_be_time(&self, column: usize, table: &Table, sample: &Sample) -> bool {
+        if self.needs_time || !self.saved.is_some_and(SavedTimes::had_no_time) {
+            return true;
+        }
+        if table.is_index(column) {
+            // Only this kind would have been the time all along.
+            let first_cell = sample.texts(column).next();
+            let is_unnamed = table.columns()[column].is_empty();
+            return is_unnamed && first_cell.and_then(Time::from_iso).is_some();
+        }
+        !self.reads_named_data || is_standard(&table.columns()[column])
+    }
 }
 
 /// The outcome of a search.
@@ -173,8 +193,10 @@ impl Search<'_> {
         let is_named = |column: &usize| is_standard(self.name(*column));
         let named: Vec<usize> = self.free.iter().copied().filter(is_named).collect();
         let has_index_of_dates = || {
+            // Version 0.1.0 knew rows by such an index even if it was ignored.
+            let may_be_saved = self.hints.saved.is_some_and(SavedTimes::has_rows);
             let first_cell = || self.sample.texts(0).next();
-            self.free.contains(&0)
+            (self.free.contains(&0) || may_be_saved)
                 && self.table.is_index(0)
                 && first_cell().and_then(date).is_some()
         };

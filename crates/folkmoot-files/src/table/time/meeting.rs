@@ -13,18 +13,30 @@ use super::saved::SavedTimes;
 use super::survey::{Survey, scan};
 use super::value::Time;
 use crate::error::Result;
+use crate::table::former::FormerSpelling;
 use crate::table::reader::Table;
 use crate::text::excerpt;
 
 /// What reads the saved times. One number seldom shows what it stands for, so the table's reader
-/// and this one take each other's word. `numbers` are the table's first.
+/// and this one take each other's word. `numbers` are the table's first, and `former` is about
+/// its column.
 pub(super) fn saved_reader(
     saved: &SavedTimes,
     table_reader: &mut TimeReader,
     numbers: &[f64],
+    former: Option<&FormerSpelling>,
 ) -> TimeReader {
     let mut reader = TimeReader::default();
     reader.format.clone_from(&table_reader.format);
+    if let Some(&FormerSpelling::Periods(period)) = former {
+        let mut periods = TimeReader::default();
+        periods.period = Some(period);
+        let is_a_count = |text| period.count_in(text).is_some() && periods.read(text).is_some();
+        if saved.texts().next_back().is_some_and(is_a_count) {
+            return periods;
+        }
+    }
+
     let Some(mut numbering) = Numbering::of(saved.texts().filter_map(number), None) else {
         return reader;
     };

@@ -2,6 +2,7 @@
 
 use super::format::DateFormat;
 use super::numbers::{Numbering, number};
+use super::period::Period;
 use super::spelling::{spelt_time, start_of_range};
 use super::value::Time;
 
@@ -10,6 +11,8 @@ use super::value::Time;
 pub struct TimeReader {
     pub format: Option<DateFormat>,
     pub numbering: Numbering,
+    /// What whole numbers count, in a state that has pandas' periods as they are stored.
+    pub period: Option<Period>,
     /// Whether its first time is not ISO 8601, which is then not worth trying first.
     is_spelt_otherwise: bool,
 }
@@ -27,6 +30,7 @@ impl TimeReader {
         Self {
             format: format.cloned(),
             numbering: numbering.unwrap_or_default(),
+            period: None,
             is_spelt_otherwise: first.is_some_and(|cell| Time::from_iso(cell).is_none()),
         }
     }
@@ -52,6 +56,11 @@ impl TimeReader {
             return Some(time);
         }
         if let Some(number) = number(text) {
+            if let Some(period) = self.period
+                && let Some(count) = period.count_in(text)
+            {
+                return Self::default().read(&period.spell(count)?);
+            }
             return self.numbering.read(number, text);
         }
         spelt_time(text)

@@ -56,6 +56,13 @@ impl<'a> SavedTimes<'a> {
         self.texts().next().is_some()
     }
 
+    /// Whether there are times, and none has digits below the millisecond.
+    pub(super) fn are_whole_milliseconds(&self) -> bool {
+        let is_whole = |time: Time| time == time.cut_to_milliseconds();
+        let mut times = self.texts().map(Time::from_iso);
+        self.has_rows() && times.all(|time| time.is_some_and(is_whole))
+    }
+
     pub(super) fn had_no_time(&self) -> bool {
         !self.series.is_empty() && !self.has_rows()
     }
@@ -103,8 +110,7 @@ impl StateTimes {
 /// How a state spells this time, if not as the text does.
 pub(super) fn respelling(text: &str, time: Time, order: Option<FieldOrder>) -> Option<String> {
     let is_standard = match time {
-        Time::Count(_) => true,
-        Time::Epoch(seconds) => number(text) == Some(seconds),
+        Time::Epoch(value) | Time::Count(value) => number(text) == Some(value),
         Time::Dated(..) => Time::from_iso(text) == Some(time),
         Time::Undated(_) => false,
     };

@@ -146,6 +146,16 @@ impl Time {
         matches!(self, Self::Dated(_, time) if time.since_midnight.is_zero())
     }
 
+    /// A date's time without any digits below the millisecond.
+    pub fn cut_to_milliseconds(self) -> Self {
+        let Self::Dated(day, mut time) = self else {
+            return self;
+        };
+        let below = time.since_midnight.subsec_nanos() % 1_000_000;
+        time.since_midnight -= SignedDuration::from_nanos(below.into());
+        Self::Dated(day, time)
+    }
+
     /// Seconds since 1970 or since midnight, or the count.
     #[inline]
     pub fn value(self, order: FieldOrder) -> Option<f64> {

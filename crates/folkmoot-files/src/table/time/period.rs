@@ -4,14 +4,15 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
-use crate::table::time::{TimeUnit, date_and_time, nanoseconds_in};
+use super::style::{date_and_time, nanoseconds_in};
+use super::ticks::TimeUnit;
 
 /// The days on which a week can end, from the one that is usual.
 const WEEK_ENDS: [&str; 7] = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"];
 
 /// The length of a period.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Period {
+pub(in crate::table) enum Period {
     Year,
     Quarter,
     Month,
@@ -47,13 +48,19 @@ impl Period {
         })
     }
 
+    /// The count that a text is, unless it is a period that has been spelt.
+    pub fn count_in(self, text: &str) -> Option<i64> {
+        let is_a_year = self == Self::Year && text.len() >= 4 && !text.starts_with('-');
+        text.parse().ok().filter(|_| !is_a_year)
+    }
+
     /// A period as pandas shows it, unless it is beyond the year 9999.
     pub fn spell(self, count: i64) -> Option<String> {
         let count = i128::from(count);
         let year = |per_year: i128| 1970 + count.div_euclid(per_year);
         let within_year = |per_year: i128| 1 + count.rem_euclid(per_year);
         Some(match self {
-            Self::Year => year(1).to_string(),
+            Self::Year => format!("{:04}", year(1)),
             Self::Quarter => format!("{}Q{}", year(4), within_year(4)),
             Self::Month => format!("{:04}-{:02}", year(12), within_year(12)),
             Self::Week(end) => {
