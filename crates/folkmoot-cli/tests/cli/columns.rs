@@ -64,7 +64,16 @@ fn advice(sandbox: &Sandbox, arguments: &str) -> String {
 
 type Cell = fn(usize) -> String;
 
-const NOT_DATA: [(&str, Cell); 19] = [
+const NOT_DATA: [(&str, Cell); 26] = [
+    ("S.No", |row| (row * 2 + row % 2).to_string()),
+    ("seq", |row| (row % 16).to_string()),
+    ("zeile", |row| (row * 37 % 100).to_string()),
+    ("Time (s)", |row| {
+        format!("{:.1}", (row * 37 % 101) as f64 / 2.0)
+    }),
+    ("ms", |row| (row % 30 * 100).to_string()),
+    ("Jahr", |_| "2023".into()),
+    ("node", |row| (1 + row / 50).to_string()),
     ("Unnamed: 0.1", |row| row.to_string()),
     ("index", |row| (row * 37 % 101).to_string()),
     ("X", |row| (row + 1).to_string()),
@@ -116,7 +125,10 @@ fn bookkeeping_is_left_out_with_a_note() {
 #[test]
 fn data_with_a_suspect_name_or_shape_still_counts() {
     let sandbox = Sandbox::new();
-    let sensors: [(&str, Cell); 7] = [
+    let sensors: [(&str, Cell); 10] = [
+        ("index", |row| format!("{:.0}", 9.0 * noise(row, 5))),
+        ("mm", |row| format!("{:.0}", 9.0 * noise(row, 5))),
+        ("node2", |row| (row / 50).to_string()),
         ("x", |row| format!("{:.0}", 50.0 * noise(row, 5))),
         ("hr", |row| format!("{:.0}", 60.0 + 40.0 * noise(row, 5))),
         ("Id", |row| format!("{:.2}", noise(row, 5))),
@@ -214,7 +226,8 @@ fn an_expert_in_other_units_is_pointed_out() {
 #[test]
 fn mixed_series_are_refused_with_the_keys_that_part_them() {
     let sandbox = Sandbox::new();
-    let keys: [(&str, Cell); 4] = [
+    let keys: [(&str, Cell); 5] = [
+        ("place", |series| ["06", "US", "48"][series].into()),
         ("store", |series| (series + 1).to_string()),
         ("shop", |series| ["north", "south", "east"][series].into()),
         ("unique_id", |series| format!("H{series}")),
@@ -358,4 +371,37 @@ fn sorting_gives_the_forecasts_of_the_table_in_order() {
     // An error names the row of the file.
     sandbox.write("t.csv", "date,y,a\n2024-01-02,1,odd\n2024-01-01,1,2\n");
     sandbox.assert_refused("forecast t.csv --outcome y --sort", "row 2, column `a`");
+}
+
+#[test]
+fn devices_that_share_no_times_are_pointed_out() {
+    let sandbox = Sandbox::new();
+    let command = "fit t.csv --label state --no-report";
+    let numbered = |row| format!("{row},{},{}", 1 + row % 2, reading(row));
+    sandbox.write("t.csv", table("time,device,a,b,state", 100, numbered));
+    let summary = sandbox.summary(command);
+    assert_eq!(summary["agents"].as_array().unwrap().len(), 2);
+    assert!(notes(&summary).contains("--where device=VALUE"));
+
+    let named = |row| format!("{row},{},{}", ["a", "b"][row % 2], reading(row));
+    sandbox.write("t.csv", table("time,room,a,b,state", 100, named));
+    sandbox.assert_refused(command, "--where room=VALUE");
+
+    let long = |row| format!("{row},{},{:.2},calm", 1 + row % 3, noise(row, 0));
+    sandbox.write("t.csv", table("time,sensor,reading,state", 100, long));
+    assert_eq!(advice(&sandbox, command), "--long sensor,reading");
+}
+
+#[test]
+fn the_values_of_a_long_table_are_those_nearest_the_outcome() {
+    let sandbox = Sandbox::new();
+    let line = |row: usize| {
+        let outcome = 50.0 + noise(row / 2, 0);
+        let point = outcome + noise(row, 1);
+        let model = ["a", "b"][row % 2];
+        format!("{},{outcome},{model},{},{point}", day(row / 2), point - 9.0)
+    };
+    sandbox.write("t.csv", table("date,y,model,lower,point", 40, line));
+    let advised = advice(&sandbox, "forecast t.csv --outcome y");
+    assert_eq!(advised, "--long model,point");
 }

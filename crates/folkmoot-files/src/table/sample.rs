@@ -72,6 +72,12 @@ impl Sample {
         })
     }
 
+    /// Whether every cell of a column is a whole number.
+    pub fn is_whole_valued(&self, column: usize) -> bool {
+        let is_whole = |number: Option<f64>| number.is_some_and(|value| value.fract() == 0.0);
+        self.numbers(column).all(is_whole)
+    }
+
     /// Whether a column has text, and no number.
     pub fn is_text(&self, column: usize) -> bool {
         let mut numbers = self.numbers(column);

@@ -31,7 +31,8 @@ pub(super) fn on_scales(notes: &mut Notes, scales: &Scales, experts: &Experts) {
     if !strays.is_empty() {
         notes.push(message!(
             "These experts are nowhere near the outcome's scale, which makes the plain mean easy \
-             to beat: {strays}. Correct their units, or leave them out with ",
+             to beat: {strays}. Correct their units, or if they are no forecasts give them to \
+             ",
             Setting::named("ignore"),
             "."
         ));

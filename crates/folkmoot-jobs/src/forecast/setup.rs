@@ -172,7 +172,8 @@ fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
             "column `{name}` says when each forecast was made, and the outcomes just above a row \
              may not have been known by then; give ",
             Setting::named("delay"),
-            " for the rounds that pass before each outcome is known",
+            " for the rounds that pass before each outcome is known, which is 0 if it is known \
+             before the next forecast is made",
         )));
     }
     Ok(series)

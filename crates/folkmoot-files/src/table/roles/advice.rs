@@ -29,22 +29,11 @@ impl Shape {
             }
             Self::Mixed { keys } => {
                 let told_by = quoted(names(table, keys));
-                let mut advice = message!(
-                    "times come more than once, since the table holds several series, told apart \
-                     by {told_by}; "
-                );
-                if is_forecast {
-                    advice.push(message!("give ", by(table, &[given_keys, keys].concat())));
-                } else {
-                    let key = &table.columns()[keys[0]];
-                    advice.push(message!(
-                        "choose one with ",
-                        Setting::text("where", format!("{key}=VALUE")),
-                        ", or make each a sensor with ",
-                        Setting::text("long", format!("{key},COLUMN")),
-                    ));
-                }
-                advice
+                let parting = parting(table, given_keys, keys, is_forecast);
+                message!(
+                    "the table holds several series, told apart by {told_by}; ",
+                    parting
+                )
             }
             Self::Repeating => message!(
                 "most times come more than once, and each row learns from the outcome above it; \
@@ -69,6 +58,20 @@ fn names<'a>(table: &'a Table, columns: &[usize]) -> Vec<&'a str> {
     columns.iter().map(|&column| all[column].as_str()).collect()
 }
 
+/// What to do about several series, which the `keys` tell apart.
+fn parting(table: &Table, given_keys: &[usize], keys: &[usize], is_forecast: bool) -> Message {
+    if is_forecast {
+        return message!("give ", by(table, &[given_keys, keys].concat()));
+    }
+    let key = &table.columns()[keys[0]];
+    message!(
+        "choose one with ",
+        Setting::text("where", format!("{key}=VALUE")),
+        ", or make each a sensor with ",
+        Setting::text("long", format!("{key},COLUMN")),
+    )
+}
+
 /// The setting that runs a series for each value of these columns.
 fn by(table: &Table, keys: &[usize]) -> Message {
     let names = names(table, keys);
@@ -91,27 +94,29 @@ fn by(table: &Table, keys: &[usize]) -> Message {
 pub(super) fn names_as_data(evidence: &Evidence, column: usize, keys: &[usize]) -> Option<Error> {
     let table = evidence.table;
     let sample = evidence.sample;
-    let times_would_show_it = sample.is_whole && !evidence.identity.is_empty();
-    if !evidence.recurs(column) || (evidence.is_forecast && times_would_show_it) {
+    if !evidence.recurs(column) {
         return None;
     }
 
     let name = &table.columns()[column];
-    let mut advice = if evidence.is_forecast {
-        let keys = [keys, &[column]].concat();
-        message!("if the column tells series apart, give ", by(table, &keys))
-    } else if let [first, second] = evidence.data {
-        let value = if *first == column { second } else { first };
-        let long = Setting::text("long", names(table, &[column, *value]).join(","));
-        message!("if the column names each row's sensor, give ", long)
-    } else {
-        return None;
+    let mut advice = match evidence.data {
+        [first, second] if !evidence.is_forecast => {
+            let value = if *first == column { second } else { first };
+            let long = Setting::text("long", names(table, &[column, *value]).join(","));
+            message!("if the column names each row's sensor, give ", long)
+        }
+        // Recordings of sensors may rightly stand one below another.
+        _ if !evidence.is_forecast && !evidence.alternates(column) => return None,
+        _ => {
+            let parting = parting(table, keys, &[column], evidence.is_forecast);
+            message!("if the column tells series apart, ", parting)
+        }
     };
 
     // With one value so far, that advice does no harm even if there is no other.
-    if evidence.varies(column) {
+    if evidence.varies(column) || sample.is_whole {
         let ignore = Setting::text("ignore", name);
-        advice.push(message!(", and if it is only a remark, ", ignore));
+        advice.push(message!("; if it is only a remark, give ", ignore));
     }
     let (row, cell) = sample.first_text(column)?;
     let problem = message!(excerpt(cell), " is not a number; ", advice);
@@ -119,16 +124,16 @@ pub(super) fn names_as_data(evidence: &Evidence, column: usize, keys: &[usize]) 
 }
 
 impl Evidence<'_> {
-    /// A note on an id that may tell series apart, where there are no times to show that it does.
+    /// A note on an id that may tell series apart, though no repeated times show that it does.
     pub(super) fn hint_at_series(&self, keys: &[usize]) -> Option<Message> {
-        if !self.is_forecast || !self.identity.is_empty() {
-            return None;
-        }
-        let mut ids = self.left_out_as(Bookkeeping::Id);
-        let id = ids.find(|&id| self.varies(id) && self.recurs(id))?;
+        let may_part_series = |&id: &usize| {
+            let is_stacked = self.is_forecast && self.varies(id) && self.recurs(id);
+            is_stacked || self.alternates(id)
+        };
+        let id = self.left_out_as(Bookkeeping::Id).find(may_part_series)?;
         let name = excerpt(&self.table.columns()[id]);
-        let by = by(self.table, &[keys, &[id]].concat());
-        Some(message!("If {name} tells series apart, give ", by, "."))
+        let parting = parting(self.table, keys, &[id], self.is_forecast);
+        Some(message!("If {name} tells series apart, ", parting, "."))
     }
 }
 

@@ -157,6 +157,14 @@ impl Roles {
         let mut identity = self.time_columns().to_vec();
         if !identity.is_empty() {
             identity.extend(&self.keys);
+            // A field such as `hour` may tell the rows of one date apart.
+            let is_calendar = |left: &&LeftOut| left.kind == Bookkeeping::Calendar;
+            identity.extend(
+                self.left_out
+                    .iter()
+                    .filter(is_calendar)
+                    .map(|left| left.column),
+            );
         }
         let evidence = Evidence {
             table,
@@ -176,6 +184,7 @@ impl Roles {
         if !self.reads_named_columns {
             for column in evidence.labelling_columns() {
                 if self.data.contains(&column)
+                    && sample.is_text(column)
                     && let Some(error) = names_as_data(&evidence, column, &self.keys)
                 {
                     return Err(error);

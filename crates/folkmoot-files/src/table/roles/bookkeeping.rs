@@ -4,108 +4,11 @@
 //! values must fit the name too.
 
 use super::counting::{Likeness, Numbers, wanders};
-use crate::table::name_words::Words;
+use super::name::Name;
+use super::vocabulary as known;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
 use crate::table::time::is_time;
-
-const INDEX_WORDS: [&str; 9] = [
-    "index",
-    "idx",
-    "row",
-    "rowid",
-    "rownum",
-    "rownumber",
-    "rownames",
-    "rowname",
-    "rn",
-];
-/// What R, pandas, Spark and DuckDB call a column of row numbers that had no name.
-const MADE_UP_NAMES: [&str; 6] = ["X", "X.1", "V1", "level_0", "_c0", "C0"];
-const ID_WORDS: [&str; 3] = ["id", "uuid", "guid"];
-/// These are ids in whole numbers. They are also short for how far ahead a forecast is.
-const ID_NAMES: [&str; 9] = [
-    "uid", "sku", "fips", "zipcode", "serial", "fold", "horizon", "leadtime", "moteid",
-];
-/// These are ids only where the rows are sorted by them, since each may also name a sensor.
-const GROUP_WORDS: [&str; 19] = [
-    "subject",
-    "participant",
-    "patient",
-    "user",
-    "device",
-    "unit",
-    "station",
-    "site",
-    "store",
-    "location",
-    "region",
-    "item",
-    "series",
-    "group",
-    "run",
-    "trial",
-    "batch",
-    "session",
-    "version",
-];
-/// With one of those, these make an id.
-const NUMBER_WORDS: [&str; 5] = ["nr", "nbr", "number", "code", "key"];
-/// These are counters if they count.
-const COUNTER_WORDS: [&str; 23] = [
-    "no",
-    "nr",
-    "num",
-    "number",
-    "record",
-    "rec",
-    "recno",
-    "seq",
-    "sequence",
-    "sample",
-    "scan",
-    "frame",
-    "packet",
-    "line",
-    "entry",
-    "obs",
-    "observation",
-    "counter",
-    "iteration",
-    "step",
-    "round",
-    "cycle",
-    "column",
-];
-/// These are clocks if they rise.
-const CLOCK_WORDS: [&str; 11] = [
-    "time",
-    "timestamp",
-    "date",
-    "datetime",
-    "ts",
-    "unix",
-    "unixtime",
-    "epoch",
-    "millis",
-    "elapsed",
-    "uptime",
-];
-
-/// Words for a field of the calendar or the clock, and the most that it can be.
-const CALENDAR: [(&[&str], f64); 8] = [
-    (&["year", "yr", "yyyy", "season", "epiyear"], 2200.0),
-    (&["quarter", "qtr", "weekend", "holiday"], 4.0),
-    (&["month", "mon", "mo", "mnth"], 12.0),
-    (&["week", "wk", "epiweek", "weekofyear", "woy"], 53.0),
-    (&["weekday", "wday", "dow", "dayofweek", "workingday"], 7.0),
-    (
-        &["day", "dayofmonth", "dayofyear", "doy", "yday", "period"],
-        366.0,
-    ),
-    (&["hour", "hr", "hourofday"], 24.0),
-    (&["minute", "second", "sec"], 60.0),
-];
 
 /// What a column is, if it is not data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -158,81 +61,99 @@ impl Bookkeeping {
 
     /// `None` for a column that may be data.
     pub(super) fn of(column: usize, around: &Surroundings) -> Option<Self> {
-        let name = &around.table.columns()[column];
-        let words = Words::of(name);
-        if around.table.is_index(column) || words.are_among(&["unnamed"]) {
+        let name = Name::new(&around.table.columns()[column]);
+        if around.table.is_index(column) || name.marks_an_index() {
             return Some(Self::Index);
         }
-        if is_copy_of_reserved(name, around) {
+        if is_copy_of_reserved(name.text, around) {
             return Some(Self::Copy);
         }
 
-        let named = Self::named_by(&words);
-        if named.is_none() && wanders(around.sample, column) {
+        let named = Self::named_by(&name, around.table);
+        let may_be_sorted_anew = around.sample.is_whole && around.sample.is_whole_valued(column);
+        let is_suspect = named.is_some() || name.is_only(known::WRITER) || may_be_sorted_anew;
+        if !is_suspect && wanders(around.sample, column) {
             return None;
         }
         let Some(numbers) = Numbers::of(around.sample, column) else {
             return Self::of_text(column, named, around.sample);
         };
+
+        let is_forecast = around.outcome.is_some();
+        let likeness = || Likeness::of(around.sample, column, around.outcome);
         if let Some(kind) = named
-            && kind.fits(&words, &numbers)
+            && kind.fits(&name, &numbers)
         {
-            return Some(kind);
+            // Whatever it is called, what goes up and down with the outcome forecasts it.
+            let is_a_forecast = wanders(around.sample, column) && likeness().follows_closely();
+            return if is_a_forecast { None } else { Some(kind) };
         }
 
         // A forecast of a trend can rise as evenly as a counter does.
-        let kind = Self::shown_by(name, &words, &numbers)?;
-        let likeness = Likeness::of(around.sample, column, around.outcome);
-        let is_a_forecast = likeness.follows || (likeness.is_close && kind != Self::Counter);
+        let kind = Self::shown_by(&name, &numbers, is_forecast)?;
+        let likeness = likeness();
+        let is_a_forecast = match kind {
+            Self::Counter => likeness.follows,
+            Self::Time => likeness.is_near,
+            _ => likeness.follows || likeness.is_close,
+        };
         if is_a_forecast { None } else { Some(kind) }
     }
 
     /// What a name strongly suggests.
-    fn named_by(words: &Words) -> Option<Self> {
-        if words.are_among(&INDEX_WORDS) {
+    fn named_by(name: &Name, table: &Table) -> Option<Self> {
+        let words = &name.words;
+        if words.are_among(known::INDEX) {
             Some(Self::Index)
-        } else if is_named_id(words) {
+        } else if name.is_an_id() {
             Some(Self::Id)
-        } else if calendar_limit(words).is_some() {
+        } else if name.calendar_limit().is_some() || name.is_calendar_in(table) {
             Some(Self::Calendar)
-        } else if words.are_among(&COUNTER_WORDS) {
+        } else if name.is_a_counter() {
             Some(Self::Counter)
+        } else if name.is_a_clock() {
+            Some(Self::Time)
         } else {
             None
         }
     }
 
     /// Whether these numbers bear a name out.
-    fn fits(self, words: &Words, numbers: &Numbers) -> bool {
+    fn fits(self, name: &Name, numbers: &Numbers) -> bool {
+        let is_whole = numbers.are_whole();
         match self {
-            Self::Counter => numbers.count_up(1),
+            Self::Index => is_whole && (numbers.0.is_sorted() || numbers.could_number_rows()),
+            Self::Counter => is_whole && numbers.could_number_rows(),
             // A day may also be counted from some start, and a week written as 202401.
             Self::Calendar => {
-                let limit = calendar_limit(words).unwrap_or_default();
-                let is_in_range = numbers.are_whole() && numbers.are_within(0.0, limit);
-                let never_falls = numbers.are_whole() && numbers.0.is_sorted();
-                is_in_range || never_falls || numbers.rise()
+                let limit = name.calendar_limit().unwrap_or(60.0);
+                let is_in_range = numbers.are_within(0.0, limit);
+                (is_whole && (is_in_range || numbers.0.is_sorted())) || numbers.rise()
             }
-            _ => numbers.are_whole(),
+            Self::Time => name.words.has(known::CLOCK) || numbers.mostly_run_one_way(),
+            _ => is_whole,
         }
     }
 
     /// What the numbers themselves suggest.
-    fn shown_by(name: &str, words: &Words, numbers: &Numbers) -> Option<Self> {
-        let is_made_up = words.is_empty() || MADE_UP_NAMES.contains(&name);
-        let min_steps = if is_made_up { 2 } else { 7 };
-        let starts_at_the_start = matches!(numbers.0.first(), Some(0.0 | 1.0));
-        if numbers.count_for_long() || (starts_at_the_start && numbers.count_up(min_steps)) {
-            return Some(Self::Counter);
+    fn shown_by(name: &Name, numbers: &Numbers, is_forecast: bool) -> Option<Self> {
+        // A short run of readings may count by chance, and has no outcome to be compared with.
+        let min_steps = if is_forecast { 4 } else { 7 };
+        let counts_from_the_start =
+            matches!(numbers.0.first(), Some(0.0 | 1.0)) && numbers.count_up(min_steps);
+        let is_a_group = name.is_only(known::GROUP) && numbers.are_whole();
+        if counts_from_the_start || numbers.count_for_long() || numbers.fill_a_range() {
+            return Some(if is_a_group { Self::Id } else { Self::Counter });
         }
 
-        let is_named_clock = words.has(&CLOCK_WORDS) && numbers.0.len() >= 3 && numbers.rise();
-        if is_named_clock || numbers.tick() {
+        let rises_awhile = numbers.0.len() >= 3 && numbers.rise();
+        let is_named_clock = rises_awhile && name.words.has(known::CLOCK);
+        if is_named_clock || (rises_awhile && numbers.are_epochs()) || numbers.tick() {
             return Some(Self::Time);
         }
 
-        let is_sorted_id = numbers.are_whole() && numbers.0.len() >= 3 && numbers.0.is_sorted();
-        if words.are_among(&GROUP_WORDS) && is_sorted_id {
+        let is_sorted_by_it = is_a_group && numbers.0.len() >= 3 && numbers.0.is_sorted();
+        if is_sorted_by_it || (name.is_only(known::WRITER) && numbers.take_turns()) {
             return Some(Self::Id);
         }
         None
@@ -246,7 +167,7 @@ impl Bookkeeping {
         if holds_times(sample, column) {
             return Some(Self::Time);
         }
-        named.filter(|&kind| kind != Self::Counter)
+        named.filter(|kind| !matches!(kind, Self::Counter | Self::Time))
     }
 }
 
@@ -254,30 +175,6 @@ impl Bookkeeping {
 pub(super) fn holds_times(sample: &Sample, column: usize) -> bool {
     let first_text = sample.first_text(column);
     first_text.is_some_and(|(_, cell)| is_time(cell))
-}
-
-/// As in `store_id`, `sku` and `store_nbr`.
-fn is_named_id(words: &Words) -> bool {
-    let is_numbered_group = words.has(&GROUP_WORDS) && words.starts_or_ends_with(&NUMBER_WORDS);
-    words.starts_or_ends_with(&ID_WORDS) || words.are_among(&ID_NAMES) || is_numbered_group
-}
-
-/// The most that a calendar field of this name can be. `day_of_year` has the larger of two limits.
-fn calendar_limit(words: &Words) -> Option<f64> {
-    let mut limit = None;
-    for (field_words, most) in CALENDAR {
-        if words.has(field_words) {
-            limit = Some(most.max(limit.unwrap_or(0.0)));
-        }
-    }
-    limit?;
-
-    let all_words: Vec<&str> = CALENDAR.iter().flat_map(|(all, _)| *all).copied().collect();
-    if words.are_among(&all_words) {
-        limit
-    } else {
-        None
-    }
 }
 
 /// Whether a name is that of a reserved column with a number after it. pandas calls a second `y`

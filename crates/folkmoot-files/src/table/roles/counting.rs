@@ -7,7 +7,9 @@ const MIN_EVEN_STEPS: usize = 20;
 /// Whole numbers that rise in uneven steps so many times are an index with gaps, or a clock.
 const MIN_RISING_STEPS: usize = 50;
 /// A counter may start again where tables were joined, but seldom.
-const MIN_SHARE_OF_UNIT_STEPS: f64 = 0.96;
+const MIN_SHARE_OF_REGULAR_STEPS: f64 = 0.96;
+/// More values than this are readings, and not the numbers of devices.
+const MAX_WRITERS: usize = 64;
 /// A clock's steps differ by rounding.
 const STEP_TOLERANCE: f64 = 1e-3;
 
@@ -55,19 +57,68 @@ impl Numbers {
         let steps = self.steps();
         let are_mostly = |unit: f64| {
             let matching = steps.iter().filter(|&&step| step == unit).count();
-            matching as f64 >= MIN_SHARE_OF_UNIT_STEPS * steps.len() as f64
+            matching as f64 >= MIN_SHARE_OF_REGULAR_STEPS * steps.len() as f64
         };
         self.are_whole() && steps.len() >= MIN_EVEN_STEPS && (are_mostly(1.0) || are_mostly(-1.0))
     }
 
-    /// Whether they rise as a clock does.
+    /// Whether they rise as a clock does, which may start again now and then.
     pub fn tick(&self) -> bool {
         let steps = self.steps();
-        if steps.len() < MIN_EVEN_STEPS || !self.rise() || steps.contains(&0.0) {
+        let Some(&first) = steps.first().filter(|&&step| step > 0.0) else {
             return false;
-        }
-        let is_even = |step: &f64| (step / steps[0] - 1.0).abs() <= STEP_TOLERANCE;
-        steps.iter().all(is_even) || (self.are_whole() && steps.len() >= MIN_RISING_STEPS)
+        };
+        let is_even = |step: &&f64| (*step / first - 1.0).abs() <= STEP_TOLERANCE;
+        let even = steps.iter().filter(is_even).count();
+
+        // A clock that starts at 0 needs fewer steps to show itself.
+        let min_steps = MIN_EVEN_STEPS / if self.0[0] == 0.0 { 2 } else { 1 };
+        let is_regular = even as f64 >= MIN_SHARE_OF_REGULAR_STEPS * steps.len() as f64;
+        let always_rises = steps.iter().all(|&step| step > 0.0);
+        (even >= min_steps && is_regular)
+            || (self.are_whole() && always_rises && steps.len() >= MIN_RISING_STEPS)
+    }
+
+    /// Whether three steps in four go up, or three in four down.
+    pub fn mostly_run_one_way(&self) -> bool {
+        let steps = self.steps();
+        let rises = steps.iter().filter(|&&step| step > 0.0).count();
+        let falls = steps.iter().filter(|&&step| step < 0.0).count();
+        !steps.is_empty() && 4 * rises.max(falls) >= 3 * steps.len()
+    }
+
+    /// Whether they could be row numbers, after rows were dropped, sorted or joined.
+    pub fn could_number_rows(&self) -> bool {
+        let distinct = self.distinct();
+        let are_all_distinct = distinct == self.0.len() && distinct >= MIN_EVEN_STEPS / 2;
+        self.mostly_run_one_way() || are_all_distinct
+    }
+
+    /// Whether they are each whole number of a long range once, in any order.
+    pub fn fill_a_range(&self) -> bool {
+        let count = self.0.len();
+        let lowest = self.0.iter().copied().fold(f64::INFINITY, f64::min);
+        let fit = self.are_whole() && self.are_within(lowest, lowest + count as f64 - 1.0);
+        count >= MIN_EVEN_STEPS && fit && self.distinct() == count
+    }
+
+    /// Whether they are a few whole numbers that change from most rows to the next.
+    pub fn take_turns(&self) -> bool {
+        let changes = self.0.windows(2).filter(|pair| pair[0] != pair[1]).count();
+        let are_few = self.distinct() <= MAX_WRITERS.min(self.0.len() / 3);
+        self.are_whole() && are_few && 2 * changes >= self.0.len()
+    }
+
+    /// Whether they could be seconds or milliseconds since 1970, in this century.
+    pub fn are_epochs(&self) -> bool {
+        self.are_within(1e9, 4e9) || self.are_within(1e12, 4e12)
+    }
+
+    fn distinct(&self) -> usize {
+        let mut values = self.0.clone();
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        values.len()
     }
 }
 
@@ -90,6 +141,10 @@ pub(super) fn wanders(sample: &Sample, column: usize) -> bool {
 /// How a column compares with the outcome, on the rows that have both.
 #[derive(Default)]
 pub(super) struct Likeness {
+    /// The mean absolute difference.
+    pub distance: f64,
+    /// It is about where the outcome is, given how much that changes.
+    pub is_near: bool,
     /// It is within about a quarter of the outcome.
     pub is_close: bool,
     /// It is of the outcome's size, and explains most of its changes.
@@ -119,9 +174,15 @@ impl Likeness {
         let spread = variance(&outcomes);
         let is_near = distance <= 0.25 * size + 2.0 * spread.sqrt();
         Self {
+            distance,
+            is_near,
             is_close: distance <= 0.25 * size,
             follows: is_near && variance(&errors) < 0.5 * spread,
         }
+    }
+
+    pub fn follows_closely(&self) -> bool {
+        self.follows && self.is_close
     }
 }
 

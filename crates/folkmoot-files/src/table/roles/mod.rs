@@ -4,9 +4,11 @@ mod advice;
 mod assign;
 mod bookkeeping;
 mod counting;
+mod name;
 mod restart;
 mod shape;
 mod uses;
+mod vocabulary;
 
 pub(super) use assign::Roles;
 pub use bookkeeping::{Bookkeeping, LeftOut};

@@ -17,6 +17,8 @@ pub(super) struct Restart {
 struct Watched {
     column: usize,
     first_cell: String,
+    /// A writer may deal one series out to partitions, so those must start at the very same time.
+    is_index: bool,
     /// What the table is if this column tells its parts apart.
     shape: Shape,
 }
@@ -50,6 +52,7 @@ impl Restart {
             watched.push(Watched {
                 column,
                 first_cell,
+                is_index: evidence.table.is_index(column),
                 shape,
             });
         }
@@ -71,7 +74,11 @@ impl Restart {
         if !starts_again {
             return None;
         }
-        let has_changed = |watched: &Watched| table.cell(watched.column) != watched.first_cell;
+        let repeats_first = time == *first;
+        let has_changed = |watched: &Watched| {
+            let counts = repeats_first || !watched.is_index;
+            counts && table.cell(watched.column) != watched.first_cell
+        };
         let changed = self.watched.iter().position(has_changed)?;
         Some(std::mem::take(&mut self.watched).swap_remove(changed).shape)
     }

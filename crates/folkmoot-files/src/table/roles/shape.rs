@@ -5,50 +5,10 @@ use std::hash::Hash;
 
 use super::bookkeeping::{Bookkeeping, LeftOut, holds_times};
 use super::counting::{Likeness, Numbers};
+use super::vocabulary as known;
 use crate::table::name_words::Words;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
-
-/// The usual words for the column that names each row's source, the surest first.
-const SOURCE_WORDS: [&[&str]; 2] = [
-    &[
-        "model",
-        "expert",
-        "forecaster",
-        "method",
-        "team",
-        "entity",
-        "sensor",
-        "field",
-        "tag",
-        "channel",
-        "variable",
-        "metric",
-        "topic",
-    ],
-    &[
-        "source",
-        "name",
-        "series",
-        "signal",
-        "parameter",
-        "measurement",
-        "key",
-    ],
-];
-/// The usual words for the column of values beside it.
-const VALUE_WORDS: [&str; 10] = [
-    "value",
-    "val",
-    "state",
-    "reading",
-    "payload",
-    "predicted",
-    "prediction",
-    "pred",
-    "forecast",
-    "yhat",
-];
 
 /// Fewer rows than one in so many may share a time for other reasons, such as a change of clocks.
 const ROWS_PER_REPEAT: usize = 10;
@@ -140,7 +100,7 @@ impl Evidence<'_> {
             let repeats = self.sample.len() - times.count;
             if repeats > 0 && repeats * ROWS_PER_REPEAT >= self.sample.len() {
                 keys = self.keys_within(&times);
-                is_repeating = times.count * 2 <= self.sample.len() && !self.has_finer_times();
+                is_repeating = times.count * 2 <= self.sample.len();
             }
         }
 
@@ -153,13 +113,6 @@ impl Evidence<'_> {
         } else {
             None
         }
-    }
-
-    /// Whether a field such as `hour` tells the rows of one date apart.
-    fn has_finer_times(&self) -> bool {
-        let mut columns = self.identity.clone();
-        columns.extend(self.left_out_as(Bookkeeping::Calendar));
-        Groups::of_columns(self.sample, &columns).count * 2 > self.sample.len()
     }
 
     pub fn left_out_as(&self, kind: Bookkeeping) -> impl Iterator<Item = usize> {
@@ -181,13 +134,21 @@ impl Evidence<'_> {
         columns
     }
 
-    /// Whether nearly every cell is text, as a name is. A remark is left empty more often.
+    /// Whether nearly every cell is a name. A remark is left empty more often.
     fn holds_names(&self, column: usize) -> bool {
-        if !self.sample.is_text(column) || holds_times(self.sample, column) {
+        // Some names may be numbers, as in `06` and `US`.
+        let mut numbers = self.sample.numbers(column);
+        let is_a_name = |number: Option<f64>| number.is_none_or(|value| value.fract() == 0.0);
+        let is_no_reading =
+            |number: Option<f64>| is_a_name(number) || number.is_some_and(f64::is_nan);
+        if !numbers.clone().all(is_no_reading) || !numbers.any(|number| number.is_none()) {
             return false;
         }
-        let filled = self.sample.numbers(column).filter(Option::is_none).count();
-        10 * filled >= 9 * self.sample.len() && !self.words(column).are_among(&VALUE_WORDS)
+
+        let names = self.sample.numbers(column).filter(|&cell| is_a_name(cell));
+        let is_filled = 10 * names.count() >= 9 * self.sample.len();
+        let is_a_value = self.words(column).are_among(known::VALUE);
+        is_filled && !is_a_value && !holds_times(self.sample, column)
     }
 
     /// The columns of numbers that could tell series apart.
@@ -198,9 +159,8 @@ impl Evidence<'_> {
         }
 
         let could_number = |&column: &usize| {
-            let is_whole = |number: Option<f64>| number.is_some_and(|value| value.fract() == 0.0);
             let is_a_level = self.words(column).starts_or_ends_with(&["quantile", "id"]);
-            if !is_a_level && !self.sample.numbers(column).all(is_whole) {
+            if !is_a_level && !self.sample.is_whole_valued(column) {
                 return false;
             }
             let likeness = Likeness::of(self.sample, column, self.outcome);
@@ -271,24 +231,32 @@ impl Evidence<'_> {
         values.retain(|column| !names.contains(column));
 
         // The values may have been taken for the label or the outcome, as `state` often is.
-        let is_named_value = |&column: &usize| self.words(column).are_among(&VALUE_WORDS);
+        let is_named_value = |&column: &usize| self.words(column).are_among(known::VALUE);
         if values.is_empty() {
             values.extend(self.reserved.iter().copied().filter(is_named_value));
         }
         let named_value = values.iter().copied().find(is_named_value);
-        let value = named_value.or(values.first().copied())?;
+        let distance = |&column: &usize| Likeness::of(self.sample, column, self.outcome).distance;
+        let by_distance = |one: &usize, other: &usize| distance(one).total_cmp(&distance(other));
+        let nearest = || values.iter().copied().min_by(by_distance);
 
-        names.retain(|&name| self.could_name_sources(name, value, keys));
+        names.retain(|&name| keys.contains(&name) || self.could_name_sources(name));
+        if names.is_empty() {
+            return None;
+        }
+        let value = named_value.or_else(nearest)?;
+        names.retain(|&name| !keys.contains(&name) || self.shares_outcome(name, value, keys));
+
         let rank = |name: usize| {
             let words = self.words(name);
-            let sureness = SOURCE_WORDS.iter().position(|known| words.has(known));
-            sureness.unwrap_or(SOURCE_WORDS.len())
+            let sureness = known::SOURCE.iter().position(|usual| words.has(usual));
+            sureness.unwrap_or(known::SOURCE.len())
         };
         let order = |&name: &usize| (!self.varies(name), rank(name));
         let name = names.iter().copied().min_by_key(order)?;
 
         let is_key = keys.contains(&name);
-        let is_named_source = rank(name) < SOURCE_WORDS.len();
+        let is_named_source = rank(name) < known::SOURCE.len();
         let is_long = match values.len() {
             1 => is_key || is_named_source || named_value.is_some() || !self.varies(name),
             _ => is_named_source && (named_value.is_some() || (is_key && self.is_forecast)),
@@ -310,18 +278,30 @@ impl Evidence<'_> {
         2 * Groups::of_column(self.sample, column).count <= self.sample.len()
     }
 
-    fn could_name_sources(&self, name: usize, value: usize, keys: &[usize]) -> bool {
-        if !keys.contains(&name) {
-            // The other sources may follow the first rows. Sensors need not share their times.
-            if !self.varies(name) {
-                let is_wanted = !self.ignored.contains(&name);
-                return is_wanted && !self.sample.is_whole && self.sample.is_text(name);
-            }
-            let may_share_no_times = !self.is_forecast || self.identity.is_empty();
-            return may_share_no_times && self.recurs(name);
+    /// Whether the rows take turns among its values, as those of several writers do.
+    pub fn alternates(&self, column: usize) -> bool {
+        let values = Groups::of_column(self.sample, column).of_row;
+        let changes = values.windows(2).filter(|pair| pair[0] != pair[1]).count();
+        self.recurs(column) && 4 * changes >= values.len()
+    }
+
+    /// For a column that no repeated times point to.
+    fn could_name_sources(&self, name: usize) -> bool {
+        let is_text = self.sample.is_text(name);
+        if !is_text && self.data.contains(&name) {
+            return false;
         }
 
-        // Experts forecast one outcome, and series have their own.
+        // The other sources may follow the first rows. Sensors need not share their times.
+        if !self.varies(name) {
+            return is_text && !self.ignored.contains(&name) && !self.sample.is_whole;
+        }
+        let may_share_no_times = !self.is_forecast || self.identity.is_empty();
+        may_share_no_times && self.recurs(name)
+    }
+
+    /// Whether the rows that differ only in the key `name` have one outcome, as experts' rows do.
+    fn shares_outcome(&self, name: usize, value: usize, keys: &[usize]) -> bool {
         let Some(outcome) = self.outcome.filter(|&outcome| outcome != value) else {
             return true;
         };

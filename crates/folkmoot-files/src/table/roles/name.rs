@@ -1,0 +1,70 @@
+//! What a column's name suggests.
+
+use super::vocabulary as known;
+use crate::table::name_words::Words;
+use crate::table::reader::Table;
+
+/// A column's name.
+pub(super) struct Name<'a> {
+    pub text: &'a str,
+    pub words: Words,
+}
+
+impl<'a> Name<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let words = Words::of(text);
+        Self { text, words }
+    }
+
+    /// Whether it says only these words. With a digit, as in `node2`, it is one sensor of several.
+    pub fn is_only(&self, words: &[&str]) -> bool {
+        self.words.are_among(words) && !self.text.contains(|letter: char| letter.is_ascii_digit())
+    }
+
+    /// As pandas' `Unnamed: 0.1` and `__index_level_0__` do, whatever the column holds.
+    pub fn marks_an_index(&self) -> bool {
+        self.words.are_among(&["unnamed"]) || self.text.starts_with("__index_level_")
+    }
+
+    /// As in `store_id`, `sku` and `store_nbr`.
+    pub fn is_an_id(&self) -> bool {
+        let words = &self.words;
+        let is_numbered = words.has(known::GROUP) && words.starts_or_ends_with(known::NUMBERED);
+        words.starts_or_ends_with(known::ID) || words.are_among(known::ID_ALONE) || is_numbered
+    }
+
+    /// As in `RECORD`, `S.No`, `#` and R's `X`.
+    pub fn is_a_counter(&self) -> bool {
+        let is_a_mark = matches!(self.text, "#" | "...1") || known::MADE_UP.contains(&self.text);
+        is_a_mark || self.text.eq_ignore_ascii_case("s.no") || self.is_only(known::COUNTER)
+    }
+
+    /// As in `Time (s)`, `millis` and `t_ms`, but not in `response time`.
+    pub fn is_a_clock(&self) -> bool {
+        let is_clockwork = self.words.has(known::CLOCK) || self.words.has(known::CLOCK_UNIT);
+        is_clockwork && self.is_only(&[known::CLOCK, known::CLOCK_UNIT, &["t"]].concat())
+    }
+
+    /// The most that a calendar field of this name can be. `day_of_year` has the larger of two.
+    pub fn calendar_limit(&self) -> Option<f64> {
+        let fields = known::CALENDAR.iter();
+        let named = fields.clone().filter(|(words, _)| self.words.has(words));
+        let limit = named.map(|&(_, most)| most).reduce(f64::max)?;
+
+        // DuckDB calls a column `year(date)`.
+        let mut all_words = vec!["date"];
+        all_words.extend(fields.flat_map(|(words, _)| *words));
+        if self.words.are_among(&all_words) {
+            Some(limit)
+        } else {
+            None
+        }
+    }
+
+    /// Whether the table's other columns make it a calendar field.
+    pub fn is_calendar_in(&self, table: &Table) -> bool {
+        let mut others = table.columns().iter();
+        self.is_only(known::CALENDAR_IN_COMPANY)
+            && others.any(|other| Name::new(other).is_only(known::YEAR_OR_HOUR))
+    }
+}
