@@ -51,11 +51,6 @@ impl Words {
         };
         self.has(known) && self.0.iter().all(fits)
     }
-
-    /// Whether there are none, as in `#` and `...1`.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
 }
 
 #[test]
@@ -63,5 +58,5 @@ fn a_name_is_cut_at_marks_digits_and_capitals() {
     assert_eq!(Words::of("storeID_2").0, ["store", "id"]);
     assert_eq!(Words::of("Day of Year").0, ["day", "of", "year"]);
     assert_eq!(Words::of("HUMID").0, ["humid"]);
-    assert!(Words::of("...1").is_empty());
+    assert!(Words::of("...1").0.is_empty());
 }

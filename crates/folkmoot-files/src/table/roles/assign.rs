@@ -183,7 +183,7 @@ impl Roles {
         }
         if !self.reads_named_columns {
             for column in evidence.labelling_columns() {
-                if self.data.contains(&column)
+                if self.data.binary_search(&column).is_ok()
                     && sample.is_text(column)
                     && let Some(error) = names_as_data(&evidence, column, &self.keys)
                 {

@@ -79,13 +79,18 @@ impl Bookkeeping {
             return Self::of_text(column, named, around.sample);
         };
 
+        if numbers.0.is_empty() {
+            // A sensor may start late.
+            return named.filter(|&kind| kind == Self::Id);
+        }
+
         let is_forecast = around.outcome.is_some();
         let likeness = || Likeness::of(around.sample, column, around.outcome);
         if let Some(kind) = named
             && kind.fits(&name, &numbers)
         {
             // Whatever it is called, what goes up and down with the outcome forecasts it.
-            let is_a_forecast = wanders(around.sample, column) && likeness().follows_closely();
+            let is_a_forecast = wanders(around.sample, column) && likeness().follows;
             return if is_a_forecast { None } else { Some(kind) };
         }
 

@@ -180,10 +180,6 @@ impl Likeness {
             follows: is_near && variance(&errors) < 0.5 * spread,
         }
     }
-
-    pub fn follows_closely(&self) -> bool {
-        self.follows && self.is_close
-    }
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {

@@ -5,6 +5,8 @@ use crate::table::reader::Table;
 
 /// A column that does not change in so many rows may stand for a series.
 const STEADY_ROWS: usize = 20;
+/// Judging each takes a look at all the others. The likeliest come first.
+const MAX_WATCHED: usize = 16;
 
 /// Watches for the time to start again in a row where such a column changes.
 #[derive(Default)]
@@ -25,6 +27,9 @@ struct Watched {
 
 impl Restart {
     pub fn new(evidence: &Evidence) -> Self {
+        if evidence.identity.is_empty() {
+            return Self::default();
+        }
         let sample = evidence.sample;
         let is_steady = |&column: &usize| {
             let mut numbers = sample.numbers(column).take(STEADY_ROWS);
@@ -35,7 +40,7 @@ impl Restart {
         let mut watched = Vec::new();
         let mut columns = evidence.labelling_columns();
         columns.extend(evidence.numbering_columns());
-        for column in columns.into_iter().filter(is_steady) {
+        for column in columns.into_iter().filter(is_steady).take(MAX_WATCHED) {
             let mut cells = sample.texts(column).take(STEADY_ROWS);
             let first_cell = cells.next().unwrap_or_default().to_owned();
             if !cells.all(|cell| cell == first_cell) {

@@ -1,6 +1,6 @@
 //! Whether a table that is read as wide, and as one series, is really long or holds several.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::bookkeeping::{Bookkeeping, LeftOut, holds_times};
@@ -37,6 +37,7 @@ pub(super) struct Evidence<'a> {
     pub is_forecast: bool,
     pub outcome: Option<usize>,
     pub reserved: &'a [usize],
+    /// In order.
     pub data: &'a [usize],
     pub left_out: &'a [LeftOut],
     pub ignored: Vec<usize>,
@@ -228,7 +229,8 @@ impl Evidence<'_> {
         let mut names = keys.to_vec();
         names.extend(self.labelling_columns());
         let mut values = self.data.to_vec();
-        values.retain(|column| !names.contains(column));
+        let is_a_name: HashSet<usize> = names.iter().copied().collect();
+        values.retain(|column| !is_a_name.contains(column));
 
         // The values may have been taken for the label or the outcome, as `state` often is.
         let is_named_value = |&column: &usize| self.words(column).are_among(known::VALUE);
@@ -288,7 +290,7 @@ impl Evidence<'_> {
     /// For a column that no repeated times point to.
     fn could_name_sources(&self, name: usize) -> bool {
         let is_text = self.sample.is_text(name);
-        if !is_text && self.data.contains(&name) {
+        if !is_text && self.data.binary_search(&name).is_ok() {
             return false;
         }
 
@@ -296,8 +298,11 @@ impl Evidence<'_> {
         if !self.varies(name) {
             return is_text && !self.ignored.contains(&name) && !self.sample.is_whole;
         }
+        // An ignored column may be just a remark, if the table has other data or no times.
+        let could_be_wide = self.data.len() > 1 || self.identity.is_empty();
+        let is_a_remark = could_be_wide && self.ignored.contains(&name);
         let may_share_no_times = !self.is_forecast || self.identity.is_empty();
-        may_share_no_times && self.recurs(name)
+        !is_a_remark && may_share_no_times && self.recurs(name)
     }
 
     /// Whether the rows that differ only in the key `name` have one outcome, as experts' rows do.
