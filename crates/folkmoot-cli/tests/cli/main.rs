@@ -1,5 +1,6 @@
 //! The program, run as a user runs it.
 
+mod calendar;
 mod cells;
 mod columns;
 #[cfg(target_os = "linux")]

@@ -197,7 +197,10 @@ impl Feed {
         if !fits {
             let found = cells.len();
             let width = header.len();
-            let problem = format!("there are {found} cells, and the header has {width}");
+            let problem = match found {
+                1 => format!("there is 1 cell, and the header has {width}"),
+                _ => format!("there are {found} cells, and the header has {width}"),
+            };
             return Some(self.unreadable(problem));
         }
 

@@ -175,6 +175,13 @@ impl Table {
         let cells = self.rows.width();
         let width = self.columns().len();
         if cells < width && !self.format.pad_short_rows {
+            if cells == 1 {
+                return Err(self.row_error(format!(
+                    "there is 1 cell, {}, and the header has {width}; delete the line if it is a \
+                     remark, or else fill the row in",
+                    excerpt(self.cell(0))
+                )));
+            }
             return Err(self.row_error(message!(
                 "there are {cells} cells, and the header has {width}; fix the row, or if it lacks \
                  only empty cells at its end, give ",

@@ -60,6 +60,11 @@ impl Sample {
         (0..self.len()).map(move |row| self.rows.cell(row, column))
     }
 
+    /// One of those.
+    pub fn text(&self, row: usize, column: usize) -> &str {
+        self.rows.cell(row, column)
+    }
+
     /// A column's cells as numbers. A missing one is NaN, and one that is no number is `None`.
     pub fn numbers(&self, column: usize) -> impl Iterator<Item = Option<f64>> + Clone {
         (0..self.len()).map(move |row| {

@@ -10,6 +10,7 @@ use super::options::TableOptions;
 use super::reader::Table;
 use super::roles::{LeftOut, Roles, Uses};
 use super::time::{StateTimes, TimeOrders};
+use super::words::is_missing;
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::limits;
@@ -29,6 +30,7 @@ pub struct Series {
     pub table: Table,
     roles: Roles,
     keep_order: bool,
+    is_forecast: bool,
     labeller: Option<Labeller>,
 
     key_columns: Vec<KeyColumn>,
@@ -41,6 +43,9 @@ pub struct Series {
 
     /// The rows so far.
     rows: u64,
+    /// Those whose time is missing, and those whose time has no order.
+    rows_with_no_time: u64,
+    unordered_rows: u64,
     /// The current row's series.
     key: usize,
     /// The current row's number as text, which stands in for a time column.
@@ -89,10 +94,13 @@ impl Series {
             roles,
             table,
             keep_order: options.format.keep_order,
+            is_forecast: uses.is_forecast(),
             keys: Vec::new(),
             series_of: HashMap::new(),
             orders: Vec::new(),
             rows: 0,
+            rows_with_no_time: 0,
+            unordered_rows: 0,
             key: 0,
             step: String::new(),
             labeller,
@@ -303,6 +311,10 @@ impl Series {
         }
         if let Some(row_time) = time.row_time() {
             self.orders[self.key].add(row_time, self.table.row());
+        } else if is_missing(time.text()) {
+            self.rows_with_no_time += 1;
+        } else {
+            self.unordered_rows += 1;
         }
         if let Some(moment) = time.moment()
             && self.key == 0
@@ -322,9 +334,22 @@ impl Series {
             let note = labeller.closing_note(&self.table);
             self.table.notes.extend(note);
         }
-        match &self.roles.time {
-            Some(time) => time.check_order(&self.orders, self.keep_order, &mut self.table),
-            None => Ok(()),
+        let Some(time) = &self.roles.time else {
+            return Ok(());
+        };
+
+        let table = &mut self.table;
+        if self.rows_with_no_time > 0 {
+            let path = table.path().display();
+            let count = self.rows_with_no_time;
+            let note = message!(
+                "{path}: rows with no time were taken as data: {count}. Delete any that hold totals."
+            );
+            table.notes.push(note);
         }
+        if self.unordered_rows > 1 {
+            time.note_unchecked(table);
+        }
+        time.check_order(&self.orders, self.keep_order, self.is_forecast, table)
     }
 }

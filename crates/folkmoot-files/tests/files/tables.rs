@@ -188,13 +188,13 @@ fn ambiguous_files_name_the_flag_that_settles_them() {
             &[1.0, 2.0],
         ),
         (
-            b"a,b\n1\n2,3\n",
+            b"a,b,c\n1,2\n2,3,4\n",
             "--pad-short-rows",
             TableFormat {
                 pad_short_rows: true,
                 ..base()
             },
-            &[1.0, -1.0],
+            &[1.0, 2.0, -1.0],
         ),
         (
             b"a,\xe9\n1,2\n",

@@ -11,6 +11,9 @@ use crate::message::{Message, error_with_message};
 /// The seconds by which a clock goes back.
 const CLOCK_CHANGE: f64 = 3600.0;
 
+/// So many new rows that repeat remembered ones are no accident.
+const REPEATS_REFUSED: u64 = 4;
+
 /// How a row compares with a remembered one of the same time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Likeness {
@@ -40,6 +43,8 @@ pub enum RecallError {
     MissingTime,
     /// It is remembered, but the rows above it were taken as new, and their times have no order.
     UnorderedTimes,
+    /// It and the rows above it are remembered under other times.
+    ShiftedTimes,
 }
 
 impl RecallError {
@@ -50,6 +55,11 @@ impl RecallError {
             Self::UnorderedTimes => {
                 "the rows above this remembered one may have been seen and forgotten; write times \
                  as ISO 8601, or start the table here"
+            }
+            Self::ShiftedTimes => {
+                "this row and those above it have the values of remembered rows at other times, as \
+                 when the zone or the day that stands for a month has changed; write the times as \
+                 before, or start a new state file"
             }
         };
         text.into()
@@ -142,6 +152,8 @@ pub struct Recall<Kept> {
     has_wrapped: bool,
     /// What the row before this one was.
     previous: Option<Place>,
+    /// The remembered row that the last new one repeats, while all the new ones repeat a stretch.
+    repeated: Option<usize>,
     counts: Resumed,
 }
 
@@ -165,6 +177,7 @@ impl<Kept> Recall<Kept> {
             unmet,
             newest,
             previous: None,
+            repeated: None,
             counts: Resumed::default(),
         }
     }
@@ -194,7 +207,13 @@ impl<Kept> Recall<Kept> {
         let place = self.identify(&arrival, &likeness);
 
         match place {
-            Place::New => self.count_new(moment),
+            Place::New => {
+                self.count_new(moment);
+                self.repeated = self.repeated_row(&likeness);
+                if self.repeated.is_some() && self.counts.new_rows >= REPEATS_REFUSED {
+                    return Err(RecallError::ShiftedTimes);
+                }
+            }
             Place::Old => self.counts.skipped_rows += 1,
             Place::Seen(index) => {
                 let has_no_order = moment.is_none() || self.has_wrapped;
@@ -282,6 +301,23 @@ impl<Kept> Recall<Kept> {
     fn may_have_relearnt_rows(&self) -> bool {
         let any_forgotten = self.saved.first_forgotten.is_some();
         any_forgotten && self.counts.seen_rows == 0 && self.counts.new_rows > 0
+    }
+
+    /// For a new row that has been counted: the remembered one with its values, if the run's new
+    /// rows lie in the past and all repeat a stretch.
+    fn repeated_row(&self, likeness: impl Fn(&Kept) -> Likeness) -> Option<usize> {
+        let is_same = |&index: &usize| likeness(self.seen(index)) == Likeness::Same;
+        let mut indices = 0..self.saved.rows.len();
+        if self.counts.new_rows > 1 {
+            return indices.nth(self.repeated? + 1).filter(is_same);
+        }
+        if self.counts.out_of_order_rows == 0 || self.counts.seen_rows > 0 {
+            return None;
+        }
+
+        // Values that many rows share, as zeros at night do, show nothing.
+        let mut same = indices.filter(is_same);
+        same.next().filter(|_| same.next().is_none())
     }
 
     fn count_new(&mut self, moment: Option<Moment>) {

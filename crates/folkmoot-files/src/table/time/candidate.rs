@@ -4,6 +4,7 @@ use super::fields::{FieldOrder, Orders, Readings};
 use super::format::DateFormat;
 use super::naming::{Naming, is_standard, unit_of};
 use super::numbers::Numbering;
+use super::ranks::Form;
 use super::reader::TimeReader;
 use super::steps::Steps;
 use super::value::Time;
@@ -72,13 +73,23 @@ impl Candidate {
         }
 
         // A format such as `%Y` would make dates of any readings that are near 2000.
-        let times = match first_number {
+        let mut times = match first_number {
             Some(_) if format.is_none() || !may_count => numeric_times(numbers.clone(), name),
             _ => {
                 let reader = TimeReader::for_cells(sample.texts(column), format, unit_of(name));
                 sample.texts(column).map(|text| reader.read(text)).collect()
             }
         };
+
+        // Of weeks such as `2024-30`, the first twelve alone would pass for months.
+        let form = Form::YearAndPart;
+        if naming == Naming::Calendar
+            && content_of(&times, numbers.clone()) == Content::Text
+            && Form::of(sample.texts(column)).as_ref() == Some(&form)
+        {
+            let count = |text| form.rank(text).map(Time::Count);
+            times = sample.texts(column).map(count).collect();
+        }
 
         let mut readings = Readings::among(Orders::ALL);
         for fields in times.iter().flatten().filter_map(|time| time.fields()) {
@@ -130,7 +141,8 @@ impl Candidate {
 
     /// A temperature may rise for a while, but hardly in even steps from nothing.
     fn ticks(&self, name: &str, mixes_series: bool) -> bool {
-        let steps = &self.steps;
+        let reversed = self.steps.reversed();
+        let steps = reversed.as_ref().unwrap_or(&self.steps);
         let Some(step) = steps.even_step() else {
             return false;
         };
@@ -140,10 +152,10 @@ impl Candidate {
     }
 
     fn counts_periods(&self, mixes_series: bool) -> bool {
-        let steps = &self.steps;
+        let reversed = self.steps.reversed();
+        let steps = reversed.as_ref().unwrap_or(&self.steps);
         let is_even = steps.even_step().is_some();
-        let is_newest_first = is_even && steps.are_whole() && steps.only_fall();
-        is_newest_first || (steps.rise(mixes_series, 1) && (steps.are_whole() || is_even))
+        steps.rise(mixes_series, 1) && (steps.are_whole() || is_even || steps.are_years())
     }
 
     /// Whether it has dates, and no times of day in them.

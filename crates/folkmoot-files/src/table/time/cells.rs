@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 
+use super::calendar::{Calendar, Field};
 use super::format::DateFormat;
 use super::naming::{names_hours, unit_of};
 use super::numbers::number;
@@ -29,6 +30,8 @@ pub struct TimeCells {
     pub reader: TimeReader,
     /// For the second.
     clock_numbers: ClockNumbers,
+    /// The columns' fields, if each holds one of the calendar.
+    pub calendar: Option<Calendar>,
 }
 
 impl TimeCells {
@@ -56,7 +59,14 @@ impl TimeCells {
             }
             clock_numbers = ClockNumbers::of(&names[columns[1]], sample.texts(columns[1]));
         }
+        if let [_, hours, minutes] = columns[..]
+            && Field::of(&names[hours]) == Some(Field::Hour)
+            && Field::of(&names[minutes]) == Some(Field::Minute)
+        {
+            clock_numbers = ClockNumbers::Hours;
+        }
         Self {
+            calendar: Calendar::of(&columns, names, sample),
             reader: reader_of(columns[0]),
             columns,
             clock_numbers,
@@ -90,9 +100,21 @@ impl TimeCells {
     /// The time of the table's current row, whose text that is.
     #[inline]
     pub fn time(&self, table: &Table, text: &str) -> Option<Time> {
+        if let Some(calendar) = &self.calendar {
+            let by_format = self.reader.format.as_ref().and_then(|each| each.read(text));
+            let cells = self.columns.iter().map(|&column| table.cell(column));
+            if let Some(time) = by_format.or_else(|| calendar.read(cells)) {
+                return Some(time);
+            }
+        }
         match self.columns[..] {
             [_] => self.reader.read(text),
             [date, clock] => self.join(table.cell(date), table.cell(clock), text),
+            [date, hours, minutes] if self.clock_numbers == ClockNumbers::Hours => {
+                let hours = Field::Hour.read(table.cell(hours))?;
+                let minutes = Field::Minute.read(table.cell(minutes))?;
+                self.join(table.cell(date), &format!("{hours}:{minutes:02}"), text)
+            }
             _ => self.reader.read(text).filter(|time| time.day().is_some()),
         }
     }

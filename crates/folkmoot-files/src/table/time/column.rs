@@ -10,12 +10,14 @@ use super::cells::TimeCells;
 use super::fields::{FieldOrder, Fields, Orders, Readings};
 use super::finding::{Hints, Search};
 use super::format::DateFormat;
-use super::meeting::{Meeting, saved_reader};
+use super::meeting::{Meeting, check_needs_no_dates, saved_reader};
 use super::naming::{is_standard, unit_of};
 use super::numbers::{Numbering, number};
 use super::order::{Direction, RowTime, TimeOrders};
+use super::ranks::{Course, Form};
 use super::saved::{SavedTimes, StateTimes, TimeHabits, respelling};
 use super::survey::{Example, Survey, scan};
+use super::totals::{ends_in_totals, is_summary_word};
 use super::value::Time;
 use crate::error::{Error, Result};
 use crate::table::former::FormerSpelling;
@@ -24,17 +26,6 @@ use crate::table::reader::Table;
 use crate::table::sample::Sample;
 use crate::table::words::is_missing;
 use crate::text::excerpt;
-
-/// What a spreadsheet has in place of a time, in a row that sums up the others.
-const SUMMARY_WORDS: [&str; 7] = [
-    "total",
-    "totals",
-    "grand total",
-    "subtotal",
-    "sum",
-    "average",
-    "mean",
-];
 
 /// A table's time column, and what it holds in the current row.
 #[derive(Clone)]
@@ -59,6 +50,9 @@ pub(in crate::table) struct TimeColumn {
     stake: Option<&'static str>,
     /// Whether every time must be understood.
     is_strict: bool,
+    /// How the times are written, if they have only an order.
+    ranked: Option<Form>,
+    course: Course,
     state: Option<StateTimes>,
     /// Whether the state knows rows only to the millisecond. Its lost digits cannot be restored.
     has_cut_keys: bool,
@@ -91,6 +85,7 @@ impl TimeColumn {
             free: &free,
             format: format.as_ref(),
             hints,
+            sorts: options.shape.sort,
         };
 
         let named = match &options.time {
@@ -99,13 +94,25 @@ impl TimeColumn {
         };
         let is_chosen = !named.is_empty();
         let found = search.find(named)?;
-        if found.columns.is_empty() {
+        let Some(&first) = found.columns.first() else {
+            // To ignore the time is to say that every row is new.
+            let ignored = table.listed(&options.ignore, hints.other);
+            if let Some(saved) = hints.saved
+                && !ignored.iter().any(|name| saved.may_be_from(name))
+            {
+                check_needs_no_dates(saved, table, None)?;
+            }
             return Ok(None);
+        };
+        if ends_in_totals(sample, first, table.columns().len()) {
+            let problem = "the last row has no time, and sums up the rows above it; delete the row";
+            return Err(table.error(problem));
         }
 
         let mut column = Self::new(table, sample, &found.columns, format.as_ref());
         column.passed_over = found.passed_over;
         column.is_chosen = is_chosen;
+        column.course = Course::new(hints.mixes_series);
         column.is_a_guess = found.is_a_guess;
         if found.is_a_guess {
             column.note_guess(table);
@@ -143,7 +150,17 @@ impl TimeColumn {
             }
         }
 
+        let mut ranked = None;
+        if let [column] = cells.columns[..]
+            && format.is_none()
+        {
+            let is_unread = |text| !is_missing(text) && cells.reader.read(text).is_none();
+            ranked = Form::of(sample.texts(column)).filter(|_| sample.texts(column).any(is_unread));
+        }
+
         Self {
+            ranked,
+            course: Course::default(),
             unit: unit_of(&name),
             cells,
             name,
@@ -196,6 +213,7 @@ impl TimeColumn {
     /// could be read in two ways. From here on, so does reading a time that is not understood.
     /// The table must be at its header.
     pub fn require_instants(&mut self, table: &Table) -> Result<()> {
+        self.ranked = None;
         self.require(table, "the rows' times", |_| false)
     }
 
@@ -233,6 +251,10 @@ impl TimeColumn {
 
     /// Settles all that is needed to tell which rows a state has seen.
     fn go_on_from(&mut self, saved: &SavedTimes, table: &Table, sample: &Sample) -> Result<()> {
+        // A state may know `01.2024` as a number.
+        if self.cells.columns.len() == 1 && saved.texts().any(|text| number(text).is_some()) {
+            self.cells.calendar = None;
+        }
         let first_cells = sample.texts(self.cells.columns[0]);
         let numbers: Vec<f64> = first_cells.filter_map(number).collect();
         let former = table.former_spelling(self.cells.columns[0]);
@@ -248,6 +270,11 @@ impl TimeColumn {
 
         let mut kinds_fit = Ok(());
         if saved.has_rows() {
+            // This stands if no time is understood.
+            let mut texts = sample.texts(self.cells.columns[0]);
+            if let Some(text) = texts.find(|text| !is_missing(text)) {
+                kinds_fit = check_needs_no_dates(saved, table, Some(text));
+            }
             scan(table, &self.cells, |time, text| {
                 kinds_fit = meeting.check_kinds(time, text);
                 ControlFlow::Break(())
@@ -335,7 +362,9 @@ impl TimeColumn {
         }
         let previous = self.time;
         self.time = self.cells.time(table, &self.text);
+        let rank = self.ranked.as_ref().and_then(|form| form.rank(&self.text));
         match self.time {
+            _ if rank.is_some() => {}
             None => self.check_unread(table)?,
             Some(Time::Undated(_)) if self.is_strict => self.check_same_day(previous, table)?,
             Some(time) => {
@@ -346,6 +375,9 @@ impl TimeColumn {
         }
 
         self.moment = self.time.and_then(|time| time.moment(self.order));
+        if self.ranked.is_some() {
+            self.take_rank(rank, table)?;
+        }
         if self.state.is_some() {
             let order = self.readings.possible.settled();
             self.key = match self.time {
@@ -355,6 +387,21 @@ impl TimeColumn {
                 Some(time) => respelling(&self.text, time, order),
                 None => self.cells.lack_a_part(table).then(String::new),
             };
+        }
+        Ok(())
+    }
+
+    fn take_rank(&mut self, rank: Option<f64>, table: &Table) -> Result<()> {
+        let is_date = false;
+        self.moment = rank.map(|value| Moment { value, is_date });
+        if self.is_strict && rank.is_some_and(|rank| !self.course.holds_with(rank)) {
+            let problem = message!(
+                "times such as ",
+                excerpt(&self.text),
+                " may come round again, and these do not run one way, so their order is not \
+                 known; write them as dates with their years"
+            );
+            return Err(self.error(table, problem));
         }
         Ok(())
     }
@@ -478,7 +525,7 @@ impl TimeColumn {
     /// day, and from the column's own zero for a number whose unit is known, as in `time_ms`. It
     /// is `None` for a bare number such as a step.
     pub fn seconds(&self) -> Option<f64> {
-        let moment = self.moment?;
+        let moment = self.moment.filter(|_| self.ranked.is_none())?;
         if !matches!(self.time?, Time::Count(_)) {
             return Some(moment.value);
         }
@@ -501,12 +548,15 @@ impl TimeColumn {
     /// That time under each order that its date may have.
     #[inline]
     pub fn row_time(&self) -> Option<RowTime> {
-        let time = self.time?;
         let mut values = [self.moment.map(|moment| moment.value); 3];
-        if time.fields().is_some() && self.readings.possible.is_open() {
-            values = FieldOrder::ALL.map(|order| time.value(order));
+        match self.time {
+            None if self.moment.is_none() => return None,
+            Some(time) if time.fields().is_some() && self.readings.possible.is_open() => {
+                values = FieldOrder::ALL.map(|order| time.value(order));
+            }
+            _ => {}
         }
-        let is_time_of_day = matches!(time, Time::Undated(_));
+        let is_time_of_day = matches!(self.time, Some(Time::Undated(_)));
         Some(RowTime {
             values,
             is_time_of_day,
@@ -519,6 +569,7 @@ impl TimeColumn {
         &self,
         series: &[TimeOrders],
         keep_order: bool,
+        is_forecast: bool,
         table: &mut Table,
     ) -> Result<()> {
         let possible = self.readings.possible;
@@ -535,13 +586,23 @@ impl TimeColumn {
         {
             return Err(table.error(example.question(possible, "whether the times run backwards")));
         }
-        best.report(&self.name, keep_order, table)
+        if self.ranked.is_some() && !best.is_plainly_reversed {
+            if best.steps_back > 0 {
+                self.note_unchecked(table);
+            }
+            return Ok(());
+        }
+        best.report(&self.name, keep_order, is_forecast, table)
     }
-}
 
-fn is_summary_word(time: &str) -> bool {
-    let word = time.trim_end_matches(':');
-    SUMMARY_WORDS
-        .iter()
-        .any(|known| word.eq_ignore_ascii_case(known))
+    /// Says that the times are in no order that is understood.
+    pub fn note_unchecked(&self, table: &mut Table) {
+        let path = table.path().display();
+        let name = &self.name;
+        let note = message!(
+            "{path}: the order of the times in `{name}` could not be checked; rows were taken in \
+             file order, which must be oldest first."
+        );
+        table.notes.push(note);
+    }
 }

@@ -3,9 +3,10 @@
 use folkmoot::{Message, Setting, message};
 
 use super::alone::date;
+use super::calendar::{Calendar, clock_fields};
 use super::candidate::{Candidate, Claim, Content};
 use super::format::DateFormat;
-use super::naming::{Naming, is_standard, names_hours};
+use super::naming::{Naming, are_start_and_end, is_standard, names_hours};
 use super::saved::SavedTimes;
 use super::value::Time;
 use crate::error::{Error, Result};
@@ -63,6 +64,8 @@ pub(super) struct Search<'a> {
     pub free: &'a [usize],
     pub format: Option<&'a DateFormat>,
     pub hints: Hints<'a>,
+    /// Whether the rows are to be sorted by their times.
+    pub sorts: bool,
 }
 
 impl Search<'_> {
@@ -95,14 +98,21 @@ impl Search<'_> {
         };
         if found.columns.is_empty() {
             found.columns = self.guess(&candidates)?;
+            found
+                .columns
+                .extend(self.hours_of(&found.columns, &candidates));
             let is_a_count = |each: &&Candidate| each.content == Content::Counts;
             let mut counts = candidates.iter().filter(is_a_count);
             found.is_a_guess = counts
                 .any(|each| found.columns == [each.column] && !is_standard(self.name(each.column)));
         }
 
+        // Beside a year and a month, a rising `t` would have been the time.
+        let is_joined = found.columns.len() > 1;
         for candidate in &candidates {
-            let is_a_time = self.claim(candidate) >= Some(Claim::Aside);
+            let claim = self.claim(candidate);
+            let is_a_time =
+                claim >= Some(Claim::Aside) || (is_joined && claim == Some(Claim::Suggested));
             if is_a_time && !found.columns.contains(&candidate.column) {
                 found.passed_over.push(candidate.column);
             }
@@ -140,7 +150,14 @@ impl Search<'_> {
         }
 
         let claims = candidates.iter().filter_map(|each| self.claim(each));
-        let Some(strongest) = claims.max() else {
+        let strongest = claims.max();
+        if strongest < Some(Claim::Step)
+            && !self.hints.saved.is_some_and(SavedTimes::had_no_time)
+            && let Some(columns) = Calendar::find(self.free, self.table.columns(), self.sample)
+        {
+            return Ok(columns);
+        }
+        let Some(strongest) = strongest else {
             return Ok(Vec::new());
         };
         let is_strongest = |each: &&Candidate| self.claim(each) == Some(strongest);
@@ -148,12 +165,32 @@ impl Search<'_> {
 
         let best = match tied[..] {
             [only] => only,
-            // Such as a year and a month, of which neither is the time.
+            [start, end] | [end, start]
+                if are_start_and_end(self.name(start.column), self.name(end.column)) =>
+            {
+                start
+            }
+            // Such as a round and a day, of which neither is the time.
             _ if strongest == Claim::Suggested && self.hints.mixes_series => return Ok(Vec::new()),
             _ if strongest == Claim::Suggested => tied[0],
             _ => finest(&tied).ok_or_else(|| self.cannot_choose(&tied))?,
         };
         self.completed(best, candidates)
+    }
+
+    /// The columns of hours and minutes that complete a column of dates, if any do.
+    fn hours_of(&self, columns: &[usize], candidates: &[Candidate]) -> Vec<usize> {
+        // A state goes on knowing its rows as it did. Where the data are named, results keep their
+        // column of dates, unless the order of the rows depends on the hours.
+        let is_settled = self.hints.saved.is_some_and(SavedTimes::has_rows)
+            || (self.hints.reads_named_data && !self.sorts);
+        let has_dates = |each: &&Candidate| columns == [each.column] && each.has_only_dates();
+        match candidates.iter().find(has_dates) {
+            Some(dates) if !is_settled => {
+                clock_fields(dates.column, self.free, self.table.columns(), self.sample)
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The columns that the last run took, which a table of one row might not show to be the time.

@@ -6,6 +6,7 @@
 //! different results.
 
 mod alone;
+mod calendar;
 mod candidate;
 mod cells;
 mod column;
@@ -19,6 +20,7 @@ mod numbers;
 mod order;
 mod overlap;
 mod period;
+mod ranks;
 mod reader;
 mod saved;
 mod scanner;
@@ -27,6 +29,7 @@ mod steps;
 mod style;
 mod survey;
 mod ticks;
+mod totals;
 mod value;
 mod vocabulary;
 

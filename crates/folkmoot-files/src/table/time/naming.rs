@@ -15,7 +15,7 @@ const TIME_WORDS: &str = "time date datetime timestamp timestamps stamp unixtime
 const LOOSE_WORDS: &str = "t ts ds dt temps tempo data clock unix millis micros nanos seconds \
     secs minutes hours days uptime";
 /// These name a time where they count on, and a field of the calendar where they come round again.
-const CALENDAR_WORDS: &str = "day week month quarter year period epoch round timestep tick tag \
+const CALENDAR_WORDS: &str = "day week month quarter season year period epoch round timestep tick tag \
     woche monat jahr jour semaine mois année dia día semana mes año";
 /// These say which clock it is, or how it is written.
 const QUALIFIERS: &str = "utc gmt local unix epoch posix iso and in since relative rel sample \
@@ -128,6 +128,18 @@ pub fn is_standard(name: &str) -> bool {
 /// Whether a name is that of the hour of a day.
 pub fn names_hours(name: &str) -> bool {
     Words::of(name).iter().any(|word| is_in(HOUR_WORDS, word))
+}
+
+/// Whether two names are those of one period's ends, as `week_start` and `week_end` are.
+pub fn are_start_and_end(start: &str, end: &str) -> bool {
+    let rest = |name: &str, list: &str| {
+        let words = Words::of(name);
+        let others = words.iter().filter(|word| !is_in(list, word));
+        let others: Vec<String> = others.map(String::from).collect();
+        (others.len() < words.iter().count()).then_some(others)
+    };
+    let of_start = rest(start, "start starting begin beginning from");
+    of_start.is_some() && of_start == rest(end, "end ending to until")
 }
 
 /// The seconds that a number in a column of this name counts, as 0.001 for `time_ms`.

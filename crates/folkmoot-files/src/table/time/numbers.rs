@@ -11,7 +11,7 @@ use super::value::{Day, Time, TimeOfDay};
 /// From 1973 to 2103. Steps, years and dates such as 20240610 are all below it.
 const LIKELY_SECONDS: Range<f64> = 1e8..4.2e9;
 /// The years of a likely date such as 20240610.
-const LIKELY_YEARS: Range<i16> = 1800..2200;
+pub const LIKELY_YEARS: Range<i16> = 1800..2200;
 /// With the hour after it, an earlier year would have the digits of a present epoch.
 const FIRST_YEAR_WITH_HOUR: i16 = 1990;
 

@@ -25,17 +25,21 @@ impl RowTime {
 /// Counts a series' steps forwards and backwards.
 #[derive(Debug, Clone, Copy, Default)]
 struct TimeOrder {
+    first_time: Option<f64>,
     last_time: Option<f64>,
     steps_forward: u64,
     steps_back: u64,
     /// The row of the first step back.
     first_step_back: Option<u64>,
+    /// The steps back to about the first time.
+    restarts: u64,
 }
 
 impl TimeOrder {
     #[inline]
     fn add(&mut self, time: f64, is_time_of_day: bool, row: u64) {
         let Some(last_time) = self.last_time.replace(time) else {
+            self.first_time = Some(time);
             return;
         };
 
@@ -45,6 +49,9 @@ impl TimeOrder {
         } else if time < last_time {
             self.steps_back += 1;
             self.first_step_back.get_or_insert(row);
+            let first_time = self.first_time.unwrap_or(time);
+            let is_near_first = (time - first_time).abs() < (last_time - first_time) / 10.0;
+            self.restarts += u64::from(is_near_first);
         }
     }
 
@@ -74,7 +81,10 @@ impl TimeOrders {
 pub(super) struct Direction {
     /// Whether any is newest first.
     pub is_reversed: bool,
+    /// Whether that is beyond what times that come round again, as weeks do, would explain.
+    pub is_plainly_reversed: bool,
     pub steps_back: u64,
+    restarts: u64,
     /// In that series, or else in the first that has one.
     first_step_back: Option<u64>,
 }
@@ -85,6 +95,9 @@ impl Direction {
         let reversed = orders.clone().find(|order| order.is_reversed());
         Self {
             is_reversed: reversed.is_some(),
+            is_plainly_reversed: reversed
+                .is_some_and(|order| order.steps_back > 2 * order.steps_forward + 1),
+            restarts: orders.clone().map(|order| order.restarts).sum(),
             steps_back: orders.clone().map(|order| order.steps_back).sum(),
             first_step_back: match reversed {
                 Some(order) => order.first_step_back,
@@ -94,7 +107,13 @@ impl Direction {
     }
 
     /// Refuses rows that are newest first, and notes any other steps back. `name` is the time's.
-    pub fn report(&self, name: &str, keep_order: bool, table: &mut Table) -> Result<()> {
+    pub fn report(
+        &self,
+        name: &str,
+        keep_order: bool,
+        is_forecast: bool,
+        table: &mut Table,
+    ) -> Result<()> {
         let Some(row) = self.first_step_back else {
             return Ok(());
         };
@@ -111,12 +130,22 @@ impl Direction {
         }
 
         let path = table.path().display();
-        let steps_back = self.steps_back;
+        let how_often = match self.steps_back {
+            1 => "once".to_owned(),
+            steps => format!("in {steps} places"),
+        };
+        let advice = if is_forecast && self.restarts == self.steps_back {
+            message!(
+                "It starts again, so the table may hold several series; if so, give ",
+                Setting::named("by"),
+                " a column that names them.",
+            )
+        } else {
+            message!(Setting::switch("sort"), " takes them in order of time.")
+        };
         let note = message!(
-            "{path}: the time steps back in {steps_back} places ({place}); rows were taken in \
-             file order. ",
-            Setting::switch("sort"),
-            " takes them in order of time.",
+            "{path}: the time steps back {how_often} ({place}); rows were taken in file order. ",
+            advice,
         );
         table.notes.push(note);
         Ok(())

@@ -9,6 +9,7 @@ use folkmoot::recall::{Moment, ReadTime, Times};
 use serde::{Deserialize, Serialize};
 
 use super::fields::FieldOrder;
+use super::naming::is_standard;
 use super::numbers::{Numbering, number};
 use super::reader::TimeReader;
 use super::spelling::spelt_time;
@@ -61,6 +62,11 @@ impl<'a> SavedTimes<'a> {
         let is_whole = |time: Time| time == time.cut_to_milliseconds();
         let mut times = self.texts().map(Time::from_iso);
         self.has_rows() && times.all(|time| time.is_some_and(is_whole))
+    }
+
+    /// Whether a column of this name may be the one that the times came from.
+    pub(super) fn may_be_from(&self, name: &str) -> bool {
+        is_standard(name) || self.habits.columns.iter().any(|saved| saved == name)
     }
 
     pub(super) fn had_no_time(&self) -> bool {

@@ -1,5 +1,7 @@
 //! How a column's first values move from row to row.
 
+use super::numbers::LIKELY_YEARS;
+
 /// Steps this close are even, since a logger's clock jitters.
 const EVEN_TOLERANCE: f64 = 0.05;
 
@@ -43,8 +45,16 @@ impl Steps {
         self.forward + 1 >= least && (always_rise || rise_in_each)
     }
 
-    pub fn only_fall(&self) -> bool {
-        self.back >= 2 && self.back + 1 == self.values.len()
+    /// Those of the same rows oldest first, if they are plainly newest first.
+    pub fn reversed(&self) -> Option<Self> {
+        let only_fall = self.back >= 2 && self.back + 1 == self.values.len();
+        only_fall.then(|| Self::new(self.values.iter().rev().copied().collect()))
+    }
+
+    /// As 2024.25 is, and 2024.2 for a quarter.
+    pub fn are_years(&self) -> bool {
+        let is_a_year = |&value: &f64| LIKELY_YEARS.contains(&(value as i16));
+        self.values.iter().all(is_a_year)
     }
 
     pub fn are_whole(&self) -> bool {
