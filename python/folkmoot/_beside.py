@@ -4,7 +4,7 @@ Such an array often comes from the table, whose own copy must then not be taken 
 expert or a sensor: it would be right on every row.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -65,6 +65,10 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, Sequence) or np.ndim(value) > 0
 
 
+def _has_index(value: Any) -> bool:
+    return library_of(value) == "pandas" and hasattr(value, "index")
+
+
 def _cells(values: Any) -> Cells:
     label = getattr(values, "name", None)
     return Cells(values, None if label in (None, "") else name_of(label))
@@ -120,9 +124,11 @@ class TableWithArrays:
         return name
 
     def _check_aligned(self, keyword: str, values: Any) -> None:
-        both_pandas = library_of(self._table) == library_of(values) == "pandas"
-        if both_pandas and hasattr(values, "index"):
-            if not self._table.index.equals(values.index):
+        if not _has_index(values):
+            return
+        is_dict = isinstance(self._table, Mapping)
+        for part in self._table.values() if is_dict else [self._table]:
+            if _has_index(part) and not part.index.equals(values.index):
                 raise InputError(
                     f"`{keyword}=` and the table have different indexes; align them "
                     "first, as with `.reindex(table.index)`"
@@ -147,7 +153,7 @@ class TableWithArrays:
         for each in data:
             if any(each is copy for copy in copies):
                 self._leave_out(each, f"it holds the values of `{keyword}=`")
-            elif each.name in (own_name, keyword):
+            elif _is_called(each, own_name) or _is_called(each, keyword):
                 self._leave_out(each, f"`{keyword}=` has its name, and so its place")
 
         wanted = own_name if own_name and keyword in _TAKE_SEVERAL else keyword
@@ -166,6 +172,10 @@ class TableWithArrays:
         taken = {each.name.lower() for each in self.columns}
         names = (wanted if n == 1 else f"{wanted}.{n}" for n in count(1))
         return next(name for name in names if name.lower() not in taken)
+
+
+def _is_called(given: Column, name: str | None) -> bool:
+    return name is not None and given.name.lower() == name.lower()
 
 
 def is_copy(one: Column, other: Column) -> bool:
@@ -227,7 +237,8 @@ def _is_equal(ours: NDArray[Any], theirs: NDArray[Any]) -> NDArray[np.bool_]:
         return np.zeros(len(ours), dtype=bool)
     equal: NDArray[np.bool_] = ours == theirs
     if ours.dtype == np.float64:
-        # A copy may have been made in single precision.
+        # Either may be a copy that was made in single precision.
         with np.errstate(over="ignore"):
             equal |= ours == theirs.astype(np.float32)
+            equal |= theirs == ours.astype(np.float32)
     return equal

@@ -7,6 +7,7 @@ like a greater prior. So there are two ways, each with rows whose labels are kno
 
 import warnings
 from collections.abc import Sequence
+from enum import Enum, auto
 from importlib import import_module
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
@@ -31,6 +32,16 @@ _measured: WeakKeyDictionary[Any, dict[str, Shares]] = WeakKeyDictionary()
 
 class Unmeasurable(Exception):
     """Why a prior cannot be measured."""
+
+
+class _Blur(Enum):
+    """Which columns of numbers get noise, in the rows that a copy is fitted to."""
+
+    NONE = auto()
+    # Those stuck at a fraction, whose rounding errors would pass for a spread. If rows
+    # had to be drawn more than once, also those whose values seldom repeat.
+    SOME = auto()
+    ALL = auto()
 
 
 def prior_on_rows(posteriors: NDArray[np.float64], is_of_class: NDArray[Any]) -> Shares:
@@ -145,10 +156,14 @@ def _blind_prior(learner: Any, classes: Any, table: Any, counts: Shares) -> Shar
     fewer = counts * min(1, enough / counts.sum())
 
     # Some estimators cannot take fewer rows, and some no value that they never saw.
+    # Others cannot take a column that is stuck.
     try:
-        output = _blind_output(learner, classes, table, fewer, may_blur=True)
+        output = _blind_output(learner, classes, table, fewer, _Blur.SOME)
     except Unmeasurable:
-        output = _blind_output(learner, classes, table, counts, may_blur=False)
+        try:
+            output = _blind_output(learner, classes, table, counts, _Blur.NONE)
+        except Unmeasurable:
+            output = _blind_output(learner, classes, table, fewer, _Blur.ALL)
 
     # The measurement has noise, which a weak sensor would feel. So where it agrees
     # with the labels' own mix, equal shares or a stated prior, that stands for it.
@@ -163,7 +178,7 @@ def _blind_prior(learner: Any, classes: Any, table: Any, counts: Shares) -> Shar
 
 
 def _blind_output(
-    learner: Any, classes: Any, table: Any, counts: Shares, may_blur: bool
+    learner: Any, classes: Any, table: Any, counts: Shares, blur: _Blur
 ) -> NDArray[np.float64]:
     random = np.random.default_rng(0)
     rows_of_class = np.maximum(counts.round().astype(int), 1)
@@ -177,7 +192,7 @@ def _blind_output(
     ]
     try:
         copy.set_params(**dict.fromkeys(unseeded, 0))
-        fitting, asking = _draw_rows(table, len(labels), random, may_blur)
+        fitting, asking = _draw_rows(table, len(labels), random, blur)
         # That it does not converge on noise is no news.
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             output = to_numbers(copy.fit(fitting, labels).predict_proba(asking))
@@ -190,7 +205,7 @@ def _blind_output(
 
 
 def _draw_rows(
-    table: Any, count: int, random: np.random.Generator, may_blur: bool
+    table: Any, count: int, random: np.random.Generator, blur: _Blur
 ) -> Sequence[Any]:
     """Two tables of `count` rows each, which repeat about as much as the table's do.
 
@@ -199,19 +214,26 @@ def _draw_rows(
     resample = import_module("sklearn.utils").resample
     is_short = np.shape(table)[0] < 2 * count
     drawn = resample(table, n_samples=2 * count, replace=is_short, random_state=0)
-    if is_short and may_blur:
-        drawn = _blurred(drawn, table, random)
+    if blur is not _Blur.NONE:
+        drawn = _blurred(drawn, table, random, blur, is_short)
     return drawn[:count], drawn[count:]
 
 
-def _blurred(drawn: Any, table: Any, random: np.random.Generator) -> Any:
-    """The drawn rows, with noise in each column of numbers that `table` keeps apart."""
+def _blurred(
+    drawn: Any, table: Any, random: np.random.Generator, which: _Blur, is_short: bool
+) -> Any:
+    """The drawn rows, with noise in some columns of numbers."""
 
     def blur(values: NDArray[Any], source: NDArray[Any]) -> NDArray[Any]:
-        if source.dtype.kind not in "fiu" or len(np.unique(source)) <= len(source) / 2:
+        if source.dtype.kind not in "fiu":
+            return values
+        distinct = len(np.unique(source))
+        is_stuck = distinct == 1 and source[0] % 1 > 0
+        was_repeated = is_short and distinct > len(source) / 2
+        if not (which is _Blur.ALL or is_stuck or was_repeated):
             return values
         # It is positive, since some classifiers take only counts.
-        scale = np.nanstd(source) or 1.0
+        scale = (np.nanstd(source) if distinct > 1 else 0) or 1.0
         blurred: NDArray[Any] = values + 0.1 * scale * random.random(len(values))
         return blurred
 

@@ -68,18 +68,17 @@ def _named_cells(given: Any, labels: Labels) -> Pairs | None:
             raise InputError(f"expected one row of {labels.kind}, not {rows}")
         return [(name, next(iter(values))) for name, values in columns]
 
+    if _is_series(given) and _has_default_index(given, labels):
+        return None
     if isinstance(given, Mapping) or _is_series(given):
         return list(given.items())
     fields = getattr(getattr(given, "dtype", None), "names", None)
     if fields:
         return [(field, given[field]) for field in fields]
 
-    # These two may have names that have nothing to do with the labels.
+    # Its fields may have nothing to do with the labels.
     if isinstance(given, tuple) and any(map(labels.has, getattr(given, "_fields", ()))):
         return list(zip(getattr(given, "_fields", ()), given, strict=True))
-    classes = classes_of(given)
-    if classes is not None and labels.has_all(classes):
-        return list(zip(classes, np.asarray(given), strict=True))
     return None
 
 
@@ -87,14 +86,43 @@ def _is_series(given: Any) -> bool:
     return library_of(given) == "pandas" and hasattr(given, "items") and given.ndim == 1
 
 
+def _has_default_index(series: Any, labels: Labels) -> bool:
+    """Whether pandas has only numbered the cells, as it does where none has a name."""
+    is_range = type(series.index).__name__ == "RangeIndex"
+    places = range(len(labels))
+    return (
+        is_range and list(series.index) == list(places) and not labels.has_all(places)
+    )
+
+
+def _by_class(given: Any, hypotheses: Labels) -> NDArray[np.float64]:
+    """An array, whose last axis is put in order by its `classes` if it has any."""
+    evidence = to_numbers(given)
+    classes = classes_of(given)
+    if classes is None:
+        return evidence
+
+    spelt = {str(label).lower(): label for label in hypotheses.labels}
+    names = [
+        name if hypotheses.has(name) else spelt.get(str(name).lower(), name)
+        for name in classes
+    ]
+    # Where one side has only numbers from 0, those are the places of the other's names.
+    places = list(range(len(hypotheses)))
+    if not hypotheses.has_all(names):
+        if list(hypotheses.labels) == places:
+            return evidence
+        if set(classes) == set(places):
+            return evidence[..., np.argsort(classes)]
+
+    pairs = list(zip(names, range(len(names)), strict=True))
+    return evidence[..., hypotheses.in_order(pairs, is_complete=True)]
+
+
 def evidence_of(given: Any, agents: Labels, hypotheses: Labels) -> NDArray[np.float64]:
     """One step's log-likelihoods as agents × hypotheses."""
     if isinstance(given, np.ndarray) and not given.dtype.names:
-        evidence = to_numbers(given)
-        classes = classes_of(given)
-        if classes is not None and hypotheses.has_all(classes):
-            pairs = list(zip(classes, range(len(classes)), strict=True))
-            evidence = evidence[..., hypotheses.in_order(pairs, is_complete=True)]
+        evidence = _by_class(given, hypotheses)
     elif type(given) is list and all(type(row) is list for row in given):
         evidence = to_numbers(given)
     else:
@@ -113,7 +141,7 @@ def evidence_of(given: Any, agents: Labels, hypotheses: Labels) -> NDArray[np.fl
 def _reading(row: Any, hypotheses: Labels) -> NDArray[np.float64]:
     if is_missing(row):
         return np.full(len(hypotheses), np.nan)
-    return to_numbers(row_of(row, hypotheses, is_complete=True))
+    return _by_class(row_of(row, hypotheses, is_complete=True), hypotheses)
 
 
 def _by_agent(given: Any, agents: Labels, hypotheses: Labels) -> Iterable[Any]:

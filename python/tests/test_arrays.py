@@ -200,3 +200,19 @@ def test_a_series_in_another_order_is_refused(keyword):
         folkmoot.forecast(frame, **{"outcome": "y", keyword: np.arange(79)})
     with pytest.raises(folkmoot.InputError, match="different indexes"):
         folkmoot.forecast({"y": frame.y, "a": frame.a[::-1]}, outcome="y")
+
+
+def test_a_copy_is_known_in_any_precision_and_a_name_in_any_case():
+    frame = table()
+    result = folkmoot.forecast(frame.astype("float32"), outcome=frame.y.to_numpy())
+    assert experts(result) == ["a", "b"]
+    result = folkmoot.forecast(frame, outcome=frame.y.shift(-1).rename("Y"))
+    assert experts(result) == ["a", "b"]
+
+
+def test_a_series_must_line_up_with_a_dict_of_series():
+    frame = table()
+    columns = {"a": frame.a, "b": frame.b}
+    assert experts(folkmoot.forecast(columns, outcome=frame.y)) == ["a", "b"]
+    with pytest.raises(folkmoot.InputError, match="different indexes"):
+        folkmoot.forecast(columns, outcome=frame.y[::-1])

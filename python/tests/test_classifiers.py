@@ -9,7 +9,10 @@ import polars as pl
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.discriminant_analysis import (
+    LinearDiscriminantAnalysis,
+    QuadraticDiscriminantAnalysis,
+)
 from sklearn.ensemble import (
     AdaBoostClassifier,
     BaggingClassifier,
@@ -234,3 +237,38 @@ def test_scores_that_are_no_probabilities_need_held_out_rows():
     boosted = AdaBoostClassifier(n_estimators=10).fit(TRAIN, TRAIN_LABELS)
     with pytest.raises(folkmoot.InputError, match="held_out="):
         folkmoot.log_likelihoods([boosted], [READINGS], train_labels=TRAIN_LABELS)
+
+
+@pytest.mark.parametrize(
+    "kind", [GaussianNB, LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis]
+)
+def test_readings_may_be_stuck_or_few(kind):
+    one_stuck = np.column_stack([READINGS[:, 0], np.full(len(READINGS), 0.1)])
+    stuck = [np.full((rows, 2), 9.1) for rows in (1, 2, 5, 5000)]
+    in_two_places = np.tile([[9.1, 8.3], [12.7, 7.1]], (5, 1))
+    for readings in [
+        one_stuck,
+        one_stuck.round(),
+        in_two_places,
+        np.zeros((5, 2)),
+        *stuck,
+    ]:
+        classifier = kind().fit(TRAIN, TRAIN_LABELS)
+        evidence = folkmoot.log_likelihoods([classifier], [readings])
+        expected = classifier.predict_log_proba(readings) - np.log([0.95, 0.05])
+        assert np.allclose(evidence[:, 0], expected)
+
+
+def test_a_detector_takes_classes_by_place_only_if_one_side_has_no_names():
+    def decision(labels, hypotheses):
+        classifier = GaussianNB().fit(TRAIN, labels)
+        step = folkmoot.log_likelihoods([classifier], [[[20, 2]]])[0]
+        decided = folkmoot.Detector(1, hypotheses).step(step)
+        assert folkmoot.Detector(1, hypotheses).step(list(step)) == decided
+        return decided[0]
+
+    assert decision(TRAIN_LABELS, ["Leak", "Calm"]) == "Leak"
+    assert decision(TRAIN_LABELS, 2) == 1
+    assert decision((TRAIN_LABELS == "leak").astype(int), ["dry", "wet"]) == "wet"
+    with pytest.raises(folkmoot.InputError, match="'calm' is not among"):
+        decision(TRAIN_LABELS, ["wet", "dry"])

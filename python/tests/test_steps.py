@@ -30,6 +30,7 @@ def beliefs(given):
 STEPS = {
     "pandas": FRAME,
     "pandas with a column of agents": FRAME.reset_index(),
+    "pandas with no names for its rows": IN_ORDER.reset_index(drop=True),
     "polars": pl.from_pandas(IN_ORDER),
     "polars with a column of agents": pl.from_pandas(FRAME.reset_index()),
     "polars with no names": pl.DataFrame(np.array(PLAIN), orient="row"),
