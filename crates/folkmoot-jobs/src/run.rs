@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use folkmoot::Wording;
-use folkmoot_files::results::{Both, Expected, Field, ResultFolder, Sink, TableWriter};
+use folkmoot_files::results::{Both, Expected, Field, RECORD, ResultFolder, Sink, TableWriter};
 use folkmoot_files::state::{StagedState, StateFile};
 use folkmoot_files::{Error, Result};
 use folkmoot_report::{Figure, Page};
@@ -175,6 +175,7 @@ impl Run {
             notes,
             results,
             files: self.files,
+            record: RECORD,
             folder: self.sink.folder().map(Path::to_owned).unwrap_or_default(),
         };
         let json = serde_json::to_string_pretty(&summary)

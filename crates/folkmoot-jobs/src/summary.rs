@@ -20,6 +20,8 @@ pub struct Summary<Results> {
     pub results: Results,
     /// The other result files.
     pub files: Vec<String>,
+    /// The hidden file that goes with them, and shows a later run whether they were edited.
+    pub record: &'static str,
     /// The folder that holds them. It is empty if the job was given a sink in memory.
     #[serde(skip)]
     pub folder: PathBuf,

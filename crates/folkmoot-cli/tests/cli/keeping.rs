@@ -85,6 +85,16 @@ fn a_file_of_the_users_is_never_replaced() {
 }
 
 #[test]
+fn a_copy_without_the_hidden_record_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.printed(&format!("{FIT} --out r"));
+    edit(&sandbox, "r/model.toml");
+    fs::remove_file(sandbox.path("r/.folkmoot-files.json")).unwrap();
+    let named = "r/.folkmoot-files.json: this hidden file is missing";
+    assert_refused_untouched(&sandbox, &format!("{FIT} --out r"), named);
+}
+
+#[test]
 fn files_that_are_not_in_the_way_are_left_alone() {
     let sandbox = Sandbox::new();
     let mine = ["r/model.toml", "r/figures/mine.svg", "r/report.html"];

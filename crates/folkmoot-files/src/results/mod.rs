@@ -20,4 +20,5 @@ pub use csv_writer::unescape;
 pub use folder::{Expected, ResultFolder};
 pub use held::{Cells, HeldTable};
 pub use memory::{HeldFile, HeldResults, MemorySink};
+pub use names::RECORD;
 pub use sink::{Field, Kind, Sink, TableWriter};

@@ -3,7 +3,7 @@
 pub(super) const SUMMARY: &str = "summary.json";
 pub(super) const FIGURES: &str = "figures";
 /// The file that says which command wrote each result, and what was in it.
-pub(super) const RECORD: &str = ".folkmoot-files.json";
+pub const RECORD: &str = ".folkmoot-files.json";
 /// The folder in which files are written before they are moved into place.
 pub(super) const STAGING: &str = ".folkmoot-partial";
 

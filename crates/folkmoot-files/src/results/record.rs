@@ -54,6 +54,8 @@ struct Listing {
     #[serde(rename = "version")]
     _version: String,
     files: Vec<String>,
+    /// Only version 0.1.0 names none.
+    record: Option<String>,
 }
 
 impl Record {
@@ -96,6 +98,9 @@ impl Record {
         let Ok(listing) = serde_json::from_reader::<_, Listing>(json) else {
             return Ok(Self::new(files));
         };
+        if listing.record.is_some() {
+            return Err(absent(&folder.join(RECORD)));
+        }
         let finished = summary.modified().map_err(failed)?;
 
         let mut names = listing.files;
@@ -162,6 +167,15 @@ fn unreadable(path: &Path) -> Error {
     let message = message!(
         "this record of the folder's results is damaged, or from a newer version; \
          restore it, or choose another ",
+        Setting::named("out")
+    );
+    Error::in_file(path, message)
+}
+
+fn absent(path: &Path) -> Error {
+    let message = message!(
+        "this hidden file is missing, and only it shows which of the folder's results were \
+         edited; copy it here too, move the results away, or choose another ",
         Setting::named("out")
     );
     Error::in_file(path, message)
