@@ -108,10 +108,12 @@ fn below_counts(lines: Lines, shape: Shape) -> Result<Option<Reading>, String> {
 
     // There a line has just the neighbours of its node, so each edge is in two lines.
     let below = lines.below(first.number);
-    if nodes + 1 == shape.rows && shape.cells == 2 + 2 * edge_count && is_metis(below) {
+    let rows_below = shape.rows - 1;
+    let has_each_edge_twice = edge_count.checked_mul(2) == Some(shape.cells - 2);
+    if nodes == rows_below && has_each_edge_twice && is_metis(below) {
         return Err(refusal("METIS"));
     }
-    if edge_count + 1 != shape.rows || first.has_attributes {
+    if edge_count != rows_below || first.has_attributes {
         return Ok(None);
     }
     match edges(below) {

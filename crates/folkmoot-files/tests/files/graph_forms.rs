@@ -299,3 +299,11 @@ fn an_index_of_words_names_the_shares_of_a_perron_vector() {
         assert_eq!(shares.unwrap(), [0.25, 0.75], "{text:?}");
     }
 }
+
+#[test]
+fn a_first_edge_between_huge_numbers_is_no_count() {
+    let huge = usize::MAX;
+    for text in [format!("{huge} 1\n1 2\n"), format!("1 {huge}\n1 2\n")] {
+        assert_eq!(links(&text), links(&format!("from to\n{text}")));
+    }
+}
