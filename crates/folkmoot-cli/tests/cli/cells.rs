@@ -186,3 +186,22 @@ fn each_source_of_a_long_table_has_its_own_spelling() {
     sandbox.assert_refused(forecast, "--percent points");
     sandbox.printed(&format!("{forecast} --percent points"));
 }
+
+#[test]
+fn whole_outcomes_may_have_forecasts_with_three_decimals() {
+    let sandbox = Sandbox::new();
+    let plain = "y,a,b\n97,95.125,96.480\n2,1.875,2.250\n";
+    let late = format!("y,a,b\n{}1.125,1.5,2\n", "100,101,99\n".repeat(300));
+    for table in [plain, &late] {
+        sandbox.write("t.csv", table);
+        let stated = sandbox.summary("forecast t.csv --outcome y --decimal point");
+        let found = sandbox.summary("forecast t.csv --outcome y");
+        assert_eq!(found["headline"], stated["headline"]);
+    }
+
+    for separator in [",", "\t", ";"] {
+        let german = "y,a,b\n977,1.012,1.035\n940,1.022,1.086\n";
+        sandbox.write("t.csv", german.replace(',', separator));
+        sandbox.assert_refused("forecast t.csv --outcome y", "--decimal comma");
+    }
+}

@@ -131,6 +131,25 @@ fn a_folder_is_one_table_in_the_order_that_its_rows_had() {
 }
 
 #[test]
+fn a_folder_goes_by_the_tables_own_time_or_is_refused() {
+    let sandbox = sandbox();
+    for table in [
+        "updated --time step",
+        "updated --ignore updated",
+        "updated --sort",
+        "two_columns --time date,time --sort",
+        "days",
+        "dates --time date,time",
+        "runs --keep-order",
+    ] {
+        assert_plain(&sandbox, table);
+    }
+    assert_refused(&sandbox, "two_columns --time date,time", "--sort");
+    assert_refused(&sandbox, "two_columns", "--sort");
+    assert_refused(&sandbox, "runs", "--keep-order");
+}
+
+#[test]
 fn results_in_a_folder_are_not_read_back() {
     let sandbox = sandbox();
     for out in ["in_turn", "in_turn/out", "in_turn"] {
@@ -219,6 +238,15 @@ fn cells_are_read_by_their_types() {
         let message = "row 2, column `formula`: the cell holds a formula with no saved value";
         assert_refused(&sandbox, &format!("{table} --experts formula"), message);
     }
+}
+
+#[test]
+fn a_first_row_of_unsaved_formulas_is_not_taken_for_units() {
+    assert_refused(
+        &sandbox(),
+        "first_row.xlsx",
+        "a formula with no saved value",
+    );
 }
 
 #[test]

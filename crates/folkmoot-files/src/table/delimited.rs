@@ -10,6 +10,7 @@ use super::cells::{Cells, clean};
 use super::dialect::Dialect;
 use super::heading::{Heading, is_influx_header};
 use super::lines::Lines;
+use super::number::is_number;
 use super::options::TableFormat;
 use super::records::{RecordError, Records};
 use crate::error::{Error, Result};
@@ -163,10 +164,16 @@ impl Delimited {
         self.record.iter().all(|cell| clean(cell).is_empty())
     }
 
-    /// Whether the current record repeats the heading.
+    /// An empty first cell is the name of an index, which no row of data lacks.
+    fn is_all_numbers(&self) -> bool {
+        let mut cells = self.record.iter().map(clean);
+        cells.next().is_some_and(is_number) && cells.all(|cell| cell.is_empty() || is_number(cell))
+    }
+
+    /// Whether the current record repeats the heading. Data may well equal a header of numbers.
     fn is_heading(&self) -> io::Result<bool> {
         if self.heading.iter().any(|row| row.text == self.record.text) {
-            return Ok(true);
+            return Ok(!self.is_all_numbers());
         }
         if !self.is_influx {
             return Ok(false);

@@ -20,6 +20,17 @@ const INFLUX_START: [&str; 3] = ["", "result", "table"];
 /// Its columns that describe the query, and not the readings.
 const INFLUX_KEYS: [&str; 5] = ["result", "table", "_start", "_stop", "_measurement"];
 
+/// What is known of the order of a table's files.
+#[derive(Debug, Clone, Default)]
+pub(super) enum FileOrder {
+    /// There is just one, or the user or pandas' index has given it.
+    #[default]
+    Known,
+    /// It is right if the column of this name is the time.
+    By(String),
+    Unknown,
+}
+
 /// The rows of a table that name its columns.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Heading {
@@ -33,6 +44,7 @@ pub(super) struct Heading {
     pub former_spellings: HashMap<usize, FormerSpelling>,
     /// Whether InfluxDB wrote it, which starts each of its tables with a header.
     pub is_influx: bool,
+    pub file_order: FileOrder,
     pub notes: Vec<Message>,
 }
 

@@ -4,6 +4,7 @@ use super::layout::{JUDGED_ROWS, SampleRow, is_mostly_digits, is_readable};
 use super::missing::MissingValues;
 use super::number::{is_missing, is_number};
 use super::time::is_time;
+use super::words::UNSAVED_FORMULA;
 
 /// The most rows of units or names below a header.
 const MAX_LOWER_ROWS: usize = 8;
@@ -34,6 +35,9 @@ pub(super) fn count_lower_rows(
 
 /// Whether a cell is a value, though perhaps with a sign, a unit or a slip of the finger.
 fn is_like_a_value(cell: &str) -> bool {
+    if cell == UNSAVED_FORMULA {
+        return true;
+    }
     let is_sign = |letter: char| !letter.is_alphanumeric() && !matches!(letter, '[' | '(');
     let unsigned = cell.trim_start_matches(is_sign);
     let is_date = cell.contains(|letter: char| letter.is_ascii_digit()) && is_time(cell);

@@ -15,6 +15,44 @@ const DOUBTFUL_RATIO: f64 = 31.6;
 /// have had a point if points grouped thousands.
 const LEAST_UNTELLING_WHOLE: f64 = 999.0;
 
+/// So many of a column's first numbers of one kind show their typical size.
+const TELLING_CELLS: u32 = 64;
+
+/// The sizes of some numbers.
+#[derive(Debug, Clone, Copy)]
+struct Sizes {
+    count: u32,
+    sum_of_logs: f64,
+}
+
+impl Sizes {
+    const NONE: Self = Self {
+        count: 0,
+        sum_of_logs: 0.0,
+    };
+
+    fn of(size: f64) -> Self {
+        Self {
+            count: 1,
+            sum_of_logs: size.ln(),
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.sum_of_logs += other.sum_of_logs;
+    }
+
+    fn are_enough(self) -> bool {
+        self.count >= TELLING_CELLS
+    }
+
+    /// Their geometric mean.
+    fn typical(self) -> Option<f64> {
+        (self.count > 0).then(|| (self.sum_of_logs / f64::from(self.count)).exp())
+    }
+}
+
 /// The kinds of cell that a column has had, apart from zeros, which are the same in any unit.
 #[derive(Debug, Clone, Copy)]
 struct Seen {
@@ -27,6 +65,8 @@ struct Seen {
     largest_whole: f64,
     /// Of the cells such as `1.039`, with the point taken for a decimal mark.
     least_dotted: f64,
+    wholes: Sizes,
+    dotted: Sizes,
     /// Whether it is one of the columns that have one unit.
     shares_unit: bool,
 }
@@ -39,6 +79,8 @@ impl Seen {
         has_other: false,
         largest_whole: 0.0,
         least_dotted: f64::INFINITY,
+        wholes: Sizes::NONE,
+        dotted: Sizes::NONE,
         shares_unit: false,
     };
 
@@ -49,6 +91,19 @@ impl Seen {
         self.has_other |= other.has_other;
         self.largest_whole = self.largest_whole.max(other.largest_whole);
         self.least_dotted = self.least_dotted.min(other.least_dotted);
+        self.wholes.add(other.wholes);
+        self.dotted.add(other.dotted);
+    }
+
+    /// Fails if the cells such as `1.039` would typically be nearer to `whole` as thousands.
+    fn check_dotted_beside(&self, whole: f64) -> Result<(), NumberError> {
+        match self.dotted.typical() {
+            Some(dotted) if whole > DOUBTFUL_RATIO * dotted => Err(NumberError::MixedThousands {
+                dotted: self.least_dotted,
+                whole: self.largest_whole,
+            }),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -62,6 +117,9 @@ pub(super) struct Mixtures {
     /// Whether no cell has shown that points mark decimals.
     doubts_points: bool,
     is_percent_stated: bool,
+    /// Whether thousands are judged only by [`check_thousands`](Self::check_thousands), once
+    /// every cell has had its say. A stream has no such end.
+    pub waits_for_end: bool,
 }
 
 impl Mixtures {
@@ -71,6 +129,7 @@ impl Mixtures {
             shared: Seen::NOTHING,
             doubts_points,
             is_percent_stated: format.percent.is_some(),
+            waits_for_end: false,
         }
     }
 
@@ -126,9 +185,9 @@ impl Mixtures {
 
         let is_whole = size == f64::from(size as u32);
         if is_whole {
-            size > seen.largest_whole
+            size > seen.largest_whole || (size > 0.0 && !seen.wholes.are_enough())
         } else {
-            size < seen.least_dotted
+            size < seen.least_dotted || !seen.dotted.are_enough()
         }
     }
 
@@ -146,6 +205,12 @@ impl Mixtures {
         let mut new = self.kind_of(cell, value);
 
         let mut own = *self.seen(column);
+        if own.wholes.are_enough() {
+            new.wholes = Sizes::NONE;
+        }
+        if own.dotted.are_enough() {
+            new.dotted = Sizes::NONE;
+        }
         own.add(&new);
         self.check(&own)?;
 
@@ -155,6 +220,10 @@ impl Mixtures {
             new.has_word = false;
             shared.add(&new);
             self.check(&shared)?;
+        }
+
+        if !self.waits_for_end {
+            self.check_thousands_in([&own], &shared)?;
         }
 
         self.columns[column] = own;
@@ -185,10 +254,12 @@ impl Mixtures {
             let size = written.abs();
             if cell.contains('.') && spelling.is_ambiguous() {
                 kind.least_dotted = size;
+                kind.dotted = Sizes::of(size);
             } else if cell.contains('.') {
                 self.doubts_points = false;
             } else if size < LEAST_UNTELLING_WHOLE {
                 kind.largest_whole = size;
+                kind.wholes = Sizes::of(size);
             }
         }
         kind
@@ -202,12 +273,27 @@ impl Mixtures {
         if seen.has_word && seen.has_other {
             return Err(NumberError::MixedWords);
         }
-        if self.doubts_points && seen.largest_whole > DOUBTFUL_RATIO * seen.least_dotted {
-            return Err(NumberError::MixedThousands {
-                dotted: seen.least_dotted,
-                whole: seen.largest_whole,
-            });
-        }
         Ok(())
+    }
+
+    /// Fails if points are more likely to group thousands than to mark decimals.
+    pub fn check_thousands(&self) -> Result<(), NumberError> {
+        self.check_thousands_in(&self.columns, &self.shared)
+    }
+
+    fn check_thousands_in<'a>(
+        &self,
+        columns: impl IntoIterator<Item = &'a Seen>,
+        shared: &Seen,
+    ) -> Result<(), NumberError> {
+        if !self.doubts_points {
+            return Ok(());
+        }
+        // A column with three decimals has no whole numbers, so where the two do mix, the large
+        // ones count however few they are.
+        for seen in columns {
+            seen.check_dotted_beside(seen.largest_whole)?;
+        }
+        shared.check_dotted_beside(shared.wholes.typical().unwrap_or(0.0))
     }
 }

@@ -13,7 +13,7 @@ use super::cells::clean;
 use super::delimited::{Delimited, TextPlan};
 use super::frame::Frame;
 use super::number::NumberReader;
-use super::options::TableFormat;
+use super::options::{TableFormat, TableOptions};
 use super::packed::{Archive, Bytes, Kind};
 use super::source::{Origin, Rows, Source};
 use super::workbook::BookKind;
@@ -27,7 +27,8 @@ use crate::text::STANDARD_INPUT;
 const MAX_WRAPPINGS: usize = 2;
 
 /// The origin of a frame, a file, a folder, or standard input for `-`.
-pub(super) fn origin_of(input: &Input<Frame>, format: &TableFormat) -> Result<Origin> {
+pub(super) fn origin_of(input: &Input<Frame>, options: &TableOptions) -> Result<Origin> {
+    let format = &options.format;
     let path = match input.clone() {
         Input::Named(path) => path,
         Input::Memory { name, value } => {
@@ -39,7 +40,7 @@ pub(super) fn origin_of(input: &Input<Frame>, format: &TableFormat) -> Result<Or
         return origin_of_pipe(Path::new(STANDARD_INPUT), io::stdin(), format);
     }
     if path.is_dir() {
-        return parquet::origin_of_folder(&path, format);
+        return parquet::origin_of_folder(&path, options);
     }
 
     let failed = |error| Error::io("read", &path, error);

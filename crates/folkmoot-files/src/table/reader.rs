@@ -12,16 +12,17 @@ use super::filter::Filter;
 use super::former::FormerSpelling;
 use super::frame::Frame;
 use super::header::Header;
-use super::heading::Heading;
+use super::heading::{FileOrder, Heading};
 use super::kept::KeptRows;
 use super::log_end::LogEnd;
 use super::missing::{self, MissingValues};
 use super::number::{NumberError, NumberReader, Quantity};
-use super::options::TableFormat;
+use super::options::{TableFormat, TableOptions};
 use super::origin::{origin_of, origin_of_pipe};
 use super::reshaped::Reshaped;
 use super::source::{Origin, Rows, Source};
-use super::workbook::{UNSAVED_FORMULA, unsaved_formula};
+use super::words::UNSAVED_FORMULA;
+use super::workbook::unsaved_formula;
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::limits;
@@ -51,6 +52,8 @@ pub struct Table {
     /// The columns that are known to hold numbers, where a word is likely to mean no value.
     pub(super) numeric_columns: Vec<usize>,
     has_ended: bool,
+    /// Whether rows were kept whose numbers are still to be read.
+    has_kept_rows: bool,
     /// What a user should know about how the file was read.
     pub notes: Vec<Message>,
 }
@@ -58,7 +61,16 @@ pub struct Table {
 impl Table {
     /// Opens a frame, a file, or standard input for `-`, and reads its header.
     pub fn open(input: &Input<Frame>, format: &TableFormat) -> Result<Self> {
-        Self::new(origin_of(input, format)?, format)
+        let options = TableOptions {
+            format: format.clone(),
+            ..TableOptions::default()
+        };
+        Self::open_in_order(input, &options)
+    }
+
+    /// The same for rows in time, whose options say what puts a folder's files in order.
+    pub fn open_in_order(input: &Input<Frame>, options: &TableOptions) -> Result<Self> {
+        Self::new(origin_of(input, options)?, &options.format)
     }
 
     /// Reads the header of a table from any source. `path` names it in messages.
@@ -108,11 +120,14 @@ impl Table {
             .unnamed
             .retain(|column| !index_columns.contains(column));
 
+        let mut cells = CellReader::new(source.numbers, format);
+        cells.mixtures.waits_for_end = true;
+
         Ok(Self {
             path: source.path,
             header,
             rows: source.rows,
-            cells: CellReader::new(source.numbers, format),
+            cells,
             format: format.clone(),
             origin: Some(origin),
             ignorable: Vec::new(),
@@ -121,6 +136,7 @@ impl Table {
             reshaped: None,
             numeric_columns: Vec::new(),
             has_ended: false,
+            has_kept_rows: false,
             notes: source.heading.notes.clone(),
             heading: source.heading,
         })
@@ -140,7 +156,9 @@ impl Table {
     fn advance_unfiltered(&mut self) -> Result<bool> {
         if !self.rows.advance(&self.path)? {
             self.has_ended = true;
-            self.add_notes_on_cells();
+            if !self.has_kept_rows {
+                self.finish_cells()?;
+            }
             return Ok(false);
         }
         // A frame's cells cannot slip from under their names.
@@ -298,6 +316,25 @@ impl Table {
         self.heading.former_spellings.get(&column)
     }
 
+    /// Fails if a time that steps back may do so because a folder's files are out of order.
+    pub(super) fn check_may_step_back(&self, time: &str, place: &str) -> Result<()> {
+        let is_explained = match &self.heading.file_order {
+            FileOrder::Known => true,
+            FileOrder::By(column) => column == time,
+            FileOrder::Unknown => false,
+        };
+        if is_explained {
+            return Ok(());
+        }
+        Err(self.error(message!(
+            "the time steps back ({place}), so the files may be out of order; give ",
+            Setting::switch("sort"),
+            " to take the rows oldest first, or ",
+            Setting::switch("keep_order"),
+            " to take the files by name",
+        )))
+    }
+
     pub(super) fn is_frame(&self) -> bool {
         self.rows.is_frame()
     }
@@ -425,7 +462,8 @@ impl Table {
     }
 
     /// Keeps the current row for [`numbers`](Self::numbers).
-    pub fn keep_row(&self, kept: &mut KeptRows) {
+    pub fn keep_row(&mut self, kept: &mut KeptRows) {
+        self.has_kept_rows = true;
         kept.push(&self.rows, self.columns().len());
     }
 
@@ -448,8 +486,9 @@ impl Table {
             }
         }
 
+        self.has_kept_rows = false;
         if self.has_ended {
-            self.add_notes_on_cells();
+            self.finish_cells()?;
         }
         Ok(values)
     }
@@ -461,6 +500,14 @@ impl Table {
             None => self.cells.read(column, cell(), Quantity::Number),
         };
         read.map_err(|error| self.number_error(kept.row_number(row), column, cell(), error))
+    }
+
+    /// Judges the cells that have been read, now that there are no more rows.
+    fn finish_cells(&mut self) -> Result<()> {
+        let checked = self.cells.mixtures.check_thousands();
+        checked.map_err(|error| self.error(error.message("")))?;
+        self.add_notes_on_cells();
+        Ok(())
     }
 
     fn add_notes_on_cells(&mut self) {

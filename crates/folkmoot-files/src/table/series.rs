@@ -56,7 +56,7 @@ pub struct Series {
 impl Series {
     /// Opens a table, and sorts its columns.
     pub fn open(input: &Input<Frame>, options: &TableOptions, uses: Uses) -> Result<Self> {
-        let table = Table::open(input, &options.format)?;
+        let table = Table::open_in_order(input, options)?;
         Self::new(table, options, uses)
     }
 

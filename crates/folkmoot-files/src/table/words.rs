@@ -1,5 +1,8 @@
 //! Words that stand where a number would. They match in any letter case.
 
+/// The text of a formula that no spreadsheet has worked out. It is an error only where it is used.
+pub(super) const UNSAVED_FORMULA: &str = "(a formula with no saved value)";
+
 /// What programs write where there is no value. Nobody names a class so.
 const MISSING_MARKERS: [&str; 7] = ["na", "nan", "-nan", "null", "#n/a", "n/a", "<na>"];
 

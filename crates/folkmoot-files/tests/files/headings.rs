@@ -203,3 +203,11 @@ fn periods_are_as_pandas_shows_them() {
         }
     }
 }
+
+#[test]
+fn data_may_equal_a_header_of_numbers() {
+    let rows = values("0,1\n1,1\n0,1\n1,0\n");
+    assert_eq!(rows, [[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]]);
+    let joined = values(&",0,1\n0,0.5,1.5\n".repeat(2));
+    assert_eq!(joined, [[0.5, 1.5]; 2]);
+}

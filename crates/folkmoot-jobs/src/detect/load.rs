@@ -106,8 +106,8 @@ impl Inputs<'_> {
         };
 
         // Each is shown the other, since an option may name a column that only one of them has.
-        let mut table = Table::open(self.table, &self.reading.format)?;
-        let training = Table::open(training, &self.reading.format)?;
+        let mut table = Table::open_in_order(self.table, self.reading)?;
+        let training = Table::open_in_order(training, self.reading)?;
         let for_deciding = Uses {
             continuation: self.continuation,
             saved_times: self.saved_times,

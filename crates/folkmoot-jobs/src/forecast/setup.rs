@@ -161,7 +161,7 @@ fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
         uses.saved_left_out = &saved.header.left_out;
     }
 
-    let table = Table::open(&options.table, &options.reading.format)?;
+    let table = Table::open_in_order(&options.table, &options.reading)?;
     let issue_times = unheeded_issue_times(options, &table);
     let mut series = Series::new(table, &options.reading, uses)?;
     if options.resuming.state.is_some() {

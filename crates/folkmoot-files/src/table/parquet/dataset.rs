@@ -10,16 +10,16 @@ use folkmoot::{Message, Setting, message};
 
 use super::file::{FileColumn, ParquetFile, former_spellings};
 use super::merge::merged;
-use super::order::{Arrangement, Span, ordering_column};
+use super::order::{Arrangement, Span, count_together, ordering_column, tells_time};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::names::quoted;
 use crate::table::batches::Batches;
-use crate::table::folder::{Part, parts_of};
+use crate::table::folder::{Key, Part, parts_of};
 use crate::table::frame::{Batch, Column, Values};
-use crate::table::heading::Heading;
+use crate::table::heading::{FileOrder, Heading};
 use crate::table::number::NumberReader;
-use crate::table::options::TableFormat;
+use crate::table::options::TableOptions;
 use crate::table::packed::Kind;
 use crate::table::source::{Origin, Source};
 
@@ -30,11 +30,11 @@ const TABLE_EXTENSIONS: [&str; 10] = [
 
 /// The origin of a folder. Its columns are those of the files, and then the keys in its folders'
 /// names.
-pub(in crate::table) fn origin_of_folder(folder: &Path, format: &TableFormat) -> Result<Origin> {
+pub(in crate::table) fn origin_of_folder(folder: &Path, options: &TableOptions) -> Result<Origin> {
     let mut heading = Heading::default();
     let parts = parquet_parts(folder, &mut heading.notes)?;
-    let mut dataset = Dataset::survey(folder, parts, format.keep_order)?;
-    let is_interleaved = dataset.arrange(&mut heading.notes);
+    let mut dataset = Dataset::survey(folder, parts, options)?;
+    let is_interleaved = dataset.arrange(options, &mut heading)?;
 
     let names = dataset.shown_names();
     heading.index_columns = dataset.index_columns();
@@ -115,6 +115,20 @@ struct Member {
     span: Option<Span>,
 }
 
+impl Member {
+    fn time_keys(&self) -> Vec<&Key> {
+        self.part
+            .keys
+            .iter()
+            .filter(|key| tells_time(key))
+            .collect()
+    }
+
+    fn ends_before(&self, next: &Self) -> bool {
+        matches!((&self.span, &next.span), (Some(one), Some(next)) if one.end <= next.start)
+    }
+}
+
 struct Dataset {
     folder: PathBuf,
     /// The columns of the first file, which the others have too.
@@ -128,7 +142,7 @@ struct Dataset {
 
 impl Dataset {
     /// Checks that the files are of one table, and finds how their rows are ordered.
-    fn survey(folder: &Path, parts: Vec<Part>, keep_order: bool) -> Result<Self> {
+    fn survey(folder: &Path, parts: Vec<Part>, options: &TableOptions) -> Result<Self> {
         let mut dataset = Self {
             folder: folder.to_owned(),
             columns: Vec::new(),
@@ -136,14 +150,16 @@ impl Dataset {
             ordering: None,
             members: Vec::new(),
         };
-        let needs_order = parts.len() > 1 && !keep_order;
+        let needs_order = parts.len() > 1 && !options.format.keep_order;
 
         for part in parts {
             let failed = |error| Error::io("read", &part.path, error);
             let file = open(&part).map_err(failed)?;
             // Spark writes files with no rows, which say nothing about the table.
             if dataset.members.is_empty() {
-                dataset.take_columns(&part, &file, needs_order);
+                dataset.take_columns(&part, &file);
+                let ordering = ordering_column(&file.columns, options).filter(|_| needs_order);
+                dataset.ordering = ordering.and_then(|column| dataset.find(&column.name));
             }
             if file.rows == 0 {
                 continue;
@@ -161,11 +177,9 @@ impl Dataset {
         Ok(dataset)
     }
 
-    fn take_columns(&mut self, part: &Part, file: &ParquetFile, needs_order: bool) {
+    fn take_columns(&mut self, part: &Part, file: &ParquetFile) {
         self.columns.clone_from(&file.columns);
         self.keys = part.keys.iter().map(|key| key.name.clone()).collect();
-        let ordering = ordering_column(&self.columns).filter(|_| needs_order);
-        self.ordering = ordering.and_then(|column| self.find(&column.name));
     }
 
     fn find(&self, name: &str) -> Option<usize> {
@@ -235,41 +249,93 @@ impl Dataset {
         rows.fold(0, u64::saturating_add)
     }
 
-    /// Puts the files in order, and says whether their rows still have to be merged.
-    fn arrange(&mut self, notes: &mut Vec<Message>) -> bool {
+    /// How the files go together by the ordering column, if they all have places there.
+    fn arrangement(&self, options: &TableOptions) -> Result<Option<Arrangement>> {
         let spans = self.members.iter().map(|member| member.span.as_ref());
-        let spans: Option<Vec<&Span>> = spans.collect();
-        let arrangement = spans.map(|spans| Arrangement::of(&spans));
+        let Some(spans) = spans.collect::<Option<Vec<&Span>>>() else {
+            return Ok(None);
+        };
+        let arrangement = Arrangement::of(&spans);
 
-        if arrangement.is_some() {
+        let will_be_sorted = options.shape.sort || !options.shape.long.is_empty();
+        let is_dealt_out = arrangement == Arrangement::Interleaved && count_together(&spans);
+        if will_be_sorted || is_dealt_out || spans.iter().all(|span| span.is_absolute) {
+            return Ok(Some(arrangement));
+        }
+
+        // A bare number, such as the second of the day, may start again in each file.
+        let has_time_keys = self.members.iter().all(|at| !at.time_keys().is_empty());
+        let is_in_turn = |pair: &[Member]| pair[0].ends_before(&pair[1]);
+        let follows =
+            |pair: &[Member]| pair[0].time_keys() != pair[1].time_keys() || is_in_turn(pair);
+        let mut pairs = self.members.windows(2);
+        match arrangement {
+            Arrangement::InTurn | Arrangement::SideBySide if !has_time_keys => {
+                Ok(Some(arrangement))
+            }
+            Arrangement::InTurn if pairs.clone().all(is_in_turn) => Ok(Some(arrangement)),
+            Arrangement::InTurn => Err(self.may_start_again()),
+            _ if has_time_keys && pairs.all(follows) => Ok(Some(Arrangement::ByKeys)),
+            Arrangement::SideBySide => Ok(None),
+            _ => Err(self.may_start_again()),
+        }
+    }
+
+    fn ordering_name(&self) -> &str {
+        self.ordering
+            .map_or("", |column| self.columns[column].shown_name())
+    }
+
+    fn may_start_again(&self) -> Error {
+        let name = self.ordering_name();
+        let problem = message!(
+            "`{name}` may run through all the files, or start again in each; give ",
+            Setting::switch("sort"),
+            " to take the rows in its order, or ",
+            Setting::switch("keep_order"),
+            " to take the files by name",
+        );
+        Error::in_file(&self.folder, problem)
+    }
+
+    /// Puts the files in order, and says whether their rows still have to be merged.
+    fn arrange(&mut self, options: &TableOptions, heading: &mut Heading) -> Result<bool> {
+        if self.members.len() < 2 {
+            return Ok(false);
+        }
+        let arrangement = self.arrangement(options)?;
+        if !matches!(arrangement, None | Some(Arrangement::ByKeys)) {
             let start = |member: &Member| member.span.as_ref().map(|span| span.start);
             self.members.sort_by_key(start);
         }
 
-        let order = match self
-            .ordering
-            .map(|column| self.columns[column].shown_name())
-        {
-            Some("") => "pandas' index".to_owned(),
-            name => format!("`{}`", name.unwrap_or_default()),
+        heading.file_order = match (&arrangement, self.ordering_name()) {
+            _ if options.format.keep_order => FileOrder::Known,
+            (None, _) | (Some(Arrangement::SideBySide), "") => FileOrder::Unknown,
+            (_, "") => FileOrder::Known,
+            (_, name) => FileOrder::By(name.to_owned()),
+        };
+
+        let order = match self.ordering_name() {
+            "" => "pandas' index".to_owned(),
+            name => format!("`{name}`"),
         };
         let how = match arrangement {
             Some(Arrangement::InTurn) => format!("in the order of {order}"),
             Some(Arrangement::Interleaved) => format!("with their rows merged by {order}"),
             Some(Arrangement::SideBySide) => format!("one after another, since {order} repeats"),
+            Some(Arrangement::ByKeys) => format!("by name, since {order} starts again in each"),
             None => "one after another by name, so the rows are in time order only if the files \
                      are"
             .to_owned(),
         };
 
-        if self.members.len() > 1 {
-            let folder = self.folder.display();
-            let files = self.members.len();
-            notes.push(message!(
-                "{folder}: {files} files were read as one table, {how}."
-            ));
-        }
-        arrangement == Some(Arrangement::Interleaved)
+        let folder = self.folder.display();
+        let files = self.members.len();
+        heading.notes.push(message!(
+            "{folder}: {files} files were read as one table, {how}."
+        ));
+        Ok(arrangement == Some(Arrangement::Interleaved))
     }
 
     fn merge(self: &Arc<Self>) -> Result<Arc<Batch>> {

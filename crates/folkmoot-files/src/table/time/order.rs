@@ -119,6 +119,7 @@ impl Direction {
         };
 
         let place = format!("column `{name}`, first at row {row}");
+        table.check_may_step_back(name, &place)?;
         if self.is_reversed && !keep_order {
             return Err(table.error(message!(
                 "the times run backwards ({place}); give ",

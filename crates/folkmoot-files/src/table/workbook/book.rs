@@ -9,11 +9,12 @@ use calamine::{
     XlsxError,
 };
 
-use super::cell::{UNSAVED_FORMULA, Value};
+use super::cell::Value;
 use super::grid::{Grid, too_many_cells};
 use super::ods_merges::merged_ranges;
 use crate::table::guard::guarded;
 use crate::table::packed::{Archive, invalid};
+use crate::table::words::UNSAVED_FORMULA;
 
 const WHAT: &str = "workbook";
 

@@ -5,9 +5,6 @@ use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-/// The text of a formula that no spreadsheet has worked out. It is an error only where it is used.
-pub(in crate::table) const UNSAVED_FORMULA: &str = "(a formula with no saved value)";
-
 pub(in crate::table) fn unsaved_formula() -> &'static str {
     "the cell holds a formula with no saved value; open the workbook in a spreadsheet, have it \
      recalculated, and save it"

@@ -9,5 +9,5 @@ mod ods_merges;
 mod sheet;
 
 pub(super) use book::BookKind;
-pub(super) use cell::{UNSAVED_FORMULA, unsaved_formula};
+pub(super) use cell::unsaved_formula;
 pub(super) use sheet::origin_of;
