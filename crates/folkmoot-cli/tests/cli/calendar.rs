@@ -133,14 +133,15 @@ fn a_state_knows_rows_by_joined_fields_unless_it_began_without_them() {
     for (names, spelling, first_flags, new) in [
         ("year,month", YEAR_MONTH, "", 1.0),
         ("year,month", YEAR_MONTH, "--time month,year", 1.0),
-        ("year,month", YEAR_MONTH, "--ignore year,month", 31.0),
+        ("year,month", YEAR_MONTH, "--ignore year,month", 81.0),
         ("date,hour", DATE_HOUR, "", 1.0),
         ("date,hour", DATE_HOUR, "--ignore hour", 1.0),
+        ("date,hour", DATE_HOUR, "--include hour", 1.0),
     ] {
         let sandbox = Sandbox::new();
-        sandbox.write("t.csv", table(names, spelling, 0..30));
+        sandbox.write("t.csv", table(names, spelling, 0..80));
         new_rows(&sandbox, first_flags);
-        sandbox.write("t.csv", table(names, spelling, 0..31));
+        sandbox.write("t.csv", table(names, spelling, 0..81));
         assert_eq!(new_rows(&sandbox, ""), new, "{names} {first_flags}");
     }
 }

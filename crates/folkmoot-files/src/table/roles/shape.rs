@@ -160,6 +160,10 @@ impl Evidence<'_> {
         }
 
         let could_number = |&column: &usize| {
+            // An hour tells apart a date's rows within one series.
+            if self.words(column).are_among(&["hour", "hr"]) {
+                return false;
+            }
             let is_a_level = self.words(column).starts_or_ends_with(&["quantile", "id"]);
             if !is_a_level && !self.sample.is_whole_valued(column) {
                 return false;
