@@ -143,3 +143,18 @@ fn a_time_that_is_named_once_is_kept() {
     assert_eq!(counts(&sandbox, &format!("{command} --time ds")), [0, 0, 1]);
     assert_eq!(counts(&sandbox, command), [0, 1, 0]);
 }
+
+#[test]
+fn a_key_that_is_a_time_is_known_by_its_instant_unless_two_series_have_that() {
+    let sandbox = Sandbox::new();
+    let run = |keys: &[&str]| {
+        let rows: Vec<String> = keys.iter().map(|key| format!("1,{key},1,2,3\n")).collect();
+        sandbox.write("t", format!("step,k,y,a,b\n{}", rows.concat()));
+        counts(&sandbox, "forecast t --outcome y --by k")
+    };
+    let alike = ["2024-02", "2024-02-01"];
+    assert_eq!(run(&["2024-01-01T05:00:00.25025"]), [0, 0, 1]);
+    assert_eq!(run(&["2024-01-01 06:00:00.250250250+01:00"]), [0, 1, 0]);
+    assert_eq!(run(&alike), [0, 0, 2]);
+    assert_eq!(run(&alike), [0, 2, 0]);
+}

@@ -312,8 +312,8 @@ impl Table {
     }
 
     /// How a state may have a column's cells, if not as they are spelt now.
-    pub(super) fn former_spelling(&self, column: usize) -> Option<&FormerSpelling> {
-        self.heading.former_spellings.get(&column)
+    pub(super) fn former_spelling(&self, column: usize) -> Option<FormerSpelling> {
+        self.heading.former_spellings.get(&column).copied()
     }
 
     /// Fails if a time that steps back may do so because a folder's files are out of order.

@@ -9,7 +9,7 @@ use super::intervals::Labeller;
 use super::options::TableOptions;
 use super::reader::Table;
 use super::roles::{LeftOut, Roles, Uses};
-use super::time::{StateTimes, TimeOrders};
+use super::time::{SavedKeys, StateTimes, TimeOrders};
 use super::words::is_missing;
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -21,6 +21,7 @@ struct KeyColumn {
     column: usize,
     /// The values that it has had.
     values: Labels,
+    saved: SavedKeys,
 }
 
 /// A table with its columns sorted into time, data and the rest. It has at least one row,
@@ -88,6 +89,7 @@ impl Series {
         let key_column = |&column: &usize| KeyColumn {
             column,
             values: Labels::default(),
+            saved: SavedKeys::default(),
         };
         Ok(Self {
             key_columns: roles.keys.iter().map(key_column).collect(),
@@ -135,11 +137,12 @@ impl Series {
 
     /// The index of a series that a state has, which is added if it is new.
     pub fn add_saved_key(&mut self, mut cells: Vec<String>) -> usize {
-        for (key_column, cell) in self.key_columns.iter().zip(&mut cells) {
+        for (key_column, cell) in self.key_columns.iter_mut().zip(&mut cells) {
             let former = self.table.former_spelling(key_column.column);
             if let Some(respelt) = former.and_then(|former| former.respell(cell)) {
                 *cell = respelt;
             }
+            key_column.saved.add(cell);
         }
         self.add_key(cells)
     }
@@ -284,7 +287,8 @@ impl Series {
 
         let mut cells = Vec::with_capacity(self.key_columns.len());
         for key_column in &self.key_columns {
-            cells.push(self.table.text(key_column.column)?.to_owned());
+            let cell = self.table.text(key_column.column)?;
+            cells.push(key_column.saved.as_saved(cell).to_owned());
         }
         self.key = self.add_key(cells);
 

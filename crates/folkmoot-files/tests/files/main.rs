@@ -12,3 +12,4 @@ mod results;
 mod studies;
 mod tables;
 mod times;
+mod upgrade;

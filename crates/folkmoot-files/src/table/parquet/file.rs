@@ -63,7 +63,7 @@ pub(in crate::table) fn origin_of_file(path: &Path, file: File) -> crate::Result
 }
 
 pub(super) fn former_spellings(columns: &[FileColumn]) -> HashMap<usize, FormerSpelling> {
-    let spelling = |(at, column): (usize, &FileColumn)| Some((at, column.former.clone()?));
+    let spelling = |(at, column): (usize, &FileColumn)| Some((at, column.former?));
     columns.iter().enumerate().filter_map(spelling).collect()
 }
 
@@ -231,14 +231,9 @@ fn shown(field: &Field, stored: &StoredType, in_pandas: Option<Type>) -> Shown {
 }
 
 fn former_spelling(field: &Field, stored: &StoredType, shown: &Shown) -> Option<FormerSpelling> {
-    let times = |style| FormerSpelling::Times {
-        style,
-        was_cut: is_int96(stored),
-    };
     match (shown, field.data_type()) {
         (Shown::Periods(period), _) => Some(FormerSpelling::Periods(*period)),
-        (Shown::Times(style), _) => Some(times(Some(style.clone()))),
-        (_, DataType::Timestamp(..)) => Some(times(None)),
+        _ if is_int96(stored) => Some(FormerSpelling::Milliseconds),
         (_, DataType::Decimal128(..) | DataType::Decimal256(..)) => Some(FormerSpelling::Decimals),
         _ => None,
     }

@@ -17,6 +17,7 @@ use super::order::{Direction, RowTime, TimeOrders};
 use super::ranks::{Course, Form};
 use super::saved::{SavedTimes, StateTimes, TimeHabits, respelling};
 use super::survey::{Example, Survey, scan};
+use super::ticks::TimeUnit;
 use super::totals::{ends_in_totals, is_summary_word};
 use super::value::Time;
 use crate::error::{Error, Result};
@@ -54,8 +55,8 @@ pub(in crate::table) struct TimeColumn {
     ranked: Option<Form>,
     course: Course,
     state: Option<StateTimes>,
-    /// Whether the state knows rows only to the millisecond. Its lost digits cannot be restored.
-    has_cut_keys: bool,
+    /// What the state knows rows to, if version 0.1.0 may have cut finer digits from its times.
+    key_unit: Option<TimeUnit>,
 
     text: String,
     time: Option<Time>,
@@ -174,7 +175,7 @@ impl TimeColumn {
             stake: None,
             is_strict: false,
             state: None,
-            has_cut_keys: false,
+            key_unit: None,
             text: String::new(),
             time: None,
             moment: None,
@@ -259,8 +260,11 @@ impl TimeColumn {
         let numbers: Vec<f64> = first_cells.filter_map(number).collect();
         let former = table.former_spelling(self.cells.columns[0]);
         let reader = saved_reader(saved, &mut self.cells.reader, &numbers, former);
-        self.has_cut_keys =
-            former.is_some_and(FormerSpelling::was_cut) && saved.are_whole_milliseconds();
+        let former_unit = match former {
+            Some(FormerSpelling::Milliseconds) => Some(TimeUnit::Millisecond),
+            _ => table.is_frame().then_some(TimeUnit::Microsecond),
+        };
+        self.key_unit = former_unit.filter(|&unit| saved.are_whole(unit));
         let meeting = Meeting {
             table,
             cells: &self.cells,
@@ -381,10 +385,10 @@ impl TimeColumn {
         if self.state.is_some() {
             let order = self.readings.possible.settled();
             self.key = match self.time {
-                Some(time) if self.has_cut_keys => {
-                    respelling(&self.text, time.cut_to_milliseconds(), order)
+                Some(time) => {
+                    let time = self.key_unit.map_or(time, |unit| time.cut_to(unit));
+                    respelling(&self.text, time, order)
                 }
-                Some(time) => respelling(&self.text, time, order),
                 None => self.cells.lack_a_part(table).then(String::new),
             };
         }

@@ -230,12 +230,13 @@ impl Search<'_> {
         let is_named = |column: &usize| is_standard(self.name(*column));
         let named: Vec<usize> = self.free.iter().copied().filter(is_named).collect();
         let has_index_of_dates = || {
-            // Version 0.1.0 knew rows by such an index even if it was ignored.
+            // Version 0.1.0 knew rows by such an index even if it was ignored, and by a frame's
+            // index of yearly periods, which look like plain numbers.
             let may_be_saved = self.hints.saved.is_some_and(SavedTimes::has_rows);
-            let first_cell = || self.sample.texts(0).next();
+            let has_dates = self.sample.texts(0).next().and_then(date).is_some();
             (self.free.contains(&0) || may_be_saved)
                 && self.table.is_index(0)
-                && first_cell().and_then(date).is_some()
+                && (has_dates || (may_be_saved && self.table.is_frame()))
         };
         let column = match named[..] {
             [column] => column,

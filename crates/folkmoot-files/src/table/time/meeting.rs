@@ -25,11 +25,11 @@ pub(super) fn saved_reader(
     saved: &SavedTimes,
     table_reader: &mut TimeReader,
     numbers: &[f64],
-    former: Option<&FormerSpelling>,
+    former: Option<FormerSpelling>,
 ) -> TimeReader {
     let mut reader = TimeReader::default();
     reader.format.clone_from(&table_reader.format);
-    if let Some(&FormerSpelling::Periods(period)) = former {
+    if let Some(FormerSpelling::Periods(period)) = former {
         let mut periods = TimeReader::default();
         periods.period = Some(period);
         let is_a_count = |text| period.count_in(text).is_some() && periods.read(text).is_some();

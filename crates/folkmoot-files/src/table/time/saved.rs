@@ -13,6 +13,7 @@ use super::naming::is_standard;
 use super::numbers::{Numbering, number};
 use super::reader::TimeReader;
 use super::spelling::spelt_time;
+use super::ticks::TimeUnit;
 use super::value::Time;
 
 /// What a run found out about its table's times that the next table may be too short to show.
@@ -57,9 +58,9 @@ impl<'a> SavedTimes<'a> {
         self.texts().next().is_some()
     }
 
-    /// Whether there are times, and none has digits below the millisecond.
-    pub(super) fn are_whole_milliseconds(&self) -> bool {
-        let is_whole = |time: Time| time == time.cut_to_milliseconds();
+    /// Whether there are times, and none has digits below this unit.
+    pub(super) fn are_whole(&self, unit: TimeUnit) -> bool {
+        let is_whole = |time: Time| time == time.cut_to(unit);
         let mut times = self.texts().map(Time::from_iso);
         self.has_rows() && times.all(|time| time.is_some_and(is_whole))
     }

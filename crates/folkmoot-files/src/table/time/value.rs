@@ -9,6 +9,8 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
 use super::fields::{FieldOrder, Fields};
+use super::style::nanoseconds_in;
+use super::ticks::TimeUnit;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
@@ -146,12 +148,12 @@ impl Time {
         matches!(self, Self::Dated(_, time) if time.since_midnight.is_zero())
     }
 
-    /// A date's time without any digits below the millisecond.
-    pub fn cut_to_milliseconds(self) -> Self {
+    /// A date's time without any digits below a unit, which is less than a second.
+    pub fn cut_to(self, unit: TimeUnit) -> Self {
         let Self::Dated(day, mut time) = self else {
             return self;
         };
-        let below = time.since_midnight.subsec_nanos() % 1_000_000;
+        let below = time.since_midnight.subsec_nanos() % nanoseconds_in(unit) as i32;
         time.since_midnight -= SignedDuration::from_nanos(below.into());
         Self::Dated(day, time)
     }
