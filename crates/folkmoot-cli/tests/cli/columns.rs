@@ -405,3 +405,25 @@ fn the_values_of_a_long_table_are_those_nearest_the_outcome() {
     let advised = advice(&sandbox, "forecast t.csv --outcome y");
     assert_eq!(advised, "--long model,point");
 }
+
+#[test]
+fn an_ignored_remark_does_not_make_a_table_long() {
+    let sandbox = Sandbox::new();
+    let line = |row| format!("{},{}", round(row), ["feed", "manual"][row % 2]);
+    sandbox.write("t.csv", table("y,forecast,baseline,source", 40, line));
+    let summary = sandbox.summary("forecast t.csv --outcome y --ignore source");
+    assert_eq!(summary["experts"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn an_expert_that_follows_the_outcome_counts_whatever_its_name() {
+    let sandbox = Sandbox::new();
+    let line = |row| {
+        let outcome = (10.0 + 40.0 * noise(row, 0)).round();
+        let off = |column| outcome + (4.0 * noise(row, column)).round();
+        format!("{outcome},{},{},{}", off(1), off(2), off(3))
+    };
+    sandbox.write("t.csv", table("y,second,week,id_model", 40, line));
+    let summary = sandbox.summary("forecast t.csv --outcome y");
+    assert_eq!(summary["experts"].as_array().unwrap().len(), 3);
+}

@@ -167,21 +167,28 @@ fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
     if options.resuming.state.is_some() {
         series.skip_blank_rows()?;
     }
-    if let Some(name) = issue_times.iter().find(|&name| name != series.time_name()) {
-        return Err(series.table.error(message!(
-            "column `{name}` says when each forecast was made, and the outcomes just above a row \
-             may not have been known by then; give ",
-            Setting::named("delay"),
-            " for the rounds that pass before each outcome is known, which is 0 if it is known \
-             before the next forecast is made",
-        )));
+    let Some(name) = issue_times.iter().find(|&name| name != series.time_name()) else {
+        return Ok(series);
+    };
+
+    let problem = message!(
+        "column `{name}` says when each forecast was made, and the outcomes just above a row may \
+         not have been known by then; give ",
+        Setting::named("delay"),
+        " for the rounds that pass before each outcome is known, which is 0 if it is known before \
+         the next forecast is made",
+    );
+    // To name the experts is to set the other columns aside.
+    if options.experts.is_empty() {
+        return Err(series.table.error(problem));
     }
+    series.table.notes.push(message!("The ", problem, "."));
     Ok(series)
 }
 
 /// The columns that say when the forecasts were made, unless the options deal with them.
 fn unheeded_issue_times(options: &Options, table: &Table) -> Vec<String> {
-    if options.delay.is_some() || !options.experts.is_empty() {
+    if options.delay.is_some() {
         return Vec::new();
     }
     let reading = &options.reading;
