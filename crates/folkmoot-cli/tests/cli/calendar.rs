@@ -152,13 +152,12 @@ fn a_state_with_dates_refuses_a_table_whose_rows_it_would_learn_again() {
     sandbox.write("t.csv", table("date", ISO, 0..8));
     new_rows(&sandbox, "");
 
-    let cases: [(&str, Spelling, &str); 3] = [
+    let cases: [(&str, Spelling, &str); 2] = [
         (
             "date",
             |row| format!("0{}-Jan", row + 1),
             "cannot be compared with `01-Jan`",
         ),
-        ("id", |_| "7".into(), "the table has no time"),
         (
             "date",
             |row| ISO(row) + " 00:00+01:00",

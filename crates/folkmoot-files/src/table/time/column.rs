@@ -96,13 +96,6 @@ impl TimeColumn {
         let is_chosen = !named.is_empty();
         let found = search.find(named)?;
         let Some(&first) = found.columns.first() else {
-            // To ignore the time is to say that every row is new.
-            let ignored = table.listed(&options.ignore, hints.other);
-            if let Some(saved) = hints.saved
-                && !ignored.iter().any(|name| saved.may_be_from(name))
-            {
-                check_needs_no_dates(saved, table, None)?;
-            }
             return Ok(None);
         };
         if ends_in_totals(sample, first, table.columns().len()) {
@@ -277,7 +270,7 @@ impl TimeColumn {
             // This stands if no time is understood.
             let mut texts = sample.texts(self.cells.columns[0]);
             if let Some(text) = texts.find(|text| !is_missing(text)) {
-                kinds_fit = check_needs_no_dates(saved, table, Some(text));
+                kinds_fit = check_needs_no_dates(saved, table, text);
             }
             scan(table, &self.cells, |time, text| {
                 kinds_fit = meeting.check_kinds(time, text);

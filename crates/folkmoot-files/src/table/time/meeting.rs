@@ -66,31 +66,25 @@ fn is_near_saved(seconds: f64, saved: &SavedTimes) -> bool {
 }
 
 /// Fails if the state has dates and the table has no time that is understood, so that every row
-/// would be learnt again. `text` is the table's first time, if it has a column of them.
-pub(super) fn check_needs_no_dates(
-    saved: &SavedTimes,
-    table: &Table,
-    text: Option<&str>,
-) -> Result<()> {
+/// would be learnt again. `text` is the table's first time.
+pub(super) fn check_needs_no_dates(saved: &SavedTimes, table: &Table, text: &str) -> Result<()> {
     let Some(saved_text) = saved.texts().next_back() else {
         return Ok(());
     };
     let saved_time = TimeReader::default().read(saved_text);
     let has_dates = matches!(saved_time, Some(Time::Dated(..) | Time::Epoch(_)));
     // The week `2024-12` only looks like a month.
-    let are_alike = text.is_some_and(|text| Form::of([text, saved_text].into_iter()).is_some());
+    let are_alike = Form::of([text, saved_text].into_iter()).is_some();
     if !has_dates || are_alike {
         return Ok(());
     }
 
-    let problem = match text {
-        Some(text) => format!("which cannot be compared with {}", excerpt(text)),
-        None => "and the table has no time".to_owned(),
-    };
     Err(table.error(message!(
         "the state knows its rows by times such as ",
         excerpt(saved_text),
-        ", {problem}; write the times as before, choose their column with ",
+        ", which cannot be compared with ",
+        excerpt(text),
+        "; write the times as before, choose their column with ",
         Setting::named("time"),
         ", or start a new state file",
     )))

@@ -9,7 +9,6 @@ use folkmoot::recall::{Moment, ReadTime, Times};
 use serde::{Deserialize, Serialize};
 
 use super::fields::FieldOrder;
-use super::naming::is_standard;
 use super::numbers::{Numbering, number};
 use super::reader::TimeReader;
 use super::spelling::spelt_time;
@@ -63,11 +62,6 @@ impl<'a> SavedTimes<'a> {
         let is_whole = |time: Time| time == time.cut_to(unit);
         let mut times = self.texts().map(Time::from_iso);
         self.has_rows() && times.all(|time| time.is_some_and(is_whole))
-    }
-
-    /// Whether a column of this name may be the one that the times came from.
-    pub(super) fn may_be_from(&self, name: &str) -> bool {
-        is_standard(name) || self.habits.columns.iter().any(|saved| saved == name)
     }
 
     pub(super) fn had_no_time(&self) -> bool {
