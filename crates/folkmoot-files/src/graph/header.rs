@@ -6,7 +6,7 @@ use super::lines::{Kind, Line, Lines, SAMPLE_LINES, is_counter};
 const SURE_NAMES: [(&str, &str); 3] = [("from", "to"), ("source", "target"), ("src", "dst")];
 
 /// The names of the ends may differ just in one of these pairs of words, as `from_id` and `to_id`.
-const END_WORDS: [(&str, &str); 11] = [
+const END_WORDS: [(&str, &str); 12] = [
     ("from", "to"),
     ("source", "target"),
     ("source", "destination"),
@@ -16,6 +16,7 @@ const END_WORDS: [(&str, &str); 11] = [
     ("start", "end"),
     ("origin", "destination"),
     ("sender", "receiver"),
+    ("tx", "rx"),
     ("parent", "child"),
     ("node", "neighbor"),
 ];
@@ -97,19 +98,31 @@ impl<'a> Header<'a> {
             return Ok(Some(header));
         }
 
-        let named = Self::with_names(&first, &END_NAMES).or_else(|| Self::with_words(&first));
+        let named = Self::with_names(&first, &END_NAMES)
+            .or_else(|| Self::with_words(&first))
+            .or_else(|| Self::with_neighbours(&first));
         if let Some(header) = named {
+            header.check_has_no_lists(lines)?;
             return Ok((!header.is_edge(lines)).then_some(header));
         }
 
         // Words above numbers are a header, unless they name nodes.
         let is_word = |cell: &&str| Kind::of(cell) == Kind::Word;
         let fits = second.cells.len() <= first.cells.len();
-        let is_above_numbers =
-            fits && first.cells.iter().all(is_word) && !second.cells.iter().all(is_word);
+        let is_all_words = fits && first.cells.iter().all(is_word);
         let recurs = |line: Line| line.filled().any(|cell| first.cells.contains(&cell));
-        if !is_above_numbers || lines.below(first.number).iter().any(recurs) {
+        if !is_all_words || lines.below(first.number).iter().any(recurs) {
             return Ok(None);
+        }
+        if second.cells.iter().all(is_word) {
+            // Of just two edges that do not meet, neither stands out.
+            if all.next().is_none() {
+                return Ok(None);
+            }
+            return Err(first.error(
+                "seems to be a header, since no other line has its names; call the ends of an edge \
+                 `from` and `to`, or if it is an edge, add links that join it to the rest",
+            ));
         }
         let columns = 0..first.cells.len();
         let ends: Vec<usize> = columns
@@ -168,6 +181,34 @@ impl<'a> Header<'a> {
         None
     }
 
+    /// As in `sensor,neighbour`.
+    fn with_neighbours(line: &Line<'a>) -> Option<Self> {
+        let name = plain_name(line.cell(1));
+        let is_neighbour = matches!(name.trim_end_matches('s'), "neighbour" | "neighbor");
+        (is_neighbour && line.cells.len() == 2).then(|| Self {
+            line: line.clone(),
+            from: 0,
+            to: 1,
+        })
+    }
+
+    /// Fails if a column of `neighbours` has several in a row, which would be taken for one name.
+    fn check_has_no_lists(&self, lines: Lines) -> Result<(), String> {
+        let name = plain_name(self.line.cell(self.to));
+        let has_list = |line: Line| {
+            let is_too_wide = line.cells.len() > self.line.cells.len();
+            is_too_wide || line.cell(self.to).contains([' ', ',', ';', '|', '['])
+        };
+        let is_plural = matches!(name.as_str(), "neighbours" | "neighbors");
+        if is_plural && lines.below(self.line.number).iter().any(has_list) {
+            return Err(self.line.error(
+                "seems to be the header of an adjacency list; delete it and write each line as \
+                 `a: b, c`, or if each line is one edge, call the columns `from` and `to`",
+            ));
+        }
+        Ok(())
+    }
+
     /// The names of the columns that are neither ends nor known to be something else.
     fn other_names(&self) -> impl Iterator<Item = &&'a str> {
         let ends = [self.line.cell(self.from), self.line.cell(self.to)];
@@ -208,6 +249,7 @@ fn plain_names(line: &Line) -> Option<Vec<String>> {
     (line.cells.len() <= MAX_COLUMNS).then(|| names.collect())
 }
 
-fn is_other(name: &str) -> bool {
+/// Whether a column of this name is known not to hold ends.
+pub(super) fn is_other(name: &str) -> bool {
     OTHER_NAMES.contains(&plain_name(name).as_str())
 }

@@ -15,6 +15,9 @@ const TWO_LISTS: &str = "this may be an edge list with attributes, or an adjacen
 
 pub(super) fn parse(lines: Lines) -> Result<Reading, String> {
     let shape = Shape::of(lines);
+    if let Some(reading) = below_default_names(lines, shape) {
+        return Ok(reading);
+    }
     if let Some(reading) = below_counts(lines, shape)? {
         return Ok(reading);
     }
@@ -28,6 +31,7 @@ pub(super) fn parse(lines: Lines) -> Result<Reading, String> {
     if let Some(reading) = after_index(lines, shape)? {
         return Ok(reading);
     }
+    check_is_not_transposed(lines, shape)?;
 
     let extras = Extras::of(lines);
     match extras.form(lines, shape) {
@@ -94,6 +98,28 @@ impl Shape {
     fn is_even(self) -> bool {
         self.narrowest == self.widest
     }
+}
+
+/// The graph below a first line of `0,1`, which is how pandas heads columns that have no names, if
+/// no other edge has the node 0.
+fn below_default_names(lines: Lines, shape: Shape) -> Option<Reading> {
+    let first = lines.iter().next()?;
+    let is_default = matches!(first.cells[..], ["0", "1"] | ["0", "1", "2"]);
+    if !is_default || first.separator == ' ' || shape.rows == 1 || !shape.is_even() {
+        return None;
+    }
+    if first.has_attributes || matches!(after_index(lines, shape), Ok(Some(_))) {
+        return None;
+    }
+    let below = edges(lines.below(first.number)).ok()?;
+    if below.nodes.find("0").is_some() {
+        return None;
+    }
+    let problem = first.error(
+        "may be an edge, or a header that numbers the columns; if it is a header, delete it, and \
+         if not, put a line of `# edge list` above it",
+    );
+    Some(Reading::either(edges(lines).ok()?, below, problem))
 }
 
 /// The graph below a first line such as `4 5`, if that counts its nodes and edges.
@@ -163,6 +189,33 @@ fn check_is_no_matrix(lines: Lines, shape: Shape) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// Fails for two rows of whole numbers that may have an edge in each column, as an `edge_index` has.
+fn check_is_not_transposed(lines: Lines, shape: Shape) -> Result<(), String> {
+    if shape.rows != 2 || !shape.is_even() || shape.widest < 3 {
+        return Ok(());
+    }
+    let whole = |cell: &str| number(cell).filter(|value| value.fract() == 0.0);
+    let row = |line: Line| line.filled().map(whole).collect::<Option<Vec<f64>>>();
+    let rows: Vec<Vec<f64>> = lines.iter().filter_map(row).collect();
+    let [from, to] = &rows[..] else {
+        return Ok(());
+    };
+
+    // Three columns are more often two edges with weights, unless the third is a new edge too.
+    if let (&[a, b, c], &[x, y, z]) = (&from[..], &to[..]) {
+        let is_new_edge = c != z && ![(a, x), (b, y)].contains(&(c, z));
+        let is_joined = [a, b, x, y].iter().any(|node| [c, z].contains(node));
+        if a == x || b == y || !is_new_edge || !is_joined {
+            return Ok(());
+        }
+    }
+    Err(
+        "these two rows may have an edge in each column; write one edge to a line, or if each row \
+         is an edge, put a line of `# edge list` above them"
+            .into(),
+    )
 }
 
 /// Fails if every line of more than three words has one twice, as `Room 1 Room 2` has.
@@ -293,6 +346,9 @@ impl Extras {
     }
 
     fn form(&self, lines: Lines, shape: Shape) -> Form {
+        if shape.has_spaces && lines.iter().all(starts_with_numbered_name) {
+            return Form::Either;
+        }
         if !self.are_like_names || !self.are_lines_distinct {
             // An attribute is seldom a node's name, so names may have been cut at their spaces.
             return if self.has_named_word {
@@ -338,6 +394,12 @@ impl Extras {
             Form::Either
         }
     }
+}
+
+/// Whether a line is like `room 1 hall`, whose first two cells may be one name.
+fn starts_with_numbered_name(line: Line) -> bool {
+    let kinds = line.filled().take(3).map(Kind::of);
+    kinds.eq([Kind::Word, Kind::Whole, Kind::Word])
 }
 
 /// Whether every edge is listed from both of its ends.

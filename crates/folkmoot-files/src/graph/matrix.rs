@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::header::is_other;
 use super::lines::{Kind, Line, Lines, is_counter, number};
 use super::links::Links;
 use crate::names::Names;
@@ -128,6 +129,11 @@ impl<'a> Block<'a> {
         } else {
             self.verdict()
         };
+
+        // No node is called `id` or `weight`.
+        if verdict == Verdict::Either && names.iter().any(|name| is_other(name)) {
+            return Ok(None);
+        }
 
         // R numbers the rows of a matrix that has only the names of its columns.
         let has_no_row_names = self.row_names.is_empty() || is_counter(self.row_names.clone());

@@ -237,6 +237,30 @@ fn an_ambiguous_file_is_settled_by_the_agents_or_by_a_first_line() {
 }
 
 #[test]
+fn a_first_line_that_may_be_a_header_is_not_taken_for_an_edge() {
+    for text in ["0,1\n1,2\n2,3\n", "0\t1\t2\n1\t2\t0.5\n2\t3\t0.5\n"] {
+        assert!(links(text).unwrap_err().contains("`# edge list`"));
+        assert_all_mean("0-1/1-2/2-3", &[&format!("# edge list\n{text}")]);
+        assert_all_mean("1-2/2-3", &[text.split_once('\n').unwrap().1]);
+        assert_eq!(links_over(text, "1/2/3", false), expected("1-2/2-3"));
+    }
+    assert_all_mean(
+        "0-1/1-2",
+        &[
+            "0,1\n0,1\n1,2\n",
+            "0,1,{}\n1,2,{}\n",
+            "0 1\n1 2\n",
+            "0 1 1\n1 2 1\n",
+        ],
+    );
+    assert_all_mean("a-b/b-c", &["sensor,neighbour\na,b\nb,c\n"]);
+    assert_all_mean(
+        "1-2/2-3/3-4/4-1",
+        &["id,tx,rx,rssi\n1,1,2,-70\n2,2,3,-60\n3,3,4,-50\n4,4,1,-55\n"],
+    );
+}
+
+#[test]
 fn what_is_not_read_is_refused_by_name() {
     for (text, cause) in [
         ("*Vertices 2\n1 a\n2 b\n*Edges\n1 2\n", "Pajek"),
@@ -244,6 +268,16 @@ fn what_is_not_read_is_refused_by_name() {
         ("{\"nodes\": [], \"edges\": []}", "JSON"),
         ("[[0, 1], [1, 0]]", "JSON"),
         ("Cl\n", "graph6"),
+        ("0 1 2 3\n1 2 3 0\n", "an edge in each column"),
+        ("0 1 2\n1 2 0\n", "an edge in each column"),
+        ("room 1 hall\nroom 2 hall\nroom 3 hall\n", "spaces"),
+        ("here,there\na,b\nb,c\n", "seems to be a header"),
+        ("node,neighbours\na,\"b,c\"\nb,c\n", "`a: b, c`"),
+        ("node,neighbors\n1,2 3\n2,3\n", "`a: b, c`"),
+        (
+            "id,p,q,rssi\n1,1,2,-7\n2,2,3,-6\n3,3,4,-5\n4,4,1,-5\n",
+            "`from` and `to`",
+        ),
         ("c ring\np edge 2 1\ne 1 2\n", "DIMACS"),
         ("1 a\n2 b\n#\n1 2\n", "TGF"),
         ("3 3\n2 3\n1 3\n1 2\n", "METIS"),
@@ -256,6 +290,7 @@ fn what_is_not_read_is_refused_by_name() {
         ("living room hall\nhall den\n", "spaces"),
         ("from,to\na,b,c\nc,b\n", "one edge to a line"),
         ("0,0,1\n1,0,2\n2,1,2\n3,2,3\n", "index"),
+        ("0,1,2\n1,1,3\n2,2,3\n3,3,4\n", "index"),
         ("5 4\n1 2\n1 3\n1 4\n1 5\n", "counts"),
         ("1 0 1\n1 1 0\n0 1 0\n0 0 1\n", "not a square"),
         (
