@@ -255,6 +255,12 @@ impl Series {
             .is_some_and(|time| time.may_recur())
     }
 
+    /// Whether the times are steps or names, and the user has not vouched for them.
+    pub fn times_may_be_steps(&self) -> bool {
+        let time = self.roles.time.as_ref();
+        time.is_some_and(|time| time.may_be_steps())
+    }
+
     /// The number of rows so far.
     pub fn rows(&self) -> u64 {
         self.rows

@@ -12,6 +12,9 @@ use crate::phrases::counted;
 /// The most numbers in all the rows that are remembered or waiting.
 pub(crate) const MAX_REMEMBERED: usize = 50_000_000;
 
+/// So many revised rows do not show that steps have started again, even if no others were seen.
+const FEW_REVISED: u64 = 5;
+
 /// What a state has to say about the next table's times. It has no header before the first run.
 pub(crate) fn saved_times<'a>(header: Option<&Header>, series: Vec<Times<'a>>) -> SavedTimes<'a> {
     let habits = header.map(|header| header.times.clone());
@@ -44,7 +47,9 @@ pub(crate) fn respell_for(table: &Series, respell: impl FnOnce(Respelling)) {
 /// Fails if the table seems to hold new rows under old times, as when each day's clock starts anew.
 pub(crate) fn check_times_go_on(counts: Resumed, table: &Series) -> Result<()> {
     let are_most_revised = 2 * counts.revised_rows > counts.seen_rows;
-    if !(table.times_may_recur() && are_most_revised) {
+    let are_many_revised = counts.revised_rows > FEW_REVISED;
+    let may_recur = table.times_may_recur() || (table.times_may_be_steps() && are_many_revised);
+    if !(may_recur && are_most_revised) {
         return Ok(());
     }
 

@@ -139,6 +139,8 @@ impl TimeCells {
         };
         let mut time = match self.reader.read(clock) {
             Some(Time::Undated(time)) => time,
+            // Alone, `10.30.00` could be a date.
+            _ if clock.matches('.').count() == 2 => return self.reader.read(both),
             _ => self.clock_numbers.read(number(clock)?)?,
         };
         time.offset = time.offset.or(of_date.offset);

@@ -352,6 +352,12 @@ impl TimeColumn {
         !self.is_chosen && (self.is_a_guess || matches!(self.time, Some(Time::Undated(_))))
     }
 
+    /// Whether its times are steps or names, which may start again too, though they seldom do, and
+    /// the user has not vouched for them.
+    pub fn may_be_steps(&self) -> bool {
+        !self.is_chosen && matches!(self.time, None | Some(Time::Count(_)))
+    }
+
     /// Reads the time of the table's current row.
     pub fn read(&mut self, table: &Table) -> Result<()> {
         if !self.cells.update(table, &mut self.text)? {

@@ -319,9 +319,11 @@ impl Search<'_> {
             Setting::named("ignore"),
             " the rest",
         );
+        let is_clock = |name: &&str| name.eq_ignore_ascii_case("time") || names_hours(name);
         if let [first, second] = tied
-            && first.has_only_dates()
-            && matches!(second.content, Content::Counts | Content::Text)
+            && (names.iter().any(is_clock)
+                || first.has_only_dates()
+                    && matches!(second.content, Content::Counts | Content::Text))
         {
             problem.push(", or join the two with ");
             problem.push(Setting::text("time", names.join(",")));

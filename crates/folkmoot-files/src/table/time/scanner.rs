@@ -101,7 +101,7 @@ impl Scanner<'_> {
         let number = self.digits()?;
         let is_first = self.parts.count == 0 && self.parts.month.is_none();
         let may_be_hours = self.parts.clock.is_none() && (number.digits <= 2 || is_first);
-        if may_be_hours && self.skip_before_digit(&[':']) {
+        if may_be_hours && self.skip_before_digit(&[':', 'h']) {
             return self.take_clock(number.value);
         }
 
