@@ -13,6 +13,9 @@ const MIN_SIMILARITY: f64 = 0.75;
 /// A name in a list may hold one comma fewer than this.
 const MAX_PIECES: usize = 32;
 
+/// The ways to spell the two labels of a switch, which are all one.
+const SWITCH_LABELS: [[&str; 4]; 2] = [["1", "true", "on", "yes"], ["0", "false", "off", "no"]];
+
 /// A name without what makes like ones differ: letter case, and Unicode's several ways to write one
 /// letter.
 fn folded(name: &str) -> String {
@@ -183,7 +186,8 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// Labels that are known to be distinct.
+    /// Labels that are known to be distinct. If they are just `True` and `False` or the like, `1` and
+    /// `0` are other spellings of them.
     pub fn new(known: &[String]) -> Self {
         let mut labels = Self {
             list: known.to_vec(),
@@ -198,6 +202,17 @@ impl Labels {
         for (index, label) in known.iter().enumerate() {
             if let Some(whole) = whole_decimal(label) {
                 labels.by_meaning.entry(whole.to_owned()).or_insert(index);
+            }
+        }
+
+        let index_of = |words: [&str; 4]| {
+            let mut known = words.iter().filter_map(|word| labels.by_meaning.get(*word));
+            known.next().copied()
+        };
+        if let ([Some(on), Some(off)], 2) = (SWITCH_LABELS.map(index_of), known.len()) {
+            for (words, index) in SWITCH_LABELS.into_iter().zip([on, off]) {
+                let spellings = words.map(|word| (word.to_owned(), index));
+                labels.by_meaning.extend(spellings);
             }
         }
         labels

@@ -91,6 +91,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let uses = Uses {
         reserved: &[label],
         labels: labelling.intervals.as_ref(),
+        on_progress: Some(&|done, total| monitor.report(done, total)),
         ..Uses::default()
     };
     let mut series = Series::open(&options.table, &options.reading, uses)?;

@@ -1,7 +1,7 @@
 //! From a labelled table to a model.
 
-use folkmoot::detect::{self, FEW_ROWS, Fitted, TrainingColumn};
-use folkmoot::{Setting, limits, message, short_list};
+use folkmoot::detect::{self, DetectError, FEW_ROWS, Fitted, TrainingColumn};
+use folkmoot::{Message, Setting, limits, message, short_list};
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::names::{Labels, quoted};
 use folkmoot_files::table::{Series, is_missing};
@@ -50,8 +50,8 @@ pub(crate) fn train(
             " {found}, and training needs rows of at least two"
         )));
     }
-    let fitted =
-        detect::fit(&rows.columns, hypotheses, &rows.labels).map_err(|error| table.error(error))?;
+    let fitted = detect::fit(&rows.columns, hypotheses, &rows.labels)
+        .map_err(|error| table.error(with_advice(&error)))?;
 
     notes.extend(table.notes.iter().cloned());
     notes.extend(rows.hypotheses.respelling_note());
@@ -70,6 +70,19 @@ pub(crate) fn train(
     };
     let class_rows = fitted.class_rows;
     Ok(Trained { file, class_rows })
+}
+
+fn with_advice(error: &DetectError) -> Message {
+    let mut problem = error.message();
+
+    // A number that was given as missing would be missing among the readings too.
+    if let DetectError::RareClass { name, .. } = error
+        && name.parse::<f64>().is_err()
+    {
+        let setting = Setting::text("missing", name);
+        problem.push(message!(", or give ", setting, " if it means no label"));
+    }
+    problem
 }
 
 /// The series' columns of data, each with its agent and with no readings yet.

@@ -1,5 +1,6 @@
 //! The program, run as a user runs it.
 
+mod advice;
 mod calendar;
 mod cells;
 mod columns;

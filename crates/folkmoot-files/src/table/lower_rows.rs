@@ -15,7 +15,8 @@ pub(super) fn count_lower_rows(
     below: &[SampleRow],
     missing: &MissingValues,
 ) -> usize {
-    let has_data = |row: &SampleRow| row.filled_cells().any(is_like_a_value);
+    let is_data = |cell: &str| is_like_a_value(cell) && !is_scale(cell);
+    let has_data = |row: &SampleRow| row.filled_cells().any(is_data);
     let Some(first_data) = below.iter().position(has_data) else {
         return 0;
     };
@@ -42,6 +43,12 @@ fn is_like_a_value(cell: &str) -> bool {
     let unsigned = cell.trim_start_matches(is_sign);
     let is_date = cell.contains(|letter: char| letter.is_ascii_digit()) && is_time(cell);
     !is_missing(cell) && (is_number(cell) || is_mostly_digits(unsigned) || is_date)
+}
+
+/// Whether a cell is like `1e-6`, which is also the unit of parts per million.
+fn is_scale(cell: &str) -> bool {
+    let exponent = cell.strip_prefix("1e-").or(cell.strip_prefix("1E-"));
+    exponent.is_some_and(|exponent| exponent.parse::<u8>().is_ok())
 }
 
 /// Whether a row without values has words where the data has values, and none of the data's words.

@@ -53,15 +53,44 @@ pub(super) enum NumberError {
     TakenForList,
 }
 
+/// Whether a cell is a number with a unit after it, as in `18.1 °C`, or with a tag before it, as in
+/// `T=18.1` or a serial monitor's `10:00:00 -> 514`.
+pub(super) fn has_number_and_text(cell: &str) -> bool {
+    const MAX_UNIT_LETTERS: usize = 6;
+
+    if let Some((_, last)) = cell.rsplit_once("->").or(cell.rsplit_once('=')) {
+        return is_number(last.trim());
+    }
+    let starts_unit = |letter: char| letter.is_alphabetic() || letter == '°';
+    let Some(start) = cell.find(starts_unit) else {
+        return false;
+    };
+    let (digits, unit) = cell.split_at(start);
+
+    // One letter right after the digits may be a slip of the finger, or part of an id.
+    let shortest = if digits.ends_with(' ') { 1 } else { 2 };
+    let is_unit = (shortest..=MAX_UNIT_LETTERS).contains(&unit.chars().count());
+    is_unit && is_number(digits.trim())
+}
+
 impl NumberError {
     /// What is wrong with the cell, and what would fix it.
     pub fn message(self, cell: &str) -> Message {
         let in_quotes = format!("\"{cell}\"");
+        let as_missing = Setting::text("missing", cell);
+        let has_number = has_number_and_text(cell);
         let cell = excerpt(cell);
         match self {
+            Self::NotANumber if has_number => {
+                message!("{cell} is not a number; take the other text out of the column's cells")
+            }
             Self::NotANumber => message!("{cell} is not a number; correct the cell"),
             Self::OutOfRange(Quantity::Number) => {
-                message!("{cell} is not within ±1e50; correct the cell, or empty it")
+                message!(
+                    "{cell} is not within ±1e50; correct the cell, or empty it, or give ",
+                    as_missing,
+                    " if it means no value",
+                )
             }
             Self::OutOfRange(Quantity::LogLikelihood) => {
                 message!("{cell} is not a log-likelihood; correct the cell, or empty it")

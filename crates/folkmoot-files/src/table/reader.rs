@@ -16,7 +16,7 @@ use super::heading::{FileOrder, Heading};
 use super::kept::KeptRows;
 use super::log_end::LogEnd;
 use super::missing::{self, MissingValues};
-use super::number::{NumberError, NumberReader, Quantity};
+use super::number::{NumberError, NumberReader, Quantity, has_number_and_text};
 use super::options::{TableFormat, TableOptions};
 use super::origin::{origin_of, origin_of_pipe};
 use super::reshaped::Reshaped;
@@ -28,6 +28,9 @@ use crate::input::Input;
 use crate::limits;
 use crate::names::{nearest, quoted, rejoined};
 use crate::text::excerpt;
+
+const ALIGNED: &str =
+    "the columns seem to be lined up with spaces; save the table with commas between its cells";
 
 /// Delimited text, a sheet, a Parquet table or a [`Frame`], open at one row.
 ///
@@ -192,6 +195,9 @@ impl Table {
     fn check_row_fits_header(&self) -> Result<()> {
         let cells = self.rows.width();
         let width = self.columns().len();
+        if cells != width && self.is_aligned_with_spaces() {
+            return Err(self.row_error(ALIGNED));
+        }
         if cells < width && !self.format.pad_short_rows {
             if cells == 1 {
                 return Err(self.row_error(format!(
@@ -220,6 +226,13 @@ impl Table {
             }
         }
         Ok(())
+    }
+
+    /// Whether spaces separate the cells, and the header has runs of them.
+    fn is_aligned_with_spaces(&self) -> bool {
+        let is_spaced = matches!(&self.rows, Rows::Delimited(text) if text.separator == b' ');
+        let between = self.columns().get(1..).unwrap_or_default();
+        is_spaced && between.iter().rev().skip(1).any(String::is_empty)
     }
 
     /// The file's path, or what else messages call the table.
@@ -276,6 +289,11 @@ impl Table {
             problem.push(message!("; ", Setting::named("long"), " leaves {columns}"));
         } else {
             problem.push(format!("; the columns are {columns}"));
+        }
+        if let [only] = self.columns()
+            && only.split(' ').any(|word| word == name)
+        {
+            problem.push(format!("; {ALIGNED}"));
         }
         problem.push(self.heading.advice_for(name).unwrap_or_default());
         Err(self.error(problem))
@@ -536,6 +554,9 @@ impl Table {
         }
 
         let mut problem = error.message(cell);
+        if has_number_and_text(cell) {
+            return self.error_at(row, column, problem);
+        }
         if error == NumberError::NotANumber
             && self.numeric_columns.contains(&column)
             && let Some(advice) = missing::advice_on(cell)

@@ -45,7 +45,7 @@ pub(super) fn sorted(mut table: Table, options: &TableOptions, uses: Uses) -> Re
     };
     time.require_order(&table)?;
 
-    let held = Arc::new(Held::read(&mut table, &mut time)?);
+    let held = Arc::new(Held::read(&mut table, &mut time, uses)?);
     let mut sorted = table.with_rows(move || batches(held.clone()))?;
     sorted.notes = notes;
     Ok(sorted)
@@ -63,13 +63,14 @@ fn batches(held: Arc<Held>) -> Batches {
 }
 
 impl Held {
-    fn read(table: &mut Table, time: &mut TimeColumn) -> Result<Self> {
+    fn read(table: &mut Table, time: &mut TimeColumn, uses: Uses) -> Result<Self> {
         let width = table.columns().len();
         let mut chunks = Vec::new();
         let mut places = Vec::new();
         let mut chunk = KeptRows::default();
 
         while table.advance()? {
+            uses.report(table, places.len())?;
             time.read(table)?;
             let Some(moment) = time.moment() else {
                 return Err(table.row_error("the time is missing, so the row cannot be sorted"));

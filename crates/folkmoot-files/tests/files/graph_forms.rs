@@ -290,7 +290,7 @@ fn what_is_not_read_is_refused_by_name() {
         ("living room hall\nhall den\n", "spaces"),
         ("from,to\na,b,c\nc,b\n", "one edge to a line"),
         ("0,0,1\n1,0,2\n2,1,2\n3,2,3\n", "index"),
-        ("0,1,2\n1,1,3\n2,2,3\n3,3,4\n", "index"),
+        ("0,1,2\n1,1,3\n2,2,3\n3,3,4\n4,4,1\n", "index"),
         ("5 4\n1 2\n1 3\n1 4\n1 5\n", "counts"),
         ("1 0 1\n1 1 0\n0 1 0\n0 0 1\n", "not a square"),
         (

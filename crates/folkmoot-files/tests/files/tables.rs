@@ -359,3 +359,22 @@ fn an_endless_row_is_refused() {
             .contains("limit of 16 MiB")
     );
 }
+
+#[test]
+fn a_pass_over_a_whole_table_can_be_cancelled() {
+    let mut long = TableOptions::default();
+    long.shape.long = vec!["sensor".into(), "value".into()];
+    let mut sorted = TableOptions::default();
+    sorted.shape.sort = true;
+
+    for options in [long, sorted] {
+        let text = "time,sensor,value\n2,7,0.5\n1,7,1.5\n";
+        let table = Table::from_reader(Path::new("t"), text.as_bytes(), &options.format).unwrap();
+        let uses = folkmoot_files::table::Uses {
+            on_progress: Some(&|_, _| Err(folkmoot_files::Error::Cancelled)),
+            ..Default::default()
+        };
+        let opened = Series::new(table, &options, uses);
+        assert!(matches!(opened, Err(folkmoot_files::Error::Cancelled)));
+    }
+}

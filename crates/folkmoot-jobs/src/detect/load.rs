@@ -55,8 +55,8 @@ impl Inputs<'_> {
             LikelihoodSource::Training(table) => {
                 self.open_with_training(table, &labelling, monitor, notes)?
             }
-            LikelihoodSource::Model(model) => self.open_with_model(model, labelling)?,
-            LikelihoodSource::Evidence => self.open(None, labelling)?,
+            LikelihoodSource::Model(model) => self.open_with_model(model, labelling, monitor)?,
+            LikelihoodSource::Evidence => self.open(None, labelling, monitor)?,
         };
 
         // A model's own label is rightly absent from new data, so only a given one is missed.
@@ -102,6 +102,7 @@ impl Inputs<'_> {
         let uses = Uses {
             reserved: &[label],
             labels: labelling.intervals.as_ref(),
+            on_progress: Some(&|done, total| monitor.report(done, total)),
             ..Uses::default()
         };
 
@@ -148,6 +149,7 @@ impl Inputs<'_> {
         &self,
         input: &Input<ModelFile>,
         mut labelling: Labelling,
+        monitor: Monitor,
     ) -> Result<Opened> {
         let encoding = self.reading.format.encoding.as_deref();
         let file = input.load(|path| ModelFile::read(path, encoding))?;
@@ -165,10 +167,10 @@ impl Inputs<'_> {
         if self.likelihoods.label.is_none() && file.label.is_some() {
             labelling.name = file.label.clone();
         }
-        self.open(Some(file.model.clone()), labelling)
+        self.open(Some(file.model.clone()), labelling, monitor)
     }
 
-    fn open(&self, model: Option<Model>, labelling: Labelling) -> Result<Opened> {
+    fn open(&self, model: Option<Model>, labelling: Labelling, monitor: Monitor) -> Result<Opened> {
         let label = labelling.name;
         let label_name = label.as_deref();
         let model_columns = model.iter().flat_map(Model::columns);
@@ -180,6 +182,7 @@ impl Inputs<'_> {
             labels: labelling.intervals.as_ref(),
             continuation: self.continuation,
             saved_times: self.saved_times,
+            on_progress: Some(&|done, total| monitor.report(done, total)),
             ..Uses::default()
         };
         let series = Series::open(self.table, self.reading, uses)?;

@@ -63,7 +63,7 @@ fn run_in_pool(
     };
     let mut run = Run::start(outputs, context, inputs)?;
     run.check_state_is_not_a_result(state_file.as_ref())?;
-    let (setup, mut table) = Setup::open(options, method, earlier.as_ref())?;
+    let (setup, mut table) = Setup::open(options, method, earlier.as_ref(), monitor)?;
 
     // The theory's regret bounds assume a fresh start, and each outcome before the next forecast.
     let bounds_apply = earlier.is_none() && setup.delay == Delay::Rounds(0);

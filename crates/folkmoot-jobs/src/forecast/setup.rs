@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::experts::{Experts, expert_columns};
 use super::options::Options;
 use super::state::Earlier;
+use crate::monitor::Monitor;
 use crate::network_options::NetworkUsed;
 use crate::resume::{Header, same_names, saved_times};
 
@@ -50,8 +51,9 @@ impl Setup {
         options: &Options,
         method: Method,
         earlier: Option<&Earlier>,
+        monitor: Monitor,
     ) -> Result<(Self, Series)> {
-        let mut table = open_table(options, earlier)?;
+        let mut table = open_table(options, earlier, monitor)?;
         let purpose = message!("for ", Setting::named("outcome"));
         let outcome = table.table.require(&options.outcome, purpose)?;
         let delay = find_delay(options, &table)?;
@@ -128,7 +130,7 @@ impl Setup {
 }
 
 /// Opens the table, with the columns that the options name kept apart from the data.
-fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
+fn open_table(options: &Options, earlier: Option<&Earlier>, monitor: Monitor) -> Result<Series> {
     let mut reserved: Vec<&str> = Vec::new();
     if let Some(delay) = &options.delay
         && delay.parse::<u64>().is_err()
@@ -152,6 +154,7 @@ fn open_table(options: &Options, earlier: Option<&Earlier>) -> Result<Series> {
             Some(_) => Continuation::First,
             None => Continuation::Whole,
         },
+        on_progress: Some(&|done, total| monitor.report(done, total)),
         ..Uses::default()
     };
     if let Some(Earlier { saved, .. }) = earlier

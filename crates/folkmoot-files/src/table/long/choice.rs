@@ -29,6 +29,7 @@ pub(super) fn choose_sources(
 
     let mut chosen = Vec::new();
     let mut textual = Vec::new();
+    let mut has_stray_word = false;
     for index in in_order(sources) {
         let source = &sources.list[index];
         if source.role == Role::Data && ignored.contains(&index) {
@@ -36,6 +37,7 @@ pub(super) fn choose_sources(
         }
         if source.is_text() && !named.contains(&index) {
             textual.push(&source.name);
+            has_stray_word |= source.has_value;
         } else {
             chosen.push(index);
         }
@@ -57,7 +59,15 @@ pub(super) fn choose_sources(
     if !textual.is_empty() {
         let path = table.path().display();
         let textual = quoted(textual);
-        let note = message!("{path}: sources that do not hold numbers were left out: {textual}.");
+        let mut note =
+            message!("{path}: sources that do not hold numbers were left out: {textual}.");
+        if has_stray_word {
+            note.push(message!(
+                " One with two states is kept if its other words are given to ",
+                Setting::named("missing"),
+                ".",
+            ));
+        }
         table.notes.push(note);
     }
     Ok(chosen)

@@ -133,7 +133,10 @@ pub(super) fn collect(
     if let Continuation::After(end) = uses.continuation {
         collector.take_over(end)?;
     }
+    let mut rows = 0;
     while collector.table.advance()? {
+        uses.report(&collector.table, rows)?;
+        rows += 1;
         collector.add_row()?;
     }
     if uses.is_forecast() {
@@ -224,7 +227,7 @@ impl Collector<'_> {
             let reading = self.read_value(series, source, seen)?;
             if !reading.value.is_missing() {
                 let name = &self.sources.list[source].name;
-                self.mixing.add(&self.table, source, name);
+                self.mixing.add(&self.table, source, name, time);
             }
             self.push(time, reading)?;
         }

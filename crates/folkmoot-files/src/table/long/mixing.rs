@@ -4,6 +4,8 @@
 
 use folkmoot::{Setting, message};
 
+use super::sources::Sources;
+use super::turns::Turns;
 use crate::error::{Error, Result};
 use crate::names::are_same;
 use crate::table::reader::Table;
@@ -33,6 +35,9 @@ const TELLING_NAMES: [&str; 20] = [
     "variable",
 ];
 
+/// At most so many other columns are judged by their values.
+const MAX_OTHERS: usize = 16;
+
 /// What a source's rows have had in one column.
 #[derive(Clone)]
 enum Seen {
@@ -46,24 +51,41 @@ pub(super) struct Mixing {
     columns: Vec<usize>,
     /// By source and then column.
     seen: Vec<Seen>,
+    /// The columns whose names tell nothing.
+    others: Vec<usize>,
+    /// By source and then other column.
+    turns: Vec<Turns>,
 }
 
 impl Mixing {
-    /// Watches those of some unused columns that have a telling name.
+    /// Watches some unused columns.
     pub fn new(table: &Table, unused: &[usize]) -> Self {
         let is_telling = |column: &usize| {
             let name = table.columns()[*column].trim_start_matches('_');
             TELLING_NAMES.iter().any(|known| are_same(known, name))
         };
+        let (columns, mut others): (Vec<_>, Vec<_>) = unused.iter().copied().partition(is_telling);
+        others.truncate(MAX_OTHERS);
         Self {
-            columns: unused.iter().copied().filter(is_telling).collect(),
+            columns,
+            others,
+            turns: Vec::new(),
             seen: Vec::new(),
         }
     }
 
     /// Takes the table's current row, which has a value of this source.
     #[inline]
-    pub fn add(&mut self, table: &Table, source: usize, name: &str) {
+    pub fn add(&mut self, table: &Table, source: usize, name: &str, time: f64) {
+        let start = source * self.others.len();
+        if self.turns.len() < start + self.others.len() {
+            let length = start + self.others.len();
+            self.turns.resize_with(length, Turns::default);
+        }
+        for (turns, &column) in self.turns[start..].iter_mut().zip(&self.others) {
+            turns.add(table.cell(column), time);
+        }
+
         let width = self.columns.len();
         if self.seen.len() < (source + 1) * width {
             self.seen.resize((source + 1) * width, Seen::Nothing);
@@ -86,13 +108,20 @@ impl Mixing {
         }
     }
 
-    /// Fails if one of these sources holds several things.
-    pub fn check(&self, sources: &[usize]) -> Result<()> {
+    /// Fails if one of the chosen sources holds several things.
+    pub fn check(&self, table: &Table, sources: &Sources, chosen: &[usize]) -> Result<()> {
         let width = self.columns.len();
-        for source in sources {
+        for &source in chosen {
             for seen in self.seen.iter().skip(source * width).take(width) {
                 if let Seen::Several(error) = seen {
                     return Err(error.clone());
+                }
+            }
+
+            let own_turns = self.turns.iter().skip(source * self.others.len());
+            for (turns, &column) in own_turns.zip(&self.others) {
+                if let Some(devices) = turns.devices() {
+                    return Err(in_turns(table, &sources.list[source].name, column, devices));
                 }
             }
         }
@@ -111,5 +140,18 @@ fn error(table: &Table, source: &str, column: usize, first_row: u64, first: &str
          source mixes several series; keep one with ",
         Setting::text("where", format!("{name}={first}")),
         ", or rename the column if they are one series",
+    ))
+}
+
+fn in_turns(table: &Table, source: &str, column: usize, [first, second]: [&str; 2]) -> Error {
+    let name = &table.columns()[column];
+    let source = excerpt(source);
+    let both = format!("{} and {}", excerpt(first), excerpt(second));
+    table.error(message!(
+        "the rows of {source} have {both} in `{name}` over the same times, so the source seems to \
+         mix several series; keep one with ",
+        Setting::text("where", format!("{name}={first}")),
+        ", or if they are one series, give ",
+        Setting::text("ignore", name),
     ))
 }

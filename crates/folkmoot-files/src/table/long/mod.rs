@@ -20,6 +20,7 @@ mod reshape;
 mod sources;
 mod span;
 mod spool;
+mod turns;
 mod wide;
 
 pub(super) use pace::Pace;

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::iter;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use folkmoot::{Setting, message};
@@ -12,7 +13,7 @@ use super::conflict::Conflicts;
 use super::grid::Grid;
 use super::layout::{Layout, Pair};
 use super::notes;
-use super::pace::Pace;
+use super::pace::{MICROS_PER_SECOND, Pace};
 use super::pivot::Pivot;
 use super::span::GridPlan;
 use super::wide::Wide;
@@ -27,6 +28,12 @@ use crate::table::reader::Table;
 use crate::table::reshaped::Reshaped;
 use crate::table::roles::Uses;
 use crate::table::source::{Origin, Source};
+use crate::table::time::TimeKind;
+
+/// The numbers by which a spreadsheet counts the days from 1970 to 2099.
+const SERIAL_DAYS: Range<f64> = 25_569.0..73_051.0;
+/// Days that are taken as seconds put far more times than this in each row of a grid.
+const MAX_TIMES_PER_ROW: f64 = 1000.0;
 
 /// Makes the wide table's batches, in order.
 enum Maker {
@@ -75,6 +82,7 @@ pub(in crate::table) fn reshape(
     });
     let mut plan = None;
     if let Some(pace) = pace {
+        check_times_are_no_days(&table, &layout, &wide.collected, pace)?;
         let later_row_wins = options.format.keep_order;
         let grid = GridPlan::new(&table, &wide, pace, uses.continuation, later_row_wins)?;
         plan = Some(Arc::new(grid));
@@ -82,7 +90,8 @@ pub(in crate::table) fn reshape(
 
     // A fault in the first rows is reported here, before anything is made of a sample of them.
     let first = Maker::new(&wide, plan.as_ref())?.next_batch()?;
-    wide.collected.mixing.check(&wide.chosen)?;
+    let sources = &wide.collected.sources;
+    wide.collected.mixing.check(&table, sources, &wide.chosen)?;
 
     let mut notes = notes::on_names(&table, &layout, &wide);
     if let Some(plan) = &plan {
@@ -165,6 +174,32 @@ fn check_open_cells(table: &Table, collected: &Collected, sources: usize) -> Res
         "{series} series of {sources} sources are over the limit of {limit} in all; check ",
         Setting::named("by"),
         ", or split the table",
+    )))
+}
+
+/// Fails if bare numbers, which a grid takes as seconds, look like a spreadsheet's days.
+fn check_times_are_no_days(
+    table: &Table,
+    layout: &Layout,
+    collected: &Collected,
+    pace: Pace,
+) -> Result<()> {
+    let Some(Some(extent)) = collected.extents.first() else {
+        return Ok(());
+    };
+    let is_day = |micros: f64| SERIAL_DAYS.contains(&(micros / MICROS_PER_SECOND as f64));
+    let are_days = is_day(extent.first.time) && is_day(extent.last.time);
+    let step = (extent.last.time - extent.first.time) / collected.max_rows as f64;
+    let collapse = step > 0.0 && step * MAX_TIMES_PER_ROW < pace.period as f64;
+    if collected.kind != TimeKind::Number || !are_days || !collapse {
+        return Ok(());
+    }
+    let name = layout.time.name();
+    Err(table.error(message!(
+        "the numbers in `{name}` look like a spreadsheet's days, and ",
+        Setting::named("period"),
+        " would take them as seconds; format them as dates and save the table again, or if they \
+         are seconds, call the column `time_s`",
     )))
 }
 

@@ -2,10 +2,17 @@
 
 use std::sync::Arc;
 
+use crate::error::Result;
 use crate::table::intervals::Intervals;
 use crate::table::log_end::Continuation;
 use crate::table::reader::Table;
 use crate::table::time::SavedTimes;
+
+/// A pass over a whole table reports once in this many rows.
+const ROWS_PER_REPORT: usize = 1024;
+
+/// Is told a table's [`progress`](Table::progress). An error stops the reading.
+type OnProgress<'a> = &'a dyn Fn(u64, Option<u64>) -> Result<()>;
 
 /// What a job wants of a table's columns, by their names.
 #[derive(Clone, Copy, Default)]
@@ -31,9 +38,23 @@ pub struct Uses<'a> {
     pub labels: Option<&'a Arc<Intervals>>,
     /// Whether other runs have other parts of the table.
     pub continuation: Continuation<'a>,
+    /// For a table that must be read whole before its first row, to be reshaped or sorted.
+    pub on_progress: Option<OnProgress<'a>>,
 }
 
 impl Uses<'_> {
+    /// Now and then, reports on a pass that has read so many rows.
+    #[inline]
+    pub(in crate::table) fn report(self, table: &Table, rows: usize) -> Result<()> {
+        match self.on_progress {
+            Some(on_progress) if rows.is_multiple_of(ROWS_PER_REPORT) => {
+                let (done, total) = table.progress();
+                on_progress(done, total)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Whether the data are forecasts.
     pub(in crate::table) fn is_forecast(self) -> bool {
         self.outcome.is_some()
