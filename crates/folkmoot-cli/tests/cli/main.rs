@@ -20,6 +20,7 @@ mod logs;
 mod long;
 #[cfg(target_os = "linux")]
 mod outages;
+mod pitfalls;
 mod reference;
 mod reference_theory;
 mod reports;

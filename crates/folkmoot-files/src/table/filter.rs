@@ -51,6 +51,12 @@ impl Filter {
         conditions.any(|condition| condition.column == column)
     }
 
+    /// Whether a column may have just one value.
+    pub fn fixes(&self, column: usize) -> bool {
+        let mut conditions = self.conditions.iter();
+        conditions.any(|condition| condition.column == column && condition.values.len() == 1)
+    }
+
     /// Whether the current row counts.
     #[inline]
     pub fn accepts(&self, rows: &Rows) -> bool {

@@ -43,6 +43,20 @@ struct Interval {
     row: u64,
 }
 
+impl Interval {
+    fn is_empty(&self) -> bool {
+        self.start == self.end
+    }
+
+    /// Whether it shares a time with the next. One that ends where it starts may stand for a day.
+    fn overlaps(&self, next: &Self) -> bool {
+        let touches = next.start == self.end;
+        let are_both_empty = self.is_empty() && next.is_empty();
+        let is_repeat = self.label == next.label && (self.is_empty() || next.is_empty());
+        next.start < self.end || (touches && (are_both_empty || is_repeat))
+    }
+}
+
 /// A file of `start,end,label`.
 #[derive(Debug)]
 pub struct Intervals {
@@ -84,7 +98,15 @@ impl Intervals {
             };
             start.read(&table)?;
             end.read(&table)?;
-            let kind = *kind.get_or_insert_with(|| TimeKind::of(&start));
+            let kind = kind.get_or_insert_with(|| TimeKind::of(&start));
+            for bound in [&start, &end] {
+                if kind.clashes_with(TimeKind::of(bound)) {
+                    return Err(
+                        table.row_error("only some of the times say which zone they are in")
+                    );
+                }
+                kind.follow(bound);
+            }
             let Some(start) = kind.place(&start) else {
                 return Err(table.cell_error(start_column, "an interval needs a start"));
             };
@@ -124,6 +146,16 @@ impl Intervals {
         self.list.windows(2).map(|pair| pair[1].start - pair[0].end)
     }
 
+    /// For intervals that do not include their ends.
+    fn note_on_empty_one(&self) -> Option<Message> {
+        let row = self.list.iter().find(|interval| interval.is_empty())?.row;
+        let path = self.path.display();
+        Some(message!(
+            "{path}: the interval of row {row} ends where it starts, and so labels nothing. No \
+             interval includes its end; to include it, give the next row's time as the end."
+        ))
+    }
+
     /// What the ends mean, for a table whose rows are usually `step` apart.
     fn ends(&self, step: f64) -> Ends {
         // Intervals that included their ends would overlap there.
@@ -134,16 +166,18 @@ impl Intervals {
         let most_gaps = |is_such: &dyn Fn(f64) -> bool| {
             2 * self.gaps().filter(|&gap| is_such(gap)).count() > self.list.len() - 1
         };
-        let mut all = self.list.iter();
-        let has_empty_one = all.any(|interval| interval.start == interval.end);
+
+        // A list of single days or rows would otherwise label next to nothing.
+        let empty_ones = self.list.iter().filter(|interval| interval.is_empty());
+        let are_most_empty = 2 * empty_ones.count() > self.list.len();
 
         let is_midnight = |time: f64| time.is_infinite() || time % SECONDS_PER_DAY == 0.0;
         let mut bounds = self.list.iter().flat_map(|each| [each.start, each.end]);
         let are_days = self.kind.is_date() && bounds.all(is_midnight);
 
-        if are_days && (has_empty_one || most_gaps(&|gap| gap == SECONDS_PER_DAY)) {
+        if are_days && (are_most_empty || most_gaps(&|gap| gap == SECONDS_PER_DAY)) {
             Ends::LastDay
-        } else if has_empty_one || most_gaps(&|gap| gap <= STEP_TOLERANCE * step) {
+        } else if are_most_empty || most_gaps(&|gap| gap <= STEP_TOLERANCE * step) {
             Ends::Included
         } else {
             Ends::Excluded
@@ -211,7 +245,7 @@ fn without_overlaps(
     let mut joined: Vec<Interval> = Vec::new();
     for interval in list {
         match joined.last_mut() {
-            Some(last) if interval.start < last.end && interval.label != last.label => {
+            Some(last) if last.overlaps(&interval) && interval.label != last.label => {
                 let label_of = |interval: &Interval| excerpt(&labels.list()[interval.label]);
                 return Err(table.error(format!(
                     "the intervals of row {} ({}) and row {} ({}) overlap; a time can have only \
@@ -222,7 +256,7 @@ fn without_overlaps(
                     label_of(&interval),
                 )));
             }
-            Some(last) if interval.start < last.end => {
+            Some(last) if last.overlaps(&interval) => {
                 if interval.end > last.end {
                     last.end = interval.end;
                     last.row = interval.row;
@@ -274,13 +308,14 @@ impl Labeller {
         let ends = intervals.ends(step);
         let path = intervals.path.display();
         match ends {
-            Ends::Excluded => {}
+            Ends::Excluded => table.notes.extend(intervals.note_on_empty_one()),
             Ends::Included => table.notes.push(message!(
-                "{path}: the intervals stop one row short of each other, so each includes its end."
+                "{path}: most intervals stop one row short of the next or are single times, so each \
+                 includes its end."
             )),
             Ends::LastDay => table.notes.push(message!(
-                "{path}: the intervals stop one day short of each other, so each includes its \
-                 last day."
+                "{path}: most intervals stop one day short of the next or are single days, so each \
+                 includes its last day."
             )),
         }
         table
@@ -295,11 +330,13 @@ impl Labeller {
         })
     }
 
-    /// Moves to a row with this time.
-    pub fn read(&mut self, time: &TimeColumn) {
+    /// Moves to the table's current row, which has this time.
+    pub fn read(&mut self, table: &Table, time: &TimeColumn) -> Result<()> {
+        check_zone(&self.intervals, table, time)?;
         let place = self.intervals.kind.place(time);
         self.label = place.and_then(|place| self.label_at(place));
         self.has_labelled |= self.label.is_some();
+        Ok(())
     }
 
     fn label_at(&self, time: f64) -> Option<usize> {
@@ -348,31 +385,44 @@ fn usual_step(intervals: &Intervals, table: &mut Table, mut time: TimeColumn) ->
 }
 
 fn check_comparable(intervals: &Intervals, table: &mut Table, time: &TimeColumn) -> Result<()> {
-    let path = table.path().display().to_string();
-    let example = excerpt(time.text());
-    let refuse = |problem: &str| {
-        let advice = format!("write them as {path} does, which has {example}");
-        Err(Error::in_file(
-            &intervals.path,
-            format!("{problem}; {advice}"),
-        ))
-    };
-
+    check_zone(intervals, table, time)?;
     match (intervals.kind, TimeKind::of(time)) {
-        (TimeKind::Local, TimeKind::Zoned) | (TimeKind::Zoned, TimeKind::Local) => {
-            refuse("only one of the two files says which zone its times are in")
-        }
         (TimeKind::Local, TimeKind::Utc) | (TimeKind::Utc, TimeKind::Local) => {
+            let path = table.path().display();
             let labels = intervals.path.display();
-            table.notes.push(message!(
+            let note = message!(
                 "Only one of {path} and {labels} has times with a zone; the other's were taken as \
                  UTC too."
-            ));
+            );
+            table.notes.push(note);
             Ok(())
         }
         (own, other) if own.is_date() != other.is_date() => {
-            refuse("these times cannot be compared with the table's")
+            let problem = "these times cannot be compared with the table's";
+            Err(unlike_times(intervals, table, time, problem))
         }
         _ => Ok(()),
     }
+}
+
+/// It is for every row, since a table may leave UTC when summer time starts.
+fn check_zone(intervals: &Intervals, table: &Table, time: &TimeColumn) -> Result<()> {
+    let was_zoned = table.reshaped.as_ref().is_some_and(|file| file.is_zoned);
+    let kind = if was_zoned {
+        TimeKind::Zoned
+    } else {
+        TimeKind::of(time)
+    };
+    if !intervals.kind.clashes_with(kind) {
+        return Ok(());
+    }
+    let problem = "only one of the two files says which zone its times are in";
+    Err(unlike_times(intervals, table, time, problem))
+}
+
+fn unlike_times(intervals: &Intervals, table: &Table, time: &TimeColumn, problem: &str) -> Error {
+    let path = table.path().display();
+    let example = excerpt(time.text());
+    let problem = format!("{problem}; write them as {path} does, which has {example}");
+    Error::in_file(&intervals.path, problem)
 }

@@ -20,7 +20,7 @@ pub struct LogEnd {
 pub(super) struct LastReading {
     pub source: String,
     pub time: i64,
-    /// A number or a label.
+    /// A number, a label, or `unavailable`.
     pub value: String,
 }
 

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tempfile::SpooledTempFile;
 
+use crate::error::Error;
+
 /// A longer copy moves from memory to a temporary file.
 const MAX_COPY_IN_MEMORY: usize = 8 << 20;
 
@@ -22,6 +24,33 @@ struct Shared {
     /// The first `copied` bytes.
     copy: SpooledTempFile,
     copied: u64,
+}
+
+impl Shared {
+    fn read_copy(&mut self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        self.copy.seek(SeekFrom::Start(position))?;
+        self.copy.read(buffer)
+    }
+
+    fn add_to_copy(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.copy.seek(SeekFrom::End(0))?;
+        self.copy.write_all(bytes)?;
+        self.copied += bytes.len() as u64;
+        Ok(())
+    }
+}
+
+fn copy_failed(error: io::Error) -> io::Error {
+    io::Error::other(temporary_file_error(error))
+}
+
+/// The error for a temporary file that could not be made, written or read.
+pub(super) fn temporary_file_error(error: io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    Error::system(format!(
+        "cannot use a temporary file in {}: {error}; TMPDIR chooses another folder",
+        folder.display()
+    ))
 }
 
 impl Pipe {
@@ -45,14 +74,13 @@ impl Read for Pipe {
 
         let length;
         if self.position < shared.copied {
-            shared.copy.seek(SeekFrom::Start(self.position))?;
-            length = shared.copy.read(buffer)?;
+            length = shared
+                .read_copy(self.position, buffer)
+                .map_err(copy_failed)?;
         } else {
             length = shared.bytes.read(buffer)?;
             if has_clones {
-                shared.copy.seek(SeekFrom::End(0))?;
-                shared.copy.write_all(&buffer[..length])?;
-                shared.copied += length as u64;
+                shared.add_to_copy(&buffer[..length]).map_err(copy_failed)?;
             }
         }
         self.position += length as u64;

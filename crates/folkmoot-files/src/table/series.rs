@@ -317,7 +317,7 @@ impl Series {
 
         time.read(&self.table)?;
         if let Some(labeller) = &mut self.labeller {
-            labeller.read(time);
+            labeller.read(&self.table, time)?;
         }
         if let Some(row_time) = time.row_time() {
             self.orders[self.key].add(row_time, self.table.row());

@@ -74,13 +74,14 @@ impl Chunk {
 
             // The forecasts are most of the cells, and are parsed later on all threads.
             series.table.keep_row(kept);
+            let outcome = series.table.number(setup.outcome)?;
             lines.push(Line {
                 row: series.table.row(),
                 series: series.key(),
                 time: series.time().to_owned(),
                 time_in_state: series.time_in_state().map(str::to_owned),
-                delay: read_delay(&mut series.table, setup.delay)?,
-                outcome: series.table.number(setup.outcome)?,
+                delay: read_delay(&mut series.table, setup.delay, outcome)?,
+                outcome,
             });
         }
 
@@ -196,14 +197,17 @@ impl Findings {
     }
 }
 
-/// The current row's delay.
-fn read_delay(table: &mut Table, delay: Delay) -> Result<u64> {
+/// The current row's delay. A row with no outcome, such as a gap in a grid, needs none.
+fn read_delay(table: &mut Table, delay: Delay, outcome: f64) -> Result<u64> {
     let column = match delay {
         Delay::Rounds(rounds) => return Ok(rounds),
         Delay::Column(column) => column,
     };
 
     let rounds = table.number(column)?;
+    if rounds.is_nan() && outcome.is_nan() {
+        return Ok(0);
+    }
     if rounds.fract() == 0.0 && (0.0..=MAX_DELAY).contains(&rounds) {
         return Ok(rounds as u64);
     }

@@ -55,11 +55,21 @@ pub(crate) fn check_times_go_on(counts: Resumed, table: &Series) -> Result<()> {
 
     let name = table.time_name();
     let rows = counted(counts.revised_rows, "row");
+    // A table cannot be reshaped without its time.
+    let advice = if table.table.is_long() || table.table.log_end().is_some() {
+        message!("add a column of dates and start a new state file")
+    } else {
+        message!(
+            "give ",
+            Setting::text("ignore", name),
+            ", and every row is new"
+        )
+    };
     Err(table.table.error(message!(
         "the state has seen the `{name}` of {rows} with other values. If `{name}` starts again in \
-         each table, give ",
-        Setting::text("ignore", name),
-        ", and every row is new; if these are the same rows, revised, give ",
+         each table, ",
+        advice,
+        "; if these are the same rows, revised, give ",
         Setting::text("time", name),
     )))
 }

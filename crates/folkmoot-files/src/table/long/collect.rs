@@ -11,7 +11,7 @@ use super::sources::{Extent, Sighting, Sources};
 use super::spool::{Spool, SpoolWriter};
 use crate::error::Result;
 use crate::limits;
-use crate::names::{are_same, quoted};
+use crate::names::{Names, quoted};
 use crate::table::log_end::{Continuation, LogEnd};
 use crate::table::reader::Table;
 use crate::table::roles::Uses;
@@ -115,7 +115,7 @@ pub(super) fn collect(
     uses: Uses,
 ) -> Result<Collected> {
     // Forecasts share their times, so those of two series contradict each other.
-    let may_mix = layout.keys.is_empty() && (is_grid || !uses.is_forecast());
+    let may_mix = is_grid || !uses.is_forecast();
     let mut collector = Collector {
         mixing: Mixing::new(table, if may_mix { &layout.unused } else { &[] }),
         table: table.look_ahead()?,
@@ -153,11 +153,10 @@ pub(super) fn collect(
 impl Collector<'_> {
     /// Starts with the readings that an earlier run handed on.
     fn take_over(&mut self, end: &LogEnd) -> Result<()> {
+        let own = self.sources.list[..self.sources.own].iter();
+        let own = Names::new(own.map(|source| source.name.clone()));
         for last in &end.readings {
-            let own = &self.sources.list[..self.sources.own];
-            let exact = own.iter().position(|own| own.name == last.source);
-            let alike = || own.iter().position(|own| are_same(&own.name, &last.source));
-            let source = match (exact.or_else(alike), self.layout.pair) {
+            let source = match (own.find(&last.source), self.layout.pair) {
                 (Some(source), _) => source,
                 (None, Some(pair)) => self.sources.named(&last.source, pair.value),
                 (None, None) => continue,
@@ -225,9 +224,11 @@ impl Collector<'_> {
             let source = self.sources.named(name, pair.value);
             self.sources.check_count(&self.table, pair.name)?;
             let reading = self.read_value(series, source, seen)?;
-            if !reading.value.is_missing() {
+            if !reading.value.is_missing()
+                && let Some(track) = self.mixing.track(source, series)
+            {
                 let name = &self.sources.list[source].name;
-                self.mixing.add(&self.table, source, name, time);
+                self.mixing.add(&self.table, track, name, time);
             }
             self.push(time, reading)?;
         }
@@ -272,17 +273,19 @@ impl Collector<'_> {
             let problem = "the row has no time; fill the cell in, or delete the row";
             return Err(self.table.cell_error(column, problem));
         };
-        self.kind.get_or_insert_with(|| TimeKind::of(time));
+        self.kind
+            .get_or_insert_with(|| TimeKind::of(time))
+            .follow(time);
+        let seconds = || time.seconds().unwrap_or(moment.value);
+        if self.units_per_second.is_none() && seconds() != 0.0 {
+            self.units_per_second = Some(moment.value / seconds());
+        }
         if !self.is_grid {
             // Adding 0 turns −0 into 0, which would sort apart from it.
             return Ok(moment.value + 0.0);
         }
 
-        let seconds = time.seconds().unwrap_or(moment.value);
-        if self.units_per_second.is_none() && seconds != 0.0 {
-            self.units_per_second = Some(moment.value / seconds);
-        }
-        let micros = (seconds * MICROS_PER_SECOND as f64).round() + 0.0;
+        let micros = (seconds() * MICROS_PER_SECOND as f64).round() + 0.0;
         if micros.abs() > MAX_GRID_TIME {
             let problem = message!(
                 "this is too large for a time in seconds, which ",
@@ -301,6 +304,9 @@ impl Collector<'_> {
         source.see(seen.time, value);
         source.rows += u64::from(value != Value::BLANK);
         Extent::widen(&mut source.extent, seen);
+        if self.is_grid {
+            source.setbacks.add(series, seen.time, seen.row);
+        }
         Ok(Reading {
             series: series as u32,
             source: index as u32,

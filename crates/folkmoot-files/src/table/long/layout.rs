@@ -111,7 +111,7 @@ impl Layout {
         }
         own.retain(|column| !time.columns().contains(column));
         free.retain(|column| !time.columns().contains(column));
-        free.retain(|&column| !table.is_index(column) && !table.filter.tests(column));
+        free.retain(|&column| !table.is_index(column) && !table.filter.fixes(column));
 
         Ok(Self {
             time,

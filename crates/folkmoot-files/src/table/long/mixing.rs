@@ -2,6 +2,8 @@
 //!
 //! Sensors seldom report at the same instant, so such rows need never contradict each other.
 
+use std::collections::BTreeMap;
+
 use folkmoot::{Setting, message};
 
 use super::sources::Sources;
@@ -37,8 +39,10 @@ const TELLING_NAMES: [&str; 20] = [
 
 /// At most so many other columns are judged by their values.
 const MAX_OTHERS: usize = 16;
+/// Only so many tracks are watched, since they are held in memory.
+const MAX_TRACKS: usize = 100_000;
 
-/// What a source's rows have had in one column.
+/// What a track's rows have had in one column.
 #[derive(Clone)]
 enum Seen {
     Nothing,
@@ -49,11 +53,14 @@ enum Seen {
 /// Watches the columns that should not change within a source.
 pub(super) struct Mixing {
     columns: Vec<usize>,
-    /// By source and then column.
+    /// A track is one source in one series. These are their indices, by source and then series.
+    tracks: Vec<BTreeMap<usize, usize>>,
+    track_count: usize,
+    /// By track and then column.
     seen: Vec<Seen>,
     /// The columns whose names tell nothing.
     others: Vec<usize>,
-    /// By source and then other column.
+    /// By track and then other column.
     turns: Vec<Turns>,
 }
 
@@ -71,13 +78,39 @@ impl Mixing {
             others,
             turns: Vec::new(),
             seen: Vec::new(),
+            tracks: Vec::new(),
+            track_count: 0,
         }
     }
 
-    /// Takes the table's current row, which has a value of this source.
+    /// The index of a source's track in a series, if it is watched.
     #[inline]
-    pub fn add(&mut self, table: &Table, source: usize, name: &str, time: f64) {
-        let start = source * self.others.len();
+    pub fn track(&mut self, source: usize, series: usize) -> Option<usize> {
+        if self.tracks.len() <= source {
+            self.tracks.resize_with(source + 1, BTreeMap::new);
+        }
+        let known = self.tracks[source].get(&series).copied();
+        if known.is_some() || self.track_count == MAX_TRACKS {
+            return known;
+        }
+        self.tracks[source].insert(series, self.track_count);
+        self.track_count += 1;
+        Some(self.track_count - 1)
+    }
+
+    /// A source beside each of its tracks.
+    fn tracks_of(&self, source: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.tracks
+            .get(source)
+            .into_iter()
+            .flatten()
+            .map(move |(_, &track)| (source, track))
+    }
+
+    /// Takes the table's current row, which has a value of this track.
+    #[inline]
+    pub fn add(&mut self, table: &Table, track: usize, name: &str, time: f64) {
+        let start = track * self.others.len();
         if self.turns.len() < start + self.others.len() {
             let length = start + self.others.len();
             self.turns.resize_with(length, Turns::default);
@@ -87,11 +120,11 @@ impl Mixing {
         }
 
         let width = self.columns.len();
-        if self.seen.len() < (source + 1) * width {
-            self.seen.resize((source + 1) * width, Seen::Nothing);
+        if self.seen.len() < (track + 1) * width {
+            self.seen.resize((track + 1) * width, Seen::Nothing);
         }
 
-        for (seen, &column) in self.seen[source * width..].iter_mut().zip(&self.columns) {
+        for (seen, &column) in self.seen[track * width..].iter_mut().zip(&self.columns) {
             let now = table.cell(column);
             match seen {
                 _ if now.is_empty() => {}
@@ -111,14 +144,14 @@ impl Mixing {
     /// Fails if one of the chosen sources holds several things.
     pub fn check(&self, table: &Table, sources: &Sources, chosen: &[usize]) -> Result<()> {
         let width = self.columns.len();
-        for &source in chosen {
-            for seen in self.seen.iter().skip(source * width).take(width) {
+        for (source, track) in chosen.iter().flat_map(|&source| self.tracks_of(source)) {
+            for seen in self.seen.iter().skip(track * width).take(width) {
                 if let Seen::Several(error) = seen {
                     return Err(error.clone());
                 }
             }
 
-            let own_turns = self.turns.iter().skip(source * self.others.len());
+            let own_turns = self.turns.iter().skip(track * self.others.len());
             for (turns, &column) in own_turns.zip(&self.others) {
                 if let Some(devices) = turns.devices() {
                     return Err(in_turns(table, &sources.list[source].name, column, devices));

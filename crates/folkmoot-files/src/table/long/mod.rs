@@ -17,6 +17,7 @@ mod pace;
 mod pivot;
 mod reading;
 mod reshape;
+mod setbacks;
 mod sources;
 mod span;
 mod spool;

@@ -70,6 +70,20 @@ pub(super) fn on_grid(
     notes
 }
 
+/// On a grid's times with no zone, if they step back as they do when summer time ends.
+pub(super) fn on_repeated_hour(table: &Table, wide: &Wide) -> Option<Message> {
+    if wide.collected.kind != TimeKind::Local {
+        return None;
+    }
+    let data = wide.sources().filter(|source| source.role == Role::Data);
+    let row = data.filter_map(|source| source.setbacks.row()).min()?;
+    let path = table.path().display();
+    Some(message!(
+        "{path}: the time steps back at row {row}, and the readings were sorted. If the clock was \
+         put back there, that mixes two hours; write the times in UTC or with their offsets."
+    ))
+}
+
 /// On sensors that report at different times, and so leave most cells empty without a grid.
 pub(super) fn on_unequal_rates(
     table: &Table,

@@ -96,6 +96,7 @@ pub(in crate::table) fn reshape(
     let mut notes = notes::on_names(&table, &layout, &wide);
     if let Some(plan) = &plan {
         notes.extend(notes::on_grid(&table, &wide, plan.pace, first.as_ref()));
+        notes.extend(notes::on_repeated_hour(&table, &wide));
         notes.extend(plan.notes.iter().cloned());
     } else if !uses.is_forecast() {
         notes.extend(notes::on_unequal_rates(&table, &wide, first.as_ref()));
@@ -126,8 +127,11 @@ fn open_wide(
     let reshaped = Reshaped {
         habits: habits.unwrap_or_default(),
         is_long: layout.pair.is_some(),
+        is_grid: plan.is_some(),
         former_names: Names::new(table.columns().iter().chain(all_sources).cloned()),
         time,
+        time_choice: layout.time.choice(),
+        is_zoned: wide.collected.kind == TimeKind::Zoned,
         faults,
         log_end: plan.as_ref().and_then(|plan| plan.log_end.clone()),
     };

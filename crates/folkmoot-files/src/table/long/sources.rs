@@ -5,6 +5,7 @@ use folkmoot::{Setting, message};
 use super::keys::Recurring;
 use super::layout::Layout;
 use super::reading::Value;
+use super::setbacks::Setbacks;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::names::are_same;
@@ -18,6 +19,9 @@ use crate::table::roles::Uses;
 const GAPS: [&str; 9] = [
     "", "na", "nan", "-nan", "null", "#n/a", "n/a", "<na>", "none",
 ];
+
+/// How [`Value::UNAVAILABLE`] is handed to the next run. It is never a label.
+const UNAVAILABLE: &str = "unavailable";
 
 /// No job takes so many labels, and they are held in memory.
 const MAX_LABELS: usize = 10_000;
@@ -73,6 +77,7 @@ pub(super) struct Source {
     /// The times of its rows in this file, and how many those are.
     pub extent: Option<Extent>,
     pub rows: u64,
+    pub setbacks: Setbacks,
     /// Its latest value that is not blank, with the time.
     pub latest: Option<(f64, Value)>,
     /// Whether a cell is a number or a word that is read as one, such as `on`.
@@ -223,6 +228,7 @@ impl Sources {
             shares_unit: is_forecast,
             extent: None,
             rows: 0,
+            setbacks: Setbacks::default(),
             latest: None,
             has_value: false,
             has_figures: false,
@@ -268,7 +274,7 @@ impl Sources {
         let Some(label) = table.label(source.column)? else {
             return Ok(missing_value(table, source.column));
         };
-        if label.eq_ignore_ascii_case("unavailable") {
+        if label.eq_ignore_ascii_case(UNAVAILABLE) {
             return Ok(Value::UNAVAILABLE);
         }
         let label = self.labels.intern(label);
@@ -283,9 +289,10 @@ impl Sources {
         Ok(Value::of(label as f64))
     }
 
-    /// A value that is not missing, as text.
+    /// A value that is not blank, as text.
     pub fn spell(&self, source: &Source, value: Value) -> String {
         match source.role {
+            _ if value == Value::UNAVAILABLE => UNAVAILABLE.to_owned(),
             Role::Label => self.labels.labels.list()[value.number() as usize].clone(),
             _ => value.number().to_string(),
         }
@@ -294,6 +301,11 @@ impl Sources {
     /// The reverse, for a value that an earlier run handed on.
     pub fn read_spelt(&mut self, index: usize, text: &str) -> Value {
         let source = &mut self.list[index];
+        if text == UNAVAILABLE {
+            // The earlier run found it to be a source of numbers.
+            source.has_value = true;
+            return Value::UNAVAILABLE;
+        }
         if source.role == Role::Label {
             return Value::of(self.labels.intern(text) as f64);
         }

@@ -184,12 +184,12 @@ fn extents(wide: &Wide) -> Vec<Extent> {
     }
 }
 
-/// The latest reading of each source that has one to hold, oldest first.
+/// The latest reading of each source, oldest first. One that ended a hold counts too, or else a
+/// table with older rows would start the hold again.
 fn last_readings(wide: &Wide) -> Vec<LastReading> {
     let mut readings = Vec::new();
     for source in wide.sources() {
         if let Some((time, value)) = source.latest
-            && !value.is_missing()
             && value != Value::FAULTY
         {
             readings.push(LastReading {

@@ -14,7 +14,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tempfile::SpooledTempFile;
 
 use super::reading::Reading;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::table::pipe::temporary_file_error;
 
 /// A smaller spool stays in memory.
 const CHUNK_BYTES: usize = 4 << 20;
@@ -53,14 +54,6 @@ impl Header {
         let bits = self.time.to_bits() as i64;
         if bits < 0 { i64::MIN - bits } else { bits }
     }
-}
-
-fn failed(error: io::Error) -> Error {
-    let folder = std::env::temp_dir();
-    Error::system(format!(
-        "cannot use a temporary file in {}: {error}; TMPDIR chooses another folder",
-        folder.display()
-    ))
 }
 
 /// A spool that is being filled.
@@ -103,7 +96,7 @@ impl SpoolWriter {
         if !self.open.is_some_and(fits) {
             self.close_record();
             if self.chunk.len() >= CHUNK_BYTES {
-                self.write_chunk().map_err(failed)?;
+                self.write_chunk().map_err(temporary_file_error)?;
             }
 
             let start = self.chunk.len();
@@ -138,11 +131,11 @@ impl SpoolWriter {
     /// Ends the spool. If it is to be sorted, readings of one time keep their order.
     pub fn finish(mut self, sort: bool) -> Result<Spool> {
         self.close_record();
-        self.write_chunk().map_err(failed)?;
+        self.write_chunk().map_err(temporary_file_error)?;
 
         let mut runs = Vec::new();
         if sort {
-            self.sort_chunks().map_err(failed)?;
+            self.sort_chunks().map_err(temporary_file_error)?;
             runs = self.chunks;
         } else {
             runs.push(0..self.bytes());
@@ -204,7 +197,7 @@ impl Spool {
                 rest: place.clone(),
             };
             let mut run = Run::new(stretch, place.end - place.start);
-            if run.advance().map_err(failed)? {
+            if run.advance().map_err(temporary_file_error)? {
                 let index = replay.runs.len();
                 replay.waiting.push(Reverse((run.header.rank(), index)));
                 replay.runs.push(run);
@@ -305,7 +298,7 @@ impl Replay {
 
         if let Some(mut earliest) = self.waiting.peek_mut() {
             let run = &mut self.runs[self.current];
-            if run.advance().map_err(failed)? {
+            if run.advance().map_err(temporary_file_error)? {
                 *earliest = Reverse((run.header.rank(), self.current));
             } else {
                 PeekMut::pop(earliest);

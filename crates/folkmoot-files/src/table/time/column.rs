@@ -13,7 +13,7 @@ use super::format::DateFormat;
 use super::meeting::{Meeting, check_needs_no_dates, saved_reader};
 use super::naming::{is_standard, unit_of};
 use super::numbers::{Numbering, number};
-use super::order::{Direction, RowTime, TimeOrders};
+use super::order::{Direction, Midnight, RowTime, TimeOrders};
 use super::ranks::{Course, Form};
 use super::saved::{SavedTimes, StateTimes, TimeHabits, respelling};
 use super::survey::{Example, Survey, scan};
@@ -24,6 +24,7 @@ use crate::error::{Error, Result};
 use crate::table::former::FormerSpelling;
 use crate::table::options::TableOptions;
 use crate::table::reader::Table;
+use crate::table::reshaped::TimeChoice;
 use crate::table::sample::Sample;
 use crate::table::words::is_missing;
 use crate::text::excerpt;
@@ -36,9 +37,7 @@ pub(in crate::table) struct TimeColumn {
     /// The seconds that a count stands for.
     unit: Option<f64>,
     passed_over: Vec<usize>,
-    /// Whether the user named the column.
-    is_chosen: bool,
-    is_a_guess: bool,
+    choice: TimeChoice,
 
     /// Whether the first rows have dates such as `3/4/2023`.
     starts_open: bool,
@@ -60,6 +59,7 @@ pub(in crate::table) struct TimeColumn {
 
     text: String,
     time: Option<Time>,
+    midnight: Midnight,
     moment: Option<Moment>,
     /// The time as a state spells it, if that is not as the table does.
     key: Option<String>,
@@ -76,6 +76,9 @@ impl TimeColumn {
         hints: Hints,
     ) -> Result<Option<Self>> {
         let saved_format = hints.saved.and_then(|saved| saved.habits.format.as_ref());
+        // A grid spells times of its own.
+        let is_grid = table.reshaped.as_ref().is_some_and(|each| each.is_grid);
+        let saved_format = saved_format.filter(|_| !is_grid);
         let format = table.date_format().or(saved_format.map(String::as_str));
         let format = format.map(DateFormat::new).transpose()?;
         let mut free = free.to_vec();
@@ -105,11 +108,17 @@ impl TimeColumn {
 
         let mut column = Self::new(table, sample, &found.columns, format.as_ref());
         column.passed_over = found.passed_over;
-        column.is_chosen = is_chosen;
         column.course = Course::new(hints.mixes_series);
-        column.is_a_guess = found.is_a_guess;
+        column.choice = TimeChoice {
+            is_chosen,
+            is_a_guess: found.is_a_guess,
+        };
         if found.is_a_guess {
             column.note_guess(table);
+        }
+        // It was named by the reshaping, which is not the user's word for it.
+        if let Some(reshaped) = &table.reshaped {
+            column.choice = reshaped.time_choice;
         }
         if let Some(saved) = hints.saved {
             column.go_on_from(saved, table, sample)?;
@@ -159,8 +168,7 @@ impl TimeColumn {
             cells,
             name,
             passed_over: Vec::new(),
-            is_chosen: true,
-            is_a_guess: false,
+            choice: TimeChoice::default(),
             starts_open: survey.has_open_dates(),
             readings: Readings::among(survey.possible()),
             order: survey.likeliest(None, survey.possible()),
@@ -171,6 +179,7 @@ impl TimeColumn {
             key_unit: None,
             text: String::new(),
             time: None,
+            midnight: Midnight::default(),
             moment: None,
             key: None,
         }
@@ -349,13 +358,19 @@ impl TimeColumn {
     /// Whether its times may start again in each table, as times of day do, and the user has not
     /// vouched for them.
     pub fn may_recur(&self) -> bool {
-        !self.is_chosen && (self.is_a_guess || matches!(self.time, Some(Time::Undated(_))))
+        let is_undated = matches!(self.time, Some(Time::Undated(_)));
+        !self.choice.is_chosen && (self.choice.is_a_guess || is_undated)
+    }
+
+    /// How it came to be the time.
+    pub fn choice(&self) -> TimeChoice {
+        self.choice
     }
 
     /// Whether its times are steps or names, which may start again too, though they seldom do, and
     /// the user has not vouched for them.
     pub fn may_be_steps(&self) -> bool {
-        !self.is_chosen && matches!(self.time, None | Some(Time::Count(_)))
+        !self.choice.is_chosen && matches!(self.time, None | Some(Time::Count(_)))
     }
 
     /// Reads the time of the table's current row.
@@ -448,12 +463,10 @@ impl TimeColumn {
     }
 
     /// Sorting would put the hours after a midnight before those that led up to it.
-    fn check_same_day(&self, previous: Option<Time>, table: &Table) -> Result<()> {
+    fn check_same_day(&mut self, previous: Option<Time>, table: &Table) -> Result<()> {
         let value = |time: Option<Time>| time?.value(self.order);
-        let passes_midnight = value(previous)
-            .zip(value(self.time))
-            .is_some_and(|(from, to)| RowTime::passes_midnight(from, to));
-        if passes_midnight {
+        let step = value(previous).zip(value(self.time));
+        if step.is_some_and(|(from, to)| self.midnight.is_passed(from, to)) {
             let problem = "the times of day start again here, so they need their dates; add a \
                            column of dates";
             return Err(self.error(table, problem));

@@ -123,7 +123,7 @@ pub struct Readings {
     /// It is never empty.
     pub possible: Orders,
     previous: Option<Fields>,
-    /// How much more often the first field has changed than the last.
+    /// How much more often the first field has changed alone than the others have without it.
     lead_of_first: i64,
 }
 
@@ -146,10 +146,13 @@ impl Readings {
         };
         self.possible = possible;
 
-        // Nearly any `dd/mm/yy` is a valid `yy/mm/dd`, but years do not change faster than days.
+        // Nearly any `dd/mm/yy` is a valid `yy/mm/dd`, but a year seldom changes within one month.
         if let Some(previous) = self.previous.replace(fields) {
-            self.lead_of_first += i64::from(previous.first != fields.first);
-            self.lead_of_first -= i64::from(previous.last != fields.last);
+            if previous.first == fields.first {
+                self.lead_of_first -= 1;
+            } else if (previous.middle, previous.last) == (fields.middle, fields.last) {
+                self.lead_of_first += 1;
+            }
         }
         if self.lead_of_first > 0 && possible.is_open() {
             self.possible.0[FieldOrder::Year as usize] = false;

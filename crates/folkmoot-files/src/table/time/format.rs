@@ -1,6 +1,7 @@
 //! The format that a user gives for dates, in the terms of `strptime`.
 
 use folkmoot::{Setting, message};
+use jiff::SignedDuration;
 use jiff::fmt::strtime::{self, BrokenDownTime};
 
 use super::fields::{FieldOrder, calendar_date, full_year};
@@ -28,19 +29,28 @@ impl DateFormat {
         }
         Ok(Self {
             text: text.to_owned(),
-            order: plain_order(text),
+            order: plain_order(text).filter(|_| format_of_start(text).is_none()),
         })
     }
 
     /// The time of a text that has just this format.
     pub fn read(&self, text: &str) -> Option<Time> {
-        let parsed = BrokenDownTime::parse(&self.text, text).ok()?;
+        if let Some(rest) = self.text.strip_prefix("%M")
+            && rest.starts_with(":%S")
+            && self.has_no_date()
+        {
+            return stopwatch_time(rest, text);
+        }
+        let parsed = match format_of_start(&self.text) {
+            Some(format) => BrokenDownTime::parse(format, text.rsplit_once('-')?.0.trim_end()),
+            None => BrokenDownTime::parse(&self.text, text),
+        };
+        let mut parsed = parsed.ok()?;
         if let Some(instant) = parsed.timestamp() {
             return Some(Time::Epoch(instant.as_duration().as_secs_f64()));
         }
 
-        let mut time = TimeOfDay::from(parsed.to_time().ok()?);
-        time.offset = parsed.offset();
+        let time = clock_of(&mut parsed)?;
         match day_of(parsed) {
             Some(day) => Some(Time::Dated(day, time)),
             None if self.has_no_date() => Some(Time::Undated(time)),
@@ -52,6 +62,35 @@ impl DateFormat {
         let mut specifiers = self.text.split('%').skip(1);
         specifiers.all(|rest| letter_of(rest).is_some_and(|letter| "HIklMSfpPTRz".contains(letter)))
     }
+}
+
+/// The part for a period's start, in a format that goes on to its end, as `%H:%M-%H:%M` does.
+fn format_of_start(format: &str) -> Option<&str> {
+    let (start, end) = format.rsplit_once('-')?;
+    (start.contains("%H") && end.contains("%H")).then(|| start.trim_end())
+}
+
+/// A time such as `75:30`, whose minutes may pass the hour. `format` is that of what follows them.
+fn stopwatch_time(format: &str, text: &str) -> Option<Time> {
+    let (minutes, rest) = text.split_at(text.find(':')?);
+    let minutes: u32 = minutes.parse().ok()?;
+    let mut parsed = BrokenDownTime::parse(format, rest).ok()?;
+    let mut time = clock_of(&mut parsed)?;
+    time.since_midnight += SignedDuration::from_mins(minutes.into());
+    Some(Time::Undated(time))
+}
+
+/// Hours and minutes that the format lacks are 0.
+fn clock_of(parsed: &mut BrokenDownTime) -> Option<TimeOfDay> {
+    if parsed.hour().is_none() {
+        parsed.set_hour(Some(0)).ok()?;
+    }
+    if parsed.minute().is_none() {
+        parsed.set_minute(Some(0)).ok()?;
+    }
+    let mut time = TimeOfDay::from(parsed.to_time().ok()?);
+    time.offset = parsed.offset();
+    Some(time)
 }
 
 /// A month or a week stands for its first day. With no year, the date is in a leap year.

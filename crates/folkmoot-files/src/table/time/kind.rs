@@ -34,6 +34,22 @@ impl TimeKind {
         }
     }
 
+    /// Whether only one of the two says which zone it is in, and that is not UTC.
+    pub fn clashes_with(self, other: Self) -> bool {
+        matches!(
+            (self, other),
+            (Self::Local, Self::Zoned) | (Self::Zoned, Self::Local)
+        )
+    }
+
+    /// Takes a later time of the column into account. London's are in UTC only in winter.
+    #[inline]
+    pub fn follow(&mut self, time: &TimeColumn) {
+        if *self == Self::Utc && time.offset().is_some_and(|offset| offset.seconds() != 0) {
+            *self = Self::Zoned;
+        }
+    }
+
     pub fn is_date(self) -> bool {
         matches!(self, Self::Local | Self::Utc | Self::Zoned)
     }

@@ -22,6 +22,23 @@ impl RowTime {
     }
 }
 
+/// Watches times of day for a midnight, whichever way they run.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Midnight {
+    has_stepped_back: bool,
+    /// Whether a step would pass midnight if the rows were newest first.
+    has_leapt: bool,
+}
+
+impl Midnight {
+    /// Takes the next step, and says whether the times have passed one.
+    pub fn is_passed(&mut self, from: f64, to: f64) -> bool {
+        self.has_stepped_back |= to < from;
+        self.has_leapt |= (HALF_A_DAY..2.0 * HALF_A_DAY).contains(&(to - from));
+        RowTime::passes_midnight(from, to) || (self.has_stepped_back && self.has_leapt)
+    }
+}
+
 /// Counts a series' steps forwards and backwards.
 #[derive(Debug, Clone, Copy, Default)]
 struct TimeOrder {

@@ -6,6 +6,7 @@
 use jiff::SignedDuration;
 use jiff::tz::Offset;
 
+use super::value::is_of_a_zone;
 use super::vocabulary::{Unit, Word};
 
 /// A date and a time have no more, even with no colons in the time.
@@ -152,7 +153,8 @@ impl Scanner<'_> {
             _ => return None,
         };
         let seconds = minutes.checked_mul(sign * 60)?;
-        self.parts.offset = Some(Offset::from_seconds(seconds).ok()?);
+        let offset = Offset::from_seconds(seconds).ok();
+        self.parts.offset = Some(offset.filter(is_of_a_zone)?);
         self.mark = ' ';
         Some(())
     }
@@ -163,7 +165,8 @@ impl Scanner<'_> {
             Word::TimeFollows => return self.take_clock_after_t(),
             // It leaves the mark as it is, since an offset may follow, as in `GMT-5`.
             Word::Zone(offset) => {
-                self.parts.offset = Some(offset);
+                // An offset before it is surer, since `CST` is China's too.
+                self.parts.offset.get_or_insert(offset);
                 return Some(());
             }
             Word::Month(month) if self.parts.month.is_none() => self.parts.month = Some(month),

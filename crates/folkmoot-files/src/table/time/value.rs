@@ -72,6 +72,11 @@ impl fmt::Display for TimeOfDay {
     }
 }
 
+/// Whether some zone has this offset. What follows the dash in `20:00-21:00` is a period's end.
+pub fn is_of_a_zone(offset: &Offset) -> bool {
+    (Offset::constant(-12)..=Offset::constant(14)).contains(offset)
+}
+
 /// What a cell of a time column says.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Time {
@@ -103,6 +108,9 @@ impl Time {
         let pieces = Pieces::parse(text).ok()?;
         let mut time = TimeOfDay::from(pieces.time().unwrap_or_default());
         time.offset = pieces.to_numeric_offset();
+        if time.offset.is_some_and(|offset| !is_of_a_zone(&offset)) {
+            return None;
+        }
         Some(Self::Dated(Day::Known(pieces.date()), time))
     }
 
