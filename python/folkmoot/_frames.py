@@ -14,6 +14,8 @@ from ._errors import InputError
 
 _LIBRARIES = ("pandas", "polars", "networkx", "scipy")
 
+_TIME_NAMES = ("time", "date", "datetime", "timestamp", "step")
+
 
 class Column(NamedTuple):
     """Numbers are float64, integers int64, and times int64 ticks since 1970.
@@ -300,6 +302,11 @@ def _index_columns(index: Any, taken: set[str]) -> list[Column]:
             unnamed.append(index.get_level_values(level))
         elif name_of(name).lower() not in taken:
             named.append(column(name, index.get_level_values(level)))
+
+    # Years would pass for row numbers, unless a name says that they are the time.
+    has_years = len(unnamed) == 1 and str(unnamed[0].dtype).startswith("period[Y")
+    if has_years and not named and taken.isdisjoint(_TIME_NAMES):
+        named.append(column("time", unnamed.pop()))
 
     # As in a file, only the first column can go without a name.
     unnamed = [level for level in unnamed if level.dtype.kind not in "iufbm"]

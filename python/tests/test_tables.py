@@ -236,3 +236,12 @@ def test_saving_keeps_inputs_and_the_report_stays_text():
         "summary.json",
         "weights.csv",
     ]
+
+
+def test_an_index_of_years_is_the_time(tmp_path):
+    years = pd.period_range("2001", periods=6, freq="Y")
+    values = np.random.default_rng(0).normal(10, 1, (6, 3))
+    frame = pd.DataFrame(values, index=years, columns=["y", "a", "b"])
+    folkmoot.forecast(frame[:4], outcome="y", state=tmp_path / "s")
+    again = folkmoot.forecast(frame, outcome="y", state=tmp_path / "s")
+    assert again.summary["state"]["new_rows"] == 2

@@ -111,6 +111,16 @@ fn below_default_names(lines: Lines, shape: Shape) -> Option<Reading> {
     if first.has_attributes || matches!(after_index(lines, shape), Ok(Some(_))) {
         return None;
     }
+
+    // The path 0, 1, 2 and so on is far commoner than a header that happens to continue one.
+    let is_next_link = |(line, node): (Line, u32)| {
+        let ends = [line.cell(0), line.cell(1)].map(number);
+        ends == [node, node + 1].map(|end| Some(f64::from(end)))
+    };
+    if first.cells.len() == 2 && lines.iter().zip(0..).all(is_next_link) {
+        return None;
+    }
+
     let below = edges(lines.below(first.number)).ok()?;
     if below.nodes.find("0").is_some() {
         return None;

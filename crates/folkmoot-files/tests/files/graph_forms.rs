@@ -238,7 +238,7 @@ fn an_ambiguous_file_is_settled_by_the_agents_or_by_a_first_line() {
 
 #[test]
 fn a_first_line_that_may_be_a_header_is_not_taken_for_an_edge() {
-    for text in ["0,1\n1,2\n2,3\n", "0\t1\t2\n1\t2\t0.5\n2\t3\t0.5\n"] {
+    for text in ["0,1\n1,2\n3,2\n", "0\t1\t2\n1\t2\t0.5\n2\t3\t0.5\n"] {
         assert!(links(text).unwrap_err().contains("`# edge list`"));
         assert_all_mean("0-1/1-2/2-3", &[&format!("# edge list\n{text}")]);
         assert_all_mean("1-2/2-3", &[text.split_once('\n').unwrap().1]);
@@ -248,6 +248,7 @@ fn a_first_line_that_may_be_a_header_is_not_taken_for_an_edge() {
         "0-1/1-2",
         &[
             "0,1\n0,1\n1,2\n",
+            "0,1\n1,2\n",
             "0,1,{}\n1,2,{}\n",
             "0 1\n1 2\n",
             "0 1 1\n1 2 1\n",
