@@ -27,6 +27,7 @@ mod layout;
 mod lines;
 mod log_end;
 mod long;
+mod lookup;
 mod lower_rows;
 mod missing;
 mod mixtures;
@@ -48,6 +49,7 @@ mod sorting;
 mod source;
 mod spelling;
 mod time;
+mod values;
 mod words;
 mod workbook;
 

@@ -1,4 +1,4 @@
-//! A table's header and cells.
+//! A table's header and rows.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -13,23 +13,18 @@ use super::former::FormerSpelling;
 use super::frame::Frame;
 use super::header::Header;
 use super::heading::{FileOrder, Heading};
-use super::kept::KeptRows;
 use super::log_end::LogEnd;
-use super::missing::{self, MissingValues};
-use super::number::{NumberError, NumberReader, Quantity, has_number_and_text};
+use super::missing::MissingValues;
+use super::number::NumberReader;
 use super::options::{TableFormat, TableOptions};
 use super::origin::{origin_of, origin_of_pipe};
 use super::reshaped::Reshaped;
 use super::source::{Origin, Rows, Source};
-use super::words::UNSAVED_FORMULA;
-use super::workbook::unsaved_formula;
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::limits;
-use crate::names::{nearest, quoted, rejoined};
 use crate::text::excerpt;
 
-const ALIGNED: &str =
+pub(super) const ALIGNED: &str =
     "the columns seem to be lined up with spaces; save the table with commas between its cells";
 
 /// Delimited text, a sheet, a Parquet table or a [`Frame`], open at one row.
@@ -37,11 +32,11 @@ const ALIGNED: &str =
 /// A file's rows are numbered as its lines are, and a frame's from 0.
 pub struct Table {
     path: PathBuf,
-    header: Header,
-    heading: Arc<Heading>,
-    rows: Rows,
-    cells: CellReader,
-    format: TableFormat,
+    pub(super) header: Header,
+    pub(super) heading: Arc<Heading>,
+    pub(super) rows: Rows,
+    pub(super) cells: CellReader,
+    pub(super) format: TableFormat,
     /// It is dropped at the first row, so that a pipe is no longer copied.
     origin: Option<Origin>,
     /// The columns that an error may advise the user to leave out.
@@ -54,9 +49,9 @@ pub struct Table {
     pub(super) reshaped: Option<Arc<Reshaped>>,
     /// The columns that are known to hold numbers, where a word is likely to mean no value.
     pub(super) numeric_columns: Vec<usize>,
-    has_ended: bool,
+    pub(super) has_ended: bool,
     /// Whether rows were kept whose numbers are still to be read.
-    has_kept_rows: bool,
+    pub(super) has_kept_rows: bool,
     /// What a user should know about how the file was read.
     pub notes: Vec<Message>,
 }
@@ -245,19 +240,6 @@ impl Table {
         self.header.names.list()
     }
 
-    /// The column of this name, in any letter case.
-    pub fn find(&self, name: &str) -> Option<usize> {
-        let found = self.header.names.find(name);
-        found.filter(|&column| !self.columns()[column].is_empty())
-    }
-
-    /// Whether the user's file has a column or a source of this name, which may have been left out.
-    pub fn had_column(&self, name: &str) -> bool {
-        let former = self.reshaped.as_ref();
-        let former = former.and_then(|reshaped| reshaped.former_names.find(name));
-        former.or(self.find(name)).is_some()
-    }
-
     /// Whether the columns are the sources of a long table. One that has no rows has no column.
     pub fn is_long(&self) -> bool {
         let reshaped = self.reshaped.as_ref();
@@ -267,58 +249,6 @@ impl Table {
     /// What a later run needs to go on with the log, if it is on a grid and one may follow.
     pub fn log_end(&self) -> Option<&LogEnd> {
         self.reshaped.as_ref()?.log_end.as_ref()
-    }
-
-    /// The column of this name. `purpose` says in the error who wanted it, as in "for the model".
-    pub fn require(&self, name: &str, purpose: impl Into<Message>) -> Result<usize> {
-        if let Some(column) = self.find(name) {
-            return Ok(column);
-        }
-
-        let what = if self.is_long() {
-            "source or column"
-        } else {
-            "column"
-        };
-        let mut problem = message!("there is no {what} `{name}` ", purpose);
-        if let Some(guess) = nearest(name, self.columns().iter().map(String::as_str)) {
-            problem.push(format!(" (did you mean `{guess}`?)"));
-        }
-        let columns = quoted(self.columns().iter().filter(|name| !name.is_empty()));
-        if self.is_long() {
-            problem.push(message!("; ", Setting::named("long"), " leaves {columns}"));
-        } else {
-            problem.push(format!("; the columns are {columns}"));
-        }
-        if let [only] = self.columns()
-            && only.split(' ').any(|word| word == name)
-        {
-            problem.push(format!("; {ALIGNED}"));
-        }
-        problem.push(self.heading.advice_for(name).unwrap_or_default());
-        Err(self.error(problem))
-    }
-
-    /// The names in a setting's list, which was cut at every comma, with those of this table's
-    /// columns and the `other` table's [`rejoined`].
-    pub fn listed(&self, pieces: &[String], other: Option<&Self>) -> Vec<String> {
-        let other_has = |name: &str| other.is_some_and(|other| other.had_column(name));
-        rejoined(pieces, |name| self.had_column(name) || other_has(name))
-    }
-
-    /// The column that a setting names. The table may lack it only if the `other` table has it.
-    pub(super) fn named_by(
-        &self,
-        setting: &'static str,
-        name: &str,
-        other: Option<&Self>,
-    ) -> Result<Option<usize>> {
-        let other_has_it = other.is_some_and(|other| other.had_column(name));
-        if other_has_it || self.had_column(name) {
-            return Ok(self.find(name));
-        }
-        let column = self.require(name, message!("for ", Setting::named(setting)))?;
-        Ok(Some(column))
     }
 
     /// Whether the format marks a column as an index. pandas gives its own no name, and makes one
@@ -374,24 +304,6 @@ impl Table {
         &self.cells.missing
     }
 
-    /// Says that these columns are in one unit, as an outcome and its forecasts are. What is
-    /// ambiguous within a column is then ambiguous between them.
-    pub fn share_unit(&mut self, columns: impl IntoIterator<Item = usize>) {
-        for column in columns {
-            self.cells.mixtures.share_unit(column);
-        }
-    }
-
-    /// Says that the columns go on from those of the same names in a table that has been read.
-    pub fn continue_from(&mut self, other: &Self) {
-        for (other_column, name) in other.columns().iter().enumerate() {
-            if let Some(column) = self.find(name) {
-                let mixtures = &mut self.cells.mixtures;
-                mixtures.continue_from(column, &other.cells.mixtures, other_column);
-            }
-        }
-    }
-
     /// The current row's number.
     pub fn row(&self) -> u64 {
         self.rows.row()
@@ -415,159 +327,6 @@ impl Table {
     /// A cell's value, with no checks, if it is held as a number.
     pub(super) fn typed_number(&self, column: usize) -> Option<f64> {
         self.rows.typed_number(column)
-    }
-
-    /// A cell as a name or a time.
-    pub fn text(&self, column: usize) -> Result<&str> {
-        let cell = self.cell(column);
-        if cell.contains('\n') {
-            let problem = "the cell runs over several lines; is a quote left open?";
-            return Err(self.cell_error(column, problem));
-        }
-        if cell == UNSAVED_FORMULA {
-            return Err(self.cell_error(column, unsaved_formula()));
-        }
-        if cell.len() > limits::TEXT_BYTES {
-            let problem = format!("the cell is over the limit of {} bytes", limits::TEXT_BYTES);
-            return Err(self.cell_error(column, problem));
-        }
-        Ok(cell)
-    }
-
-    /// A cell as a label, or `None` if it is missing.
-    pub fn label(&self, column: usize) -> Result<Option<&str>> {
-        let cell = self.text(column)?;
-        let is_missing = self.cells.is_missing_label(cell);
-        Ok(if is_missing { None } else { Some(cell) })
-    }
-
-    /// A cell as a number within ±1e50, or NaN if it is missing.
-    #[inline]
-    pub fn number(&mut self, column: usize) -> Result<f64> {
-        self.read(column, column, Quantity::Number)
-    }
-
-    /// A cell as a log-likelihood, which may be −∞, or NaN if it is missing.
-    pub fn log_likelihood(&mut self, column: usize) -> Result<f64> {
-        self.read(column, column, Quantity::LogLikelihood)
-    }
-
-    /// A cell of a long table, whose column holds many sources. Each is judged by its own cells,
-    /// and by those of the others if it `shares_unit` with them.
-    #[inline]
-    pub(super) fn value_of_source(
-        &mut self,
-        column: usize,
-        source: usize,
-        shares_unit: bool,
-        quantity: Quantity,
-    ) -> Result<f64> {
-        let kind = self.columns().len() + source;
-        if shares_unit {
-            self.cells.mixtures.share_unit(kind);
-        }
-        self.read(column, kind, quantity)
-    }
-
-    /// The cell is compared with earlier ones of the same `kind`.
-    #[inline(always)]
-    fn read(&mut self, column: usize, kind: usize, quantity: Quantity) -> Result<f64> {
-        let read = match self.rows.typed_number(column) {
-            Some(value) => self.cells.typed(kind, value, quantity),
-            None => self.cells.read(kind, self.rows.cell(column), quantity),
-        };
-        read.map_err(|error| self.number_error(self.row(), column, self.cell(column), error))
-    }
-
-    /// Keeps the current row for [`numbers`](Self::numbers).
-    pub fn keep_row(&mut self, kept: &mut KeptRows) {
-        self.has_kept_rows = true;
-        kept.push(&self.rows, self.columns().len());
-    }
-
-    /// Some cells of each kept row as [`number`](Self::number) gives them, row after row. A column
-    /// that is `None` gives NaN.
-    pub fn numbers(&mut self, kept: &KeptRows, columns: &[Option<usize>]) -> Result<Vec<f64>> {
-        // Nearly every cell is a bare number, which any thread can read.
-        let mut values = vec![0.0; kept.len() * columns.len()];
-        let unfinished_rows = self.cells.read_bare(kept, columns, &mut values);
-
-        // The others are read in order, since one may settle the decimal mark for the next.
-        for row in unfinished_rows {
-            let row_values = &mut values[row * columns.len()..];
-            for (value, &column) in row_values.iter_mut().zip(columns) {
-                if let Some(column) = column
-                    && self.cells.needs_closer_look(column, *value)
-                {
-                    *value = self.read_kept(kept, row, column)?;
-                }
-            }
-        }
-
-        self.has_kept_rows = false;
-        if self.has_ended {
-            self.finish_cells()?;
-        }
-        Ok(values)
-    }
-
-    fn read_kept(&mut self, kept: &KeptRows, row: usize, column: usize) -> Result<f64> {
-        let cell = || kept.cell(row, column);
-        let read = match kept.typed_number(row, column) {
-            Some(value) => self.cells.typed(column, value, Quantity::Number),
-            None => self.cells.read(column, cell(), Quantity::Number),
-        };
-        read.map_err(|error| self.number_error(kept.row_number(row), column, cell(), error))
-    }
-
-    /// Judges the cells that have been read, now that there are no more rows.
-    fn finish_cells(&mut self) -> Result<()> {
-        let checked = self.cells.mixtures.check_thousands();
-        checked.map_err(|error| self.error(error.message("")))?;
-        self.add_notes_on_cells();
-        Ok(())
-    }
-
-    fn add_notes_on_cells(&mut self) {
-        let separator = match &self.rows {
-            Rows::Delimited(text) => Some(text.separator),
-            _ => None,
-        };
-        let path = self.path.display();
-        for note in self.cells.notes(&self.format, separator) {
-            let note = message!("{path}: ", note);
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
-        }
-    }
-
-    #[cold]
-    fn number_error(&self, row: u64, column: usize, cell: &str, error: NumberError) -> Error {
-        if cell == UNSAVED_FORMULA {
-            return self.error_at(row, column, unsaved_formula());
-        }
-        if let Some(reshaped) = &self.reshaped
-            && let Some(fault) = &reshaped.faults[column]
-        {
-            return fault.clone();
-        }
-
-        let mut problem = error.message(cell);
-        if has_number_and_text(cell) {
-            return self.error_at(row, column, problem);
-        }
-        if error == NumberError::NotANumber
-            && self.numeric_columns.contains(&column)
-            && let Some(advice) = missing::advice_on(cell)
-        {
-            problem.push(advice);
-        }
-        if error == NumberError::NotANumber && self.ignorable.contains(&column) {
-            problem.push(", or leave the column out with ");
-            problem.push(Setting::named("ignore"));
-        }
-        self.error_at(row, column, problem)
     }
 
     /// An error about the whole file.

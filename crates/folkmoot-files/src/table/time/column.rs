@@ -1,7 +1,5 @@
 //! A table's time column, and the time of each row.
 
-use std::ops::ControlFlow;
-
 use folkmoot::recall::Moment;
 use folkmoot::{Message, Setting, message};
 use jiff::tz::Offset;
@@ -10,18 +8,15 @@ use super::cells::TimeCells;
 use super::fields::{FieldOrder, Fields, Orders, Readings};
 use super::finding::{Hints, Search};
 use super::format::DateFormat;
-use super::meeting::{Meeting, check_needs_no_dates, saved_reader};
-use super::naming::{is_standard, unit_of};
-use super::numbers::{Numbering, number};
+use super::naming::unit_of;
 use super::order::{Direction, Midnight, RowTime, TimeOrders};
 use super::ranks::{Course, Form};
-use super::saved::{SavedTimes, StateTimes, TimeHabits, respelling};
-use super::survey::{Example, Survey, scan};
+use super::saved::{StateTimes, respelling};
+use super::survey::{Example, Survey};
 use super::ticks::TimeUnit;
 use super::totals::{ends_in_totals, is_summary_word};
 use super::value::Time;
 use crate::error::{Error, Result};
-use crate::table::former::FormerSpelling;
 use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::reshaped::TimeChoice;
@@ -32,30 +27,30 @@ use crate::text::excerpt;
 /// A table's time column, and what it holds in the current row.
 #[derive(Clone)]
 pub(in crate::table) struct TimeColumn {
-    cells: TimeCells,
-    name: String,
+    pub(super) cells: TimeCells,
+    pub(super) name: String,
     /// The seconds that a count stands for.
     unit: Option<f64>,
-    passed_over: Vec<usize>,
+    pub(super) passed_over: Vec<usize>,
     choice: TimeChoice,
 
     /// Whether the first rows have dates such as `3/4/2023`.
-    starts_open: bool,
-    readings: Readings,
+    pub(super) starts_open: bool,
+    pub(super) readings: Readings,
     /// The order that they are read in, which is a possible one.
-    order: FieldOrder,
+    pub(super) order: FieldOrder,
     /// A date that the possible orders read differently.
     example: Option<Example>,
     /// What depends on the order, if more than the direction of the rows does.
-    stake: Option<&'static str>,
+    pub(super) stake: Option<&'static str>,
     /// Whether every time must be understood.
-    is_strict: bool,
+    pub(super) is_strict: bool,
     /// How the times are written, if they have only an order.
-    ranked: Option<Form>,
+    pub(super) ranked: Option<Form>,
     course: Course,
-    state: Option<StateTimes>,
+    pub(super) state: Option<StateTimes>,
     /// What the state knows rows to, if version 0.1.0 may have cut finer digits from its times.
-    key_unit: Option<TimeUnit>,
+    pub(super) key_unit: Option<TimeUnit>,
 
     text: String,
     time: Option<Time>,
@@ -195,144 +190,6 @@ impl TimeColumn {
             " takes it in as data.",
         );
         table.notes.push(note);
-    }
-
-    /// What the whole table shows of its dates. It is read only as far as is needed.
-    fn survey(&self, table: &Table) -> Result<Survey> {
-        let mut survey = Survey::among(self.readings.possible);
-        if self.starts_open && self.readings.possible.is_open() {
-            scan(table, &self.cells, |time, text| survey.add(time, text))?;
-        }
-        Ok(survey)
-    }
-
-    fn settle(&mut self, possible: Orders, guess: FieldOrder, stake: &'static str) {
-        self.readings = Readings::among(possible);
-        self.order = possible.settled().unwrap_or(guess);
-        self.stake = Some(stake);
-    }
-
-    /// Demands the true instant of each row, and not only the rows' order. It fails if the dates
-    /// could be read in two ways. From here on, so does reading a time that is not understood.
-    /// The table must be at its header.
-    pub fn require_instants(&mut self, table: &Table) -> Result<()> {
-        self.ranked = None;
-        self.require(table, "the rows' times", |_| false)
-    }
-
-    /// The same for rows that are only to be sorted, so that dates may be read in two ways if both
-    /// give them one order.
-    pub fn require_order(&mut self, table: &Table) -> Result<()> {
-        self.require(table, "the order of the rows", Survey::readings_sort_alike)
-    }
-
-    fn require(
-        &mut self,
-        table: &Table,
-        stake: &'static str,
-        may_stay_open: fn(&Survey) -> bool,
-    ) -> Result<()> {
-        let survey = self.survey(table)?;
-        let possible = survey.possible();
-        if let Some(example) = survey.example(possible)
-            && !may_stay_open(&survey)
-        {
-            return Err(table.error(example.question(possible, stake)));
-        }
-        self.settle(possible, survey.likeliest(None, possible), stake);
-        self.is_strict = true;
-        Ok(())
-    }
-
-    /// Reads dates that are open as the other column's are read, since both have one source.
-    pub fn read_like(&mut self, other: &Self) {
-        if let Some(shared) = self.readings.possible.shared_with(other.readings.possible) {
-            self.readings = Readings::among(shared);
-            self.keep_order_possible();
-        }
-    }
-
-    /// Settles all that is needed to tell which rows a state has seen.
-    fn go_on_from(&mut self, saved: &SavedTimes, table: &Table, sample: &Sample) -> Result<()> {
-        // A state may know `01.2024` as a number.
-        if self.cells.columns.len() == 1 && saved.texts().any(|text| number(text).is_some()) {
-            self.cells.calendar = None;
-        }
-        let first_cells = sample.texts(self.cells.columns[0]);
-        let numbers: Vec<f64> = first_cells.filter_map(number).collect();
-        let former = table.former_spelling(self.cells.columns[0]);
-        let reader = saved_reader(saved, &mut self.cells.reader, &numbers, former);
-        let former_unit = match former {
-            Some(FormerSpelling::Milliseconds) => Some(TimeUnit::Millisecond),
-            _ => table.is_frame().then_some(TimeUnit::Microsecond),
-        };
-        self.key_unit = former_unit.filter(|&unit| saved.are_whole(unit));
-        let meeting = Meeting {
-            table,
-            cells: &self.cells,
-            saved,
-            saved_reader: &reader,
-        };
-
-        let mut kinds_fit = Ok(());
-        if saved.has_rows() {
-            // This stands if no time is understood.
-            let mut texts = sample.texts(self.cells.columns[0]);
-            if let Some(text) = texts.find(|text| !is_missing(text)) {
-                kinds_fit = check_needs_no_dates(saved, table, text);
-            }
-            scan(table, &self.cells, |time, text| {
-                kinds_fit = meeting.check_kinds(time, text);
-                ControlFlow::Break(())
-            })?;
-        }
-        kinds_fit?;
-
-        let agreement = meeting.agree(&self.survey(table)?)?;
-        self.settle(
-            agreement.table,
-            agreement.guess,
-            "which rows the state has seen",
-        );
-
-        let is_open = (self.starts_open && agreement.table.is_open())
-            || (agreement.state_has_open_dates && agreement.state.is_open());
-        let mut habits = self.habits(table);
-        habits.order = agreement.table.settled().or(saved.habits.order);
-        // A grid spells times of its own, and the next run has the file's to read.
-        if let Some(reshaped) = &table.reshaped {
-            habits = reshaped.habits.clone();
-        }
-        habits.is_open = is_open;
-        self.state = Some(StateTimes {
-            habits,
-            was_open: saved.habits.is_open || agreement.state_has_open_dates,
-            reader,
-            settled: agreement.state.settled(),
-            guess: agreement.guess,
-        });
-        Ok(())
-    }
-
-    /// Those that do not depend on what was saved.
-    fn habits(&self, table: &Table) -> TimeHabits {
-        let mut habits = TimeHabits::default();
-        let is_found_by_name = is_standard(&self.name) && self.passed_over.is_empty();
-        if !is_found_by_name {
-            let name_of = |&column: &usize| table.columns()[column].clone();
-            habits.columns = self.columns().iter().map(name_of).collect();
-        }
-
-        let reader = &self.cells.reader;
-        let format = reader
-            .format
-            .as_ref()
-            .filter(|format| format.order.is_none());
-        habits.format = format.map(|format| format.text.clone());
-        if matches!(reader.numbering, Numbering::Epoch(2..)) {
-            habits.numbering = Some(reader.numbering);
-        }
-        habits
     }
 
     /// The columns that make up the time.
@@ -499,7 +356,7 @@ impl TimeColumn {
         Ok(())
     }
 
-    fn keep_order_possible(&mut self) {
+    pub(super) fn keep_order_possible(&mut self) {
         let possible = self.readings.possible;
         if !possible.has(self.order) {
             self.order = possible.iter().next().unwrap_or(self.order);

@@ -25,6 +25,7 @@ mod reader;
 mod saved;
 mod saved_keys;
 mod scanner;
+mod settling;
 mod spelling;
 mod steps;
 mod style;
