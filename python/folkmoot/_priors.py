@@ -7,7 +7,7 @@ like a greater prior. So there are two ways, each with rows whose labels are kno
 
 import warnings
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import Enum
 from importlib import import_module
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
@@ -37,11 +37,11 @@ class Unmeasurable(Exception):
 class _Blur(Enum):
     """Which columns of numbers get noise, in the rows that a copy is fitted to."""
 
-    NONE = auto()
+    NONE = 0
     # Those stuck at a fraction, whose rounding errors would pass for a spread. If rows
     # had to be drawn more than once, also those whose values seldom repeat.
-    SOME = auto()
-    ALL = auto()
+    SOME = 1
+    ALL = 2
 
 
 def prior_on_rows(posteriors: NDArray[np.float64], is_of_class: NDArray[Any]) -> Shares:

@@ -1,7 +1,7 @@
 //! Tickets that can be learnt from only once, and only by the forecaster that issued them.
 //!
 //! A ticket that was never copied knows for itself whether it has been learnt from. One that is
-//! copied gets a [`Serial`], which the forecaster's [`Ledger`] keeps once it learns from any of the
+//! copied gets a [`Serial`], which the forecaster's `Ledger` keeps once it learns from any of the
 //! copies. Issuing changes nothing in the ledger, so a forecaster may be saved before or after it.
 
 use std::hash::{BuildHasher, RandomState};
