@@ -152,19 +152,25 @@ impl Direction {
             1 => "once".to_owned(),
             steps => format!("in {steps} places"),
         };
-        let advice = if is_forecast && self.restarts == self.steps_back {
-            message!(
-                "It starts again, so the table may hold several series; if so, give ",
+        let mut note = message!(
+            "{path}: the time steps back {how_often} ({place}); rows were taken in file order."
+        );
+
+        // To sort would interleave recordings that were joined, or an hour that came twice.
+        let only_starts_again = self.restarts == self.steps_back;
+        if only_starts_again && is_forecast {
+            note.push(message!(
+                " It starts again, so the table may hold several series; if so, give ",
                 Setting::named("by"),
                 " a column that names them.",
-            )
-        } else {
-            message!(Setting::switch("sort"), " takes them in order of time.")
-        };
-        let note = message!(
-            "{path}: the time steps back {how_often} ({place}); rows were taken in file order. ",
-            advice,
-        );
+            ));
+        } else if !only_starts_again {
+            note.push(message!(
+                " If the rows are out of order, and no clock was set back, give ",
+                Setting::switch("sort"),
+                ".",
+            ));
+        }
         table.notes.push(note);
         Ok(())
     }
