@@ -186,8 +186,8 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// Labels that are known to be distinct. If they are just `True` and `False` or the like, `1` and
-    /// `0` are other spellings of them.
+    /// Labels that are known to be distinct. If they are just `True` and `False` or the like, `1`
+    /// and `0` are other spellings of them.
     pub fn new(known: &[String]) -> Self {
         let mut labels = Self {
             list: known.to_vec(),

@@ -201,7 +201,7 @@ fn check_is_no_matrix(lines: Lines, shape: Shape) -> Result<(), String> {
     Ok(())
 }
 
-/// Fails for two rows of whole numbers that may have an edge in each column, as an `edge_index` has.
+/// Fails for two rows of whole numbers that may have an edge in each column, like an `edge_index`.
 fn check_is_not_transposed(lines: Lines, shape: Shape) -> Result<(), String> {
     if shape.rows != 2 || !shape.is_even() || shape.widest < 3 {
         return Ok(());

@@ -310,8 +310,8 @@ impl Labeller {
         match ends {
             Ends::Excluded => table.notes.extend(intervals.note_on_empty_one()),
             Ends::Included => table.notes.push(message!(
-                "{path}: most intervals stop one row short of the next or are single times, so each \
-                 includes its end."
+                "{path}: most intervals stop one row short of the next or are single times, so \
+                 each includes its end."
             )),
             Ends::LastDay => table.notes.push(message!(
                 "{path}: most intervals stop one day short of the next or are single days, so each \

@@ -353,7 +353,8 @@ impl Series {
             let path = table.path().display();
             let count = self.rows_with_no_time;
             let note = message!(
-                "{path}: rows with no time were taken as data: {count}. Delete any that hold totals."
+                "{path}: rows with no time were taken as data: {count}. Delete any that hold \
+                 totals."
             );
             table.notes.push(note);
         }

@@ -18,7 +18,7 @@ use crate::journal::note;
 
 /// The usual names of the column that says when a row is, if there is no period.
 const ROUND_KEYS: &[&str] = &["round", "step"];
-/// With a period, these serve where a row has none of the [`TIME_NAMES`]. No reading has such a name.
+/// With a period, these serve where a row has none of the [`TIME_NAMES`]. No reading is so named.
 const OTHER_TIME_KEYS: &[&str] = &["_time", "date_time", "last_updated", "last_changed"];
 
 /// How a stream's rows are written.

@@ -244,8 +244,8 @@ impl Collector<'_> {
         Ok(())
     }
 
-    /// Whether a source with a column of its own has the same cell as in the row above, for the same
-    /// time and series.
+    /// Whether a source with a column of its own has the same cell as in the row above, for the
+    /// same time and series.
     #[inline]
     fn repeats_last_cell(&mut self, source: usize, series: usize) -> bool {
         let column = self.sources.list[source].column;

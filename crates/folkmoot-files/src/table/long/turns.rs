@@ -1,4 +1,4 @@
-//! Whether a column's values, whatever its name, show that a source's rows come from several devices.
+//! Whether a column's values, whatever its name, show that several devices wrote one source.
 
 use crate::table::number::is_number;
 

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use crate::table::name_words::Words;
 
-/// The names that live agents look for. In a table, they and `step` are the time whatever they hold.
+/// The names that live agents look for. In a table, they and `step` are the time
+/// whatever they hold.
 pub const TIME_NAMES: [&str; 4] = ["time", "date", "datetime", "timestamp"];
 
 const TIME_WORDS: &str = "time date datetime timestamp timestamps stamp unixtime elapsed when \
@@ -15,8 +16,8 @@ const TIME_WORDS: &str = "time date datetime timestamp timestamps stamp unixtime
 const LOOSE_WORDS: &str = "t ts ds dt temps tempo data clock unix millis micros nanos seconds \
     secs minutes hours days uptime";
 /// These name a time where they count on, and a field of the calendar where they come round again.
-const CALENDAR_WORDS: &str = "day week month quarter season year period epoch round timestep tick tag \
-    woche monat jahr jour semaine mois année dia día semana mes año";
+const CALENDAR_WORDS: &str = "day week month quarter season year period epoch round timestep tick \
+    tag woche monat jahr jour semaine mois année dia día semana mes año";
 /// These say which clock it is, or how it is written.
 const QUALIFIERS: &str = "utc gmt local unix epoch posix iso and in since relative rel sample \
     measurement observation event record log day cet cest est edt cst cdt mst mdt pst pdt yyyy yy \
