@@ -277,7 +277,7 @@ impl Table {
         Err(self.error(message!(
             "the time steps back ({place}), so the files may be out of order; give ",
             Setting::switch("sort"),
-            " to take the rows oldest first, or ",
+            " to take the rows oldest first. Only if the clock itself was set back, give ",
             Setting::switch("keep_order"),
             " to take the files by name",
         )))

@@ -289,9 +289,10 @@ impl Dataset {
     fn may_start_again(&self) -> Error {
         let name = self.ordering_name();
         let problem = message!(
-            "`{name}` may run through all the files, or start again in each; give ",
+            "`{name}` may run through all the files, or start again in each; if it runs through \
+             them, give ",
             Setting::switch("sort"),
-            " to take the rows in its order, or ",
+            ", and if it starts again, ",
             Setting::switch("keep_order"),
             " to take the files by name",
         );
