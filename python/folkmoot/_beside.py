@@ -16,8 +16,8 @@ from ._frames import (
     Column,
     column,
     frame_columns,
+    has_index,
     is_missing,
-    library_of,
     name_of,
     to_numbers,
 )
@@ -63,10 +63,6 @@ def _is_sequence(value: Any) -> bool:
     if isinstance(value, str | bytes):
         return False
     return isinstance(value, Sequence) or np.ndim(value) > 0
-
-
-def _has_index(value: Any) -> bool:
-    return library_of(value) == "pandas" and hasattr(value, "index")
 
 
 def _cells(values: Any) -> Cells:
@@ -124,11 +120,11 @@ class TableWithArrays:
         return name
 
     def _check_aligned(self, keyword: str, values: Any) -> None:
-        if not _has_index(values):
+        if not has_index(values):
             return
         is_dict = isinstance(self._table, Mapping)
         for part in self._table.values() if is_dict else [self._table]:
-            if _has_index(part) and not part.index.equals(values.index):
+            if has_index(part) and not part.index.equals(values.index):
                 raise InputError(
                     f"`{keyword}=` and the table have different indexes; align them "
                     "first, as with `.reindex(table.index)`"

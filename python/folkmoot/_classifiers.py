@@ -143,9 +143,8 @@ def _training_prior(classifier: Any, table: Any, labels: Any) -> Shares:
 def _warn_if_coarse(agent: int, posteriors: NDArray[np.float64], prior: Shares) -> None:
     """Votes of a few trees or neighbours cannot show a probability that is small."""
     rarest = posteriors[:, prior.argmin()]
-    is_often_zero = 2 * np.count_nonzero(rarest == np.log(_MIN_PROBABILITY)) > len(
-        rarest
-    )
+    zeros = np.count_nonzero(rarest == np.log(_MIN_PROBABILITY))
+    is_often_zero = 2 * zeros > len(rarest)
     if is_often_zero and prior.max() > 4 * prior.min():
         warnings.warn(
             f"classifier {agent} mostly gives its rarest class a probability of 0, "

@@ -241,12 +241,15 @@ def columns_of(table: Any, names: Collection[object] | None) -> list[Column]:
     return _index_columns(table.index, {each.name.lower() for each in own}) + own
 
 
+def has_index(value: Any) -> bool:
+    """Whether it is a pandas Series or frame."""
+    return library_of(value) == "pandas" and hasattr(value, "index")
+
+
 def _check_series_line_up(table: Mapping[Any, Any]) -> None:
     """A dict's columns go together by position, which pandas Series may not mean."""
     indexes = [
-        (label, values.index)
-        for label, values in table.items()
-        if library_of(values) == "pandas" and hasattr(values, "index")
+        (label, values.index) for label, values in table.items() if has_index(values)
     ]
     for label, index in indexes[1:]:
         first_label, first = indexes[0]

@@ -70,9 +70,8 @@ def graph_arrays(graph: Any, agents: Collection[str] | None) -> GraphArrays:
         entries = WeightArrays(nodes, sources, targets, to_numbers(weights))
         if not graph.is_directed():
             entries = _both_ways(entries)
-        if _sum_to_one(entries, entries.sources) or _sum_to_one(
-            entries, entries.targets
-        ):
+        ends = (entries.sources, entries.targets)
+        if any(_sum_to_one(entries, places) for places in ends):
             note = _note_on_weights(entries)
     return GraphArrays(nodes, sources, targets, graph.is_directed(), note)
 

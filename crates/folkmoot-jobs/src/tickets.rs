@@ -44,13 +44,6 @@ impl From<Serial> for [u64; 3] {
     }
 }
 
-impl Serial {
-    fn next(self) -> Self {
-        let number = self.number.saturating_add(1);
-        Self { number, ..self }
-    }
-}
-
 /// Hands out serials.
 #[derive(Debug)]
 struct Counter {
@@ -234,7 +227,7 @@ impl Ledger {
         let place = self.place_of(first);
         let mut run = Run { first, count: 1 };
         let following = self.learnt.get(place);
-        if following.is_some_and(|following| following.first == first.next()) {
+        if following.is_some_and(|following| following.first == run.end()) {
             run.count += self.learnt.remove(place).count;
         }
         match self.learnt[..place].last_mut() {

@@ -224,12 +224,12 @@ impl Sink for ResultFolder {
         let holder = folder_of(file);
         let is_in = |folder: &Path| same_file::is_same_file(&holder, folder).unwrap_or(false);
 
-        let is_beside_results = is_in(&self.path) && (is_result(&name) || name == RECORD);
+        let is_reserved = is_result(&name) || name == RECORD || name == FIGURES;
+        let is_beside_results = is_in(&self.path) && is_reserved;
         let is_among_figures =
             is_in(&self.path.join(FIGURES)) && is_figure(&format!("{FIGURES}/{name}"));
-        let is_their_folder = is_in(&self.path) && name == FIGURES;
         let is_staged = is_in(&self.path.join(STAGING));
-        if is_beside_results || is_among_figures || is_their_folder || is_staged {
+        if is_beside_results || is_among_figures || is_staged {
             let message = message!(
                 "this is a result's name in the ",
                 Setting::named("out"),

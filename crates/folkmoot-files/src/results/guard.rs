@@ -30,7 +30,7 @@ pub(super) struct Changes {
 /// A name that a result cannot take.
 struct Obstacle<'a> {
     name: &'a str,
-    /// What is wrong, and the start of the advice.
+    /// What is wrong.
     problem: String,
 }
 

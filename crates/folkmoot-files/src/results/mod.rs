@@ -21,4 +21,5 @@ pub use folder::{Expected, ResultFolder};
 pub use held::{Cells, HeldTable};
 pub use memory::{HeldFile, HeldResults, MemorySink};
 pub use names::RECORD;
+pub(crate) use names::SUMMARY;
 pub use sink::{Field, Kind, Sink, TableWriter};

@@ -1,6 +1,6 @@
 //! The names in a result folder.
 
-pub(super) const SUMMARY: &str = "summary.json";
+pub(crate) const SUMMARY: &str = "summary.json";
 pub(super) const FIGURES: &str = "figures";
 /// The file that says which command wrote each result, and what was in it.
 pub const RECORD: &str = ".folkmoot-files.json";

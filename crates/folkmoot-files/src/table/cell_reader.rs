@@ -49,20 +49,21 @@ impl CellReader {
         cell: &str,
         of: Quantity,
     ) -> Result<f64, NumberError> {
-        let is_bare = self.numbers.read_bare(cell.as_bytes()).is_some();
-        let value = self.given_value(cell)?;
+        let bare = self.numbers.read_bare(cell.as_bytes());
+        let value = self.given_value(cell, bare)?;
         if of.refuses(value) {
             return Err(NumberError::OutOfRange(of));
         }
 
-        if !is_bare || self.mixtures.is_news(column, value) {
+        if bare.is_none() || self.mixtures.is_news(column, value) {
             self.mixtures.add(column, Some(cell), value)?;
         }
         Ok(value)
     }
 
     /// A trimmed cell's value whatever its size and its neighbours, or NaN if it is missing.
-    fn given_value(&mut self, cell: &str) -> Result<f64, NumberError> {
+    /// `bare` is its value if it is a bare number.
+    fn given_value(&mut self, cell: &str, bare: Option<f64>) -> Result<f64, NumberError> {
         if cell.is_empty() || self.missing.has_text(cell) {
             return Ok(f64::NAN);
         }
@@ -70,7 +71,10 @@ impl CellReader {
             return Err(NumberError::TakenForList);
         }
 
-        let value = self.numbers.value(cell)?;
+        let value = match bare {
+            Some(value) => value,
+            None => self.numbers.value(cell)?,
+        };
         // That 0 means no value says nothing of `off`.
         let is_missing = self.missing.has_number(value) && state_value(cell).is_none();
         Ok(if is_missing { f64::NAN } else { value })

@@ -8,14 +8,13 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::results::SUMMARY;
 
 /// Deeper folders are taken for a loop of links.
 const MAX_DEPTH: usize = 32;
 
 /// What Hive, Spark, Arrow and DuckDB call the folder for the rows whose key is missing.
 const MISSING_KEYS: [&str; 2] = ["__HIVE_DEFAULT_PARTITION__", "NULL"];
-
-const SUMMARY: &str = "summary.json";
 
 /// A file within the folder.
 #[derive(Debug, Clone)]

@@ -82,8 +82,8 @@ impl Intervals {
         let label_column = label_column(&table, label, [start_column, end_column])?;
 
         let sample = Sample::of(&table)?;
-        let mut start = TimeColumn::of_columns(&table, &sample, &[start_column])?;
-        let mut end = TimeColumn::of_columns(&table, &sample, &[end_column])?;
+        let mut start = TimeColumn::of_column(&table, &sample, start_column)?;
+        let mut end = TimeColumn::of_column(&table, &sample, end_column)?;
         start.read_like(&end);
         end.read_like(&start);
         start.require_instants(&table)?;

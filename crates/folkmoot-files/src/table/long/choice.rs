@@ -95,13 +95,13 @@ fn check_names_are_free(
     sources: &Sources,
     chosen: &[usize],
 ) -> Result<()> {
-    let is_kept = |column: usize| {
-        let kept = [layout.time.columns(), &layout.keys, &layout.own];
-        kept.iter().any(|columns| columns.contains(&column))
-    };
+    let kept = layout.kept();
     for &index in chosen.iter().filter(|&&index| index >= sources.own) {
         let name = &sources.list[index].name;
-        if table.find(name).is_some_and(is_kept) {
+        if table
+            .find(name)
+            .is_some_and(|column| kept.contains(&column))
+        {
             let name = excerpt(name);
             let problem = format!("{name} is both a column and a source; rename the column");
             return Err(table.error(problem));

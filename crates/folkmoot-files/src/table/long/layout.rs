@@ -61,6 +61,11 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    /// The columns that the wide table has too.
+    pub fn kept(&self) -> Vec<usize> {
+        [self.time.columns(), &self.keys, &self.own].concat()
+    }
+
     /// For a long table that is at its header.
     pub fn of_long(
         table: &mut Table,
@@ -68,10 +73,7 @@ impl Layout {
         options: &TableOptions,
         uses: Uses,
     ) -> Result<Self> {
-        let mut keys = Vec::new();
-        for name in &table.listed(uses.keys, None) {
-            keys.push(table.require(name, message!("for ", Setting::named("by")))?);
-        }
+        let keys = uses.key_columns(table)?;
         if keys.contains(&pair.name) || keys.contains(&pair.value) {
             return Err(table.error(message!(
                 "a column cannot be given to both ",

@@ -208,7 +208,7 @@ fn check_times_are_no_days(
 }
 
 fn conflicts(table: &Table, layout: &Layout, pace: Option<Pace>, uses: Uses) -> Result<Conflicts> {
-    let mut taken = [layout.time.columns(), &layout.keys, &layout.own].concat();
+    let mut taken = layout.kept();
     if let Some(pair) = layout.pair {
         taken.extend([pair.name, pair.value]);
     }

@@ -113,7 +113,7 @@ pub(super) fn names_as_data(evidence: &Evidence, column: usize, keys: &[usize]) 
         }
     };
 
-    // With one value so far, that advice does no harm even if there is no other.
+    // Where more values may follow the only one so far, ignoring it could mix series unseen.
     if evidence.varies(column) || sample.is_whole {
         let ignore = Setting::text("ignore", name);
         advice.push(message!("; if it is only a remark, give ", ignore));

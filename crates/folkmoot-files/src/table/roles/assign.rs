@@ -44,7 +44,7 @@ enum Claim {
 impl Roles {
     /// Sorts the columns of a table that is at its header.
     pub fn assign(table: &mut Table, options: &TableOptions, uses: Uses) -> Result<Self> {
-        let keys = find_keys(table, uses)?;
+        let keys = uses.key_columns(table)?;
         let named = table.listed(uses.data, None);
         let has_all_named = named.iter().all(|name| table.find(name).is_some());
         let mut roles = Self {
@@ -158,13 +158,11 @@ impl Roles {
         if !identity.is_empty() {
             identity.extend(&self.keys);
             // A field such as `hour` may tell the rows of one date apart.
-            let is_calendar = |left: &&LeftOut| left.kind == Bookkeeping::Calendar;
-            identity.extend(
-                self.left_out
-                    .iter()
-                    .filter(is_calendar)
-                    .map(|left| left.column),
-            );
+            for left in &self.left_out {
+                if left.kind == Bookkeeping::Calendar {
+                    identity.push(left.column);
+                }
+            }
         }
         let evidence = Evidence {
             table,
@@ -225,21 +223,6 @@ impl Roles {
         table.notes.push(note);
         Ok(())
     }
-}
-
-fn find_keys(table: &Table, uses: Uses) -> Result<Vec<usize>> {
-    let mut keys = Vec::new();
-    for name in &table.listed(uses.keys, None) {
-        let column = table.require(name, message!("for ", Setting::named("by")))?;
-        if uses.outcome.and_then(|name| table.find(name)) == Some(column) {
-            return Err(table.error(message!(
-                "column `{name}` is the outcome, so it cannot be given to ",
-                Setting::named("by"),
-            )));
-        }
-        keys.push(column);
-    }
-    Ok(keys)
 }
 
 /// What was said of each column. The user's word outweighs what was saved.

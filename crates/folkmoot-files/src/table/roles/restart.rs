@@ -31,6 +31,7 @@ impl Restart {
             return Self::default();
         }
         let sample = evidence.sample;
+        // Numbers are compared first, since to spell out a column of them is slow.
         let is_steady = |&column: &usize| {
             let mut numbers = sample.numbers(column).take(STEADY_ROWS);
             let first = numbers.next();

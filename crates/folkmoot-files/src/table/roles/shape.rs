@@ -138,11 +138,10 @@ impl Evidence<'_> {
     /// Whether nearly every cell is a name. A remark is left empty more often.
     fn holds_names(&self, column: usize) -> bool {
         // Some names may be numbers, as in `06` and `US`.
-        let mut numbers = self.sample.numbers(column);
         let is_a_name = |number: Option<f64>| number.is_none_or(|value| value.fract() == 0.0);
-        let is_no_reading =
-            |number: Option<f64>| is_a_name(number) || number.is_some_and(f64::is_nan);
-        if !numbers.clone().all(is_no_reading) || !numbers.any(|number| number.is_none()) {
+        let is_a_fraction = |value: f64| !value.is_nan() && value.fract() != 0.0;
+        let mut numbers = self.sample.numbers(column).flatten();
+        if numbers.any(is_a_fraction) || self.sample.first_text(column).is_none() {
             return false;
         }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use folkmoot::{Setting, message};
+
 use crate::error::Result;
 use crate::table::intervals::Intervals;
 use crate::table::log_end::Continuation;
@@ -53,6 +55,23 @@ impl Uses<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// The columns that tell series apart.
+    pub(in crate::table) fn key_columns(self, table: &Table) -> Result<Vec<usize>> {
+        let outcome = self.outcome.and_then(|name| table.find(name));
+        let mut keys = Vec::new();
+        for name in &table.listed(self.keys, None) {
+            let column = table.require(name, message!("for ", Setting::named("by")))?;
+            if outcome == Some(column) {
+                return Err(table.error(message!(
+                    "column `{name}` is the outcome, so it cannot be given to ",
+                    Setting::named("by"),
+                )));
+            }
+            keys.push(column);
+        }
+        Ok(keys)
     }
 
     /// Whether the data are forecasts.

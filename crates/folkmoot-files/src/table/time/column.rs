@@ -121,11 +121,10 @@ impl TimeColumn {
         Ok(Some(column))
     }
 
-    /// The times in one given column, or in a column of dates and one of times of day. The table
-    /// must be at its header.
-    pub fn of_columns(table: &Table, sample: &Sample, columns: &[usize]) -> Result<Self> {
+    /// The times in a given column. The table must be at its header.
+    pub fn of_column(table: &Table, sample: &Sample, column: usize) -> Result<Self> {
         let format = table.date_format().map(DateFormat::new).transpose()?;
-        Ok(Self::new(table, sample, columns, format.as_ref()))
+        Ok(Self::new(table, sample, &[column], format.as_ref()))
     }
 
     fn new(table: &Table, sample: &Sample, columns: &[usize], format: Option<&DateFormat>) -> Self {

@@ -30,10 +30,24 @@ pub(in crate::table) struct Hints<'a> {
 }
 
 impl Hints<'_> {
+    fn had_no_time(&self) -> bool {
+        self.saved.is_some_and(SavedTimes::had_no_time)
+    }
+
+    fn has_saved_rows(&self) -> bool {
+        self.saved.is_some_and(SavedTimes::has_rows)
+    }
+
+    /// Whether a state knows rows by a time whose columns it does not name.
+    fn has_unnamed_time(&self) -> bool {
+        let names_none = |saved: &SavedTimes| saved.habits.columns.is_empty();
+        self.has_saved_rows() && self.saved.is_some_and(names_none)
+    }
+
     /// Whether a column may be found to be the time. Where earlier runs had none, every row was new
     /// whatever an unread column said, and it may say the same in each table.
     pub(super) fn may_be_time(&self, column: usize, table: &Table, sample: &Sample) -> bool {
-        if self.needs_time || !self.saved.is_some_and(SavedTimes::had_no_time) {
+        if self.needs_time || !self.had_no_time() {
             return true;
         }
         if table.is_index(column) {
@@ -134,8 +148,7 @@ impl Search<'_> {
         let claim = candidate.claim(self.name(candidate.column), self.hints.mixes_series)?;
 
         // Earlier runs had no time, and a few rows that happen to rise do not give them one.
-        let had_no_time = self.hints.saved.is_some_and(SavedTimes::had_no_time);
-        (claim > Claim::Suggested || !had_no_time).then_some(claim)
+        (claim > Claim::Suggested || !self.hints.had_no_time()).then_some(claim)
     }
 
     fn guess(&self, candidates: &[Candidate]) -> Result<Vec<usize>> {
@@ -152,7 +165,7 @@ impl Search<'_> {
         let claims = candidates.iter().filter_map(|each| self.claim(each));
         let strongest = claims.max();
         if strongest < Some(Claim::Step)
-            && !self.hints.saved.is_some_and(SavedTimes::had_no_time)
+            && !self.hints.had_no_time()
             && let Some(columns) = Calendar::find(self.free, self.table.columns(), self.sample)
         {
             return Ok(columns);
@@ -182,8 +195,8 @@ impl Search<'_> {
     fn hours_of(&self, columns: &[usize], candidates: &[Candidate]) -> Vec<usize> {
         // A state goes on knowing its rows as it did. Where the data are named, results keep their
         // column of dates, unless the order of the rows depends on the hours.
-        let is_settled = self.hints.saved.is_some_and(SavedTimes::has_rows)
-            || (self.hints.reads_named_data && !self.sorts);
+        let is_settled =
+            self.hints.has_saved_rows() || (self.hints.reads_named_data && !self.sorts);
         let has_dates = |each: &&Candidate| columns == [each.column] && each.has_only_dates();
         match candidates.iter().find(has_dates) {
             Some(dates) if !is_settled => {
@@ -208,8 +221,7 @@ impl Search<'_> {
     /// The column by which a state knows a frame's rows, if the state does not name it: one with a
     /// standard name, or else the first level of the index that has such a name or dates.
     fn saved_column_of_frame(&self, candidates: &[Candidate]) -> Option<usize> {
-        let saved = self.hints.saved?;
-        if !self.table.is_frame() || !saved.has_rows() || !saved.habits.columns.is_empty() {
+        if !self.table.is_frame() || !self.hints.has_unnamed_time() {
             return None;
         }
 
@@ -232,7 +244,7 @@ impl Search<'_> {
         let has_index_of_dates = || {
             // Version 0.1.0 knew rows by such an index even if it was ignored, and by a frame's
             // index of yearly periods, which look like plain numbers.
-            let may_be_saved = self.hints.saved.is_some_and(SavedTimes::has_rows);
+            let may_be_saved = self.hints.has_saved_rows();
             let has_dates = self.sample.texts(0).next().and_then(date).is_some();
             (self.free.contains(&0) || may_be_saved)
                 && self.table.is_index(0)
@@ -245,8 +257,7 @@ impl Search<'_> {
         };
 
         // A state knows its rows by this column.
-        let saved = self.hints.saved;
-        if saved.is_some_and(|saved| saved.has_rows() && saved.habits.columns.is_empty()) {
+        if self.hints.has_unnamed_time() {
             return Some(column);
         }
 
