@@ -6,7 +6,7 @@ use folkmoot::Wording;
 use folkmoot_files::results::{Both, Expected, Field, RECORD, ResultFolder, Sink, TableWriter};
 use folkmoot_files::state::{StagedState, StateFile};
 use folkmoot_files::{Error, Result};
-use folkmoot_report::{Figure, Page};
+use folkmoot_report::{Page, Part};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -21,7 +21,7 @@ const REPORT: &str = "report.html";
 
 /// What a report shows besides the headline and the notes.
 struct Report {
-    figures: Vec<Figure>,
+    parts: Vec<Part>,
     /// Each setting's name and value.
     settings: Vec<(String, String)>,
 }
@@ -64,6 +64,8 @@ pub(crate) struct Run {
     /// The names of the results, in the order in which they were begun.
     files: Vec<String>,
     report: Option<Report>,
+    /// What the results take for granted, which the report says under the headline.
+    pub assumed: Option<String>,
     pub notes: Notes,
     /// A state to put in place once the results are. If either fails, the run can be made again.
     pub state: Option<StagedState>,
@@ -97,6 +99,7 @@ impl Run {
             wording: context.wording,
             files: Vec::new(),
             report: None,
+            assumed: None,
             notes,
             state: None,
         })
@@ -124,11 +127,11 @@ impl Run {
 
     /// Asks for a report, unless the options have `no_report`. It ends with the options, and with
     /// the defaults that the run `used`.
-    pub fn report(
+    pub fn report<Shown: Into<Part>>(
         &mut self,
         options: &impl Serialize,
         used: Value,
-        figures: impl FnOnce() -> Vec<Option<Figure>>,
+        parts: impl FnOnce() -> Vec<Option<Shown>>,
     ) {
         let Ok(Value::Object(mut values)) = serde_json::to_value(options) else {
             return;
@@ -153,8 +156,8 @@ impl Run {
             settings.push((key.replace('_', "-"), shown));
         }
 
-        let figures = figures().into_iter().flatten().collect();
-        self.report = Some(Report { figures, settings });
+        let parts = parts().into_iter().flatten().map(Into::into).collect();
+        self.report = Some(Report { parts, settings });
     }
 
     /// Writes the report and the summary, commits the results, and then the state.
@@ -197,13 +200,16 @@ impl Run {
         let page = Page {
             title: &format!("Folkmoot {}", self.command),
             answer: headline,
+            assumed: self.assumed.as_deref(),
             notes,
-            figures: &report.figures,
+            parts: &report.parts,
             settings: &report.settings,
         };
         self.document(REPORT, &page.html())?;
-        for figure in &report.figures {
-            self.document(&format!("figures/{}.svg", figure.name), &figure.svg)?;
+        for part in &report.parts {
+            if let Part::Figure(figure) = part {
+                self.document(&format!("figures/{}.svg", figure.name), &figure.svg)?;
+            }
         }
         Ok(())
     }

@@ -1,20 +1,27 @@
-//! Ranges and ticks, and the panel that they span.
+//! Ranges, and the panel that they span.
 
+use crate::calendar::{self, DAY};
 use crate::canvas::{BASELINE, Canvas, Stroke, WIDTH};
 use crate::text::{max_width, shortened, text_width};
+use crate::ticks::{Tick, linear_ticks, log_ticks};
 
 /// How far a tick sticks out of its panel.
 const TICK_LENGTH: f64 = 4.0;
 /// The fewest decades on a log axis. That is enough to hold two ticks.
 const MIN_DECADES: f64 = 0.8;
-/// A log axis of up to this many decades has ticks at 2 and 5 too.
-const MAX_DIVIDED_DECADES: f64 = 2.5;
 
 /// An axis of a chart.
 #[derive(Debug, Clone)]
 pub struct Axis {
     label: String,
-    logarithmic: bool,
+    kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Kind {
+    Linear,
+    Logarithmic,
+    Time,
 }
 
 impl Axis {
@@ -22,7 +29,7 @@ impl Axis {
     pub fn linear(label: impl Into<String>) -> Self {
         Self {
             label: label.into(),
-            logarithmic: false,
+            kind: Kind::Linear,
         }
     }
 
@@ -32,7 +39,15 @@ impl Axis {
     pub fn log10(label: impl Into<String>) -> Self {
         Self {
             label: label.into(),
-            logarithmic: true,
+            kind: Kind::Logarithmic,
+        }
+    }
+
+    /// An axis whose values are seconds since 1970, and whose ticks are dates and times in UTC.
+    pub fn time(label: impl Into<String>) -> Self {
+        Self {
+            label: label.into(),
+            kind: Kind::Time,
         }
     }
 
@@ -42,24 +57,29 @@ impl Axis {
         let length = high - low;
 
         // Values that differ only by rounding are one value, which needs a range around it.
-        let min_length = if self.logarithmic {
-            MIN_DECADES
-        } else if length > 1e-9 * high.abs() {
-            0.0
-        } else {
-            (0.2 * high.abs()).max(1e-3)
+        let min_length = match self.kind {
+            Kind::Logarithmic => MIN_DECADES,
+            // Ticks are at least a second apart.
+            Kind::Time if length > 0.0 => 2.0,
+            Kind::Time => 3.0 * DAY,
+            Kind::Linear if length > 1e-9 * high.abs() => 0.0,
+            Kind::Linear => (0.2 * high.abs()).max(1e-3),
         };
         let margin = (0.03 * length).max(0.5 * (min_length - length));
         let low = low - margin;
         let high = high + margin;
 
-        let ticks = if self.logarithmic {
-            log_ticks(low, high)
-        } else {
-            linear_ticks(low, high)
+        let ticks = match self.kind {
+            Kind::Linear => linear_ticks(low, high),
+            Kind::Logarithmic => log_ticks(low, high),
+            Kind::Time => calendar::ticks(low, high),
+        };
+        let label = match (self.kind, calendar::only_day(low, high)) {
+            (Kind::Time, Some(day)) => format!("{}, on {day}", self.label),
+            _ => self.label.clone(),
         };
         Scale {
-            label: self.label.clone(),
+            label,
             low,
             high,
             ticks,
@@ -77,80 +97,6 @@ pub(crate) fn finite_range(values: impl IntoIterator<Item = f64>) -> Option<(f64
         high = high.max(value);
     }
     Some((low, high))
-}
-
-struct Tick {
-    value: f64,
-    text: String,
-}
-
-impl Tick {
-    /// The tick at `digit` × 10^`power` on a log axis.
-    fn logarithmic(digit: f64, power: f64) -> Self {
-        let text = if (-3.0..=4.0).contains(&power) {
-            number(digit * 10_f64.powf(power))
-        } else {
-            format!("{digit}e{power}")
-        };
-        let value = power + digit.log10();
-        Self { value, text }
-    }
-}
-
-fn linear_ticks(low: f64, high: f64) -> Vec<Tick> {
-    let mut ticks = Vec::new();
-    for value in multiples(round_step(high - low), low, high) {
-        let text = number(value);
-        ticks.push(Tick { value, text });
-    }
-    ticks
-}
-
-fn log_ticks(low: f64, high: f64) -> Vec<Tick> {
-    if high - low > MAX_DIVIDED_DECADES {
-        let powers = multiples(round_step(high - low).max(1.0), low, high);
-        return powers.map(|power| Tick::logarithmic(1.0, power)).collect();
-    }
-
-    let mut ticks = Vec::new();
-    for power in low.floor() as i64..=high as i64 {
-        for digit in [1.0, 2.0, 5.0] {
-            let tick = Tick::logarithmic(digit, power as f64);
-            if (low..=high).contains(&tick.value) {
-                ticks.push(tick);
-            }
-        }
-    }
-    ticks
-}
-
-/// The least 1, 2 or 5 times a power of ten that divides a length into at most about six steps.
-fn round_step(length: f64) -> f64 {
-    let decade = 10_f64.powf((length / 6.0).log10().floor());
-    for digit in [1.0, 2.0, 5.0, 10.0] {
-        let step = digit * decade;
-        if length / step <= 6.5 {
-            return step;
-        }
-    }
-    decade
-}
-
-fn multiples(step: f64, low: f64, high: f64) -> impl Iterator<Item = f64> {
-    let first = (low / step).ceil() as i64;
-    let last = (high / step).floor() as i64;
-    (first..=last).map(move |index| index as f64 * step)
-}
-
-/// A tick's value as text.
-fn number(value: f64) -> String {
-    // Twelve digits drop the noise in 3 × 0.1, and adding zero turns −0 into 0.
-    let rounded = format!("{value:.11e}").parse().unwrap_or(value) + 0.0;
-    if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) {
-        format!("{rounded}")
-    } else {
-        format!("{rounded:e}")
-    }
 }
 
 /// An axis that has been fitted to some values.

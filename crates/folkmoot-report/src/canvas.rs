@@ -43,17 +43,28 @@ impl<'a> Stroke<'a> {
 /// A name in a legend, with a sample of its colour.
 pub(crate) struct LegendEntry<'a> {
     name: &'a str,
-    sample: Stroke<'a>,
+    sample: Sample<'a>,
+}
+
+enum Sample<'a> {
+    Line(Stroke<'a>),
+    /// An area of this colour.
+    Area(&'a str),
 }
 
 impl<'a> LegendEntry<'a> {
     pub fn solid(name: &'a str, colour: &'a str) -> Self {
-        let sample = Stroke::solid(colour, 5.0);
+        let sample = Sample::Line(Stroke::solid(colour, 5.0));
         Self { name, sample }
     }
 
     pub fn dashed(name: &'a str, colour: &'a str) -> Self {
-        let sample = Stroke::dashed(colour, 2.5);
+        let sample = Sample::Line(Stroke::dashed(colour, 2.5));
+        Self { name, sample }
+    }
+
+    pub fn area(name: &'a str, colour: &'a str) -> Self {
+        let sample = Sample::Area(colour);
         Self { name, sample }
     }
 }
@@ -142,7 +153,14 @@ impl Canvas {
             }
 
             let middle = y - BASELINE;
-            self.line(&[(x, middle), (x + SAMPLE_LENGTH, middle)], entry.sample);
+            let end = x + SAMPLE_LENGTH;
+            match entry.sample {
+                Sample::Line(stroke) => self.line(&[(x, middle), (end, middle)], stroke),
+                Sample::Area(colour) => {
+                    let top = y - 2.0 * BASELINE;
+                    self.area(&[(x, top), (end, top), (end, y), (x, y)], colour);
+                }
+            }
             self.text((x + NAME_OFFSET, y), "start", &name);
             x += NAME_OFFSET + GAP + text_width(&name);
         }

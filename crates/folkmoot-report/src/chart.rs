@@ -30,7 +30,7 @@ pub struct Series {
     pub mark: Mark,
     /// Its points.
     pub points: Vec<(f64, f64)>,
-    /// The low and high end at each point, or nothing.
+    /// The low and high end at each point, or nothing. A point with a NaN there has no spread.
     pub spread: Vec<(f64, f64)>,
 }
 
@@ -51,15 +51,21 @@ impl Series {
         }
     }
 
+    /// The same series with a low and a high end at each point.
+    pub fn with_spread(mut self, spread: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.spread = spread.into_iter().collect();
+        self
+    }
+
     fn finite_points(&self) -> impl Iterator<Item = Point> {
         self.points.iter().copied().filter(is_finite)
     }
 
     fn legend_entry(&self) -> LegendEntry<'_> {
-        if self.mark == Mark::Dashed {
-            LegendEntry::dashed(&self.name, self.colour)
-        } else {
-            LegendEntry::solid(&self.name, self.colour)
+        match self.mark {
+            Mark::Dashed => LegendEntry::dashed(&self.name, self.colour),
+            Mark::Band => LegendEntry::area(&self.name, self.colour),
+            Mark::Line | Mark::Dots => LegendEntry::solid(&self.name, self.colour),
         }
     }
 }
@@ -212,7 +218,7 @@ impl Plot {
 
         let mut bars = Vec::new();
         for (point, &(low, high)) in series.points.iter().zip(&series.spread) {
-            if is_finite(point) {
+            if is_finite(point) && !low.is_nan() && !high.is_nan() {
                 let (at, _) = *point;
                 bars.push([place_end(at, low), place_end(at, high)]);
             }

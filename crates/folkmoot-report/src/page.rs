@@ -1,5 +1,6 @@
 //! The report's page.
 
+use crate::table::Table;
 use crate::text::escape;
 
 const STYLE: &str = "\
@@ -12,9 +13,15 @@ const STYLE: &str = "\
     ul{padding-left:20px;color:#444}\
     main{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,440px),1fr));\
         gap:28px 36px;margin:26px 0}\
-    figure{margin:0;min-width:0;break-inside:avoid}\
+    figure,section{margin:0;min-width:0;break-inside:avoid}\
     svg{width:100%;height:auto}\
-    figcaption{font-size:14px;color:#555}\
+    figcaption,section p{font-size:14px;color:#555}\
+    section div{overflow-x:auto}\
+    table{width:100%;border-collapse:collapse;font-size:14px;overflow-wrap:normal}\
+    th,td{padding:2px 6px;border-bottom:1px solid #e4e4e4}\
+    th{color:#666;font-weight:normal}\
+    .key{text-align:left}\
+    .number{text-align:right;font-variant-numeric:tabular-nums}\
     footer{border-top:1px solid #ddd;padding-top:14px;font-size:14px;break-inside:avoid}\
     dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:2px 18px}\
     dt{color:#666}\
@@ -69,6 +76,30 @@ impl Figure {
     }
 }
 
+/// One of the things that a page sets out side by side.
+#[derive(Debug, Clone)]
+pub enum Part {
+    /// A figure.
+    Figure(Figure),
+    /// A table.
+    Table(Table),
+}
+
+impl From<Figure> for Part {
+    fn from(figure: Figure) -> Self {
+        Self::Figure(figure)
+    }
+}
+
+impl Part {
+    fn html(&self) -> String {
+        match self {
+            Self::Figure(figure) => figure.html(),
+            Self::Table(table) => table.html(),
+        }
+    }
+}
+
 /// A report.
 #[derive(Debug, Clone, Copy)]
 pub struct Page<'a> {
@@ -76,10 +107,12 @@ pub struct Page<'a> {
     pub title: &'a str,
     /// The answer, which leads.
     pub answer: &'a str,
+    /// What the answer takes for granted, in one line.
+    pub assumed: Option<&'a str>,
     /// What else a reader should know.
     pub notes: &'a [String],
-    /// The figures.
-    pub figures: &'a [Figure],
+    /// The figures and tables.
+    pub parts: &'a [Part],
     /// What is needed to repeat the run.
     pub settings: &'a [(String, String)],
 }
@@ -89,7 +122,11 @@ impl Page<'_> {
     pub fn html(&self) -> String {
         let title = escape(self.title);
         let answer = sentence(self.answer);
-        let figures: String = self.figures.iter().map(Figure::html).collect();
+        let assumed = match self.assumed {
+            Some(line) => format!("<p>{}</p>", sentence(line)),
+            None => String::new(),
+        };
+        let parts: String = self.parts.iter().map(Part::html).collect();
 
         let mut notes = String::new();
         for note in self.notes {
@@ -106,8 +143,8 @@ impl Page<'_> {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="{VIEWPORT}">
 <meta http-equiv="Content-Security-Policy" content="{SECURITY_POLICY}">
 <link rel="icon" href="data:,"><title>{title}</title><style>{STYLE}</style></head>
-<body><header><h1>{title}</h1><p class="answer">{answer}</p><ul>{notes}</ul></header>
-<main>{figures}</main>
+<body><header><h1>{title}</h1><p class="answer">{answer}</p>{assumed}<ul>{notes}</ul></header>
+<main>{parts}</main>
 <footer><h2>To repeat this run</h2><dl>{settings}</dl></footer></body></html>
 "#
         )

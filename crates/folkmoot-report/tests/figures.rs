@@ -1,6 +1,6 @@
-//! Axes and thinning.
+//! Axes, thinning and tables.
 
-use folkmoot_report::{Axis, Chart, INK, Mark, Ribbon, Series, Trace};
+use folkmoot_report::{Axis, Chart, INK, Mark, Page, Part, Ribbon, Series, Table, Trace};
 
 /// The values of one attribute, in the elements that end with `ending`.
 fn attribute(svg: &str, name: &str, ending: &str) -> Vec<f64> {
@@ -37,6 +37,86 @@ fn a_log_axis_is_right_down_to_1e_minus_40_and_leaves_zeros_out() {
 
     let zeros = Series::new("", INK, Mark::Line, [(0.0, f64::NEG_INFINITY)]);
     assert_eq!(on_a_log_axis(zeros), None);
+}
+
+/// 2024-02-27 09:40 UTC, a Tuesday.
+const START: f64 = 1_709_026_800.0;
+const DAY: f64 = 86_400.0;
+
+fn over_time(times: &[f64]) -> String {
+    let dots = Series::new("", INK, Mark::Dots, times.iter().map(|&time| (time, 0.0)));
+    let chart = Chart::new(Axis::time("time"), Axis::linear(""), [dots]);
+    chart.svg().unwrap()
+}
+
+#[test]
+fn a_time_axis_has_round_ticks_from_seconds_to_centuries() {
+    let cases = [
+        (
+            40.0,
+            "09:40:00|09:40:10|09:40:20|09:40:30|time, on 2024-02-27",
+        ),
+        (3600.0, "09:45|10:00|10:15|10:30|time, on 2024-02-27"),
+        (DAY, "12:00|18:00|2024-02-28|06:00|time"),
+        (0.0, "2024-02-26|2024-02-27|2024-02-28|time"),
+        (
+            4.0 * DAY,
+            "2024-02-28|2024-02-29|2024-03-01|2024-03-02|time",
+        ),
+        (25.0 * DAY, "2024-03-04|2024-03-11|2024-03-18|time"),
+        (
+            400.0 * DAY,
+            "Apr 2024|Jul 2024|Oct 2024|Jan 2025|Apr 2025|time",
+        ),
+        (-20_000.0 * DAY, "1970|1980|1990|2000|2010|2020|time"),
+        (-80_000.0 * DAY, "1800|1850|1900|1950|2000|time"),
+    ];
+    for (length, expected) in cases {
+        let svg = over_time(&[START, START + length]);
+        let centred = svg.split("\"middle\">").skip(1);
+        let texts: Vec<&str> = centred.filter_map(|rest| rest.split('<').next()).collect();
+        assert_eq!(texts.join("|"), expected);
+    }
+}
+
+#[test]
+fn a_date_stands_under_its_point() {
+    let first_of_july = 1_719_792_000.0;
+    let svg = over_time(&[first_of_july, START, START + 400.0 * DAY]);
+    let tick = attribute(&svg, "x", ">Jul 2024")[0];
+    assert_eq!(tick, attribute(&svg, "cx", "/>")[0]);
+}
+
+#[test]
+fn a_band_leaves_out_the_points_that_have_no_spread() {
+    let points = [(0.0, 1.0), (1.0, 1.0), (2.0, 1.0)];
+    let spread = [(f64::NAN, f64::NAN), (0.0, 2.0), (0.5, 1.5)];
+    let band = Series::new("", INK, Mark::Band, points).with_spread(spread);
+    let svg = on_a_log_axis(band).unwrap();
+    let (_, outline) = svg.split_once("<polygon").unwrap();
+    assert_eq!(outline.matches(',').count(), 4);
+    assert!(!svg.contains("NaN"));
+}
+
+#[test]
+fn a_table_and_an_assumption_stay_text() {
+    let markup = || "<b>".to_owned();
+    let table = Table {
+        title: markup(),
+        caption: markup(),
+        header: vec![markup()],
+        keys: 1,
+        rows: vec![vec![markup()]],
+    };
+    let page = Page {
+        title: "",
+        answer: "",
+        assumed: Some("`<b>`"),
+        notes: &[],
+        parts: &[Part::Table(table)],
+        settings: &[],
+    };
+    assert_eq!(page.html().matches("&#60;b&#62;").count(), 5);
 }
 
 #[test]
