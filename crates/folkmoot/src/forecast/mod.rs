@@ -22,6 +22,7 @@
 //!   from the rows of a table.
 //! - An [`Evaluation`] keeps the losses, regrets and baselines, and [`regret_bounds`] says what the
 //!   theory promised.
+//! - A [`RunningScore`] gives the [`Gain`] over the plain mean, with its interval.
 //! - Where each agent runs by itself, it is an [`Agent`], served by a [`Mixer`].
 
 mod agent;
@@ -32,6 +33,7 @@ mod error;
 mod evaluation;
 mod experts;
 mod forecaster;
+mod gain;
 mod gossip;
 mod guard;
 mod kernels;
@@ -44,6 +46,7 @@ mod panel;
 mod plan;
 mod replay;
 pub mod rules;
+mod running;
 mod saved;
 pub mod scores;
 mod series;
@@ -59,12 +62,14 @@ pub use bounds::{Bound, regret_bounds};
 pub use error::{ForecastError, RemoteError, SessionError};
 pub use evaluation::{AgentResult, Baselines, BestConvex, BestExpert, Evaluation, Performance};
 pub use forecaster::Forecaster;
+pub use gain::Gain;
 pub use learner::{CloneLearner, Learner, Lesson, Stage, Tuning};
 pub use loss::Loss;
 pub use method::{Method, Settings};
 pub use mixer::Mixer;
 pub use replay::{Outliers, Replay, ReplayCounts, RowResult, TableRow};
 pub use rules::Rule;
+pub use running::{AcrossSeries, RoundScore, RunningScore, Verdict};
 pub use saved::SavedSeries;
 pub use series::{Issued, RemoteAgents, SeriesState};
 pub use session::Session;

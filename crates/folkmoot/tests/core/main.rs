@@ -19,3 +19,4 @@ mod session;
 mod simulate;
 mod studies;
 mod support;
+mod verdict;
