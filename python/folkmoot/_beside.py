@@ -22,13 +22,13 @@ from ._frames import (
     to_numbers,
 )
 
-KEYWORDS = ("time", "by", "delay", "outcome", "label")
+KEYWORDS = ("time", "by", "issued", "delay", "outcome", "label")
 
 # These may name several columns, so a list need not be a column's cells.
 _TAKE_SEVERAL = ("time", "by")
 
 # A state holds these columns' names, which must not depend on one day's values.
-_NAMED_IN_STATES = ("outcome", "delay")
+_NAMED_IN_STATES = ("outcome", "issued", "delay")
 
 # Most columns can be told from an array by this many rows.
 _FIRST_ROWS = 64

@@ -83,6 +83,8 @@ def _texts(value: Any) -> list[str]:
 
 SPELLINGS: dict[str, Callable[[Any], Any]] = {
     "hold": _duration,
+    "issued_every": _duration,
+    "known_after": _duration,
     "missing": _texts,
     "period": _duration,
     "sheet": str,

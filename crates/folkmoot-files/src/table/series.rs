@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use folkmoot::recall::{IssueTime, Moment};
 use folkmoot::{Message, Setting, message};
 
 use super::frame::Frame;
 use super::intervals::Labeller;
+use super::issue::IssueReader;
 use super::options::TableOptions;
 use super::reader::Table;
-use super::roles::{LeftOut, Roles, Uses};
+use super::roles::{LeftOut, Roles, Uses, is_a_horizon};
 use super::time::{SavedKeys, StateTimes, TimeOrders};
 use super::words::is_missing;
 use crate::error::{Error, Result};
@@ -49,6 +51,9 @@ pub struct Series {
     unordered_rows: u64,
     /// The current row's series.
     key: usize,
+    /// The current row's issue time, and the first row's.
+    issue: Option<IssueTime>,
+    first_issue: Option<(IssueTime, Moment)>,
     /// The current row's number as text, which stands in for a time column.
     step: String,
     ended: bool,
@@ -104,6 +109,8 @@ impl Series {
             rows_with_no_time: 0,
             unordered_rows: 0,
             key: 0,
+            issue: None,
+            first_issue: None,
             step: String::new(),
             labeller,
             ended: is_empty,
@@ -123,6 +130,11 @@ impl Series {
     pub fn key_names(&self) -> Vec<String> {
         let columns: Vec<usize> = self.key_columns.iter().map(|key| key.column).collect();
         self.names(&columns)
+    }
+
+    /// The name of one of those that says how far ahead a forecast is, if any does.
+    pub fn horizon_key(&self) -> Option<String> {
+        self.key_names().into_iter().find(|name| is_a_horizon(name))
     }
 
     /// Each series' cells in those columns, in order of first appearance. They match as labels do.
@@ -213,6 +225,42 @@ impl Series {
             Some(time) => time.text(),
             None => &self.step,
         }
+    }
+
+    /// The current row's time as it is compared, unless it is missing, has no order, or is only a
+    /// time of day.
+    pub fn moment(&self) -> Option<Moment> {
+        let time = self.roles.time.as_ref()?;
+        time.moment().filter(|_| !time.is_time_of_day())
+    }
+
+    /// Whether the rows say when they were issued. They may then be in any order.
+    pub fn has_issue_times(&self) -> bool {
+        self.roles.issues.is_some()
+    }
+
+    /// When the current row was issued and its outcome became known, unless it does not say.
+    ///
+    /// The starts of periods of over an hour are on the local clock, so compare these times only
+    /// with each other.
+    pub fn issue(&self) -> Option<IssueTime> {
+        self.issue
+    }
+
+    /// The name of the column of issue times, which may also be a key or the time.
+    pub fn issue_name(&self) -> Option<&str> {
+        Some(&self.table.columns()[self.roles.issue_column?])
+    }
+
+    /// The current row's cell in that column, which is empty if there is none.
+    pub fn issue_text(&self) -> &str {
+        let column = self.roles.issue_column;
+        column.map_or("", |column| self.table.cell(column))
+    }
+
+    /// Which outcomes each forecast may use, as a sentence, if there are issue times.
+    pub fn issue_assumption(&self) -> Option<Message> {
+        self.roles.issues.as_ref().map(IssueReader::assumption)
     }
 
     /// Whether the rows have their labels from intervals.
@@ -319,6 +367,11 @@ impl Series {
         if let Some(labeller) = &mut self.labeller {
             labeller.read(&self.table, time)?;
         }
+        if let Some(issues) = &mut self.roles.issues {
+            self.issue = issues.read(&self.table, time)?;
+            self.rows_with_no_time += u64::from(time.moment().is_none());
+            return self.watch_first_issue();
+        }
         if let Some(row_time) = time.row_time() {
             self.orders[self.key].add(row_time, self.table.row());
         } else if is_missing(time.text()) {
@@ -331,6 +384,19 @@ impl Series {
         {
             self.roles.watch(moment.value, &mut self.table)?;
         }
+        Ok(())
+    }
+
+    /// Rows with issue times have no order to check, but the first may come again in a series
+    /// that stands further down.
+    fn watch_first_issue(&mut self) -> Result<()> {
+        let Some(current) = self.issue.zip(self.moment()) else {
+            return Ok(());
+        };
+        if self.key == 0 && self.first_issue == Some(current) {
+            return self.roles.watch_repeat(&mut self.table);
+        }
+        self.first_issue.get_or_insert(current);
         Ok(())
     }
 

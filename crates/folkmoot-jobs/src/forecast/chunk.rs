@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::remote;
 use super::results::{ChangedOutcome, Listed, OutlierRow};
 use super::scale::Scales;
-use super::setup::{Delay, Setup};
+use super::setup::Setup;
+use super::table::Delay;
 use super::tracks::{Taken, Track, Tracks};
 use crate::monitor::Monitor;
 

@@ -11,6 +11,7 @@ pub(crate) mod results;
 mod scale;
 pub(crate) mod setup;
 mod state;
+mod table;
 mod tables;
 mod tracks;
 

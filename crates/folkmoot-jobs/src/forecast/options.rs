@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use folkmoot::forecast::{Loss, Rule, Settings, Signal};
 use folkmoot_files::Input;
-use folkmoot_files::table::{Frame, TableOptions};
+use folkmoot_files::table::{Frame, IssueOptions, TableOptions};
 use serde::{Deserialize, Serialize};
 
 use crate::network_options::NetworkOptions;
@@ -37,6 +37,10 @@ pub struct Options {
     /// Write no report.html and no figures
     #[arg(long)]
     pub no_report: bool,
+    /// When the forecasts were made.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub issue: IssueOptions,
     /// How to learn.
     #[command(flatten)]
     #[serde(flatten)]

@@ -1,37 +1,21 @@
 //! From the options, the table's header and any saved state to what a run starts with.
 
-use folkmoot::forecast::{ForecastError, Forecaster, Method, SavedSeries};
+use folkmoot::forecast::{ForecastError, Forecaster, Method};
 use folkmoot::{Setting, limits, message};
-use folkmoot_files::table::{Continuation, Series, Table, Uses};
+use folkmoot_files::table::Series;
 use folkmoot_files::{Error, Result};
 use serde_json::{Value, json};
 
 use super::experts::{Experts, expert_columns};
 use super::options::Options;
 use super::state::Earlier;
+use super::table::{Delay, find_delay, open_table};
 use crate::monitor::Monitor;
 use crate::network_options::NetworkUsed;
-use crate::resume::{Header, same_names, saved_times};
+use crate::resume::{Header, same_names};
 
 /// The gigabytes that all the series may take.
 const MAX_GIGABYTES: f64 = 4.0;
-
-/// The usual names of a column that says when each forecast was made.
-const ISSUE_TIME_NAMES: [&str; 5] = [
-    "cutoff",
-    "issued",
-    "reference_date",
-    "origin_date",
-    "forecast_date",
-];
-
-/// How many rounds late each outcome comes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Delay {
-    Rounds(u64),
-    /// As many as this column says.
-    Column(usize),
-}
 
 /// What does not change during a run.
 pub(super) struct Setup {
@@ -53,7 +37,7 @@ impl Setup {
         earlier: Option<&Earlier>,
         monitor: Monitor,
     ) -> Result<(Self, Series)> {
-        let mut table = open_table(options, earlier, monitor)?;
+        let mut table = open_table(options, earlier, monitor, false)?;
         let purpose = message!("for ", Setting::named("outcome"));
         let outcome = table.table.require(&options.outcome, purpose)?;
         let delay = find_delay(options, &table)?;
@@ -127,97 +111,6 @@ impl Setup {
         }
         Ok(())
     }
-}
-
-/// Opens the table, with the columns that the options name kept apart from the data.
-fn open_table(options: &Options, earlier: Option<&Earlier>, monitor: Monitor) -> Result<Series> {
-    let mut reserved: Vec<&str> = Vec::new();
-    if let Some(delay) = &options.delay
-        && delay.parse::<u64>().is_err()
-    {
-        reserved.push(delay);
-    }
-    reserved.push(&options.outcome);
-
-    let saved = earlier.map(|earlier| &earlier.saved);
-    let each_series = saved.iter().flat_map(|saved| &saved.series);
-    let times = each_series.map(SavedSeries::times).collect();
-    let times = saved_times(saved.map(|saved| &saved.header), times);
-
-    let mut uses = Uses {
-        saved_times: options.resuming.state.is_some().then_some(&times),
-        reserved: &reserved,
-        outcome: Some(&options.outcome),
-        keys: &options.by,
-        data: &options.experts,
-        continuation: match options.resuming.state {
-            Some(_) => Continuation::First,
-            None => Continuation::Whole,
-        },
-        on_progress: Some(&|done, total| monitor.report(done, total)),
-        ..Uses::default()
-    };
-    if let Some(Earlier { saved, .. }) = earlier
-        && options.experts.is_empty()
-    {
-        uses.saved_data = &saved.experts;
-        uses.saved_left_out = &saved.header.left_out;
-    }
-
-    let table = Table::open_in_order(&options.table, &options.reading)?;
-    let issue_times = unheeded_issue_times(options, &table);
-    let mut series = Series::new(table, &options.reading, uses)?;
-    if options.resuming.state.is_some() {
-        series.skip_blank_rows()?;
-    }
-    let Some(name) = issue_times.iter().find(|&name| name != series.time_name()) else {
-        return Ok(series);
-    };
-
-    let problem = message!(
-        "column `{name}` says when each forecast was made, and the outcomes just above a row may \
-         not have been known by then; give ",
-        Setting::named("delay"),
-        " for the rounds that pass before each outcome is known, which is 0 if it is known before \
-         the next forecast is made",
-    );
-    // To name the experts is to set the other columns aside.
-    if options.experts.is_empty() {
-        return Err(series.table.error(problem));
-    }
-    series.table.notes.push(message!("The ", problem, "."));
-    Ok(series)
-}
-
-/// The columns that say when the forecasts were made, unless the options deal with them.
-fn unheeded_issue_times(options: &Options, table: &Table) -> Vec<String> {
-    if options.delay.is_some() {
-        return Vec::new();
-    }
-    let reading = &options.reading;
-    let named = [&reading.ignore[..], &reading.include, &options.by].concat();
-    let named: Vec<usize> = named.iter().filter_map(|name| table.find(name)).collect();
-
-    let found = ISSUE_TIME_NAMES.iter().filter_map(|name| table.find(name));
-    let unheeded = found.filter(|column| !named.contains(column));
-    let names = table.columns();
-    unheeded.map(|column| names[column].clone()).collect()
-}
-
-fn find_delay(options: &Options, table: &Series) -> Result<Delay> {
-    let Some(given) = &options.delay else {
-        return Ok(Delay::Rounds(0));
-    };
-    if let Ok(rounds) = given.parse() {
-        return Ok(Delay::Rounds(rounds));
-    }
-
-    let purpose = message!(
-        "for ",
-        Setting::named("delay"),
-        ", which takes a column or a number from 0"
-    );
-    Ok(Delay::Column(table.table.require(given, purpose)?))
 }
 
 /// The settings that must stay the same from run to run.

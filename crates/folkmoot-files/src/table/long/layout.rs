@@ -5,7 +5,7 @@ use folkmoot::{Setting, message};
 use crate::error::{Error, Result};
 use crate::table::options::TableOptions;
 use crate::table::reader::Table;
-use crate::table::roles::{Roles, Uses};
+use crate::table::roles::{Roles, Timing, Uses};
 use crate::table::sample::Sample;
 use crate::table::time::{Hints, TimeColumn};
 
@@ -52,6 +52,8 @@ pub(super) struct Layout {
     pub time: TimeColumn,
     /// Those that, with the time, say which row of the wide table a value belongs to.
     pub keys: Vec<usize>,
+    /// How many of those tell series apart. One more may have the issue times.
+    pub series_keys: usize,
     /// `None` if the file is wide.
     pub pair: Option<Pair>,
     /// Those that are sources under their own names, such as an outcome on each expert's row.
@@ -73,7 +75,7 @@ impl Layout {
         options: &TableOptions,
         uses: Uses,
     ) -> Result<Self> {
-        let keys = uses.key_columns(table)?;
+        let mut keys = uses.key_columns(table)?;
         if keys.contains(&pair.name) || keys.contains(&pair.value) {
             return Err(table.error(message!(
                 "a column cannot be given to both ",
@@ -103,21 +105,29 @@ impl Layout {
             reads_named_data: false,
             mixes_series: true,
             needs_time: true,
+            is_forecast: uses.is_forecast(),
             saved: uses.saved_times,
         };
-        let time = TimeColumn::find(table, &sample, options, &free, hints)?;
-        let mut time = required(time, table, "long")?;
+        let timing = Timing::find(table, &sample, options, &free, hints, uses)?;
+        let mut time = required(timing.time, table, "long")?;
         match options.shape.period {
             Some(_) => time.require_instants(table)?,
             None => time.require_order(table)?,
         }
-        own.retain(|column| !time.columns().contains(column));
-        free.retain(|column| !time.columns().contains(column));
+
+        let series_keys = keys.len();
+        let is_taken = |column: &usize| time.columns().contains(column) || keys.contains(column);
+        let issue_column = timing.issue_column.filter(|_| timing.issues.is_some());
+        keys.extend(issue_column.filter(|column| !is_taken(column)));
+        let is_left = |column: &usize| !time.columns().contains(column) && !keys.contains(column);
+        own.retain(is_left);
+        free.retain(is_left);
         free.retain(|&column| !table.is_index(column) && !table.filter.fixes(column));
 
         Ok(Self {
             time,
             keys,
+            series_keys,
             pair: Some(pair),
             own,
             unused: free,
@@ -137,6 +147,7 @@ impl Layout {
         time.require_instants(table)?;
         Ok(Self {
             time,
+            series_keys: roles.keys.len(),
             keys: roles.keys,
             pair: None,
             own,

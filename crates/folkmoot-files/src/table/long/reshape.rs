@@ -221,7 +221,7 @@ fn conflicts(table: &Table, layout: &Layout, pace: Option<Pace>, uses: Uses) -> 
         candidates,
         name_column: layout.pair.map(|pair| pair.name),
         has_by: uses.is_forecast(),
-        by: layout.keys.iter().map(name).collect(),
+        by: layout.keys[..layout.series_keys].iter().map(name).collect(),
         is_grid: pace.is_some(),
     })
 }

@@ -3,41 +3,53 @@
 use folkmoot::{Message, Setting, message, short_list};
 
 use super::bookkeeping::{Bookkeeping, LeftOut};
+use super::name::is_a_horizon;
 use super::shape::{Evidence, Shape};
 use crate::error::Error;
 use crate::names::quoted;
-use crate::table::name_words::Words;
 use crate::table::reader::Table;
 use crate::text::excerpt;
 
+/// What the run has been told already.
+#[derive(Clone, Copy)]
+pub(super) struct Given<'a> {
+    pub keys: &'a [usize],
+    pub is_forecast: bool,
+    /// Whether issue times or a delay say when outcomes are known.
+    pub is_timed: bool,
+}
+
 impl Shape {
     /// What the table looks like, and the setting that reads it so.
-    pub(super) fn advice(&self, table: &Table, given_keys: &[usize], is_forecast: bool) -> Message {
+    pub(super) fn advice(&self, table: &Table, given: Given) -> Message {
         match self {
             Self::Long { name, value, keys } => {
-                let source = if is_forecast { "expert" } else { "sensor" };
+                let source = if given.is_forecast {
+                    "expert"
+                } else {
+                    "sensor"
+                };
                 let named_by = quoted(names(table, &[*name]));
                 let mut advice = message!(
                     "the table looks long, with a row for each time and {source}, which \
                      {named_by} names; give ",
                     Setting::text("long", names(table, &[*name, *value]).join(",")),
                 );
-                if is_forecast && !keys.is_empty() {
-                    advice.push(message!(" and ", by(table, &[given_keys, keys].concat())));
+                if given.is_forecast && !keys.is_empty() {
+                    advice.push(message!(" and ", by(table, given, keys)));
                 }
                 advice
             }
             Self::Mixed { keys } => {
                 let told_by = quoted(names(table, keys));
-                let parting = parting(table, given_keys, keys, is_forecast);
+                let parting = parting(table, given, keys);
                 message!(
                     "the table holds several series, told apart by {told_by}; ",
                     parting
                 )
             }
             Self::Repeating => message!(
-                "most times come more than once, and each row learns from the outcome above it; \
-                 if the table holds several series, give ",
+                "most times come more than once; if the table holds several series, give ",
                 Setting::named("by"),
             ),
         }
@@ -59,9 +71,9 @@ fn names<'a>(table: &'a Table, columns: &[usize]) -> Vec<&'a str> {
 }
 
 /// What to do about several series, which the `keys` tell apart.
-fn parting(table: &Table, given_keys: &[usize], keys: &[usize], is_forecast: bool) -> Message {
-    if is_forecast {
-        return message!("give ", by(table, &[given_keys, keys].concat()));
+fn parting(table: &Table, given: Given, keys: &[usize]) -> Message {
+    if given.is_forecast {
+        return message!("give ", by(table, given, keys));
     }
     let key = &table.columns()[keys[0]];
     message!(
@@ -72,16 +84,17 @@ fn parting(table: &Table, given_keys: &[usize], keys: &[usize], is_forecast: boo
     )
 }
 
-/// The setting that runs a series for each value of these columns.
-fn by(table: &Table, keys: &[usize]) -> Message {
-    let names = names(table, keys);
+/// The setting that runs a series for each value of these columns, and of the given ones.
+fn by(table: &Table, given: Given, keys: &[usize]) -> Message {
+    let names = names(table, &[given.keys, keys].concat());
     let mut advice = Message::from(Setting::text("by", names.join(",")));
 
     // A forecast for several steps ahead was made before the outcomes just above it.
-    let is_horizon = |name: &&str| Words::of(name).has(&["horizon", "lead", "leadtime", "ahead"]);
-    if names.iter().any(is_horizon) {
+    if !given.is_timed && names.into_iter().any(is_a_horizon) {
         advice.push(message!(
             ", with ",
+            Setting::named("issued"),
+            " for a column that says when each forecast was made, or ",
             Setting::named("delay"),
             " for the rounds that pass before each outcome is known",
         ));
@@ -91,7 +104,7 @@ fn by(table: &Table, keys: &[usize]) -> Message {
 
 /// The error for a column of names that is read as data, where leaving it out could mix series or
 /// sources. It is `None` if leaving it out is all that there is to advise.
-pub(super) fn names_as_data(evidence: &Evidence, column: usize, keys: &[usize]) -> Option<Error> {
+pub(super) fn names_as_data(evidence: &Evidence, column: usize, given: Given) -> Option<Error> {
     let table = evidence.table;
     let sample = evidence.sample;
     if !evidence.recurs(column) {
@@ -108,7 +121,7 @@ pub(super) fn names_as_data(evidence: &Evidence, column: usize, keys: &[usize]) 
         // Recordings of sensors may rightly stand one below another.
         _ if !evidence.is_forecast && !evidence.alternates(column) => return None,
         _ => {
-            let parting = parting(table, keys, &[column], evidence.is_forecast);
+            let parting = parting(table, given, &[column]);
             message!("if the column tells series apart, ", parting)
         }
     };
@@ -125,14 +138,14 @@ pub(super) fn names_as_data(evidence: &Evidence, column: usize, keys: &[usize]) 
 
 impl Evidence<'_> {
     /// A note on an id that may tell series apart, though no repeated times show that it does.
-    pub(super) fn hint_at_series(&self, keys: &[usize]) -> Option<Message> {
+    pub(super) fn hint_at_series(&self, given: Given) -> Option<Message> {
         let may_part_series = |&id: &usize| {
             let is_stacked = self.is_forecast && self.varies(id) && self.recurs(id);
             is_stacked || self.alternates(id)
         };
         let id = self.left_out_as(Bookkeeping::Id).find(may_part_series)?;
         let name = excerpt(&self.table.columns()[id]);
-        let parting = parting(self.table, keys, &[id], self.is_forecast);
+        let parting = parting(self.table, given, &[id]);
         Some(message!("If {name} tells series apart, ", parting, "."))
     }
 }
@@ -142,13 +155,28 @@ pub(super) fn left_out_note(table: &Table, left_out: &[LeftOut]) -> Option<Messa
     // A column with no name is a gap, unless it is the index that pandas writes first.
     let is_worth_telling = |left: &&LeftOut| {
         let has_name = !table.columns()[left.column].is_empty();
-        has_name || (left.column == 0 && !table.is_frame())
+        let is_index = left.column == 0 && !table.is_frame();
+        (has_name || is_index) && left.kind != Bookkeeping::Bound
     };
     let list = described(table, left_out.iter().filter(is_worth_telling))?;
     Some(message!(
         "Left out as not data: {list}. ",
         Setting::named("include"),
         " takes a column in.",
+    ))
+}
+
+/// The note on the ends of intervals, of which there are too many to list.
+pub(super) fn bounds_note(table: &Table, left_out: &[LeftOut]) -> Option<Message> {
+    let bound = left_out
+        .iter()
+        .find(|left| left.kind == Bookkeeping::Bound)?;
+    Some(message!(
+        "The ends of intervals, such as ",
+        excerpt(&table.columns()[bound.column]),
+        ", were left out. ",
+        Setting::named("experts"),
+        " takes them in by name.",
     ))
 }
 

@@ -2,12 +2,15 @@
 
 use folkmoot::{Message, Setting, message};
 
-use super::advice::{left_out_note, names_as_data, saved_note};
+use super::advice::{Given, bounds_note, left_out_note, names_as_data, saved_note};
 use super::bookkeeping::{Bookkeeping, LeftOut, Surroundings};
+use super::name::Name;
 use super::restart::Restart;
 use super::shape::{Evidence, Shape};
+use super::timing::Timing;
 use super::uses::Uses;
 use crate::error::{Error, Result};
+use crate::table::issue::IssueReader;
 use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
@@ -16,12 +19,16 @@ use crate::table::time::{Hints, TimeColumn};
 /// What each column is for.
 pub(in crate::table) struct Roles {
     pub time: Option<TimeColumn>,
+    /// The column that says when each forecast was made, even if it is only carried along.
+    pub issue_column: Option<usize>,
+    pub issues: Option<IssueReader>,
     pub keys: Vec<usize>,
     pub data: Vec<usize>,
     pub left_out: Vec<LeftOut>,
     /// For each column, what the user or the job said of it.
     claims: Vec<Claim>,
     is_forecast: bool,
+    has_delay: bool,
     /// Whether only named columns are read, and the table has them all.
     reads_named_columns: bool,
     restart: Restart,
@@ -49,11 +56,14 @@ impl Roles {
         let has_all_named = named.iter().all(|name| table.find(name).is_some());
         let mut roles = Self {
             time: None,
+            issue_column: None,
+            issues: None,
             claims: claims(table, options, uses, &keys)?,
             keys,
             data: Vec::new(),
             left_out: Vec::new(),
             is_forecast: uses.is_forecast(),
+            has_delay: uses.issuing.is_some_and(|issuing| issuing.has_delay),
             reads_named_columns: !named.is_empty() && has_all_named,
             restart: Restart::default(),
         };
@@ -70,13 +80,20 @@ impl Roles {
             reads_named_data: roles.reads_named_columns && uses.other.is_none(),
             mixes_series: !roles.keys.is_empty(),
             needs_time: table.reshaped.is_some(),
+            is_forecast: roles.is_forecast,
             saved: uses.saved_times,
         };
-        roles.time = TimeColumn::find(table, &sample, options, &free, hints)?;
+        let timing = Timing::find(table, &sample, options, &free, hints, uses)?;
+        roles.time = timing.time;
+        roles.issue_column = timing.issue_column;
+        roles.issues = timing.issues;
         for &column in roles.time_columns() {
             if roles.claims[column] == Claim::Reserved {
                 return Err(needed(table, column));
             }
+        }
+        if let Some(column) = roles.issue_column {
+            roles.claims[column] = Claim::Reserved;
         }
 
         let outcome = uses.outcome.and_then(|name| table.find(name));
@@ -93,7 +110,15 @@ impl Roles {
     }
 
     pub fn left_out_note(&self, table: &Table) -> Option<Message> {
-        left_out_note(table, &self.left_out)
+        left_out_note(table, &self.left_out).or_else(|| bounds_note(table, &self.left_out))
+    }
+
+    fn given(&self) -> Given<'_> {
+        Given {
+            keys: &self.keys,
+            is_forecast: self.is_forecast,
+            is_timed: self.has_delay || self.issues.is_some(),
+        }
     }
 
     fn claimed_as(&self, wanted: &[Claim]) -> Vec<usize> {
@@ -121,7 +146,12 @@ impl Roles {
             }
             let passed_over = self.time.as_ref().map_or(&[][..], TimeColumn::passed_over);
             let as_a_time = passed_over.contains(&column).then_some(Bookkeeping::Time);
-            let found = || Bookkeeping::of(column, &around).or(as_a_time);
+            let found = || {
+                if self.is_forecast && Name::new(&table.columns()[column]).is_an_interval_s_end() {
+                    return Some(Bookkeeping::Bound);
+                }
+                Bookkeeping::of(column, &around).or(as_a_time)
+            };
             let left_out = match self.claims[column] {
                 Claim::Ignored | Claim::Reserved => continue,
                 Claim::None | Claim::SavedLeftOut if table.filter.tests(column) => continue,
@@ -141,7 +171,8 @@ impl Roles {
 
         // A user who names the experts knows that the rest are left out.
         if !(self.is_forecast && self.reads_named_columns) {
-            table.notes.extend(self.left_out_note(table));
+            table.notes.extend(left_out_note(table, &self.left_out));
+            table.notes.extend(bounds_note(table, &self.left_out));
         }
         let saved_note = saved_note(table, &saved_by_mistake, self.is_forecast);
         table.notes.extend(saved_note);
@@ -154,9 +185,11 @@ impl Roles {
         sample: &Sample,
         outcome: Option<usize>,
     ) -> Result<()> {
+        let issue_column = self.issue_column.filter(|_| self.issues.is_some());
         let mut identity = self.time_columns().to_vec();
         if !identity.is_empty() {
             identity.extend(&self.keys);
+            identity.extend(issue_column);
             // A field such as `hour` may tell the rows of one date apart.
             for left in &self.left_out {
                 if left.kind == Bookkeeping::Calendar {
@@ -183,14 +216,16 @@ impl Roles {
             for column in evidence.labelling_columns() {
                 if self.data.binary_search(&column).is_ok()
                     && sample.is_text(column)
-                    && let Some(error) = names_as_data(&evidence, column, &self.keys)
+                    && let Some(error) = names_as_data(&evidence, column, self.given())
                 {
                     return Err(error);
                 }
             }
         }
 
-        let hint = evidence.hint_at_series(&self.keys);
+        // Beside issue times, a horizon or a fold only numbers the rows of a window.
+        let hint = evidence.hint_at_series(self.given());
+        let hint = hint.filter(|_| issue_column.is_none());
         self.restart = Restart::new(&evidence);
         table.notes.extend(hint);
         Ok(())
@@ -205,6 +240,14 @@ impl Roles {
         }
     }
 
+    /// The same for a row with the first row's time and issue time, where rows have no order.
+    pub fn watch_repeat(&mut self, table: &mut Table) -> Result<()> {
+        match self.restart.start_again(true, table) {
+            Some(shape) => self.report(&shape, table),
+            None => Ok(()),
+        }
+    }
+
     /// Refuses a shape, unless the user has said what to do with the columns that show it.
     fn report(&self, shape: &Shape, table: &mut Table) -> Result<()> {
         let is_settled = |&column: &usize| match self.claims[column] {
@@ -213,7 +256,7 @@ impl Roles {
             Claim::Ignored => !matches!(shape, Shape::Long { .. }),
             _ => false,
         };
-        let advice = shape.advice(table, &self.keys, self.is_forecast);
+        let advice = shape.advice(table, self.given());
         if !self.reads_named_columns && !shape.telling_columns().iter().all(is_settled) {
             return Err(table.error(advice));
         }

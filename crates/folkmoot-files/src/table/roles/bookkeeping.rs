@@ -25,6 +25,8 @@ pub enum Bookkeeping {
     Time,
     /// A second column with the name of the outcome or the label.
     Copy,
+    /// One end of an interval around a forecast.
+    Bound,
     /// An earlier run found it to be one of the above.
     AsBefore,
 }
@@ -55,6 +57,7 @@ impl Bookkeeping {
             Self::Calendar => "a calendar field",
             Self::Time => "a date or a clock",
             Self::Copy => "a repeated column",
+            Self::Bound => "the end of an interval",
             Self::AsBefore => "as in earlier runs",
         }
     }

@@ -7,9 +7,12 @@ mod counting;
 mod name;
 mod restart;
 mod shape;
+mod timing;
 mod uses;
 mod vocabulary;
 
 pub(super) use assign::Roles;
 pub use bookkeeping::{Bookkeeping, LeftOut};
+pub(super) use name::is_a_horizon;
+pub(super) use timing::Timing;
 pub use uses::Uses;

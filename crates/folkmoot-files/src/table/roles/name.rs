@@ -45,6 +45,14 @@ impl<'a> Name<'a> {
         is_clockwork && self.is_only(&[known::CLOCK, known::CLOCK_UNIT, &["t"]].concat())
     }
 
+    /// As in `ETS-lo-80` and `ETS-hi-97.5`, which statsforecast and neuralforecast write.
+    pub fn is_an_interval_s_end(&self) -> bool {
+        let Some((rest, level)) = self.text.rsplit_once('-') else {
+            return false;
+        };
+        (rest.ends_with("-lo") || rest.ends_with("-hi")) && level.parse::<f64>().is_ok()
+    }
+
     /// The most that a calendar field of this name can be. `day_of_year` has the larger of two.
     pub fn calendar_limit(&self) -> Option<f64> {
         let fields = known::CALENDAR.iter();
@@ -67,4 +75,11 @@ impl<'a> Name<'a> {
         self.is_only(known::CALENDAR_IN_COMPANY)
             && others.any(|other| Name::new(other).is_only(known::YEAR_OR_HOUR))
     }
+}
+
+/// Whether a name says how far ahead a forecast is, as `h` and `lead_time` do.
+pub(in crate::table) fn is_a_horizon(name: &str) -> bool {
+    let words = Words::of(name);
+    let says_no_more = words.are_among(&[known::HORIZON_ALONE, known::BESIDE_HORIZON].concat());
+    words.has(known::HORIZON) || (words.has(known::HORIZON_ALONE) && says_no_more)
 }

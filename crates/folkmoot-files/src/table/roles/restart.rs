@@ -81,6 +81,11 @@ impl Restart {
             return None;
         }
         let repeats_first = time == *first;
+        self.start_again(repeats_first, table)
+    }
+
+    /// Takes a row in which the times start again, and says if a watched column has changed too.
+    pub fn start_again(&mut self, repeats_first: bool, table: &Table) -> Option<Shape> {
         let has_changed = |watched: &Watched| {
             let counts = repeats_first || !watched.is_index;
             counts && table.cell(watched.column) != watched.first_cell

@@ -6,6 +6,7 @@ use folkmoot::{Setting, message};
 
 use crate::error::Result;
 use crate::table::intervals::Intervals;
+use crate::table::issue::Issuing;
 use crate::table::log_end::Continuation;
 use crate::table::reader::Table;
 use crate::table::time::SavedTimes;
@@ -25,6 +26,8 @@ pub struct Uses<'a> {
     pub outcome: Option<&'a str>,
     /// Those that tell several interleaved series apart.
     pub keys: &'a [String],
+    /// What is wanted of the times at which forecasts were made, if anything is.
+    pub issuing: Option<Issuing<'a>>,
     /// The only data that will be read, if any are named. They are data whatever they look like.
     pub data: &'a [String],
     /// Those that a saved model or state has as data. They stay data, with a note if they look

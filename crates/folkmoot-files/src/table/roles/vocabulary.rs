@@ -25,6 +25,14 @@ pub(super) const ID_ALONE: &[&str] = &[
     "uid", "sku", "fips", "zip", "zipcode", "serial", "fold", "horizon", "leadtime", "moteid",
 ];
 
+/// Among any words, these say how far ahead a forecast is.
+pub(super) const HORIZON: &[&str] = &["horizon", "leadtime", "ahead"];
+
+/// These do so alone, or with those that follow.
+pub(super) const HORIZON_ALONE: &[&str] = &["h", "fh", "lead", "step", "steps"];
+pub(super) const BESIDE_HORIZON: &[&str] =
+    &["forecast", "time", "hours", "days", "weeks", "months"];
+
 /// What a row may belong to. Each may also name a sensor or an expert.
 #[rustfmt::skip]
 pub(super) const GROUP: &[&str] = &[

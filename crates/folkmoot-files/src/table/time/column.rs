@@ -89,7 +89,7 @@ impl TimeColumn {
 
         let named = match &options.time {
             Some(setting) => search.named(setting)?,
-            None => Vec::new(),
+            None => Vec::from_iter(search.numbered_ds()),
         };
         let is_chosen = !named.is_empty();
         let found = search.find(named)?;
@@ -125,6 +125,11 @@ impl TimeColumn {
     pub fn of_column(table: &Table, sample: &Sample, column: usize) -> Result<Self> {
         let format = table.date_format().map(DateFormat::new).transpose()?;
         Ok(Self::new(table, sample, &[column], format.as_ref()))
+    }
+
+    /// The same with the format that this column has, which a state may have saved.
+    pub fn beside(&self, table: &Table, sample: &Sample, column: usize) -> Self {
+        Self::new(table, sample, &[column], self.cells.reader.format.as_ref())
     }
 
     fn new(table: &Table, sample: &Sample, columns: &[usize], format: Option<&DateFormat>) -> Self {
@@ -214,8 +219,13 @@ impl TimeColumn {
     /// Whether its times may start again in each table, as times of day do, and the user has not
     /// vouched for them.
     pub fn may_recur(&self) -> bool {
-        let is_undated = matches!(self.time, Some(Time::Undated(_)));
-        !self.choice.is_chosen && (self.choice.is_a_guess || is_undated)
+        !self.choice.is_chosen && (self.choice.is_a_guess || self.is_time_of_day())
+    }
+
+    /// Whether the current time is what a clock shows, with no date.
+    #[inline]
+    pub fn is_time_of_day(&self) -> bool {
+        matches!(self.time, Some(Time::Undated(_)))
     }
 
     /// How it came to be the time.
@@ -428,10 +438,9 @@ impl TimeColumn {
             }
             _ => {}
         }
-        let is_time_of_day = matches!(self.time, Some(Time::Undated(_)));
         Some(RowTime {
             values,
-            is_time_of_day,
+            is_time_of_day: self.is_time_of_day(),
         })
     }
 

@@ -25,6 +25,8 @@ pub(in crate::table) struct Hints<'a> {
     pub mixes_series: bool,
     /// Whether the table cannot be read without a time.
     pub needs_time: bool,
+    /// Whether the data are forecasts.
+    pub is_forecast: bool,
     /// What a state knows of the times, if the run has one.
     pub saved: Option<&'a SavedTimes<'a>>,
 }
@@ -101,6 +103,15 @@ impl Search<'_> {
             }
         }
         Ok(columns)
+    }
+
+    /// The column `ds` of statsforecast and its kin, if it has steps, which may start anywhere.
+    pub fn numbered_ds(&self) -> Option<usize> {
+        let column = self.table.find("ds").filter(|at| self.free.contains(at))?;
+        let has = |name| self.table.find(name).is_some();
+        let is_theirs = self.hints.is_forecast && (has("unique_id") || has("cutoff"));
+        let has_steps = self.sample.is_whole_valued(column);
+        (is_theirs && has_steps && !self.hints.had_no_time()).then_some(column)
     }
 
     /// `named` are the columns that the user chose, if any.

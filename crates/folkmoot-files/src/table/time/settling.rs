@@ -40,6 +40,20 @@ impl TimeColumn {
         self.require(table, "the rows' times", |_| false)
     }
 
+    /// The same for two columns of one table, of which either may show how both are read.
+    pub fn require_instants_with(&mut self, other: &mut Self, table: &Table) -> Result<()> {
+        self.readings = Readings::among(self.survey(table)?.possible());
+        other.readings = Readings::among(other.survey(table)?.possible());
+        self.read_like(other);
+        other.read_like(self);
+
+        self.require_instants(table)?;
+        if let Some(state) = &mut self.state {
+            state.habits.order = self.readings.possible.settled().or(state.habits.order);
+        }
+        other.require_instants(table)
+    }
+
     /// The same for rows that are only to be sorted, so that dates may be read in two ways if both
     /// give them one order.
     pub fn require_order(&mut self, table: &Table) -> Result<()> {
