@@ -120,7 +120,8 @@ struct SavedForecaster {
 impl Forecaster {
     /// Of the options, it takes the network and how to learn.
     pub fn new(experts: Vec<String>, options: &crate::forecast::options::Options) -> Result<Self> {
-        let method = options.learning.settings().method().map_err(Error::input)?;
+        let settings = options.learning.settings(options.network.is_given());
+        let method = settings.method().map_err(Error::input)?;
         let (network, _) = build_forecaster(method, &experts, options)?;
         Ok(Self {
             network,
@@ -136,16 +137,25 @@ impl Forecaster {
         Ok(self.ledger.issue(issued))
     }
 
-    /// Learns the outcome of one of its own tickets, once. Returns the experts that were outliers.
+    /// Learns the outcome of one of its own tickets, once. Returns the experts that were outliers,
+    /// which are all that were awake if the outcome was one.
     pub fn observe(&mut self, ticket: &mut Ticket, outcome: f64) -> Result<Vec<usize>> {
         self.ledger.check(ticket)?;
-        let outliers = self.network.observe(&ticket.issued, outcome);
-        let outliers = outliers.map_err(|error| self.error(error))?;
+        let screened = self.network.observe(&ticket.issued, outcome);
+        let screened = screened.map_err(|error| self.error(error))?;
 
         // A missing outcome taught nothing, so the real one may still come.
         if !outcome.is_nan() {
             self.ledger.record(ticket);
         }
+
+        let issued = &ticket.issued;
+        let mut outliers = [issued.left_out(), &screened.experts].concat();
+        if screened.outcome {
+            let is_awake = |&expert: &usize| !issued.experts()[expert].is_nan();
+            outliers = (0..self.experts.len()).filter(is_awake).collect();
+        }
+        outliers.sort_unstable();
         Ok(outliers)
     }
 

@@ -86,7 +86,7 @@ fn task(options: &Options) -> Result<Task> {
         Options::Forecast {
             learning, outcome, ..
         } => {
-            let method = learning.settings().method().map_err(Error::input)?;
+            let method = learning.settings(true).method().map_err(Error::input)?;
             // Only the rule is in question here, so any number of experts will do.
             Forecaster::check_networked(&method, 1).map_err(Error::input)?;
             let settings = method.settings();

@@ -51,7 +51,8 @@ fn run_in_pool(
 ) -> Result<Summary<Results>> {
     // Check everything that can be checked before the first row.
     let monitor = context.monitor;
-    let method = options.learning.settings().method().map_err(Error::input)?;
+    let settings = options.learning.settings(options.network.is_given());
+    let method = settings.method().map_err(Error::input)?;
     let state_file = options.resuming.lock("forecast")?;
     let earlier = SavedForecast::load(state_file.as_ref())?;
 

@@ -67,7 +67,7 @@ pub struct Learning {
     /// The rule.
     #[arg(long, help = rule_help())]
     pub rule: Option<Rule>,
-    /// gradient (the default), regret, or loss (only for hedge, and its default)
+    /// gradient (the default), regret (not for auto), or loss (only for hedge, and its default)
     #[arg(long)]
     pub signal: Option<Signal>,
     /// square (the default), absolute, pinball:LEVEL, or log for probabilities
@@ -86,26 +86,47 @@ pub struct Learning {
     /// For hedge, the number of rounds, which fixes the rate
     #[arg(long, value_name = "T")]
     pub horizon: Option<u64>,
+    /// For auto, issue the experts' mix without correcting the errors that they share
+    #[arg(long)]
+    pub no_correction: bool,
+    /// Mix and learn from every value, however far it is from the rest
+    #[arg(long)]
+    pub keep_outliers: bool,
+    /// Without a graph, add an interval that should cover this share of the outcomes, such as 0.9
+    #[arg(long, value_name = "P", allow_negative_numbers = true)]
+    pub interval: Option<f64>,
 }
 
 fn rule_help() -> String {
-    let default = Rule::default();
-    let anywhere = Rule::names_where(|rule| rule != default && rule.runs_on_a_graph()).join(" or ");
-    let central = Rule::names_where(|rule| !rule.runs_on_a_graph()).join(" or ");
-    format!("{default} (the default) or {anywhere}, or without a graph {central}")
+    let anywhere = Rule::names_where(Rule::runs_on_a_graph).join(" or ");
+    let central = Rule::names_where(|rule| !rule.runs_on_a_graph()).join(", ");
+    format!(
+        "{anywhere}, or without a graph {central}. The default is {}, or {} on a graph or if a \
+         signal is given",
+        Rule::Auto,
+        Rule::MlPol
+    )
 }
 
 impl Learning {
-    /// The same as the mathematics takes them.
-    pub fn settings(self) -> Settings {
+    /// The same as the mathematics takes them, for the agents of a graph or a central forecaster.
+    pub fn settings(self, on_graph: bool) -> Settings {
+        let default_rule = if on_graph || self.signal.is_some() {
+            Rule::MlPol
+        } else {
+            Rule::Auto
+        };
         Settings {
-            rule: self.rule.unwrap_or_default(),
+            rule: self.rule.unwrap_or(default_rule),
             signal: self.signal,
             loss: self.loss.unwrap_or_default(),
             eta: self.eta,
             alpha: self.alpha,
             loss_bound: self.loss_bound,
             horizon: self.horizon,
+            no_correction: self.no_correction,
+            keep_outliers: self.keep_outliers,
+            interval: self.interval,
         }
     }
 }

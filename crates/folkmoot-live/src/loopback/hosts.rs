@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use folkmoot::detect::Agent;
-use folkmoot::forecast::{RemoteAgents, RemoteError};
+use folkmoot::forecast::{RemoteAgents, RemoteError, Screened, Ticket};
 use folkmoot::{Setting, message};
 use folkmoot_files::{Error, Result};
 use folkmoot_jobs::hosts::{HostedDetector, Hosts, Plan, Task};
@@ -94,7 +94,7 @@ struct LoopbackForecaster {
 type RemoteResult<T> = std::result::Result<T, RemoteError>;
 
 impl RemoteAgents for LoopbackForecaster {
-    fn predict(&mut self, round: u64, forecasts: &[f64]) -> RemoteResult<Vec<f64>> {
+    fn predict(&mut self, round: u64, forecasts: &[f64]) -> RemoteResult<Ticket> {
         self.latest_round = round;
         for (agent, &forecast) in forecasts.iter().enumerate() {
             self.processes
@@ -108,12 +108,12 @@ impl RemoteAgents for LoopbackForecaster {
             };
             mixes.push(forecast.unwrap_or(f64::NAN));
         }
-        Ok(mixes)
+        Ok(Ticket::new(forecasts, mixes))
     }
 
-    fn observe(&mut self, round: u64, outcome: f64) -> RemoteResult<Vec<usize>> {
+    fn observe(&mut self, round: u64, outcome: f64) -> RemoteResult<Screened> {
         if outcome.is_nan() {
-            return Ok(Vec::new());
+            return Ok(Screened::default());
         }
         // The agents may have given up a ticket that is this old.
         if self.latest_round - round >= MAX_TICKETS as u64 {
@@ -132,7 +132,7 @@ impl RemoteAgents for LoopbackForecaster {
                 .send_row(agent, round, [("outcome", outcome)])?;
         }
 
-        let mut found_outlier = Vec::new();
+        let mut screened = Screened::default();
         for (agent, line) in self.processes.results()?.enumerate() {
             let Line::Learnt {
                 outlier, weights, ..
@@ -142,10 +142,10 @@ impl RemoteAgents for LoopbackForecaster {
             };
             self.weights[agent] = weights;
             if outlier {
-                found_outlier.push(agent);
+                screened.experts.push(agent);
             }
         }
-        Ok(found_outlier)
+        Ok(screened)
     }
 
     fn weights(&self) -> Vec<Vec<f64>> {

@@ -6,9 +6,9 @@ use super::error::{ForecastError, check_length};
 use super::experts::ExpertForecasts;
 use super::forecaster::Forecaster;
 use super::gossip::Gossip;
-use super::guard::Guard;
 use super::learner::Stage;
 use super::method::Method;
+use super::screen::{Finding, Screen};
 use super::tally::{Entry, Tally};
 use super::weights::shares;
 
@@ -27,7 +27,7 @@ pub struct Agent {
     tally: Tally,
     /// B.
     scale: f64,
-    guard: Guard,
+    screen: Option<Screen>,
     rounds: u64,
 }
 
@@ -36,8 +36,8 @@ pub struct Agent {
 pub struct Learnt {
     message: Vec<f64>,
     rounds: u64,
-    #[serde(rename = "wild_last_round")]
-    outlier_last_round: bool,
+    /// Format 1 has none.
+    screen: Option<Screen>,
 }
 
 impl Agent {
@@ -62,7 +62,7 @@ impl Agent {
             own,
             tally: Tally::new(experts),
             scale: 0.0,
-            guard: Guard::default(),
+            screen: method.screen(None),
             rounds: 0,
         })
     }
@@ -92,22 +92,40 @@ impl Agent {
         })
     }
 
-    /// Adds the signal of its own expert, which forecast `own` (NaN if it slept) when the mix was
-    /// `mixed`. Returns whether the signal was left out as an outlier.
-    pub fn learn(&mut self, own: f64, mixed: f64, outcome: f64) -> Result<bool, ForecastError> {
-        self.method.check_outcome(&[own], outcome)?;
-        let signal = self.method.earned(mixed, own, outcome);
+    /// Whether its own expert's forecast is far from the last outcome. The mixer should be told, so
+    /// that it can leave it out by [`FarForecasts::among`](super::FarForecasts::among).
+    pub fn is_far(&self, forecast: f64) -> bool {
+        self.screen.is_some_and(|screen| screen.is_far(forecast))
+    }
 
-        let stage = self.method.stage(self.rounds, self.scale);
-        let admitted = self.guard.admits(signal.abs(), stage);
-        if admitted {
+    /// Adds the signal of its own expert, which forecast `own` (NaN if it slept) when the mix was
+    /// `mixed`. `any_far` is whether any agent's forecast [was far](Self::is_far) in that round.
+    pub fn observe(
+        &mut self,
+        own: f64,
+        mixed: f64,
+        any_far: bool,
+        outcome: f64,
+    ) -> Result<Finding, ForecastError> {
+        self.method.check_outcome(&[own], outcome)?;
+        let finding = match &mut self.screen {
+            Some(screen) => screen.judge(own, mixed, any_far, outcome),
+            None => Finding::Clean,
+        };
+
+        if let Some(signal) = self.method.earned_after(finding, mixed, own, outcome) {
             self.tally.add_own(self.own, signal);
             self.scale = self.scale.max(signal.abs());
+            self.rounds += 1;
         }
+        Ok(finding)
+    }
 
-        // The round counts even so, because its neighbours' signals will reach it.
-        self.rounds += 1;
-        Ok(!admitted)
+    /// The same for a driver that passes on no word of far forecasts. Returns whether the signal
+    /// was left out as an outlier.
+    pub fn learn(&mut self, own: f64, mixed: f64, outcome: f64) -> Result<bool, ForecastError> {
+        let finding = self.observe(own, mixed, false, outcome)?;
+        Ok(finding != Finding::Clean)
     }
 
     /// What it sends its neighbours after learning: the scale B, and then each expert's S and V.
@@ -167,7 +185,7 @@ impl Agent {
         Learnt {
             message: self.message(),
             rounds: self.rounds,
-            outlier_last_round: self.guard.outlier_last_round,
+            screen: self.screen,
         }
     }
 
@@ -179,7 +197,7 @@ impl Agent {
         // Hearing one message with all the weight is copying it.
         self.combine(std::iter::once((1.0, stored)));
         self.rounds = learnt.rounds;
-        self.guard.outlier_last_round = learnt.outlier_last_round;
+        self.screen = self.method.screen(learnt.screen);
         Ok(())
     }
 }

@@ -1,16 +1,19 @@
 //! One forecaster that sees every expert's signal.
 
-use super::definition::Reach;
+use super::correction::{Correction, Review};
+use super::definition::{Reach, Scale};
 use super::error::ForecastError;
 use super::experts::ExpertForecasts;
 use super::gossip::CentralGossip;
-use super::guard::Guard;
+use super::interval::Interval;
 use super::kernels::{self, Padded};
 use super::learner::{Learner, Lesson};
 use super::method::Method;
+use super::screen::{FarForecasts, Screen, Screened};
 use super::signal::Signal;
 use super::state::{State, by_name};
 use super::tally::Tally;
+use super::ticket::Ticket;
 use super::weights::shares;
 
 #[derive(Debug, Clone)]
@@ -18,7 +21,9 @@ pub(super) struct Central {
     method: Method,
     experts: usize,
     learner: Box<dyn Learner>,
-    guard: Guard,
+    screen: Option<Screen>,
+    correction: Option<Correction>,
+    interval: Interval,
     /// The rounds learnt from.
     rounds: u64,
     /// B.
@@ -42,7 +47,9 @@ impl Central {
             method,
             experts,
             learner,
-            guard: Guard::default(),
+            screen: method.screen(None),
+            correction: method.corrects.then(Correction::default),
+            interval: Interval::default().aimed_at(method.coverage),
             rounds: 0,
             scale: 0.0,
             sleeper: 0.0,
@@ -58,36 +65,78 @@ impl Central {
         self.rounds
     }
 
-    pub fn predict(&mut self, experts: &ExpertForecasts) -> f64 {
+    /// Fills in the ticket of the round that follows so many `issued`. Some expert is awake in it.
+    pub fn predict(&mut self, ticket: &mut Ticket, issued: u64) {
+        let experts = ticket.experts.softened(self.method.loss);
+        if let Some(screen) = &self.screen {
+            let far = experts.far(|forecast| screen.is_far(forecast));
+            ticket.far = FarForecasts::among(far, experts.awake());
+        }
+        let mut forecast = self.mix(&experts.without(ticket.left_out()));
+
+        if let Some(correction) = &self.correction {
+            let proposal = correction.propose(forecast, issued);
+            forecast = correction.forecast(&proposal);
+            ticket.proposal = Some(proposal);
+        }
+        ticket.mixed = vec![forecast];
+        ticket.band = self.interval.band();
+    }
+
+    fn mix(&mut self, experts: &ExpertForecasts) -> f64 {
         let stage = self.method.stage(self.rounds, self.scale);
         let weights = &mut self.scratch;
         self.learner.weigh(stage, experts.padded(), weights);
         experts.mix(weights)
     }
 
-    /// Learns the round, or else returns the experts whose outlying signals prevented it.
-    pub fn learn(&mut self, experts: &ExpertForecasts, mixed: f64, outcome: f64) -> Vec<usize> {
+    /// Learns an outcome that has come `late` rounds after its own.
+    pub fn learn(&mut self, ticket: &Ticket, outcome: f64, late: u64) -> Screened {
+        let experts = ticket.experts.softened(self.method.loss);
+        let forecast = ticket.mixed[0];
+        let mixed = ticket.uncorrected().unwrap_or(forecast);
+
+        let mut screened = Screened::default();
+        if let Some(screen) = &mut self.screen {
+            if !screen.accepts(outcome, mixed, ticket.any_far()) {
+                screened.outcome = true;
+                return screened;
+            }
+            screened.experts = experts.far(|own| screen.is_far_from(own, outcome));
+        }
+        self.learn_weights(&experts.without(&screened.experts), mixed, outcome);
+
+        if let (Some(correction), Some(proposal)) = (&mut self.correction, &ticket.proposal) {
+            let review = Review {
+                proposal,
+                forecast,
+                outcome,
+                number: ticket.number,
+                late,
+            };
+            correction.learn(self.method.loss, review);
+        }
+        self.interval.learn(ticket.band, (outcome - forecast).abs());
+        screened
+    }
+
+    fn learn_weights(&mut self, experts: &ExpertForecasts, mixed: f64, outcome: f64) {
         self.work_out_signals(experts, mixed, outcome);
         let signals = &self.scratch;
-        let largest = kernels::largest_magnitude(signals);
-
-        let stage = self.method.stage(self.rounds, self.scale);
-        if !self.guard.admits(largest, stage) {
-            let limit = Guard::limit(stage);
-            let is_outlier = |&expert: &usize| signals[expert].abs() > limit;
-            return (0..self.experts).filter(is_outlier).collect();
-        }
-
         self.learner.learn(Lesson {
             forecasts: experts.padded(),
             mixed,
             outcome,
             signals,
         });
+
+        let magnitude = match self.method.rule.definition().scale {
+            Scale::Signals => kernels::largest_magnitude(signals),
+            Scale::OwnError => self.method.earned(mixed, outcome, outcome).abs(),
+        };
         self.rounds += 1;
-        self.scale = self.scale.max(largest);
+        self.scale = self.scale.max(magnitude);
         self.sleeper += self.method.earned(mixed, f64::NAN, outcome);
-        Vec::new()
     }
 
     /// Puts each expert's signal in `scratch`, and 0 in its padding.
@@ -113,13 +162,16 @@ impl Central {
         })
     }
 
-    pub fn save(&self, names: &[String]) -> State {
+    pub fn save(&self, names: &[String], issued: u64) -> State {
         State {
             experts: by_name(names, |expert| self.learner.save(expert)),
             sleeper: self.sleeper,
             scale: self.scale,
             rounds: self.rounds,
-            outlier_last_round: self.guard.outlier_last_round,
+            issued,
+            screen: self.screen,
+            correction: self.correction.clone(),
+            interval: Some(self.interval),
         }
     }
 
@@ -146,7 +198,13 @@ impl Central {
         }
 
         self.learner = learner;
-        self.guard.outlier_last_round = state.outlier_last_round;
+        self.screen = self.method.screen(state.screen);
+        if let Some(correction) = &mut self.correction {
+            let fresh = || Correction::starting_after(state.issued);
+            *correction = state.correction.clone().unwrap_or_else(fresh);
+        }
+        let interval = state.interval.unwrap_or_default();
+        self.interval = interval.aimed_at(self.method.coverage);
         self.rounds = state.rounds;
         self.scale = state.scale;
         self.sleeper = state.sleeper;

@@ -27,6 +27,15 @@ pub(super) enum Reach {
     Gossip(&'static dyn Gossip),
 }
 
+/// What the scale B is the largest magnitude of.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Scale {
+    /// The experts' signals.
+    Signals,
+    /// ℓ′(f, y)(f − y), which is what an expert that knew the outcome would earn.
+    OwnError,
+}
+
 /// All that the rest of the crate knows of a rule.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Definition {
@@ -39,6 +48,9 @@ pub(super) struct Definition {
     pub alpha: Need,
     /// Whether it takes a loss bound and a horizon.
     pub takes_bounds: bool,
+    pub scale: Scale,
+    /// Whether its mix is corrected before it is issued.
+    pub has_correction: bool,
 }
 
 impl Definition {
@@ -51,6 +63,8 @@ impl Definition {
             eta: Need::Unused,
             alpha: Need::Unused,
             takes_bounds: false,
+            scale: Scale::Signals,
+            has_correction: false,
         }
     }
 }

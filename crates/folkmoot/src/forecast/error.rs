@@ -33,6 +33,8 @@ pub enum ForecastError {
         signal: Signal,
     },
     CentralOnly(Rule),
+    IntervalUnderLoss(Loss),
+    IntervalOnGraph,
     NoExperts,
     TooManyExperts(usize),
     Length {
@@ -106,6 +108,16 @@ impl ForecastError {
                     " is central only; on a graph, use {others}"
                 )
             }
+            Self::IntervalUnderLoss(loss) => message!(
+                named("interval"),
+                " does not apply to ",
+                Setting::text("loss", loss),
+                ", which forecasts a probability or a quantile; drop one of them"
+            ),
+            Self::IntervalOnGraph => message!(
+                named("interval"),
+                " is for a central forecaster, and the agents of a graph give none; drop it"
+            ),
             Self::NoExperts => "there are no experts".into(),
             Self::TooManyExperts(experts) => too_many_experts(*experts),
             Self::Length {

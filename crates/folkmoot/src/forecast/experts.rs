@@ -70,6 +70,32 @@ impl ExpertForecasts {
         loss == Loss::Log && (self.awake.least == 0.0 || self.awake.greatest == 1.0)
     }
 
+    /// The experts whose forecasts are far, by a test of their distance from some centre.
+    #[inline]
+    pub fn far(&self, is_far: impl Fn(f64) -> bool) -> Vec<usize> {
+        if !is_far(self.awake.least) && !is_far(self.awake.greatest) {
+            return Vec::new();
+        }
+        let experts = 0..self.experts;
+        experts
+            .filter(|&expert| is_far(self.padded[expert]))
+            .collect()
+    }
+
+    /// The same forecasts with these experts asleep.
+    #[inline]
+    pub fn without(&self, sleepers: &[usize]) -> Cow<'_, Self> {
+        if sleepers.is_empty() {
+            return Cow::Borrowed(self);
+        }
+
+        let mut values = self.values().to_vec();
+        for &expert in sleepers {
+            values[expert] = f64::NAN;
+        }
+        Cow::Owned(Self::new(&values))
+    }
+
     pub fn values(&self) -> &[f64] {
         &self.padded[..self.experts]
     }

@@ -2,9 +2,9 @@
 
 use super::central::Central;
 use super::error::{ForecastError, check_length};
-use super::experts::ExpertForecasts;
 use super::method::Method;
 use super::networked::Networked;
+use super::screen::Screened;
 use super::state::State;
 use super::ticket::Ticket;
 use crate::limits;
@@ -12,7 +12,7 @@ use crate::network::Policy;
 
 #[derive(Debug, Clone)]
 enum Agents {
-    Central(Central),
+    Central(Box<Central>),
     Networked(Box<Networked>),
 }
 
@@ -24,6 +24,8 @@ enum Agents {
 pub struct Forecaster {
     method: Method,
     agents: Agents,
+    /// The rounds issued in which some expert was awake.
+    issued: u64,
 }
 
 impl Forecaster {
@@ -33,8 +35,12 @@ impl Forecaster {
             return Err(ForecastError::NoExperts);
         }
         let method = method.with_mixing_rate(0.0);
-        let agents = Agents::Central(Central::new(method, experts));
-        Ok(Self { method, agents })
+        let agents = Agents::Central(Box::new(Central::new(method, experts)));
+        Ok(Self {
+            method,
+            agents,
+            issued: 0,
+        })
     }
 
     /// One agent per node of a doubly stochastic policy, where agent k owns expert k.
@@ -49,61 +55,71 @@ impl Forecaster {
         };
         let method = method.with_mixing_rate(mixing_rate);
         let agents = Agents::Networked(Box::new(Networked::new(method, policy)?));
-        Ok(Self { method, agents })
+        Ok(Self {
+            method,
+            agents,
+            issued: 0,
+        })
     }
 
     /// The checks of [`networked`](Self::networked) that can be made before a graph is built.
     pub fn check_networked(method: &Method, experts: usize) -> Result<(), ForecastError> {
         method.gossip()?;
+        if method.coverage.is_some() {
+            return Err(ForecastError::IntervalOnGraph);
+        }
         if experts > limits::NETWORKED_EXPERTS {
             return Err(ForecastError::TooManyExperts(experts));
         }
         Ok(())
     }
 
-    /// Mixes one forecast per expert, NaN for an expert that sleeps. Nothing is learnt.
+    /// Mixes one forecast per expert, NaN for an expert that sleeps.
+    ///
+    /// Nothing is learnt, but the round is counted as [issued](Self::rounds_issued).
     pub fn predict(&mut self, forecasts: &[f64]) -> Result<Ticket, ForecastError> {
         check_length("forecasts", self.experts(), forecasts.len())?;
-        let experts = ExpertForecasts::new(forecasts);
-        experts.check(self.method.loss)?;
-
-        let mixed = self.mix(&experts);
-        Ok(Ticket { experts, mixed })
-    }
-
-    /// Each agent's mix of forecasts that have been checked.
-    pub(super) fn mix(&mut self, experts: &ExpertForecasts) -> Vec<f64> {
-        let experts = experts.softened(self.method.loss);
-        match &mut self.agents {
-            Agents::Central(central) => vec![central.predict(&experts)],
-            Agents::Networked(network) => network.predict(&experts),
+        let mut ticket = Ticket::new(forecasts, Vec::new());
+        ticket.experts.check(self.method.loss)?;
+        if ticket.experts.awake() == 0 {
+            ticket.mixed = vec![f64::NAN; self.agents()];
+            return Ok(ticket);
         }
+
+        match &mut self.agents {
+            Agents::Central(central) => central.predict(&mut ticket, self.issued),
+            Agents::Networked(network) => network.predict(&mut ticket),
+        }
+        self.issued = self.issued.saturating_add(1);
+        ticket.number = self.issued;
+        Ok(ticket)
     }
 
     /// Learns an outcome against the forecasts on the ticket, however long ago it was issued.
     ///
-    /// Returns the experts whose signals were left out as outliers. A central forecaster leaves out
-    /// the rest of that round too. A NaN outcome, or a round in which all slept, teaches nothing.
-    pub fn observe(&mut self, ticket: &Ticket, outcome: f64) -> Result<Vec<usize>, ForecastError> {
+    /// Returns what the outlier screen kept from being learnt. A NaN outcome, or a round in which
+    /// all slept, teaches nothing.
+    pub fn observe(&mut self, ticket: &Ticket, outcome: f64) -> Result<Screened, ForecastError> {
         self.check(ticket, outcome)?;
-        Ok(self.learn(&ticket.experts, &ticket.mixed, outcome))
+        Ok(self.learn(ticket, outcome))
     }
 
     /// The same for a round that has been checked.
-    pub(super) fn learn(
-        &mut self,
-        experts: &ExpertForecasts,
-        mixed: &[f64],
-        outcome: f64,
-    ) -> Vec<usize> {
-        if !experts.can_be_scored(outcome) {
-            return Vec::new();
+    pub(super) fn learn(&mut self, ticket: &Ticket, outcome: f64) -> Screened {
+        // A forecaster may have been saved before it issued the ticket.
+        self.issued = self.issued.max(ticket.number);
+        if !ticket.experts.can_be_scored(outcome) {
+            return Screened::default();
         }
-        let experts = experts.softened(self.method.loss);
-        match &mut self.agents {
-            Agents::Central(central) => central.learn(&experts, mixed[0], outcome),
-            Agents::Networked(network) => network.learn(&experts, mixed, outcome),
-        }
+
+        let late = self.issued - ticket.number;
+        let mut screened = match &mut self.agents {
+            Agents::Central(central) => central.learn(ticket, outcome, late),
+            Agents::Networked(network) => network.learn(ticket, outcome),
+        };
+        let left_out = ticket.left_out();
+        screened.experts.retain(|expert| !left_out.contains(expert));
+        screened
     }
 
     /// Fails if [`observe`](Self::observe) would.
@@ -145,8 +161,8 @@ impl Forecaster {
     pub fn states(&mut self, names: &[String]) -> Result<Vec<State>, ForecastError> {
         check_length("names", self.experts(), names.len())?;
         Ok(match &mut self.agents {
-            Agents::Central(central) => vec![central.save(names)],
-            Agents::Networked(network) => network.save(names),
+            Agents::Central(central) => vec![central.save(names, self.issued)],
+            Agents::Networked(network) => network.save(names, self.issued),
         })
     }
 
@@ -156,9 +172,11 @@ impl Forecaster {
         check_length("names", self.experts(), names.len())?;
         check_length("states", self.agents(), states.len())?;
         match &mut self.agents {
-            Agents::Central(central) => central.restore(names, &states[0]),
-            Agents::Networked(network) => network.restore(names, states),
+            Agents::Central(central) => central.restore(names, &states[0])?,
+            Agents::Networked(network) => network.restore(names, states)?,
         }
+        self.issued = states[0].issued;
+        Ok(())
     }
 
     /// Whether it is large enough to use `rayon`'s threads.
@@ -195,7 +213,18 @@ impl Forecaster {
         self.policy().map_or(1, Policy::agents)
     }
 
-    /// The number of rounds learnt from.
+    /// The number of rounds issued in which some expert was awake. From it, the correction of
+    /// `auto` knows how far ahead of the outcomes it forecasts.
+    pub fn rounds_issued(&self) -> u64 {
+        self.issued
+    }
+
+    /// Winds that count back or on, as when a round is to be issued again.
+    pub fn set_rounds_issued(&mut self, rounds: u64) {
+        self.issued = rounds;
+    }
+
+    /// The number of rounds learnt from. On a graph, it is the most that any agent has.
     pub fn rounds(&self) -> u64 {
         match &self.agents {
             Agents::Central(central) => central.rounds(),

@@ -119,6 +119,21 @@ pub(super) fn polynomial_weights(tally: &[Pair], floor: f64, weights: &mut [f64]
     });
 }
 
+/// The least that a score with its head start counts as, in units of B.
+pub(super) const LEAST_LEAD: f64 = 1e-6;
+
+/// The weights of `auto`: max(S + head start · B, 1e-6 B) / (V + B²).
+pub(super) fn head_start_weights(tally: &[Pair], head_start: f64, scale: f64, weights: &mut [f64]) {
+    let floor = polynomial_floor(scale);
+    dispatch!(Level::new(), simd => {
+        for (weight, [score, squares]) in as_blocks_mut(weights).iter_mut().zip(tally) {
+            let lead = f64x8::from_slice(simd, score) + head_start * scale;
+            let squares = f64x8::from_slice(simd, squares);
+            (lead.max(LEAST_LEAD * scale) / (squares + floor)).store_slice(weight);
+        }
+    });
+}
+
 /// What a weighted mean needs, over the values x that are not NaN.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Sums<T = f64> {

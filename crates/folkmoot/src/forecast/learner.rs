@@ -24,7 +24,7 @@ pub struct Stage<'a> {
     pub tuning: &'a Tuning,
     /// The round t that the weights are for, from 1. Only rounds that were learnt from count.
     pub round: u64,
-    /// The scale B: the largest magnitude of a signal so far.
+    /// The scale B: for most rules, the largest magnitude of a signal so far.
     pub scale: f64,
 }
 
@@ -33,7 +33,7 @@ pub struct Stage<'a> {
 pub struct Lesson<'a> {
     /// The experts' forecasts x, with NaN for those that slept.
     pub forecasts: &'a [f64],
-    /// The forecast f that was issued.
+    /// The mix f that was made of them.
     pub mixed: f64,
     /// The outcome y.
     pub outcome: f64,

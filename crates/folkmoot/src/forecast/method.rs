@@ -10,12 +10,13 @@ use super::gossip::Gossip;
 use super::learner::{Stage, Tuning};
 use super::loss::Loss;
 use super::rules::Rule;
+use super::screen::{Finding, Screen};
 use super::signal::Signal;
 
 /// A user's choices. What is left out takes the rule's default.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
-    /// The rule.
+    /// The rule. The default is `MlPol`, which runs on a graph too. Centrally, `Auto` does better.
     pub rule: Rule,
     /// By default `Loss` for `Hedge`, and `Gradient` for the others, which cannot take `Loss`.
     pub signal: Option<Signal>,
@@ -29,6 +30,16 @@ pub struct Settings {
     pub loss_bound: Option<f64>,
     /// For `Hedge`, the number of rounds, if known. It fixes the rate.
     pub horizon: Option<u64>,
+    /// For `Auto`, issue the mix as it is. The other rules always do.
+    #[serde(default)]
+    pub no_correction: bool,
+    /// Turn the outlier screen off. `Log` loss, `eta` and `loss_bound` do so too.
+    #[serde(default)]
+    pub keep_outliers: bool,
+    /// For a central forecaster, the share of outcomes that an interval should cover, such as 0.9.
+    /// From 50 to below 100 it is a percentage.
+    #[serde(default)]
+    pub interval: Option<f64>,
 }
 
 /// A number in the settings, and the values that it may take.
@@ -132,7 +143,32 @@ impl Settings {
             signal,
             loss: self.loss,
             tuning,
+            corrects: definition.has_correction && !self.no_correction,
+            keep_outliers: self.keep_outliers,
+            coverage: self.coverage()?,
         })
+    }
+
+    /// The interval's coverage, between 0 and 1.
+    fn coverage(&self) -> Result<Option<f64>, ForecastError> {
+        let Some(value) = self.interval else {
+            return Ok(None);
+        };
+        if matches!(self.loss, Loss::Log | Loss::Pinball(_)) {
+            return Err(ForecastError::IntervalUnderLoss(self.loss));
+        }
+
+        if value > 0.0 && value < 1.0 {
+            Ok(Some(value))
+        } else if (50.0..100.0).contains(&value) {
+            Ok(Some(value / 100.0))
+        } else {
+            Err(ForecastError::OutOfRange {
+                setting: "interval",
+                range: "a share between 0 and 1, such as 0.9, or a percentage from 50 to below 100",
+                value,
+            })
+        }
     }
 }
 
@@ -143,6 +179,11 @@ pub struct Method {
     pub(super) signal: Signal,
     pub(super) loss: Loss,
     pub(super) tuning: Tuning,
+    /// Whether the mix is corrected.
+    pub(super) corrects: bool,
+    keep_outliers: bool,
+    /// That of the intervals, if there are any.
+    pub(super) coverage: Option<f64>,
 }
 
 impl Method {
@@ -156,7 +197,20 @@ impl Method {
             alpha: self.tuning.alpha,
             loss_bound: self.tuning.loss_bound,
             horizon: self.tuning.horizon,
+            no_correction: self.rule.definition().has_correction && !self.corrects,
+            keep_outliers: self.keep_outliers,
+            interval: self.coverage,
         }
+    }
+
+    /// The screen to go on with, from what was saved of one, unless outliers are kept.
+    pub(super) fn screen(&self, saved: Option<Screen>) -> Option<Screen> {
+        // A user who fixes the rate or bounds the loss has chosen the scale, as log loss has.
+        let has_scale = self.tuning.eta.is_some() || self.tuning.loss_bound.is_some();
+        if self.keep_outliers || has_scale || self.loss == Loss::Log {
+            return None;
+        }
+        Some(saved.unwrap_or_default())
     }
 
     /// The same method on a network with this mixing rate.
@@ -186,6 +240,23 @@ impl Method {
     #[inline]
     pub(super) fn earned(&self, mixed: f64, own: f64, outcome: f64) -> f64 {
         self.signal.value(self.loss, mixed, own, outcome)
+    }
+
+    /// What the owner of that expert adds to its tally after its screen's finding, or `None` if it
+    /// learns nothing.
+    #[inline]
+    pub(super) fn earned_after(
+        &self,
+        finding: Finding,
+        mixed: f64,
+        own: f64,
+        outcome: f64,
+    ) -> Option<f64> {
+        match finding {
+            Finding::Clean => Some(self.earned(mixed, own, outcome)),
+            Finding::FarForecast => Some(self.earned(mixed, f64::NAN, outcome)),
+            Finding::RefusedOutcome => None,
+        }
     }
 
     /// Fails if the loss does not allow an outcome, or some forecast's loss is above the bound.

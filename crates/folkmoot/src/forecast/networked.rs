@@ -9,14 +9,15 @@ use rayon::prelude::*;
 use super::error::ForecastError;
 use super::experts::ExpertForecasts;
 use super::gossip::Gossip;
-use super::guard::Guard;
 use super::kernels::{Sums, pad_asleep, polynomial_floor};
 use super::method::Method;
 use super::panel::Panel;
 use super::plan::Plan;
 use super::rules::Rule;
+use super::screen::{FarForecasts, Finding, Screen, Screened};
 use super::state::{State, by_name};
 use super::tally::Tally;
+use super::ticket::Ticket;
 use super::weights::shares;
 use crate::network::Policy;
 
@@ -28,13 +29,13 @@ pub(super) struct Networked {
     plan: Plan,
     /// All the agents' tallies.
     panels: Vec<Panel>,
-    /// The rounds learnt from.
-    rounds: u64,
+    /// The rounds that each agent has learnt from.
+    rounds: Vec<u64>,
     /// Each agent's B.
     scales: Vec<f64>,
     /// Each agent's B², as `mlpol` takes it.
     floors: Vec<f64>,
-    guards: Vec<Guard>,
+    screens: Vec<Option<Screen>>,
     /// The last round's signals if an exchange is due, and otherwise none.
     pending: Vec<f64>,
 }
@@ -49,10 +50,10 @@ impl Networked {
             policy,
             panels: Panel::covering(&plan),
             plan,
-            rounds: 0,
+            rounds: vec![0; agents],
             scales: vec![0.0; agents],
             floors: vec![polynomial_floor(0.0); agents],
-            guards: vec![Guard::default(); agents],
+            screens: vec![method.screen(None); agents],
             pending: Vec::new(),
         })
     }
@@ -62,7 +63,7 @@ impl Networked {
     }
 
     pub fn rounds(&self) -> u64 {
-        self.rounds
+        self.rounds.iter().copied().max().unwrap_or(0)
     }
 
     pub fn uses_threads(&self) -> bool {
@@ -73,8 +74,21 @@ impl Networked {
         self.scales.len()
     }
 
+    /// Fills in a ticket. Each agent says whether its own expert is far.
+    pub fn predict(&mut self, ticket: &mut Ticket) {
+        let experts = ticket.experts.softened(self.method.loss);
+        let mut far = Vec::new();
+        for (agent, (screen, &own)) in self.screens.iter().zip(experts.values()).enumerate() {
+            if screen.as_ref().is_some_and(|screen| screen.is_far(own)) {
+                far.push(agent);
+            }
+        }
+        ticket.far = FarForecasts::among(far, experts.awake());
+        ticket.mixed = self.mix(&experts.without(ticket.left_out()));
+    }
+
     /// Each agent's forecast.
-    pub fn predict(&mut self, experts: &ExpertForecasts) -> Vec<f64> {
+    fn mix(&mut self, experts: &ExpertForecasts) -> Vec<f64> {
         let agents = 0..self.agents();
 
         // The fast path: an exchange sums the `mlpol` weights of the tallies as it makes them.
@@ -113,39 +127,39 @@ impl Networked {
     }
 
     fn weigh(&self, agent: usize, forecasts: &[f64], weights: &mut [f64]) {
-        let stage = self.method.stage(self.rounds, self.scales[agent]);
+        let stage = self.method.stage(self.rounds[agent], self.scales[agent]);
         let tally = self.tally(agent);
         self.rule.weigh(stage, &tally, forecasts, weights);
     }
 
-    /// Learns the round, and returns the agents that left out their signal as an outlier.
-    pub fn learn(&mut self, experts: &ExpertForecasts, mixed: &[f64], outcome: f64) -> Vec<usize> {
+    /// An agent that refuses the outcome adds nothing, but still averages with its neighbours.
+    pub fn learn(&mut self, ticket: &Ticket, outcome: f64) -> Screened {
         self.settle();
-        let method = self.method;
-        let earned = |(&mixed, &own): (&f64, &f64)| method.earned(mixed, own, outcome);
-        let signals = mixed.iter().zip(experts.values()).map(earned);
-        self.pending.extend(signals);
+        let experts = ticket.experts.softened(self.method.loss);
 
-        let mut outliers = Vec::new();
-        let common_scale = self.scales[0];
-        let mut scales_agree = true;
-        let agents = self.scales.iter_mut().zip(&mut self.guards);
-        for (agent, ((scale, guard), signal)) in agents.zip(&mut self.pending).enumerate() {
-            if !guard.admits(signal.abs(), method.stage(self.rounds, *scale)) {
-                outliers.push(agent);
-                *signal = 0.0;
-            } else if signal.abs() > *scale {
-                *scale = signal.abs();
+        let mut screened = Screened::default();
+        let old_scale = self.scales[0];
+        for (agent, (&mixed, &own)) in ticket.mixed.iter().zip(experts.values()).enumerate() {
+            let finding = match &mut self.screens[agent] {
+                Some(screen) => screen.judge(own, mixed, ticket.any_far(), outcome),
+                None => Finding::Clean,
+            };
+            screened.note(agent, finding);
+
+            let signal = self.method.earned_after(finding, mixed, own, outcome);
+            self.rounds[agent] += u64::from(signal.is_some());
+            let signal = signal.unwrap_or(0.0);
+            self.pending.push(signal);
+            if signal.abs() > self.scales[agent] {
+                self.scales[agent] = signal.abs();
             }
-            scales_agree &= *scale == common_scale;
         }
 
         // A new largest signal is rare, so most rounds have no scale to pass on.
-        if !scales_agree {
+        if self.scales.iter().any(|&scale| scale != old_scale) {
             self.spread_scales();
         }
-        self.rounds += 1;
-        outliers
+        screened
     }
 
     /// Each agent takes the largest B that it hears.
@@ -194,17 +208,18 @@ impl Networked {
         (0..self.agents()).map(of_agent).collect()
     }
 
-    pub fn save(&mut self, names: &[String]) -> Vec<State> {
+    pub fn save(&mut self, names: &[String], issued: u64) -> Vec<State> {
         self.settle();
         let mut states = Vec::new();
         for agent in 0..self.agents() {
             let tally = self.tally(agent);
             states.push(State {
                 experts: by_name(names, |expert| tally.save(expert)),
-                sleeper: 0.0,
                 scale: self.scales[agent],
-                rounds: self.rounds,
-                outlier_last_round: self.guards[agent].outlier_last_round,
+                rounds: self.rounds[agent],
+                issued,
+                screen: self.screens[agent],
+                ..State::default()
             });
         }
         states
@@ -224,9 +239,9 @@ impl Networked {
             }
             self.scales[agent] = state.scale;
             self.floors[agent] = polynomial_floor(state.scale);
-            self.guards[agent].outlier_last_round = state.outlier_last_round;
+            self.screens[agent] = self.method.screen(state.screen);
+            self.rounds[agent] = state.rounds;
         }
-        self.rounds = states[0].rounds;
         self.pending.clear();
         Ok(())
     }

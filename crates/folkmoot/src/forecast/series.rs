@@ -2,16 +2,17 @@
 
 use super::error::{ForecastError, RemoteError, SessionError};
 use super::forecaster::Forecaster;
+use super::screen::Screened;
 use super::state::State;
 use super::ticket::Ticket;
 
 /// Agents that run elsewhere, such as in processes of their own. Rounds count from 0.
 pub trait RemoteAgents: Send + Sync {
-    /// Gives each agent its own expert's forecast, and returns their mixes.
-    fn predict(&mut self, round: u64, forecasts: &[f64]) -> Result<Vec<f64>, RemoteError>;
+    /// Gives each agent its own expert's forecast, and returns their mixes and who was left out.
+    fn predict(&mut self, round: u64, forecasts: &[f64]) -> Result<Ticket, RemoteError>;
 
-    /// Gives every agent a round's outcome, and returns those that left it out as an outlier.
-    fn observe(&mut self, round: u64, outcome: f64) -> Result<Vec<usize>, RemoteError>;
+    /// Gives every agent a round's outcome, and returns what their screens found.
+    fn observe(&mut self, round: u64, outcome: f64) -> Result<Screened, RemoteError>;
 
     /// Each agent's weights.
     fn weights(&self) -> Vec<Vec<f64>>;
@@ -58,12 +59,15 @@ impl SeriesState {
         let round = self.rounds_issued;
         let mut ticket = self.forecaster.predict(forecasts)?;
         if let Some(remote) = &mut self.remote {
-            let mixed = remote.predict(round, forecasts);
-            ticket.mixed = mixed.map_err(SessionError::Remote)?;
+            ticket = remote
+                .predict(round, forecasts)
+                .map_err(SessionError::Remote)?;
         }
 
-        let baseline = self.baseline.as_mut();
-        let baseline = baseline.map(|central| central.mix(&ticket.experts)[0]);
+        let baseline = match &mut self.baseline {
+            Some(central) => Some(central.predict(forecasts)?.mixed[0]),
+            None => None,
+        };
         self.rounds_issued += 1;
         Ok(Issued {
             round,
@@ -79,15 +83,17 @@ impl SeriesState {
         self.forecaster.check(ticket, outcome)?;
 
         if let (Some(central), Some(mixed)) = (&mut self.baseline, issued.baseline) {
-            central.learn(&ticket.experts, &[mixed], outcome);
+            let own = Ticket {
+                mixed: vec![mixed],
+                ..ticket.clone()
+            };
+            central.learn(&own, outcome);
         }
         let Some(remote) = &mut self.remote else {
-            return Ok(self
-                .forecaster
-                .learn(&ticket.experts, &ticket.mixed, outcome));
+            return Ok(self.forecaster.learn(ticket, outcome).experts);
         };
-        let outliers = remote.observe(issued.round, outcome);
-        outliers.map_err(SessionError::Remote)
+        let screened = remote.observe(issued.round, outcome);
+        Ok(screened.map_err(SessionError::Remote)?.experts)
     }
 
     /// The number of rounds issued.

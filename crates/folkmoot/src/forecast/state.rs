@@ -4,23 +4,32 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::correction::Correction;
 use super::error::ForecastError;
+use super::interval::Interval;
+use super::screen::Screen;
 
 /// All that one agent has learnt, keyed by the experts' names.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     /// The rule's numbers for each expert, such as its sum of signals and of their squares.
     pub experts: BTreeMap<String, Vec<f64>>,
     /// The sum of the signals of an expert that has always slept, with which a new one joins.
     #[serde(default)]
     pub sleeper: f64,
-    /// The largest magnitude of a signal that it has heard of.
+    /// B: for most rules, the largest magnitude of a signal that it has heard of.
     pub scale: f64,
     /// The rounds learnt from.
     pub rounds: u64,
-    /// Whether the last round had an outlier.
-    #[serde(rename = "wild_last_round")]
-    pub outlier_last_round: bool,
+    /// The rounds issued in which some expert was awake. Format 1 has none of the fields from here.
+    #[serde(default)]
+    pub(super) issued: u64,
+    #[serde(default)]
+    pub(super) screen: Option<Screen>,
+    #[serde(default)]
+    pub(super) correction: Option<Correction>,
+    #[serde(default)]
+    pub(super) interval: Option<Interval>,
 }
 
 impl State {

@@ -2,17 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::correction::Proposal;
 use super::experts::{ExpertForecasts, is_certain};
+use super::interval::Band;
 use super::loss::Loss;
+use super::screen::FarForecasts;
 
-/// The forecasts issued in a round, and those of the experts that they were made from.
+/// The forecasts issued in a round, with all that is needed to learn from its outcome.
 ///
-/// It is serialised as `experts` and `mixed`, with `null` for NaN.
+/// It is serialised with `null` for NaN. Only `experts` and `mixed` have to be there.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(from = "StoredTicket", into = "StoredTicket")]
 pub struct Ticket {
     pub(super) experts: ExpertForecasts,
     pub(super) mixed: Vec<f64>,
+    /// Its place among the rounds issued, from 1. It is 0 if nobody was awake, or if not known.
+    pub(super) number: u64,
+    pub(super) far: FarForecasts,
+    pub(super) proposal: Option<Proposal>,
+    pub(super) band: Option<Band>,
 }
 
 impl Ticket {
@@ -21,6 +29,25 @@ impl Ticket {
         Self {
             experts: ExpertForecasts::new(experts),
             mixed: forecasts,
+            number: 0,
+            far: FarForecasts::default(),
+            proposal: None,
+            band: None,
+        }
+    }
+
+    /// The same ticket for a round that had these far forecasts.
+    pub fn with_far(self, far: FarForecasts) -> Self {
+        Self { far, ..self }
+    }
+
+    /// The same round for a forecaster that has grown to so many experts. The new ones slept in it.
+    pub fn widened(&self, experts: usize) -> Self {
+        let mut values = self.experts().to_vec();
+        values.resize(experts.max(values.len()), f64::NAN);
+        Self {
+            experts: ExpertForecasts::new(&values),
+            ..self.clone()
         }
     }
 
@@ -34,7 +61,31 @@ impl Ticket {
         self.experts.values()
     }
 
-    /// How many of those were probabilities of 0 or 1, which log loss mixes as 0.01 or 0.99.
+    /// The experts whose forecasts were so far from the last outcome that they were not mixed.
+    pub fn left_out(&self) -> &[usize] {
+        &self.far.left_out
+    }
+
+    /// Whether any forecast was that far, left out or not. The outcome is then never refused.
+    pub fn any_far(&self) -> bool {
+        self.far.any
+    }
+
+    /// The experts' mix before it was corrected, under a method that corrects it.
+    pub fn uncorrected(&self) -> Option<f64> {
+        self.proposal.as_ref().map(|proposal| proposal.mixed)
+    }
+
+    /// The lower and upper ends of the interval, if the settings ask for one and an outcome has
+    /// been learnt.
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        let radius = self.band?.radius;
+        let forecast = self.mixed.first()?;
+        Some([forecast - radius, forecast + radius])
+    }
+
+    /// How many of the experts' forecasts were probabilities of 0 or 1, which log loss mixes as
+    /// 0.01 or 0.99.
     pub fn softened(&self, loss: Loss) -> usize {
         if !self.experts.needs_softening(loss) {
             return 0;
@@ -47,15 +98,22 @@ impl Ticket {
 impl PartialEq for Ticket {
     /// Two sleepers are equal, although NaNs are not.
     fn eq(&self, other: &Self) -> bool {
-        to_stored(self.experts()) == to_stored(other.experts())
-            && to_stored(&self.mixed) == to_stored(&other.mixed)
+        StoredTicket::from(self.clone()) == StoredTicket::from(other.clone())
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 struct StoredTicket {
     experts: Vec<Option<f64>>,
     mixed: Vec<Option<f64>>,
+    #[serde(default)]
+    number: u64,
+    #[serde(default)]
+    far: FarForecasts,
+    #[serde(default)]
+    proposal: Option<Proposal>,
+    #[serde(default)]
+    band: Option<Band>,
 }
 
 impl From<Ticket> for StoredTicket {
@@ -63,13 +121,24 @@ impl From<Ticket> for StoredTicket {
         Self {
             experts: to_stored(ticket.experts()),
             mixed: to_stored(&ticket.mixed),
+            number: ticket.number,
+            far: ticket.far,
+            proposal: ticket.proposal,
+            band: ticket.band,
         }
     }
 }
 
 impl From<StoredTicket> for Ticket {
     fn from(stored: StoredTicket) -> Self {
-        Self::new(&from_stored(&stored.experts), from_stored(&stored.mixed))
+        Self {
+            experts: ExpertForecasts::new(&from_stored(&stored.experts)),
+            mixed: from_stored(&stored.mixed),
+            number: stored.number,
+            far: stored.far,
+            proposal: stored.proposal,
+            band: stored.band,
+        }
     }
 }
 

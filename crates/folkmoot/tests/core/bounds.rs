@@ -15,6 +15,9 @@ const HEDGE: Settings = Settings {
     alpha: None,
     loss_bound: Some(1.0),
     horizon: None,
+    no_correction: false,
+    keep_outliers: false,
+    interval: None,
 };
 
 /// Ten experts, of which one is always right and the others always lose 1, for 2000 rounds.

@@ -216,36 +216,6 @@ fn baselines_match_a_count_by_hand() {
 }
 
 #[test]
-fn a_round_with_an_outlier_is_left_out_unless_it_repeats() {
-    let rounds = random_rounds(3, 30, 0.0, 1);
-    let reported = |settings: Settings, start: usize| {
-        let mut forecaster = forecaster(settings, 3, None);
-        replay(&mut forecaster, &rounds[..start]);
-        let before = forecaster.weights();
-        let ticket = forecaster.predict(&[0.0, 1e6, 1.0]).unwrap();
-        let first = forecaster.observe(&ticket, 0.5).unwrap();
-        assert_eq!(forecaster.weights() == before, !first.is_empty());
-        (first, forecaster.observe(&ticket, 0.5).unwrap())
-    };
-    let hedge = Settings {
-        rule: Rule::Hedge,
-        ..Settings::default()
-    };
-    assert_eq!(reported(hedge, 10), (vec![1], vec![]));
-    assert_eq!(reported(hedge, 9), (vec![], vec![]));
-    assert_eq!(
-        reported(
-            Settings {
-                eta: Some(0.01),
-                ..hedge
-            },
-            10
-        ),
-        (vec![], vec![])
-    );
-}
-
-#[test]
 fn late_outcomes_are_learnt_against_the_ticket_first_issued() {
     let mut forecaster = forecaster(
         Settings::default(),
@@ -258,7 +228,7 @@ fn late_outcomes_are_learnt_against_the_ticket_first_issued() {
     ];
     tickets
         .iter()
-        .for_each(|ticket| assert_eq!(forecaster.observe(ticket, 0.0), Ok(vec![])));
+        .for_each(|ticket| assert!(forecaster.observe(ticket, 0.0).unwrap().is_empty()));
     // Both mixes were plain means, so the first expert earns 2·1·1 + 2·2·2.
     let states = forecaster.states(&["a".into(), "b".into()]).unwrap();
     assert_eq!(

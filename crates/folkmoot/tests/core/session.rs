@@ -126,7 +126,7 @@ fn a_ticket_survives_json_with_its_sleepers() {
     let mut forecaster = forecaster(Settings::default(), 3, None);
     let ticket = forecaster.predict(&[1.0, f64::NAN, 2.0]).unwrap();
     let json = serde_json::to_string(&ticket).unwrap();
-    assert_eq!(json, r#"{"experts":[1.0,null,2.0],"mixed":[1.5]}"#);
+    assert!(json.starts_with(r#"{"experts":[1.0,null,2.0],"mixed":[1.5],"#));
 
     let loaded: Ticket = serde_json::from_str(&json).unwrap();
     assert_eq!(loaded, ticket);

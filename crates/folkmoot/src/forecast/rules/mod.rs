@@ -87,4 +87,5 @@ rules! {
     Hedge => hedge,
     Boa => boa,
     FixedShare => fixed_share,
+    Auto => auto,
 }

@@ -1,0 +1,220 @@
+//! The correction of `auto`, which learns what all the experts get wrong together.
+//!
+//! A regression of the error e = y − f on the past gives g = f + β·u, and the forecast is a learnt
+//! mix of f and g. It knows only mixes and outcomes, and no expert's forecast.
+
+use serde::{Deserialize, Serialize};
+
+use super::fading::{FadingMean, LASTING, RECENT};
+use super::kernels::{LEAST_LEAD, polynomial_floor};
+use super::loss::Loss;
+use super::ridge::{Example, Features, Ridge};
+
+/// What the correction made of a round's mix, and will need when the outcome comes.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Proposal {
+    /// f.
+    pub mixed: f64,
+    /// g.
+    corrected: f64,
+    /// u.
+    features: Features,
+    /// The rounds that had been issued since the newest one learnt.
+    staleness: u64,
+}
+
+/// A round whose outcome has come.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Review<'a> {
+    pub proposal: &'a Proposal,
+    /// What was issued.
+    pub forecast: f64,
+    pub outcome: f64,
+    /// The round's number, from 1.
+    pub number: u64,
+    /// The rounds that have been issued since.
+    pub late: u64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Correction {
+    past: Past,
+    regression: Ridge,
+    /// σ, the recent mean of |e − β·u|.
+    residual: FadingMean,
+    /// P, the recent mean of e².
+    power: FadingMean,
+    choice: Choice,
+    /// The number of the newest round learnt.
+    newest: u64,
+    /// The plain mean over the rounds learnt.
+    staleness: FadingMean,
+}
+
+impl Correction {
+    /// One that starts when so many rounds have been issued.
+    pub fn starting_after(issued: u64) -> Self {
+        Self {
+            newest: issued,
+            ..Self::default()
+        }
+    }
+
+    /// Corrects the mix of the round that follows so many `issued`.
+    pub fn propose(&self, mixed: f64, issued: u64) -> Proposal {
+        let staleness = issued.saturating_sub(self.newest);
+        let mut proposal = Proposal {
+            mixed,
+            corrected: mixed,
+            features: [0.0; _],
+            staleness,
+        };
+        let Some([least, greatest]) = self.past.range else {
+            return proposal;
+        };
+        proposal.features = self.past.features(mixed);
+
+        // What was learnt one step ahead must not be used twenty steps ahead.
+        if staleness as f64 <= 2.0 * self.staleness.value() {
+            let corrected = mixed + self.regression.fitted(&proposal.features);
+            proposal.corrected = corrected.max(least.min(mixed)).min(greatest.max(mixed));
+        }
+        proposal
+    }
+
+    /// The forecast to issue.
+    pub fn forecast(&self, proposal: &Proposal) -> f64 {
+        self.choice.mix([proposal.mixed, proposal.corrected])
+    }
+
+    pub fn learn(&mut self, loss: Loss, review: Review) {
+        let proposal = review.proposal;
+        self.newest = self.newest.max(review.number);
+        self.staleness.add(1.0, proposal.staleness as f64);
+        self.past.add(loss, proposal.mixed, review.outcome);
+        self.choice.learn(loss, review);
+        self.regress(loss, review);
+    }
+
+    fn regress(&mut self, loss: Loss, review: Review) {
+        let features = review.proposal.features;
+        let error = review.outcome - review.proposal.mixed;
+        let fitted = self.regression.fitted(&features);
+        self.residual.add(RECENT, (error - fitted).abs());
+        self.power.add(RECENT, error * error);
+        if self.power.value() == 0.0 {
+            return;
+        }
+
+        // A stormy spell must not drown the calm ones. Probabilities have a scale of their own.
+        let weight = match loss {
+            Loss::Log => 1.0,
+            _ => 1.0 / self.power.value().sqrt(),
+        };
+        let example = Example {
+            features,
+            target: self.target(loss, error, fitted),
+            error,
+            weight,
+        };
+        self.regression.learn(example, 1.0 + review.late as f64);
+    }
+
+    /// What the regression chases: the error itself, or a step towards the loss's quantile of it.
+    fn target(&self, loss: Loss, error: f64, fitted: f64) -> f64 {
+        let level = match loss {
+            Loss::Square | Loss::Log => return error,
+            _ if error == fitted => return error,
+            Loss::Absolute => 0.5,
+            Loss::Pinball(level) => level,
+        };
+        fitted + 3.0 * self.residual.value() * (level - f64::from(error < fitted))
+    }
+}
+
+/// The errors and outcomes learnt so far.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+struct Past {
+    last_error: f64,
+    recent_error: FadingMean,
+    lasting_error: FadingMean,
+    last_outcome: f64,
+    lasting_outcome: FadingMean,
+    recent_magnitude: FadingMean,
+    /// The least and the greatest f or y. A correction stays within them, so counts stay counts.
+    range: Option<[f64; 2]>,
+}
+
+impl Past {
+    fn features(&self, mixed: f64) -> Features {
+        [
+            self.last_error,
+            self.recent_error.value(),
+            self.lasting_error.value(),
+            self.last_outcome - mixed,
+            self.lasting_outcome.value() - mixed,
+            self.recent_magnitude.value(),
+        ]
+    }
+
+    fn add(&mut self, loss: Loss, mixed: f64, outcome: f64) {
+        let error = outcome - mixed;
+        self.last_error = error;
+        self.recent_error.add(RECENT, error);
+        self.lasting_error.add(LASTING, error);
+        self.last_outcome = outcome;
+        self.lasting_outcome.add(LASTING, outcome);
+        self.recent_magnitude.add(RECENT, error.abs());
+
+        // A probability must not be taken to an outcome of 0 or 1.
+        let seen = if loss == Loss::Log { mixed } else { outcome };
+        let [least, greatest] = self.range.unwrap_or([mixed; 2]);
+        self.range = Some([least.min(mixed).min(seen), greatest.max(mixed).max(seen)]);
+    }
+}
+
+/// The weights of f and g, as `auto` weighs experts but with a head start of B.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+struct Choice {
+    /// S.
+    scores: [f64; 2],
+    /// V.
+    squares: [f64; 2],
+    /// B.
+    scale: f64,
+}
+
+impl Choice {
+    fn weight(&self, option: usize) -> f64 {
+        let lead = (self.scores[option] + self.scale).max(LEAST_LEAD * self.scale);
+        lead / (self.squares[option] + polynomial_floor(self.scale))
+    }
+
+    fn mix(&self, [mixed, corrected]: [f64; 2]) -> f64 {
+        let total = self.weight(0) + self.weight(1);
+        let share = if total > 0.0 {
+            self.weight(1) / total
+        } else {
+            0.5
+        };
+
+        // Rounding must not take it past either, since one may be a probability just above 0.
+        let forecast = mixed + share * (corrected - mixed);
+        forecast.max(mixed.min(corrected)).min(mixed.max(corrected))
+    }
+
+    fn learn(&mut self, loss: Loss, review: Review) {
+        let slope = loss.slope(review.forecast, review.outcome);
+        let options = [review.proposal.mixed, review.proposal.corrected];
+        for (option, value) in options.into_iter().enumerate() {
+            let signal = slope * (review.forecast - value);
+            self.scores[option] += signal;
+            self.squares[option] += signal * signal;
+            self.scale = self.scale.max(signal.abs());
+        }
+
+        // While f and g differ only by rounding, their signals must not set the scale.
+        let own_loss = loss.value(review.forecast, review.outcome);
+        self.scale = self.scale.max(0.001 * own_loss);
+    }
+}
