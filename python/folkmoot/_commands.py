@@ -196,6 +196,9 @@ def forecast(
     sleeps, and a row with no outcome is forecast and not learnt from. `rule` names one
     of the rules, "mlpol" by default. `loss` is "square", "absolute", "pinball:LEVEL" or
     "log".
+
+    A forecast learns only from the outcomes known when it was `issued`, which a column
+    such as `cutoff` says unasked, or else at the start of its period of `issued_every`.
     """
     return _run("forecast", ForecastResult, locals())
 

@@ -272,15 +272,6 @@ fn times_may_repeat_for_other_reasons() {
 }
 
 #[test]
-fn an_issue_time_is_not_dropped_in_silence() {
-    let sandbox = Sandbox::new();
-    let line = |row| format!("{},{},{}", day(row + 1), day(row / 4 * 4), round(row));
-    sandbox.write("t.csv", table("date,cutoff,y,good,bad", 40, line));
-    sandbox.assert_refused("forecast t.csv --outcome y", "--delay");
-    sandbox.summary("forecast t.csv --outcome y --delay 3");
-}
-
-#[test]
 fn only_a_column_that_can_be_left_out_is_advised_away() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "y,a,b,remark\n1.5,1,2,\n2.5,2,4,odd\n");

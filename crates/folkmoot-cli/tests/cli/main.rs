@@ -12,6 +12,7 @@ mod docs;
 mod fleet;
 mod forecast;
 mod formats;
+mod issue_times;
 mod keeping;
 mod likelihoods;
 mod limits;

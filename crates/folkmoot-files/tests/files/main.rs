@@ -5,6 +5,7 @@ mod fuzz;
 mod graph_forms;
 mod graphs;
 mod headings;
+mod issue_times;
 mod memory;
 mod models;
 mod parquet;

@@ -82,7 +82,7 @@ pub(super) fn open_table(
         series.skip_blank_rows()?;
     }
     if earlier.is_none() && options.delay.is_none() {
-        check_horizons_are_timed(&series)?;
+        check_horizons_are_timed(&series, &issue)?;
     }
     Ok(series)
 }
@@ -120,15 +120,17 @@ fn default_key(options: &Options, table: &Table) -> Option<String> {
 }
 
 /// A forecast for several steps ahead was made before the outcomes just above it.
-fn check_horizons_are_timed(series: &Series) -> Result<()> {
-    let Some(name) = series.horizon_key().filter(|_| !series.has_issue_times()) else {
+fn check_horizons_are_timed(series: &Series, issue: &IssueOptions) -> Result<()> {
+    let has_one_time = series.issue_name() == Some(series.time_name());
+    let is_timed = series.has_issue_times() && (!has_one_time || issue.known_after.is_some());
+    let Some(name) = series.horizon_key().filter(|_| !is_timed) else {
         return Ok(());
     };
     Err(series.table.error(message!(
         "column `{name}` says how far ahead each forecast is, so the outcomes just above a row may \
          not have been known when it was made; give ",
         Setting::named("issued"),
-        " for a column that says when that was, or ",
+        " for a column that says when that was, beside the time that is forecast, or ",
         Setting::named("delay"),
         " for the rounds that pass before each outcome is known, which is 0 if it is known before \
          the next forecast is made",

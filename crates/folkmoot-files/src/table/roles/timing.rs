@@ -6,7 +6,7 @@ use super::counting::wanders;
 use super::uses::Uses;
 use crate::error::Result;
 use crate::names::quoted;
-use crate::table::issue::{IssueReader, Issuing};
+use crate::table::issue::{IssueOptions, IssueReader, Issuing};
 use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
@@ -44,9 +44,15 @@ impl Timing {
         sample: &Sample,
         options: &TableOptions,
         free: &[usize],
-        hints: Hints,
+        mut hints: Hints,
         uses: Uses,
     ) -> Result<Self> {
+        if uses
+            .issuing
+            .is_some_and(|each| may_have_issue_times(table, each))
+        {
+            hints = hints.for_issue_times();
+        }
         let named = named_column(table, uses)?;
         let mut others = free.to_vec();
         others.retain(|&column| Some(column) != named);
@@ -87,6 +93,11 @@ impl Timing {
         }
         Ok(timing)
     }
+}
+
+fn may_have_issue_times(table: &Table, issuing: Issuing) -> bool {
+    let has_usual_name = ISSUE_NAMES.iter().any(|name| table.find(name).is_some());
+    !issuing.has_delay && (has_usual_name || *issuing.options != IssueOptions::default())
 }
 
 /// The column that the setting `issued` names.

@@ -32,6 +32,13 @@ pub(in crate::table) struct Hints<'a> {
 }
 
 impl Hints<'_> {
+    /// For times that are compared with issue times, so that a date needs its hours even where the
+    /// data are named. A state goes on knowing its rows as it did.
+    pub fn for_issue_times(mut self) -> Self {
+        self.reads_named_data &= self.had_no_time() || self.has_saved_rows();
+        self
+    }
+
     fn had_no_time(&self) -> bool {
         self.saved.is_some_and(SavedTimes::had_no_time)
     }
