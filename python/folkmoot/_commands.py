@@ -181,6 +181,8 @@ def forecast(
     known_after: str | float | timedelta | None = None,
     delay: Column = None,
     by: Column = None,
+    compare: Names | None = None,
+    weights_history: bool = False,
     graph: Graph = None,
     directed: bool = False,
     weights: Weights = None,

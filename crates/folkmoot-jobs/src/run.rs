@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use folkmoot::Wording;
+use folkmoot::{Message, Wording};
 use folkmoot_files::results::{Both, Expected, Field, RECORD, ResultFolder, Sink, TableWriter};
 use folkmoot_files::state::{StagedState, StateFile};
 use folkmoot_files::{Error, Result};
@@ -113,8 +113,15 @@ impl Run {
         }
     }
 
+    /// A message, with its settings spelt as the run's front spells them.
+    pub fn worded(&self, message: &Message) -> String {
+        message.worded(self.wording)
+    }
+
     /// Starts a result table.
     pub fn table(&mut self, name: &str, fields: Vec<Field>) -> Result<Box<dyn TableWriter>> {
+        // A table that was left unfinished may be started again.
+        self.files.retain(|begun| begun != name);
         self.files.push(name.to_owned());
         self.sink.table(name, fields)
     }

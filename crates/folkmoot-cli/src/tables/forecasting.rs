@@ -28,7 +28,12 @@ pub fn forecast(results: &Results, page: &mut Page) {
         Some(used) => network_used(used),
         None => "central".to_owned(),
     };
-    page.line(&format!("Experts: {}", column_list(&results.experts)));
+    let names: Vec<String> = results
+        .experts
+        .iter()
+        .map(|each| each.name.clone())
+        .collect();
+    page.line(&format!("Experts: {}", column_list(&names)));
     page.line(&format!(
         "Rows: {}; rule {}, {} loss, {network}",
         overall.rows, results.method.rule, results.method.loss

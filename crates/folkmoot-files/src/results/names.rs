@@ -15,6 +15,7 @@ const RESULT_NAMES: &[&str] = &[
     "model.toml",
     "forecasts.csv",
     "weights.csv",
+    "weights_history.csv",
     "theory.csv",
     "study.toml",
     "tuning.csv",

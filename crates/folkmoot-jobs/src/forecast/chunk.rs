@@ -1,231 +1,240 @@
-//! A batch of rows, whose series are worked out in parallel and written in the table's order.
+//! A batch of rows, whose series are worked out in parallel.
 
 use std::collections::BTreeMap;
 
 use folkmoot::forecast::{RowResult, SessionError, TableRow};
-use folkmoot_files::results::TableWriter;
+use folkmoot::{Setting, message};
 use folkmoot_files::table::{KeptRows, Series, Table};
 use folkmoot_files::{Error, Result};
 use rayon::prelude::*;
 
+use super::line::Line;
+use super::order::{Order, Watch};
 use super::remote;
-use super::results::{ChangedOutcome, Listed, OutlierRow};
-use super::scale::Scales;
 use super::setup::Setup;
-use super::table::Delay;
-use super::tracks::{Taken, Track, Tracks};
+use super::tracks::{Track, Tracks};
 use crate::monitor::Monitor;
 
 /// A chunk ends at about this many cells, or sooner if its rows are long.
 const MAX_CELLS: usize = 250_000;
 /// The fixed cost of a row, as a number of cells.
 const CELLS_PER_ROW: usize = 64;
-const MAX_DELAY: f64 = 1e9;
-
-/// A row of the table, apart from its forecasts.
-struct Line {
-    /// Its number in the file.
-    row: u64,
-    series: usize,
-    time: String,
-    /// `None` unless a state spells it otherwise.
-    time_in_state: Option<String>,
-    outcome: f64,
-    delay: u64,
-}
-
-/// What the summary lists.
-#[derive(Default)]
-pub(super) struct Findings {
-    pub outliers: Listed<OutlierRow>,
-    pub changed_outcomes: Listed<ChangedOutcome>,
-    /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
-    pub softened: u64,
-    pub scales: Scales,
-}
+/// The most cells of a table that is held whole, to be put in order. They take 2 GB.
+const MAX_HELD_CELLS: usize = 250_000_000;
 
 pub(super) struct Chunk {
-    lines: Vec<Line>,
+    pub lines: Vec<Line>,
     /// Each line's forecasts in turn.
     forecasts: Vec<f64>,
     experts: usize,
     has_time: bool,
+    /// The first row that was issued before one above it, if there is one.
+    pub first_out_of_order: Option<u64>,
 }
 
-impl Chunk {
-    /// Reads the next rows. The chunk is empty at the end of the table.
-    ///
-    /// `kept` is room for their text. It is megabytes, which the system would otherwise take back
-    /// and hand out again for every chunk.
-    pub fn read(
-        series: &mut Series,
-        kept: &mut KeptRows,
-        setup: &Setup,
-        monitor: Monitor,
-    ) -> Result<Self> {
-        let columns = &setup.experts.columns;
-        let max_lines = MAX_CELLS.div_ceil(columns.len() + CELLS_PER_ROW);
+/// Cuts a table into chunks.
+pub(super) struct Reader<'a> {
+    setup: &'a Setup,
+    monitor: Monitor<'a>,
+    watch: Watch,
+    /// Room for the rows' text. It is megabytes, which the system would otherwise take back and
+    /// hand out again for every chunk.
+    kept: KeptRows,
+}
 
+impl<'a> Reader<'a> {
+    pub fn new(setup: &'a Setup, monitor: Monitor<'a>) -> Self {
+        Self {
+            setup,
+            monitor,
+            watch: Watch::new(setup.order),
+            kept: KeptRows::default(),
+        }
+    }
+
+    fn cells_per_row(&self) -> usize {
+        CELLS_PER_ROW + self.setup.numbers_per_row()
+    }
+
+    /// Reads the next rows. The chunk is empty at the end of the table.
+    pub fn read(&mut self, series: &mut Series) -> Result<Chunk> {
+        let max_lines = MAX_CELLS.div_ceil(self.cells_per_row());
         let mut lines = Vec::new();
-        kept.clear();
-        while lines.len() < max_lines && !kept.is_full() {
-            if !monitor.next_row(series)? {
+        let mut first_out_of_order = None;
+
+        self.kept.clear();
+        while lines.len() < max_lines && !self.kept.is_full() {
+            if !self.monitor.next_row(series)? {
                 break;
             }
 
             // The forecasts are most of the cells, and are parsed later on all threads.
-            series.table.keep_row(kept);
-            let outcome = series.table.number(setup.outcome)?;
-            lines.push(Line {
-                row: series.table.row(),
-                series: series.key(),
-                time: series.time().to_owned(),
-                time_in_state: series.time_in_state().map(str::to_owned),
-                delay: read_delay(&mut series.table, setup.delay, outcome)?,
-                outcome,
-            });
+            series.table.keep_row(&mut self.kept);
+            let line = Line::read(series, self.setup)?;
+            if !self.watch.follows(&line) {
+                first_out_of_order.get_or_insert(line.row);
+            }
+            lines.push(line);
         }
 
-        Ok(Self {
+        let columns = &self.setup.experts.columns;
+        let chunk = Chunk {
             lines,
-            forecasts: series.table.numbers(kept, columns)?,
+            forecasts: series.table.numbers(&self.kept, columns)?,
             experts: columns.len(),
             has_time: series.has_time(),
-        })
+            first_out_of_order,
+        };
+        if self.setup.order == Order::ByIssue {
+            chunk.check_issue_times(&series.table)?;
+        }
+        Ok(chunk)
     }
 
-    pub fn first_series(&self) -> Option<usize> {
-        Some(self.lines.first()?.series)
-    }
+    /// Adds all the remaining rows to a chunk.
+    pub fn read_the_rest(&mut self, chunk: &mut Chunk, series: &mut Series) -> Result<()> {
+        let max_lines = MAX_HELD_CELLS / self.cells_per_row();
+        loop {
+            let mut next = self.read(series)?;
+            if next.lines.is_empty() {
+                return Ok(());
+            }
+            chunk.lines.append(&mut next.lines);
+            chunk.forecasts.append(&mut next.forecasts);
+            chunk.first_out_of_order = chunk.first_out_of_order.or(next.first_out_of_order);
 
-    pub fn is_empty(&self) -> bool {
-        self.lines.is_empty()
-    }
-
-    fn table_row(&self, index: usize) -> TableRow<'_> {
-        let line = &self.lines[index];
-        TableRow {
-            time: if self.has_time {
-                Some(&line.time)
-            } else {
-                None
-            },
-            forecasts: &self.forecasts[index * self.experts..][..self.experts],
-            outcome: line.outcome,
-            delay: line.delay,
+            self.setup.check_memory(series)?;
+            if chunk.lines.len() > max_lines {
+                return Err(series.table.error(too_long(self.setup.order, max_lines)));
+            }
         }
     }
+}
 
-    /// Gives each line to its series. Returns what became of each line, after its index, in order.
-    pub fn work_out(&self, tracks: &mut Tracks) -> Vec<(usize, Taken)> {
+fn too_long(order: Order, max_lines: usize) -> folkmoot::Message {
+    let advice = match order {
+        Order::ByIssue => message!("sort each series by issue time and then by time"),
+        _ => message!(
+            "give ",
+            Setting::switch("sort"),
+            ", or ",
+            Setting::switch("keep_order"),
+            " to take them as they stand"
+        ),
+    };
+    message!(
+        "the rows are out of order, and over {max_lines} are too many to hold; ",
+        advice
+    )
+}
+
+/// A row that could not be taken.
+struct Failure {
+    index: usize,
+    error: SessionError,
+}
+
+impl Chunk {
+    pub fn table_row(&self, index: usize) -> TableRow<'_> {
+        let forecasts = &self.forecasts[index * self.experts..][..self.experts];
+        self.lines[index].with(forecasts, self.has_time)
+    }
+
+    /// Fails if a row that would be scored does not say what it could have known.
+    fn check_issue_times(&self, table: &Table) -> Result<()> {
+        for (index, line) in self.lines.iter().enumerate() {
+            let is_scored = || !line.outcome.is_nan() && self.table_row(index).has_forecast();
+            if line.issued().is_none() && is_scored() {
+                return Err(table.error(format!(
+                    "row {} has forecasts and an outcome, but does not say when it was issued; \
+                     fill that in, or delete the row",
+                    line.row
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each line to its series, in order of issue.
+    pub fn work_out(&self, tracks: &mut Tracks, order: Order) -> WorkedOut {
         let mut lines_by_series: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (index, line) in self.lines.iter().enumerate() {
             lines_by_series.entry(line.series).or_default().push(index);
         }
 
-        let take_all = |(mut track, lines): (Track, Vec<usize>)| {
-            let take = |index: usize| {
-                let time_in_state = self.lines[index].time_in_state.as_deref();
-                (index, track.take(self.table_row(index), time_in_state))
-            };
-            lines.into_iter().map(take).collect::<Vec<_>>()
+        let take_all = |(track, mut indices): (Track, Vec<usize>)| {
+            if self.first_out_of_order.is_some() {
+                let has_forecast = |index| self.table_row(index).has_forecast();
+                order.sort(&mut indices, &self.lines, has_forecast);
+            }
+            self.take_all(track, indices)
         };
         let assigned = tracks.assign(lines_by_series);
-        let by_series: Vec<_> = assigned.into_par_iter().map(take_all).collect();
-
-        let mut in_order: Vec<_> = by_series.into_iter().flatten().collect();
-        in_order.sort_by_key(|(index, _)| *index);
-        in_order
+        WorkedOut(assigned.into_par_iter().map(take_all).collect())
     }
 
-    /// Writes the forecasts and notes the findings, or fails at the first row that failed.
-    pub fn write(
-        &self,
-        worked_out: Vec<(usize, Taken)>,
-        series: &Series,
-        setup: &Setup,
-        writer: &mut dyn TableWriter,
-        findings: &mut Findings,
-    ) -> Result<()> {
-        for (index, taken) in worked_out {
-            let line = &self.lines[index];
-            let taken = taken.map_err(|error| locate(error, line, &series.table, setup))?;
-            let Some(result) = taken else {
-                continue;
-            };
-
-            let key = &series.keys()[line.series];
-            writer.text(&line.time)?;
-            for cell in key {
-                writer.text(cell)?;
+    fn take_all(&self, mut track: Track, indices: Vec<usize>) -> TakenRows {
+        let mut taken = Vec::with_capacity(indices.len());
+        for index in indices {
+            match track.take(self.table_row(index)) {
+                Ok(Some(result)) => taken.push((index, result)),
+                Ok(None) => {}
+                Err(error) => return Err(Failure { index, error }),
             }
-            writer.number_row(result.forecasts.iter().copied())?;
-            findings.add(result, line, key, &setup.experts.names);
-            let row = self.table_row(index);
-            findings.scales.add(row.forecasts, row.outcome);
         }
-        Ok(())
+        track.note_newest(&taken, &self.lines);
+        Ok(taken)
     }
 }
 
-impl Findings {
-    fn add(&mut self, result: RowResult, line: &Line, key: &[String], experts: &[String]) {
-        self.softened += result.softened as u64;
+/// What became of each line of a series that was not too old, after its index.
+type TakenRows = std::result::Result<Vec<(usize, RowResult)>, Failure>;
 
-        if let Some(learnt) = result.earlier_outcome {
-            self.changed_outcomes.add(ChangedOutcome {
-                row: line.row,
-                time: line.time.clone(),
-                learnt,
-                now: line.outcome,
-            });
+/// The same for each series in a chunk.
+pub(super) struct WorkedOut(Vec<TakenRows>);
+
+impl WorkedOut {
+    /// What became of each line, in the table's order. It fails at the first line that failed.
+    pub fn in_order(
+        self,
+        chunk: &Chunk,
+        table: &Table,
+        setup: &Setup,
+    ) -> Result<Vec<Option<RowResult>>> {
+        let mut results = vec![None; chunk.lines.len()];
+        let mut failures = Vec::new();
+        for series in self.0 {
+            match series {
+                Ok(taken) => {
+                    for (index, result) in taken {
+                        results[index] = Some(result);
+                    }
+                }
+                Err(failure) => failures.push(failure),
+            }
         }
 
-        for outliers in result.outliers {
-            // A round that waited may be from an earlier table, where it had another row.
-            let (row, time) = match outliers.delayed_round {
-                Some(time) => (None, time),
-                None => (Some(line.row), line.time.clone()),
-            };
-            let names = outliers.experts.iter().map(|&expert| &experts[expert]);
-            self.outliers.add(OutlierRow {
-                row,
-                time,
-                series: key.to_vec(),
-                experts: names.cloned().collect(),
-            });
+        match failures.into_iter().min_by_key(|failure| failure.index) {
+            Some(first) => Err(locate(first.error, &chunk.lines[first.index], table, setup)),
+            None => Ok(results),
         }
     }
-}
-
-/// The current row's delay. A row with no outcome, such as a gap in a grid, needs none.
-fn read_delay(table: &mut Table, delay: Delay, outcome: f64) -> Result<u64> {
-    let column = match delay {
-        Delay::Rounds(rounds) => return Ok(rounds),
-        Delay::Column(column) => column,
-    };
-
-    let rounds = table.number(column)?;
-    if rounds.is_nan() && outcome.is_nan() {
-        return Ok(0);
-    }
-    if rounds.fract() == 0.0 && (0.0..=MAX_DELAY).contains(&rounds) {
-        return Ok(rounds as u64);
-    }
-    let message = "a delay must be a whole number of rounds, 0 or more";
-    Err(table.cell_error(column, message))
 }
 
 /// An error of the session, with the place in the table that caused it.
 fn locate(error: SessionError, line: &Line, table: &Table, setup: &Setup) -> Error {
+    let in_row = |error: &dyn std::fmt::Display| table.error(format!("row {}: {error}", line.row));
     match error {
         SessionError::Value(error) => {
             // If no expert in the table is at fault, the outcome is.
             let columns = &setup.experts.columns;
             let column = error.expert().and_then(|expert| columns[expert]);
-            table.error_at(line.row, column.unwrap_or(setup.outcome), error)
+            match column.or(setup.outcome) {
+                Some(column) => table.error_at(line.row, column, error),
+                None => in_row(&error),
+            }
         }
-        SessionError::Time(error) => table.error(format!("row {}: {error}", line.row)),
+        SessionError::Time(error) => in_row(&error),
         SessionError::Remote(error) => remote::unboxed(error),
     }
 }

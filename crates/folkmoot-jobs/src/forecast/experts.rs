@@ -45,11 +45,9 @@ impl Experts {
         experts
     }
 
-    /// Those that have a column.
-    pub fn in_table(&self) -> impl Iterator<Item = &str> {
-        let all = self.names.iter().zip(&self.columns);
-        let present = all.filter(|(_, column)| column.is_some());
-        present.map(|(name, _)| name.as_str())
+    /// The indices of those that have a column.
+    pub fn indices_in_table(&self) -> impl Iterator<Item = usize> {
+        (0..self.names.len()).filter(|&expert| self.columns[expert].is_some())
     }
 
     /// The saved ones that have no column.

@@ -1,10 +1,19 @@
 //! `forecast`: experts' forecasts combined, centrally or at each agent of a graph.
 
 mod chunk;
+mod copies;
 mod experts;
+mod findings;
+mod gathering;
 mod job;
+mod kept_options;
+mod line;
+mod methods;
+mod newest;
 mod notes;
 pub(crate) mod options;
+mod order;
+mod pass;
 pub(crate) mod recorder;
 mod remote;
 pub(crate) mod results;
@@ -18,5 +27,8 @@ mod tracks;
 pub use folkmoot::forecast::BestConvex;
 pub use folkmoot::forecast::scores::{AgentResult, Baselines, BestExpert, Scores};
 pub use job::{run, run_on};
+pub use newest::NewestRow;
 pub use options::{Learning, Options};
-pub use results::{ChangedOutcome, Listed, OutlierRow, Results, ResumedForecast, SeriesResult};
+pub use results::{
+    ChangedOutcome, ExpertResult, Listed, OutlierRow, Results, ResumedForecast, SeriesResult,
+};

@@ -1,32 +1,41 @@
 //! What `forecast` tells the user besides its results.
 
+use folkmoot::recall::Resumed;
 use folkmoot::{Setting, message, short_list};
 use folkmoot_files::names::quoted;
-use folkmoot_files::table::Series;
 
 use super::experts::Experts;
-use super::results::{Results, ResumedForecast};
+use super::pass::Pass;
+use super::results::{OutlierRow, Results, ResumedForecast};
 use super::scale::Scales;
-use super::setup::Setup;
 use crate::notes::Notes;
-use crate::phrases::counted;
+use crate::phrases::{counted, significant};
 use crate::resume;
 
-pub(super) fn add_all(notes: &mut Notes, results: &Results, setup: &Setup, table: &Series) {
+pub(super) fn add_all(notes: &mut Notes, results: &Results, pass: &Pass) {
+    let Pass { setup, table, .. } = pass;
+    on_scales(notes, &pass.findings.scales, &setup.experts);
     if let Some(state) = &results.state {
-        resume::add_notes(notes, state.rows, table.has_time());
+        // The rows that were issued again have a note of their own.
+        let counts = state.counts;
+        let rows = Resumed {
+            seen_rows: counts.rows.seen_rows - counts.reissued_rows,
+            revised_rows: counts.ignored_changes,
+            ..counts.rows
+        };
+        resume::add_notes(notes, rows, table.has_time());
     }
     notes.extend(table.table.notes.iter().cloned());
     on_experts(notes, &setup.experts);
     on_unscored_rows(notes, results);
     if let Some(state) = &results.state {
-        on_outcomes(notes, state);
+        on_corrections(notes, state);
     }
     on_values(notes, results);
     on_the_method(notes, results);
 }
 
-pub(super) fn on_scales(notes: &mut Notes, scales: &Scales, experts: &Experts) {
+fn on_scales(notes: &mut Notes, scales: &Scales, experts: &Experts) {
     let strays = quoted(scales.strays().map(|expert| &experts.names[expert]));
     if !strays.is_empty() {
         notes.push(message!(
@@ -53,7 +62,7 @@ fn on_experts(notes: &mut Notes, experts: &Experts) {
 fn on_unscored_rows(notes: &mut Notes, results: &Results) {
     // Rows that were too old have a note of their own.
     let state = results.state.as_ref();
-    let too_old = state.map_or(0, |state| state.rows.skipped_rows);
+    let too_old = state.map_or(0, |state| state.counts.rows.skipped_rows);
     let unscored = results.overall.rows - results.overall.scored_rows - too_old;
     if unscored > 0 {
         let rows = counted(unscored, "row");
@@ -63,15 +72,20 @@ fn on_unscored_rows(notes: &mut Notes, results: &Results) {
     }
 }
 
-fn on_outcomes(notes: &mut Notes, state: &ResumedForecast) {
-    if state.late_outcomes > 0 {
-        let rows = counted(state.late_outcomes, "row");
+fn on_corrections(notes: &mut Notes, state: &ResumedForecast) {
+    let counts = state.counts;
+    if counts.reissued_rows > 0 {
+        let rows = counted(counts.reissued_rows, "row");
+        notes.push(format!("Issued {rows} again, from corrected forecasts."));
+    }
+    if counts.late_outcomes > 0 {
+        let rows = counted(counts.late_outcomes, "row");
         notes.push(format!(
             "Outcomes have now come for {rows} forecast earlier."
         ));
     }
-    if state.abandoned_rows > 0 {
-        let rows = counted(state.abandoned_rows, "row");
+    if counts.abandoned_rows > 0 {
+        let rows = counted(counts.abandoned_rows, "row");
         notes.push(format!("Forgot {rows} that never got an outcome."));
     }
     if state.changed_outcomes.rows > 0 {
@@ -81,19 +95,34 @@ fn on_outcomes(notes: &mut Notes, state: &ResumedForecast) {
             format!("row {row} from {} to {}", change.learnt, change.now)
         }));
         notes.push(format!(
-            "These outcomes were revised, and learning keeps their first values: {changes}."
+            "These outcomes were revised, and replace those taken before: {changes}."
+        ));
+    }
+    if counts.unlearnt_revisions > 0 {
+        let rows = counted(counts.unlearnt_revisions, "row");
+        notes.push(format!(
+            "What was learnt from the earlier outcome of {rows} stands, since the state does not \
+             go back far enough to undo it."
         ));
     }
 }
 
 fn on_values(notes: &mut Notes, results: &Results) {
     if results.outliers.rows > 0 {
-        let times = short_list(results.outliers.first.iter().map(|row| &row.time));
+        let values = short_list(results.outliers.first.iter().flat_map(outliers_in));
         notes.push(message!(
-            "Outliers were scored but not learnt from, at {times}. If they are a code for no \
-             value, such as -999, give it to ",
+            "Left out as outliers: {values}. If they are real, give ",
+            Setting::switch("keep_outliers"),
+            "; if they are a code for no value, such as -999, give it to ",
             Setting::named("missing"),
             ".",
+        ));
+    }
+    if results.copies > 0 {
+        let rows = counted(results.copies, "row");
+        notes.push(format!(
+            "Copies of another row, in their time and all their values: {rows}. Each counts as a \
+             round, so delete them if they are a mistake."
         ));
     }
     if results.softened > 0 {
@@ -102,6 +131,23 @@ fn on_values(notes: &mut Notes, results: &Results) {
             "Forecasts of exactly 0 or 1 were mixed as 0.01 or 0.99 in {cells}."
         ));
     }
+}
+
+/// Each value that was left out of a round, with its place.
+fn outliers_in(round: &OutlierRow) -> Vec<String> {
+    let time = &round.time;
+    let place = match round.row {
+        Some(row) => format!("in row {row} ({time})"),
+        None => format!("at {time}"),
+    };
+    let mut values = Vec::new();
+    if let Some(outcome) = round.outcome {
+        values.push(format!("the outcome {} {place}", significant(outcome)));
+    }
+    for (name, &value) in round.experts.iter().zip(&round.values) {
+        values.push(format!("{} from `{name}` {place}", significant(value)));
+    }
+    values
 }
 
 fn on_the_method(notes: &mut Notes, results: &Results) {

@@ -18,8 +18,14 @@ pub struct Options {
     /// A table with a row per round and a column per expert, or - for standard input. An empty
     /// cell is an expert that sleeps
     pub table: Input<Frame>,
-    /// The column of outcomes. A row without one is forecast and not learnt from
-    #[arg(long, value_name = "COL")]
+    /// The column of outcomes. A row without one is forecast and not learnt from. Only a run that
+    /// goes on from a state may leave this out
+    #[arg(
+        long,
+        value_name = "COL",
+        default_value = "",
+        hide_default_value = true
+    )]
     pub outcome: String,
     /// The experts' columns (by default all the others)
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
@@ -31,6 +37,12 @@ pub struct Options {
     /// Run a series of its own for each value of these columns
     #[arg(long, value_name = "COL,COL", value_delimiter = ',')]
     pub by: Vec<String>,
+    /// Score these rules too, as baselines
+    #[arg(long, value_name = "RULE,RULE", value_delimiter = ',')]
+    pub compare: Vec<Rule>,
+    /// Write the weights of every row to weights_history.csv
+    #[arg(long)]
+    pub weights_history: bool,
     /// The folder for the results (default results/forecast)
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

@@ -1,10 +1,10 @@
 //! What `forecast` reports.
 
 use folkmoot::forecast::scores::Scores;
-use folkmoot::forecast::{Loss, Performance, Settings};
-use folkmoot::recall::Resumed;
+use folkmoot::forecast::{Gain, Loss, Performance, ReplayCounts, Settings, Verdict};
 use serde::Serialize;
 
+use super::newest::NewestRow;
 use super::options::Options;
 use crate::network_options::NetworkUsed;
 use crate::phrases::{counted, percent, significant, span};
@@ -16,19 +16,31 @@ const MAX_LISTED: usize = 100;
 /// What `forecast` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Results {
+    /// Which outcomes each forecast was allowed to use, in one sentence.
+    pub assumed: String,
+    /// The comparison with the plain mean. With a state, it is over the rows of every run.
+    pub verdict: Option<Verdict>,
+    /// The verdict's gain.
+    pub gain: Option<Gain>,
+    /// The verdict's share of outcomes that fell in their intervals.
+    pub coverage: Option<f64>,
     /// The scores over all series, whose keys stand beside these.
     #[serde(flatten)]
     pub overall: Scores,
-    /// The experts' columns.
-    pub experts: Vec<String>,
+    /// The table's experts.
+    pub experts: Vec<ExpertResult>,
+    /// The last rows that each series issued, up to a hundred in all.
+    pub newest: Vec<NewestRow>,
     /// Under `by`, each series in the table.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub series: Vec<SeriesResult>,
-    /// The rounds in which the guard left out an outlier.
+    /// The rounds from which outliers were left out.
     #[serde(rename = "wild")]
     pub outliers: Listed<OutlierRow>,
     /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
     pub softened: u64,
+    /// The rows that repeat another in their time and all their values.
+    pub copies: u64,
     /// With a state, what became of the rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<ResumedForecast>,
@@ -38,6 +50,21 @@ pub struct Results {
     pub network: Option<NetworkUsed>,
     /// The options as they were given.
     pub settings: Options,
+}
+
+/// How an expert did, on the scored rows in which it was awake.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ExpertResult {
+    /// Its column's name.
+    pub name: String,
+    /// Its mean loss.
+    pub loss: Option<f64>,
+    /// Its root mean square error.
+    pub rmse: Option<f64>,
+    /// The number of those rows.
+    pub rounds: u64,
+    /// Its final weight, as a mean over the agents and the series.
+    pub weight: f64,
 }
 
 /// One of many series.
@@ -60,13 +87,9 @@ impl SeriesResult {
 /// What became of the rows and outcomes of a run with a state.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct ResumedForecast {
-    /// The rows.
+    /// The counts, whose keys stand beside this one's.
     #[serde(flatten)]
-    pub rows: Resumed,
-    /// Remembered rows whose outcome came in this run.
-    pub late_outcomes: u64,
-    /// Rows that were forgotten before any outcome came.
-    pub abandoned_rows: u64,
+    pub counts: ReplayCounts,
     /// Remembered rows that now have another outcome than the one taken.
     pub changed_outcomes: Listed<ChangedOutcome>,
 }
@@ -78,9 +101,9 @@ pub struct ChangedOutcome {
     pub row: u64,
     /// Its time.
     pub time: String,
-    /// The outcome that was taken.
+    /// The outcome that the state had.
     pub learnt: f64,
-    /// The table's, which is scored but not learnt from.
+    /// The table's, which replaces it.
     pub now: f64,
 }
 
@@ -103,27 +126,29 @@ impl<T> Default for Listed<T> {
 }
 
 impl<T> Listed<T> {
-    pub(super) fn add(&mut self, row: T) {
-        self.rows += 1;
-        if self.first.len() < MAX_LISTED {
-            self.first.push(row);
-        }
+    pub(super) fn extend(&mut self, rows: Vec<T>) {
+        self.rows += rows.len() as u64;
+        let room = MAX_LISTED - self.first.len();
+        self.first.extend(rows.into_iter().take(room));
     }
 }
 
 /// A round with an outlier.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct OutlierRow {
-    /// Its row in the file, unless it was learnt from late.
+    /// Its row in the file, unless that was an earlier run's.
     pub row: Option<u64>,
     /// Its time.
     pub time: String,
     /// Its cell in each `by` column.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub series: Vec<String>,
-    /// The experts whose signals were outliers. When many are, the outcome or a trusted expert is
-    /// at fault.
+    /// The experts whose forecasts were left out.
     pub experts: Vec<String>,
+    /// Those forecasts.
+    pub values: Vec<f64>,
+    /// The outcome, if that was left out.
+    pub outcome: Option<f64>,
 }
 
 impl Results {

@@ -2,12 +2,15 @@
 
 use folkmoot::forecast::{ForecastError, Forecaster, Method};
 use folkmoot::{Setting, limits, message};
+use folkmoot_files::names::quoted;
 use folkmoot_files::table::Series;
 use folkmoot_files::{Error, Result};
 use serde_json::{Value, json};
 
 use super::experts::{Experts, expert_columns};
+use super::methods::Methods;
 use super::options::Options;
+use super::order::Order;
 use super::state::Earlier;
 use super::table::{Delay, find_delay, open_table};
 use crate::monitor::Monitor;
@@ -19,13 +22,17 @@ const MAX_GIGABYTES: f64 = 4.0;
 
 /// What does not change during a run.
 pub(super) struct Setup {
-    /// The column of outcomes.
-    pub outcome: usize,
-    pub delay: Delay,
+    /// The column of outcomes, which a table that goes on from a state may lack.
+    pub outcome: Option<usize>,
+    pub delay: Option<Delay>,
+    pub order: Order,
     pub experts: Experts,
     /// What each series starts as.
     pub forecaster: Forecaster,
+    pub compared: Vec<Method>,
     pub network: Option<NetworkUsed>,
+    /// Whether each row's weights are written.
+    pub gives_weights: bool,
     pub header: Header,
 }
 
@@ -33,20 +40,20 @@ impl Setup {
     /// Opens the table, and checks it and the options against what an earlier run saved.
     pub fn open(
         options: &Options,
-        method: Method,
+        methods: &Methods,
         earlier: Option<&Earlier>,
         monitor: Monitor,
+        issued_is_saved: bool,
     ) -> Result<(Self, Series)> {
-        let mut table = open_table(options, earlier, monitor, false)?;
-        let purpose = message!("for ", Setting::named("outcome"));
-        let outcome = table.table.require(&options.outcome, purpose)?;
+        let mut table = open_table(options, earlier, monitor, issued_is_saved)?;
+        let outcome = find_outcome(options, &table, earlier)?;
         let delay = find_delay(options, &table)?;
 
         // On a graph each expert is an agent, so none can come or go.
         let columns = expert_columns(&table, &options.experts)?;
         table
             .table
-            .share_unit(columns.iter().copied().chain([outcome]));
+            .share_unit(columns.iter().copied().chain(outcome));
         if let Some(Earlier { saved, file }) = earlier
             && options.network.is_given()
         {
@@ -55,10 +62,13 @@ impl Setup {
         }
         let saved_experts = earlier.map_or(&[][..], |earlier| &earlier.saved.experts);
         let experts = Experts::new(&table, &columns, saved_experts);
+        if outcome.is_none() {
+            check_outcome_is_not_renamed(options, &table, &experts)?;
+        }
 
-        let (forecaster, network) = build_forecaster(method, &experts.names, options)?;
+        let (forecaster, network) = build_forecaster(methods.own, &experts.names, options)?;
         let header = Header::new(
-            fixed_settings(&method, &table, outcome, delay),
+            fixed_settings(options, methods, &table, delay),
             forecaster.policy().zip(network.as_ref()),
             &table,
             &options.resuming,
@@ -71,8 +81,11 @@ impl Setup {
         let setup = Self {
             outcome,
             delay,
+            order: order_of_issue(options, &table),
             experts,
             forecaster,
+            compared: methods.compared.clone(),
+            gives_weights: options.weights_history,
             network,
             header,
         };
@@ -85,6 +98,16 @@ impl Setup {
             self.experts.names.clone()
         } else {
             vec!["forecast".to_owned()]
+        }
+    }
+
+    /// The numbers that a row brings and gives.
+    pub fn numbers_per_row(&self) -> usize {
+        let experts = self.experts.names.len();
+        if self.gives_weights {
+            experts * (1 + self.forecaster.agents())
+        } else {
+            experts
         }
     }
 
@@ -113,34 +136,90 @@ impl Setup {
     }
 }
 
+/// The column of outcomes. A table of future rows needs none if a state has had it.
+fn find_outcome(
+    options: &Options,
+    table: &Series,
+    earlier: Option<&Earlier>,
+) -> Result<Option<usize>> {
+    let name = &options.outcome;
+    let is_saved =
+        |earlier: &Earlier| earlier.saved.options.outcome.to_lowercase() == name.to_lowercase();
+    if earlier.is_some_and(is_saved) {
+        return Ok(table.table.find(name));
+    }
+    let purpose = message!("for ", Setting::named("outcome"));
+    Ok(Some(table.table.require(name, purpose)?))
+}
+
+/// Outcomes under another name would be mixed in as a forecast.
+fn check_outcome_is_not_renamed(
+    options: &Options,
+    table: &Series,
+    experts: &Experts,
+) -> Result<()> {
+    let joining = quoted(experts.joining());
+    if joining.is_empty() {
+        return Ok(());
+    }
+    let outcome = &options.outcome;
+    Err(table.table.error(format!(
+        "there is no column `{outcome}`, and these are new to the state: {joining}. If one holds \
+         the outcomes, name it `{outcome}`; if they are experts, add an empty column `{outcome}`"
+    )))
+}
+
+fn order_of_issue(options: &Options, table: &Series) -> Order {
+    if table.has_issue_times() {
+        Order::ByIssue
+    } else if options.delay.is_some() || options.reading.format.keep_order {
+        Order::AsWritten
+    } else {
+        Order::DatesTogether
+    }
+}
+
 /// The settings that must stay the same from run to run.
 fn fixed_settings(
-    method: &Method,
+    options: &Options,
+    methods: &Methods,
     table: &Series,
-    outcome: usize,
-    delay: Delay,
+    delay: Option<Delay>,
 ) -> Vec<(&'static str, Value)> {
     // Columns are found in any letter case, so theirs may change.
     let column_name = |column: usize| table.table.columns()[column].to_lowercase();
+    let outcome = table.table.find(&options.outcome).map(column_name);
+    let outcome = outcome.unwrap_or_else(|| options.outcome.to_lowercase());
     let key_names = table.key_names();
     let by: Vec<String> = key_names.iter().map(|name| name.to_lowercase()).collect();
-    let delay = match delay {
+    let delay = match delay.unwrap_or(Delay::Rounds(0)) {
         Delay::Rounds(rounds) => json!(rounds),
         Delay::Column(column) => json!(column_name(column)),
     };
 
-    let settings = method.settings();
+    // What format 1 did not have is null when it is off, as if it had been there.
+    let switch = |is_on: bool| json!(is_on.then_some("given"));
+    let compared = methods.compared.iter().map(Method::settings);
+    let rules: Vec<_> = compared.clone().map(|settings| settings.rule).collect();
+    let settings = methods.own.settings();
+    let all = compared.chain([settings]);
+
     vec![
         ("rule", json!(settings.rule)),
         ("signal", json!(settings.signal)),
         ("loss", json!(settings.loss)),
-        ("eta", json!(settings.eta)),
-        ("alpha", json!(settings.alpha)),
+        ("eta", json!(all.clone().find_map(|each| each.eta))),
+        ("alpha", json!(all.clone().find_map(|each| each.alpha))),
         ("loss_bound", json!(settings.loss_bound)),
         ("horizon", json!(settings.horizon)),
-        ("outcome", json!(column_name(outcome))),
+        ("no_correction", switch(settings.no_correction)),
+        ("keep_outliers", switch(settings.keep_outliers)),
+        ("compare", json!(Some(rules).filter(|all| !all.is_empty()))),
+        ("outcome", json!(outcome)),
         ("by", json!(by)),
         ("delay", delay),
+        ("issued_every", json!(options.issue.issued_every)),
+        ("known_after", json!(options.issue.known_after)),
     ]
 }
 

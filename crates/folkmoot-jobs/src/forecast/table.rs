@@ -137,12 +137,12 @@ fn check_horizons_are_timed(series: &Series, issue: &IssueOptions) -> Result<()>
     )))
 }
 
-pub(super) fn find_delay(options: &Options, table: &Series) -> Result<Delay> {
+pub(super) fn find_delay(options: &Options, table: &Series) -> Result<Option<Delay>> {
     let Some(given) = &options.delay else {
-        return Ok(Delay::Rounds(0));
+        return Ok(None);
     };
     if let Ok(rounds) = given.parse() {
-        return Ok(Delay::Rounds(rounds));
+        return Ok(Some(Delay::Rounds(rounds)));
     }
 
     let purpose = message!(
@@ -150,5 +150,5 @@ pub(super) fn find_delay(options: &Options, table: &Series) -> Result<Delay> {
         Setting::named("delay"),
         ", which takes a column or a number from 0"
     );
-    Ok(Delay::Column(table.table.require(given, purpose)?))
+    Ok(Some(Delay::Column(table.table.require(given, purpose)?)))
 }

@@ -1,27 +1,63 @@
 //! The session of a run, with a reader of rows for each of its series.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use folkmoot::forecast::scores::Scorecard;
 use folkmoot::forecast::{
-    RemoteAgents, Replay, RowResult, SeriesState, Session, SessionError, TableRow,
+    Findings, Keeping, RemoteAgents, Replay, ReplayCounts, RowResult, RunningScore, SeriesState,
+    Session, SessionError, TableRow,
 };
 use folkmoot::recall::RecallSettings;
+use folkmoot_files::state::Database;
 use folkmoot_files::table::Series;
 use folkmoot_files::{Error, Result};
 
+use super::copies::Copies;
+use super::line::Line;
+use super::newest::{MAX_NEWEST, Newest, NewestRow};
 use super::recorder::Recorder;
-use super::results::ResumedForecast;
+use super::remote::unboxed;
 use super::setup::Setup;
-use super::state::{Earlier, SavedForecast};
+use super::state::{Earlier, Pages, Store, write_series};
 use crate::resume::{recall_settings, respell_for};
+
+/// What takes the rows of one series, and what watches them.
+struct Follower {
+    replay: Replay,
+    copies: Copies,
+    /// `None` for a series so far down that its rows would not be listed.
+    newest: Option<Newest>,
+}
+
+/// What the series of a run with a state need in order to remember rows.
+struct Remembering {
+    names: Arc<[String]>,
+    settings: RecallSettings,
+    database: Option<Arc<Database>>,
+}
+
+impl Remembering {
+    fn for_series(&self, series: usize) -> Keeping {
+        let database = self.database.clone();
+        Keeping {
+            names: self.names.clone(),
+            settings: self.settings,
+            archive: Box::new(Pages { database, series }),
+        }
+    }
+}
 
 /// Every series, numbered as the table numbers their keys.
 pub(super) struct Tracks {
     session: Session,
-    replays: Vec<Replay>,
-    /// `None` without a state.
-    recall: Option<RecallSettings>,
+    followers: Vec<Follower>,
+    remembering: Option<Remembering>,
+    has_delays: bool,
+    gives_weights: bool,
+    /// The series that have had rows since their findings were last taken.
+    touched: Vec<usize>,
+    /// How many series have their newest rows noted.
+    listed: usize,
     /// The series that the recorder watches, if there is to be a report.
     pub recorded: Option<usize>,
     recorder: Recorder,
@@ -30,93 +66,149 @@ pub(super) struct Tracks {
 /// One series, which can take its rows on any thread.
 pub(super) struct Track<'a> {
     series: &'a mut SeriesState,
-    replay: &'a mut Replay,
+    follower: &'a mut Follower,
     recorder: Option<&'a mut Recorder>,
 }
 
-/// What became of a row. It is `None` if the row was too old.
-pub(super) type Taken = std::result::Result<Option<RowResult>, SessionError>;
-
 impl Track<'_> {
-    pub fn take(&mut self, row: TableRow, time_in_state: Option<&str>) -> Taken {
-        let time = time_in_state.or(row.time);
-        let taken = self.replay.take_known_by(time, self.series, row)?;
+    /// What became of a row, or `None` if it was too old.
+    pub fn take(&mut self, row: TableRow) -> std::result::Result<Option<RowResult>, SessionError> {
+        let replay = &mut self.follower.replay;
+        let taken = replay.take(self.series, row)?;
+        self.follower.copies.add(row);
         if let (Some(recorder), Some(result)) = (&mut self.recorder, &taken) {
-            let evaluation = self.replay.scorecard().evaluation();
+            let evaluation = replay.scorecard().evaluation();
             recorder.add(&result.forecasts, row.outcome, evaluation, self.series);
         }
         Ok(taken)
+    }
+
+    /// Takes note of the last of the rows that it has just taken.
+    pub fn note_newest(&mut self, taken: &[(usize, RowResult)], lines: &[Line]) {
+        if let Some(newest) = &mut self.follower.newest {
+            newest.add(taken, lines);
+        }
+    }
+}
+
+/// An error of the session that no row of the table caused.
+fn unplaced(error: SessionError) -> Error {
+    match error {
+        SessionError::Value(error) => Error::input(error),
+        SessionError::Time(error) => Error::input(error.message()),
+        SessionError::Remote(error) => unboxed(error),
     }
 }
 
 impl Tracks {
     /// No series yet.
-    pub fn new(setup: &Setup, table: &Series, keeps_state: bool) -> Result<Self> {
-        let mut recall = None;
-        if keeps_state {
-            recall = Some(recall_settings(setup.header.remember, table));
-        }
+    pub fn new(setup: &Setup, table: &Series, store: Option<&Store>) -> Result<Self> {
+        let remembering = store.map(|store| Remembering {
+            names: setup.experts.names.as_slice().into(),
+            settings: recall_settings(setup.header.remember, table),
+            database: store.database.clone(),
+        });
+        let session = Session::comparing(setup.forecaster.clone(), &setup.compared);
         Ok(Self {
-            session: Session::new(setup.forecaster.clone()).map_err(Error::input)?,
-            replays: Vec::new(),
-            recall,
+            session: session.map_err(Error::input)?,
+            followers: Vec::new(),
+            remembering,
+            has_delays: setup.delay.is_some(),
+            gives_weights: setup.gives_weights,
+            touched: Vec::new(),
+            listed: 0,
             recorded: None,
             recorder: Recorder::default(),
         })
     }
 
-    /// Takes up the saved series, and tells the table their keys.
-    pub fn resume(&mut self, earlier: Earlier, setup: &Setup, table: &mut Series) -> Result<()> {
+    fn follow(&mut self, mut replay: Replay) {
+        if self.gives_weights {
+            replay.give_weights();
+        }
+        self.followers.push(Follower {
+            replay,
+            copies: Copies::default(),
+            newest: None,
+        });
+    }
+
+    /// Takes up the saved series, and tells the table their keys. Returns their running score.
+    pub fn resume(&mut self, earlier: Earlier, table: &mut Series) -> Result<RunningScore> {
         let Earlier { saved, file } = earlier;
-        let settings = recall_settings(setup.header.remember, table);
+        let lacks_score = saved.score.is_none();
+        let mut score = saved.score.unwrap_or_default();
+
         for (index, mut series) in saved.series.into_iter().enumerate() {
             if table.add_saved_key(series.key.clone()) != index {
                 return Err(file.damaged("a series is there twice"));
             }
-            respell_for(table, |change| series.respell(change));
-            let state = self.session.series_mut(index);
-            let replay = Replay::resume(state, &setup.experts.names, series, settings);
+            let remembering = self.remembering.as_ref().expect("there is a state");
+            let keeping = remembering.for_series(index);
+            let read_time = keeping.settings.read_time;
+            let mut respelt = Ok(());
+            respell_for(table, |change| {
+                respelt = series.respell(change, &*keeping.archive);
+            });
+            respelt.map_err(unplaced)?;
+
+            let replay = Replay::resume(self.session.series_mut(index), series, keeping);
             let replay = replay.map_err(|error| file.damaged(error))?;
-            self.replays.push(replay);
+            if lacks_score {
+                for scored in replay.remembered_scores(read_time) {
+                    score.add(index, scored.time, scored.score);
+                }
+            }
+            self.follow(replay);
+        }
+        Ok(score)
+    }
+
+    /// Starts the one series of a run on hosts.
+    pub fn run_on(&mut self, agents: Box<dyn RemoteAgents>) -> Result<()> {
+        self.start_up_to(1)?;
+        self.session.series_mut(0).run_on(agents);
+        Ok(())
+    }
+
+    /// Starts new series until there are this many.
+    pub fn start_up_to(&mut self, count: usize) -> Result<()> {
+        for index in self.followers.len()..count {
+            let series = self.session.series_mut(index);
+            let replay = match &self.remembering {
+                Some(remembering) => {
+                    Replay::remembering(series, remembering.for_series(index)).map_err(unplaced)?
+                }
+                None => Replay::new(series),
+            };
+            self.follow(replay);
         }
         Ok(())
     }
 
-    /// Starts the one series of a run on hosts.
-    pub fn run_on(&mut self, agents: Box<dyn RemoteAgents>) {
-        self.start_up_to(1);
-        self.session.series_mut(0).run_on(agents);
-    }
-
-    /// Starts new series until there are this many.
-    pub fn start_up_to(&mut self, count: usize) {
-        for index in self.replays.len()..count {
-            let series = self.session.series_mut(index);
-            self.replays.push(match self.recall {
-                Some(settings) => Replay::remembering(series, settings),
-                None => Replay::new(series),
-            });
-        }
-    }
-
     /// The number of series.
     pub fn count(&self) -> usize {
-        self.replays.len()
+        self.followers.len()
     }
 
     /// Pairs each piece of work, which is keyed by its series, with that series.
     pub fn assign<Work>(&mut self, mut work: BTreeMap<usize, Work>) -> Vec<(Track<'_>, Work)> {
+        self.touched.extend(work.keys());
         let mut unassigned_recorder = Some(&mut self.recorder);
         let all = self.session.all_series_mut().iter_mut();
 
         let mut assigned = Vec::new();
-        for (index, (series, replay)) in all.zip(&mut self.replays).enumerate() {
+        for (index, (series, follower)) in all.zip(&mut self.followers).enumerate() {
             let Some(own_work) = work.remove(&index) else {
                 continue;
             };
+            if follower.newest.is_none() && self.listed < MAX_NEWEST {
+                follower.newest = Some(Newest::default());
+                self.listed += 1;
+            }
             let mut track = Track {
                 series,
-                replay,
+                follower,
                 recorder: None,
             };
             if self.recorded == Some(index) {
@@ -127,13 +219,46 @@ impl Tracks {
         assigned
     }
 
-    /// The rounds that are waiting or remembered, in all series.
-    pub fn rounds_held(&self) -> usize {
-        self.replays.iter().map(Replay::rounds_held).sum()
+    /// What the series have found since this was last called, each after its key.
+    pub fn take_findings<'a>(
+        &mut self,
+        keys: &'a [Vec<String>],
+    ) -> impl Iterator<Item = (&'a [String], Findings)> {
+        let followers = &mut self.followers;
+        let touched = self.touched.drain(..);
+        touched.map(|index| (&keys[index][..], followers[index].replay.take_findings()))
     }
 
-    pub fn scorecard(&self, series: usize) -> &Scorecard {
-        self.replays[series].scorecard()
+    /// The rounds in memory that are waiting or remembered, in all series.
+    pub fn rounds_held(&self) -> usize {
+        let replays = self.followers.iter().map(|follower| &follower.replay);
+        replays.map(Replay::rounds_held).sum()
+    }
+
+    pub fn replay(&self, series: usize) -> &Replay {
+        &self.followers[series].replay
+    }
+
+    /// The rows that repeat another.
+    pub fn copies(&self) -> u64 {
+        let followers = self.followers.iter();
+        followers.map(|follower| follower.copies.count).sum()
+    }
+
+    /// The last rows that were issued, in as many series as a summary lists.
+    pub fn newest(&self, keys: &[Vec<String>]) -> Vec<NewestRow> {
+        let mut rows = Vec::new();
+        for (follower, key) in self.followers.iter().zip(keys) {
+            for row in follower.newest.iter().flat_map(|newest| &newest.rows) {
+                let series = key.clone();
+                rows.push(NewestRow {
+                    series,
+                    ..row.clone()
+                });
+            }
+        }
+        rows.truncate(MAX_NEWEST);
+        rows
     }
 
     /// Each agent's weights in a series, among the experts marked.
@@ -146,28 +271,31 @@ impl Tracks {
         Some((self.recorded?, &self.recorder))
     }
 
-    /// What to save, and what became of the rows.
-    pub fn save(
-        mut self,
-        setup: &Setup,
-        keys: &[Vec<String>],
-    ) -> Result<(SavedForecast, ResumedForecast)> {
-        let mut saved = SavedForecast {
-            header: setup.header.clone(),
-            experts: setup.experts.names.clone(),
-            series: Vec::new(),
-        };
-        let mut resumed = ResumedForecast::default();
-
-        for (index, replay) in self.replays.into_iter().enumerate() {
-            let state = self.session.series_mut(index);
-            let ended = replay.save(state, &saved.experts, keys[index].clone());
-            let (series, counts) = ended.map_err(Error::input)?;
-            saved.series.push(series);
-            resumed.rows += counts.rows;
-            resumed.late_outcomes += counts.late_outcomes;
-            resumed.abandoned_rows += counts.abandoned_rows;
+    /// Writes every series to the state, and says what became of the rows.
+    pub fn save(&mut self, database: &Database, keys: &[Vec<String>]) -> Result<ReplayCounts> {
+        self.remembering = None;
+        let mut counts = ReplayCounts::default();
+        for (index, follower) in self.followers.iter_mut().enumerate() {
+            let series = self.session.series_mut(index);
+            let saving = follower
+                .replay
+                .save(series, keys[index].clone(), self.has_delays);
+            if let Some(saving) = saving.map_err(unplaced)? {
+                write_series(database, index, &saving)?;
+                counts += saving.counts;
+            }
         }
-        Ok((saved, resumed))
+        Ok(counts)
+    }
+
+    /// Has every series learn what a next forecast could use. A state must be saved first.
+    pub fn catch_up(&mut self) -> Result<()> {
+        let all = self.session.all_series_mut().iter_mut();
+        for (series, follower) in all.zip(&mut self.followers) {
+            let caught_up = follower.replay.catch_up(series, self.has_delays);
+            caught_up.map_err(unplaced)?;
+        }
+        self.touched = (0..self.count()).collect();
+        Ok(())
     }
 }

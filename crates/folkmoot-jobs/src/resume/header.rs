@@ -15,6 +15,8 @@ use super::options::StateOptions;
 use crate::network_options::NetworkUsed;
 
 const DEFAULT_REMEMBER: usize = 10_000;
+/// The settings that a state which lacks them may gain. They only hold outcomes back.
+const MAY_BE_ADDED: [&str; 2] = ["issued_every", "known_after"];
 /// Fingerprints this close are of the same weights, worked out with other rounding.
 const FINGERPRINT_TOLERANCE: f64 = 1e-7;
 
@@ -74,7 +76,8 @@ impl Header {
         for field in &self.fields {
             let before = saved.value(field);
             let now = self.value(field);
-            if before != now {
+            let is_added = before.is_null() && MAY_BE_ADDED.contains(field);
+            if before != now && !is_added {
                 let before = in_words(before);
                 let now = in_words(now);
                 let setting = Setting::named(field);
@@ -100,6 +103,12 @@ impl Header {
             return Ok(());
         }
         Err(settings_differ(file, Message::join(changes, "; ")))
+    }
+
+    /// Each setting's field and value.
+    pub fn settings(&self) -> impl Iterator<Item = (String, Value)> {
+        let all = self.settings.iter();
+        all.map(|(key, value)| (key.replace('-', "_"), value.clone()))
     }
 
     fn value(&self, field: &str) -> &Value {

@@ -194,7 +194,7 @@ pub(super) fn check_length(
     })
 }
 
-/// A failure of agents that run elsewhere, in the terms of whoever runs them.
+/// A failure of agents or pages that are elsewhere, in the terms of whoever has them.
 pub type RemoteError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why an event or a row was not taken.
@@ -206,7 +206,7 @@ pub enum SessionError {
     /// The row's time is at fault.
     #[error(transparent)]
     Time(#[from] RecallError),
-    /// Agents that run elsewhere failed.
+    /// Agents that run elsewhere failed, or a stored page could not be read.
     #[error(transparent)]
     Remote(RemoteError),
 }

@@ -62,7 +62,7 @@ pub struct Baselines {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-struct Totals {
+pub(super) struct Totals {
     loss: f64,
     squared_error: f64,
 }
@@ -70,14 +70,14 @@ struct Totals {
 impl Totals {
     /// Adds a forecast, and returns its loss.
     #[inline(always)]
-    fn add(&mut self, loss: Loss, forecast: f64, outcome: f64) -> f64 {
+    pub fn add(&mut self, loss: Loss, forecast: f64, outcome: f64) -> f64 {
         let value = loss.value(forecast, outcome);
         self.loss += value;
         self.squared_error += (forecast - outcome).powi(2);
         value
     }
 
-    fn over(self, rounds: u64) -> Performance {
+    pub fn over(self, rounds: u64) -> Performance {
         Performance {
             loss: self.loss / rounds as f64,
             rmse: (self.squared_error / rounds as f64).sqrt(),
@@ -100,8 +100,8 @@ pub struct Evaluation {
     agents: Vec<Totals>,
     /// Each expert's, over the rounds in which it was awake.
     experts: Vec<Totals>,
-    /// Whether each expert has ever been awake.
-    ever_awake: Vec<bool>,
+    /// The rounds in which each expert slept.
+    rounds_asleep: Vec<u64>,
     /// Each agent's loss over the rounds in which nobody slept.
     full_rounds: Vec<f64>,
     /// By agent, then expert: the agent's loss over the other rounds in which that expert was
@@ -136,7 +136,7 @@ impl Evaluation {
             rounds: 0,
             agents: vec![Totals::default(); agents],
             experts: vec![Totals::default(); experts],
-            ever_awake: vec![false; experts],
+            rounds_asleep: vec![0; experts],
             full_rounds: vec![0.0; agents],
             partial_rounds: Vec::new(),
             plain: None,
@@ -180,7 +180,6 @@ impl Evaluation {
                 totals.add(self.loss, forecast, outcome);
             }
         }
-        self.ever_awake.fill(true);
 
         for (agent, &forecast) in mixed.iter().enumerate() {
             self.full_rounds[agent] += self.agents[agent].add(self.loss, forecast, outcome);
@@ -197,9 +196,10 @@ impl Evaluation {
         awake.clear();
         for (expert, &forecast) in forecasts.iter().enumerate() {
             awake.push(f64::from(!forecast.is_nan()));
-            if !forecast.is_nan() {
+            if forecast.is_nan() {
+                self.rounds_asleep[expert] += 1;
+            } else {
                 self.experts[expert].add(self.loss, forecast, outcome);
-                self.ever_awake[expert] = true;
             }
         }
 
@@ -235,13 +235,26 @@ impl Evaluation {
         self.rounds
     }
 
+    /// Those of them in which an expert was awake.
+    pub fn rounds_awake(&self, expert: usize) -> u64 {
+        self.rounds - self.rounds_asleep[expert]
+    }
+
+    /// How an expert did in those rounds, if there were any.
+    pub fn expert(&self, expert: usize) -> Option<Performance> {
+        match self.rounds_awake(expert) {
+            0 => None,
+            rounds => Some(self.experts[expert].over(rounds)),
+        }
+    }
+
     fn anyone_slept(&self) -> bool {
         !self.partial_rounds.is_empty()
     }
 
     /// An agent's result, or `None` before the first round.
     pub fn agent(&self, agent: usize) -> Option<AgentResult> {
-        let experts = (0..self.experts.len()).filter(|&expert| self.ever_awake[expert]);
+        let experts = (0..self.experts.len()).filter(|&expert| self.rounds_awake(expert) > 0);
         let excesses = experts.map(|expert| self.excess_loss(agent, expert));
         let regret = excesses.reduce(f64::max)?;
         Some(AgentResult {

@@ -19,6 +19,15 @@ pub(super) fn is_certain(probability: f64) -> bool {
     probability == 0.0 || probability == 1.0
 }
 
+/// A probability as log loss takes it: 0 and 1 become 0.01 and 0.99.
+pub(super) fn softened(probability: f64) -> f64 {
+    if is_certain(probability) {
+        probability.clamp(0.01, 0.99)
+    } else {
+        probability
+    }
+}
+
 impl ExpertForecasts {
     pub fn new(forecasts: &[f64]) -> Self {
         let padded = kernels::pad_asleep(forecasts);
@@ -55,12 +64,7 @@ impl ExpertForecasts {
             return Cow::Borrowed(self);
         }
 
-        let mut values = self.values().to_vec();
-        for value in &mut values {
-            if is_certain(*value) {
-                *value = value.clamp(0.01, 0.99);
-            }
-        }
+        let values: Vec<f64> = self.values().iter().copied().map(softened).collect();
         Cow::Owned(Self::new(&values))
     }
 

@@ -1,123 +1,59 @@
 //! From the rows of a table to the events of a series.
 //!
 //! A row holds a round's forecasts and its outcome together, although the outcome came later. A
-//! replay issues the round at once, and holds the outcome back for as many rounds as it was late.
-//! With a memory of earlier runs, it also knows the rows that were issued before.
+//! replay takes rows in order of issue. It holds each outcome back until a forecast is due that may
+//! use it. With a history of earlier runs, it also knows the rows that were issued before, and
+//! takes corrections to them.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::error::SessionError;
-use super::scores::Scorecard;
-use super::series::{Issued, SeriesState};
-use super::ticket::{Ticket, none_if_nan};
-use crate::recall::{Likeness, Place, Recall, Resumed};
-
-/// One row of a series' table.
-#[derive(Debug, Clone, Copy)]
-pub struct TableRow<'a> {
-    /// `None` if the table has no time column.
-    pub time: Option<&'a str>,
-    /// A forecast per expert, or NaN.
-    pub forecasts: &'a [f64],
-    /// NaN if it has not come.
-    pub outcome: f64,
-    /// How many more rounds were issued before the outcome became known.
-    pub delay: u64,
-}
-
-/// What became of a row.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct RowResult {
-    /// Each agent's forecast as it was first issued.
-    pub forecasts: Vec<f64>,
-    /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
-    pub softened: usize,
-    /// If the row's outcome has been revised, the one that was taken first.
-    pub earlier_outcome: Option<f64>,
-    /// The outliers in the rounds that were learnt from on reaching this row.
-    pub outliers: Vec<Outliers>,
-}
-
-/// Signals that were left out of a round.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Outliers {
-    /// The round's time, or its number from 1, if its outcome had to wait. `None` means the round
-    /// of this row.
-    pub delayed_round: Option<String>,
-    /// Whose signals they were.
-    pub experts: Vec<usize>,
-}
-
-/// What became of the rows and outcomes of a replay with a memory.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct ReplayCounts {
-    /// The rows.
-    pub rows: Resumed,
-    /// Remembered rows whose outcome came in this run.
-    pub late_outcomes: u64,
-    /// Rows that were forgotten before any outcome came.
-    pub abandoned_rows: u64,
-}
-
-/// A round that is remembered or waiting.
-#[derive(Debug, Clone)]
-pub(super) struct KeptRound {
-    pub issued: Issued,
-    /// The first outcome that it was given.
-    pub outcome: Option<f64>,
-}
-
-impl KeptRound {
-    /// The round as the series now sees it. Experts that have joined since slept in it.
-    fn for_series(&self, series: &SeriesState) -> Cow<'_, Issued> {
-        let ticket = &self.issued.ticket;
-        let experts = series.forecaster().experts();
-        if ticket.experts().len() == experts {
-            return Cow::Borrowed(&self.issued);
-        }
-
-        let mut forecasts = ticket.experts().to_vec();
-        forecasts.resize(experts, f64::NAN);
-        Cow::Owned(Issued {
-            ticket: Ticket::new(&forecasts, ticket.forecasts().to_vec()),
-            ..self.issued
-        })
-    }
-}
-
-/// When an outcome becomes known. Those that come together are learnt oldest round first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Due {
-    /// It is known once this round has been issued.
-    pub after_round: u64,
-    pub own_round: u64,
-}
-
-/// An outcome that is held back.
-#[derive(Debug, Clone)]
-pub(super) struct Waiting {
-    pub time: Option<String>,
-    pub round: KeptRound,
-}
+use super::history::{History, agree, is_corrected, likeness};
+use super::learners::Issued;
+use super::pages::KeptRound;
+use super::row::{Findings, Outliers, ReplayCounts, Rescored, Revision, RowResult, TableRow};
+use super::scorecard::Scorecard;
+use super::screen::Screened;
+use super::series::SeriesState;
+use super::ticket::none_if_nan;
+use super::timing::{Clock, Issue, Timing, Turn};
+use super::waiting::{Answered, Origin, Queue, Waiting};
+use crate::recall::{Likeness, Place};
 
 /// The reader of one series' rows.
 pub struct Replay {
-    pub(super) waiting: BTreeMap<Due, Waiting>,
-    pub(super) recall: Option<Recall<KeptRound>>,
+    pub(super) waiting: Queue,
+    /// The rounds that share the time of the last new row.
+    pub(super) turn: Turn,
+    /// Those that share the time of the row above, if it was remembered.
+    seen_turn: Turn,
+    pub(super) history: Option<Box<History>>,
     pub(super) counts: ReplayCounts,
-    pub(super) scorecard: Scorecard,
+    scorecard: Scorecard,
+    findings: Findings,
+    gives_weights: bool,
+    was_ever_behind: bool,
 }
 
 impl Replay {
     /// A replay that remembers nothing, and so takes every row as new.
     pub fn new(series: &SeriesState) -> Self {
         Self {
-            waiting: BTreeMap::new(),
-            recall: None,
+            waiting: Queue::default(),
+            turn: Turn::default(),
+            seen_turn: Turn::default(),
+            history: None,
             counts: ReplayCounts::default(),
             scorecard: Scorecard::new(series),
+            findings: Findings::default(),
+            gives_weights: false,
+            was_ever_behind: false,
         }
+    }
+
+    /// Has each row that is issued come with its weights.
+    pub fn give_weights(&mut self) {
+        self.gives_weights = true;
     }
 
     /// The scores of the rows taken so far.
@@ -125,184 +61,317 @@ impl Replay {
         &self.scorecard
     }
 
-    /// The number of rounds that are waiting or remembered.
-    pub fn rounds_held(&self) -> usize {
-        self.waiting.len() + self.recall.as_ref().map_or(0, Recall::held)
+    /// Whether some forecast was issued while an earlier row's outcome was held back.
+    pub fn was_ever_behind(&self) -> bool {
+        self.was_ever_behind
     }
 
-    /// Takes the series' next row: forecasts it or looks it up, scores it, and learns from the
-    /// outcomes that are then due. Returns `None` for a row that is too old to be remembered.
+    /// What it has come across since this was last called.
+    pub fn take_findings(&mut self) -> Findings {
+        std::mem::take(&mut self.findings)
+    }
+
+    /// The number of rounds in memory that are waiting or remembered.
+    pub fn rounds_held(&self) -> usize {
+        let history = self.history.as_ref();
+        self.waiting.len() + history.map_or(0, |history| history.rows.recall.held())
+    }
+
+    /// Takes the series' next row: forecasts it or looks it up, and scores it. Returns `None` for a
+    /// row that is too old to be remembered.
     pub fn take(
         &mut self,
         series: &mut SeriesState,
         row: TableRow,
     ) -> Result<Option<RowResult>, SessionError> {
-        self.take_known_by(row.time, series, row)
-    }
-
-    /// The same for a row that the memory knows by another spelling of its time than results show.
-    pub fn take_known_by(
-        &mut self,
-        time: Option<&str>,
-        series: &mut SeriesState,
-        row: TableRow,
-    ) -> Result<Option<RowResult>, SessionError> {
         self.scorecard.count_row();
-
-        // The row is looked up by its time. Its values tell whether it is the remembered round.
-        let place = match &mut self.recall {
-            Some(recall) => recall.place(time, |kept| likeness(kept, row))?,
+        let place = match &mut self.history {
+            Some(history) => history.place(row)?,
             None => Place::New,
         };
 
         let mut result = match place {
-            Place::New => self.take_new(time, series, row)?,
+            Place::New => self.take_new(series, row)?,
             Place::Seen(index) => self.take_seen(series, row, index)?,
             Place::Old => return Ok(None),
         };
-        self.learn_what_is_due(series, &mut result.outliers)?;
+
+        if let Some(history) = &self.history
+            && !row.outcome.is_nan()
+        {
+            for index in history.others_answered_by(row) {
+                result.rescored.extend(self.answer(row, index)?);
+            }
+        }
         Ok(Some(result))
     }
 
-    /// Issues and scores a new round, and learns its outcome now or holds it back.
+    /// At the end of the table, learns the outcomes that a next forecast could use: all of them,
+    /// unless the rows had delays.
+    pub fn catch_up(
+        &mut self,
+        series: &mut SeriesState,
+        has_delays: bool,
+    ) -> Result<(), SessionError> {
+        let next = Clock::issuing_round(series.rounds_issued());
+        self.learn_what_is_known(series, if has_delays { next } else { Clock::END })
+    }
+
+    /// Issues and scores a new round, and holds its outcome back.
     fn take_new(
         &mut self,
-        time: Option<&str>,
         series: &mut SeriesState,
         row: TableRow,
     ) -> Result<RowResult, SessionError> {
-        let issued = series.issue(row.forecasts)?;
-        let mut result = self.score(series, &issued, row.outcome)?;
-        let round = KeptRound {
-            issued,
-            outcome: none_if_nan(row.outcome),
-        };
-        self.remember(time, &round);
+        let issue = self.issue_of_new(row, series.rounds_issued());
+        let mut result = RowResult::default();
+        let issued = self.issue(series, row, issue, None, &mut result)?;
+        self.show(series, &issued, row.outcome, &mut result)?;
 
-        // An outcome that is on time needs no queue, unless older ones there must go first.
-        // A missing one teaches nothing, so it does no harm here and is not worth queueing.
-        if row.delay == 0 && self.waiting.is_empty() {
-            let outlying = series.learn(&round.issued, row.outcome)?;
-            if !outlying.is_empty() {
-                result.outliers.push(Outliers {
-                    delayed_round: None,
-                    experts: outlying,
-                });
+        if !row.outcome.is_nan() && issued.has_forecast() {
+            result.score = Some(self.scorecard.scored(&issued, row.outcome, row.moment));
+            self.hold_back(row, &issued, issue);
+        }
+        if let (Some(history), Some(time)) = (&mut self.history, row.time_in_state) {
+            let outcome = none_if_nan(row.outcome);
+            let kept = KeptRound {
+                issued,
+                issue,
+                outcome,
+            };
+            let forgotten = history.rows.recall.add(time, kept);
+            if forgotten.is_some_and(|round| round.outcome.is_none()) {
+                self.counts.abandoned_rows += 1;
             }
-        } else if round.outcome.is_some() {
-            self.hold_back(row, round);
         }
         Ok(result)
     }
 
-    /// A remembered row is shown and scored as it was first issued, and is learnt from only once.
+    /// When a new row was issued. It will be the round with this number.
+    fn issue_of_new(&mut self, row: TableRow, round: u64) -> Issue {
+        let time = row.time_in_state;
+        match row.timing {
+            Timing::At(times) => Issue::At(times),
+            Timing::Delay(_) => Issue::WithRound(round),
+            Timing::InTurn if self.seen_turn.has(time, row.moment) => {
+                Issue::WithRound(self.seen_turn.first_round)
+            }
+            Timing::InTurn => {
+                if !self.turn.has(time, row.moment) {
+                    self.turn.set(round, time, row.moment);
+                    self.seen_turn.set(0, None, None);
+                }
+                Issue::WithRound(self.turn.first_round)
+            }
+        }
+    }
+
+    /// A remembered row is shown and scored as it was issued, and is learnt from only once.
     fn take_seen(
         &mut self,
-        series: &SeriesState,
+        series: &mut SeriesState,
         row: TableRow,
         index: usize,
     ) -> Result<RowResult, SessionError> {
-        let mut round = self.remembered_mut(index).clone();
-        let mut result = self.score(series, &round.for_series(series), row.outcome)?;
-        let Some(outcome) = none_if_nan(row.outcome) else {
-            return Ok(result);
-        };
+        let mut kept = self.kept_mut(index).clone();
+        if let Issue::WithRound(first) = kept.issue {
+            self.seen_turn.set(first, row.time_in_state, row.moment);
+        }
 
-        match round.outcome {
-            // The outcome has come since the last run. The memory notes it, and the copy is queued.
-            None => {
-                round.outcome = Some(outcome);
-                self.remembered_mut(index).outcome = Some(outcome);
-                self.counts.late_outcomes += 1;
-                self.hold_back(row, round);
-            }
-            // The outcome was revised. The first one stands in what was learnt.
-            Some(earlier) if earlier != outcome => result.earlier_outcome = Some(earlier),
-            Some(_) => {}
+        // To change a forecast once its outcome is in would be hindsight.
+        let is_open = kept.outcome.is_none() && row.outcome.is_nan();
+        let was_blank = !kept.issued.has_forecast();
+        let mut result = RowResult::default();
+        if (is_open || was_blank) && is_corrected(&kept, row) {
+            kept.issued = self.issue(series, row, kept.issue, Some(&kept.issued), &mut result)?;
+            kept.outcome = None;
+            *self.kept_mut(index) = kept.clone();
+            self.counts.reissued_rows += 1;
+        } else if likeness(&kept, row) != Likeness::Same {
+            self.counts.ignored_changes += 1;
+        }
+
+        let issued = kept.issued.widened(series.forecaster().experts());
+        self.show(series, &issued, row.outcome, &mut result)?;
+        if !row.outcome.is_nan() {
+            result.rescored.extend(self.answer(row, index)?);
         }
         Ok(result)
     }
 
+    /// Forecasts a row from the outcomes that were known at its issue, as a new round or in place
+    /// of an earlier one.
+    fn issue(
+        &mut self,
+        series: &mut SeriesState,
+        row: TableRow,
+        issue: Issue,
+        earlier: Option<&Issued>,
+        result: &mut RowResult,
+    ) -> Result<Arc<Issued>, SessionError> {
+        let now = issue.now(row.moment);
+        let mut past = None;
+        if row.has_forecast() {
+            self.learn_what_is_known(series, now)?;
+            self.was_ever_behind |= self.waiting.len() > 0;
+
+            // An earlier run may have learnt outcomes that lie in this row's future.
+            if let Some(history) = &mut self.history
+                && !history.journal.known_by().has_come_by(now)
+            {
+                let learners = past.insert(series.blank());
+                let journal = &mut history.journal;
+                journal.wind_back(now, learners, &history.names, &*history.archive)?;
+            }
+        }
+
+        let issued = match (earlier, &mut past) {
+            (None, None) => series.issue(row.forecasts)?,
+            (earlier, past) => series.issue_otherwise(row.forecasts, earlier, past.as_mut())?,
+        };
+        if self.gives_weights {
+            let mixed = issued.mixed_experts();
+            result.weights = match &mut past {
+                Some(learners) => learners.forecaster.weights_among(&mixed),
+                None => series.weights_among(&mixed),
+            };
+        }
+
+        let left_out = issued.ticket.left_out();
+        if !left_out.is_empty() {
+            let outliers = Outliers::new(row.origin(), &issued, None, left_out.to_vec());
+            self.findings.outliers.push(outliers);
+        }
+        Ok(Arc::new(issued))
+    }
+
     /// Checks and scores a round. An outcome is scored with its row, however late it is learnt.
-    fn score(
+    fn show(
         &mut self,
         series: &SeriesState,
         issued: &Issued,
         outcome: f64,
-    ) -> Result<RowResult, SessionError> {
+        result: &mut RowResult,
+    ) -> Result<(), SessionError> {
         let forecaster = series.forecaster();
         forecaster.check(&issued.ticket, outcome)?;
         self.scorecard.add(issued, outcome);
-        Ok(RowResult {
-            forecasts: issued.ticket.forecasts().to_vec(),
-            softened: issued.ticket.softened(forecaster.method().loss),
-            ..RowResult::default()
-        })
+        self.findings.softened += issued.ticket.softened(forecaster.method().loss) as u64;
+        result.forecasts = issued.ticket.forecasts().to_vec();
+        result.interval = issued.ticket.interval();
+        Ok(())
     }
 
-    fn remember(&mut self, time: Option<&str>, round: &KeptRound) {
-        let (Some(recall), Some(time)) = (&mut self.recall, time) else {
-            return;
-        };
-        let forgotten = recall.add(time, round.clone());
-        if forgotten.is_some_and(|round| round.outcome.is_none()) {
-            self.counts.abandoned_rows += 1;
+    /// Gives a row's outcome to a remembered round, unless it has it already.
+    fn answer(&mut self, row: TableRow, index: usize) -> Result<Option<Rescored>, SessionError> {
+        let kept = self.kept_mut(index);
+        let before = kept.outcome;
+        if before.is_some_and(|before| agree(before, row.outcome)) {
+            return Ok(None);
         }
+        kept.outcome = Some(row.outcome);
+        let KeptRound { issued, issue, .. } = kept.clone();
+        if !issued.has_forecast() {
+            return Ok(None);
+        }
+
+        if let Some(before) = before {
+            self.revise(row, &issued, issue, before)?;
+        } else {
+            self.counts.late_outcomes += 1;
+            self.hold_back(row, &issued, issue);
+        }
+        let scored = |outcome| self.scorecard.scored(&issued, outcome, row.moment);
+        Ok(Some(Rescored {
+            before: before.map(scored),
+            after: scored(row.outcome),
+        }))
     }
 
-    fn remembered_mut(&mut self, index: usize) -> &mut KeptRound {
-        let recall = self.recall.as_mut().expect("only a memory has seen rows");
-        recall.seen_mut(index)
+    /// Replaces a round's outcome, where it waits or where it was learnt.
+    fn revise(
+        &mut self,
+        row: TableRow,
+        issued: &Arc<Issued>,
+        issue: Issue,
+        before: f64,
+    ) -> Result<(), SessionError> {
+        self.findings.revisions.push(Revision {
+            origin: row.origin(),
+            before,
+            now: row.outcome,
+        });
+        if self.waiting.remove(issued.round) {
+            self.hold_back(row, issued, issue);
+            return Ok(());
+        }
+
+        let History {
+            journal, archive, ..
+        } = self.history_mut();
+        if !journal.revise(issued.round, row.outcome, row.origin(), &**archive)? {
+            self.counts.unlearnt_revisions += 1;
+        }
+        Ok(())
     }
 
-    fn hold_back(&mut self, row: TableRow, round: KeptRound) {
-        let own_round = round.issued.round;
-        let due = Due {
-            after_round: own_round.saturating_add(row.delay),
-            own_round,
+    fn history_mut(&mut self) -> &mut History {
+        self.history.as_mut().expect("only a history has seen rows")
+    }
+
+    fn kept_mut(&mut self, index: usize) -> &mut KeptRound {
+        self.history_mut().rows.recall.seen_mut(index)
+    }
+
+    fn hold_back(&mut self, row: TableRow, issued: &Arc<Issued>, issue: Issue) {
+        let answered = Answered {
+            issued: issued.clone(),
+            outcome: row.outcome,
+            due: issue.due(issued.round, row.timing),
         };
-        let time = row.time.map(str::to_owned);
-        self.waiting.insert(due, Waiting { time, round });
+        let origin = Some(row.origin());
+        self.waiting.push(Waiting { answered, origin });
     }
 
-    fn learn_what_is_due(
+    /// Learns the outcomes that are known by now, after putting right any that were revised.
+    fn learn_what_is_known(
         &mut self,
         series: &mut SeriesState,
-        outliers: &mut Vec<Outliers>,
+        now: Clock,
     ) -> Result<(), SessionError> {
-        while let Some(next) = self.waiting.first_entry()
-            && next.key().after_round < series.rounds_issued()
-        {
-            let Waiting { time, round } = next.remove();
-            let outcome = round.outcome.unwrap_or(f64::NAN);
-            let issued = round.for_series(series);
-            let outlying = series.learn(&issued, outcome)?;
-            if !outlying.is_empty() {
-                let time = time.unwrap_or_else(|| (round.issued.round + 1).to_string());
-                outliers.push(Outliers {
-                    delayed_round: Some(time),
-                    experts: outlying,
-                });
+        self.relearn(series)?;
+        while let Some(Waiting { answered, origin }) = self.waiting.pop_known(now) {
+            let screened = series.learn(&answered.issued, answered.outcome)?;
+            if let Some(origin) = origin {
+                self.note_outliers(origin, &answered, screened);
+            }
+            if let Some(history) = &mut self.history {
+                let rounds = series.rounds_issued();
+                let journal = &mut history.journal;
+                journal.add(answered, &mut series.learners, &history.names, rounds)?;
+                history.trim_journal(self.waiting.len());
             }
         }
         Ok(())
     }
-}
 
-/// How a row compares with a remembered round of its time.
-fn likeness(kept: &KeptRound, row: TableRow) -> Likeness {
-    // Only values that both have count, since experts come and go, and an outcome may come alone.
-    // The tolerance allows for a table that was saved again with fewer digits.
-    let agrees = |(then, now): (&f64, &f64)| {
-        then.is_nan() || now.is_nan() || (then - now).abs() <= 1e-12 * then.abs()
-    };
-    let earlier_forecasts = kept.issued.ticket.experts();
-    if earlier_forecasts.iter().zip(row.forecasts).all(agrees) {
-        return Likeness::Same;
+    pub(super) fn relearn(&mut self, series: &mut SeriesState) -> Result<(), SessionError> {
+        let Some(history) = &mut self.history else {
+            return Ok(());
+        };
+        let journal = &mut history.journal;
+        for each in journal.relearn(&mut series.learners, &history.names)? {
+            self.note_outliers(each.origin, &each.answered, each.screened);
+        }
+        Ok(())
     }
 
-    match kept.outcome {
-        Some(outcome) if outcome != row.outcome => Likeness::Different,
-        _ => Likeness::Akin,
+    fn note_outliers(&mut self, origin: Origin, answered: &Answered, screened: Screened) {
+        if screened.is_empty() {
+            return;
+        }
+        let outcome = screened.outcome.then_some(answered.outcome);
+        let outliers = Outliers::new(origin, &answered.issued, outcome, screened.experts);
+        self.findings.outliers.push(outliers);
     }
 }

@@ -1,149 +1,203 @@
-//! A series and its replay between runs, in the form that a state file holds.
+//! A series and its replay between runs.
+
+use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::error::ForecastError;
-use super::replay::{Due, KeptRound, Replay, ReplayCounts, Waiting};
-use super::series::{Issued, SeriesState};
-use super::state::State;
-use super::ticket::{Ticket, from_stored, none_if_nan, to_stored};
-use crate::recall::{Memory, Recall, RecallSettings, Respelling, Times};
+use super::error::SessionError;
+use super::history::History;
+use super::journal::Journal;
+use super::learners::Checkpoint;
+use super::pages::{Archive, KeptRound, LessonPage, PageChanges, RowPage};
+use super::remembered::{Remembered, Shelf};
+use super::replay::Replay;
+use super::row::{ReplayCounts, Scored};
+use super::series::SeriesState;
+use super::timing::{Clock, Turn};
+use super::waiting::{Queue, Waiting};
+use crate::recall::{Memory, ReadTime, RecallSettings, Respelling, Times};
 
-/// All that a later run needs of one series.
+/// What every later run needs of one series. Its size does not grow with the rows remembered, since
+/// the older ones are in pages.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SavedSeries {
     /// What tells it from the other series.
     pub key: Vec<String>,
-    /// Each agent's, and on a graph the central baseline's after them.
-    states: Vec<State>,
+    pub(super) learnt: Checkpoint,
     /// The rounds issued.
-    rounds: u64,
-    waiting: Vec<StoredWaiting>,
-    memory: Memory<StoredRound>,
+    pub(super) rounds: u64,
+    pub(super) turn: Turn,
+    pub(super) waiting: Vec<Waiting>,
+    /// The latest rows, and the pages that have the others.
+    pub(super) memory: Memory<KeptRound>,
+    pub(super) shelf: Shelf,
+    /// The latest lessons, and the pages that have the others.
+    pub(super) lessons: LessonPage,
+    pub(super) lesson_pages: Range<u64>,
 }
 
 impl SavedSeries {
-    /// The times of its remembered rows.
+    /// The times of its latest rows.
     pub fn times(&self) -> Times<'_> {
-        self.memory.times()
+        let mut times = self.memory.times();
+        times.has_forgotten |= !self.shelf.pages.is_empty();
+        times
     }
 
-    /// Spells those times anew.
-    pub fn respell(&mut self, change: Respelling) {
+    /// Spells the times of all its rows anew, if those of the latest show a need to.
+    pub fn respell(
+        &mut self,
+        change: Respelling,
+        archive: &dyn Archive,
+    ) -> Result<(), SessionError> {
+        let is_outdated = |(time, _): &(String, KeptRound)| (change.respell)(time).is_some();
+        if change.may_read_otherwise || self.memory.rows().any(is_outdated) {
+            let earlier = self.shelf.take_down_to(f64::NEG_INFINITY, archive)?;
+            self.memory.put_back(earlier);
+        }
         self.memory.respell(change);
+        Ok(())
     }
 }
 
-/// The round after which an outcome is learnt, its row's time, and its own round.
-#[derive(Debug, Serialize, Deserialize)]
-struct StoredWaiting(u64, Option<String>, StoredRound);
-
-#[derive(Debug, Serialize, Deserialize)]
-struct StoredRound {
-    round: u64,
-    experts: Vec<Option<f64>>,
-    /// Each agent's forecast, and on a graph the central baseline's after them.
-    mixed: Vec<Option<f64>>,
-    outcome: Option<f64>,
+/// What a replay leaves behind.
+#[derive(Debug)]
+pub struct Saving {
+    /// The series.
+    pub series: SavedSeries,
+    /// Its pages of rows.
+    pub rows: PageChanges<RowPage>,
+    /// Its pages of lessons.
+    pub lessons: PageChanges<LessonPage>,
+    /// What became of the run's rows.
+    pub counts: ReplayCounts,
 }
 
-impl StoredRound {
-    fn new(kept: KeptRound) -> Self {
-        let issued = kept.issued;
-        let mut mixed = to_stored(issued.ticket.forecasts());
-        mixed.extend(issued.baseline.map(none_if_nan));
-        Self {
-            round: issued.round,
-            experts: to_stored(issued.ticket.experts()),
-            mixed,
-            outcome: kept.outcome,
-        }
-    }
-
-    fn open(self, series: &SeriesState) -> KeptRound {
-        let experts = from_stored(&self.experts);
-        let mut mixed = from_stored(&self.mixed);
-        let baseline = match series.baseline() {
-            Some(_) => mixed.pop(),
-            None => None,
-        };
-        let issued = Issued {
-            round: self.round,
-            ticket: Ticket::new(&experts, mixed),
-            baseline,
-        };
-        KeptRound {
-            issued,
-            outcome: self.outcome,
-        }
-    }
+/// What a replay needs in order to remember rows.
+pub struct Keeping {
+    /// The experts' names, any saved ones first and in their order.
+    pub names: Arc<[String]>,
+    /// How many rows, and how their times are read.
+    pub settings: RecallSettings,
+    /// Where earlier runs' pages are.
+    pub archive: Box<dyn Archive>,
 }
 
 impl Replay {
-    /// A replay that remembers rows for a later run, and has none from an earlier one.
-    pub fn remembering(series: &SeriesState, settings: RecallSettings) -> Self {
-        Self {
-            recall: Some(Recall::new(Memory::default(), settings)),
-            ..Self::new(series)
-        }
+    /// A replay of a new series that remembers rows for a later run.
+    pub fn remembering(series: &mut SeriesState, keeping: Keeping) -> Result<Self, SessionError> {
+        let lessons = LessonPage {
+            start: series.learners.save(&keeping.names)?,
+            known_by: Clock::START,
+            rounds_before: 0,
+            entries: Vec::new(),
+        };
+        let rows = Remembered::new(Memory::default(), Shelf::EMPTY, keeping.settings);
+        let journal = Journal::new(0..0, lessons, series.forecaster().agents());
+        Ok(Self::with_history(series, rows, journal, keeping))
     }
 
     /// Brings a new series to where a saved one stood, and gives the replay that goes on from
-    /// there. `names` are the experts', the saved ones first and in their order.
+    /// there.
     pub fn resume(
         series: &mut SeriesState,
-        names: &[String],
         saved: SavedSeries,
-        settings: RecallSettings,
-    ) -> Result<Self, ForecastError> {
-        series.restore(names, &saved.states, saved.rounds)?;
+        keeping: Keeping,
+    ) -> Result<Self, SessionError> {
+        series.restore(&keeping.names, &saved.learnt, saved.rounds)?;
 
-        let mut replay = Self::new(series);
-        for StoredWaiting(after_round, time, round) in saved.waiting {
-            let due = Due {
-                after_round,
-                own_round: round.round,
-            };
-            let round = round.open(series);
-            replay.waiting.insert(due, Waiting { time, round });
-        }
-
-        let memory = saved.memory.map(|round| round.open(series));
-        replay.recall = Some(Recall::new(memory, settings));
+        let agents = series.forecaster().agents();
+        let rows = Remembered::new(saved.memory, saved.shelf, keeping.settings);
+        let journal = Journal::new(saved.lesson_pages, saved.lessons, agents);
+        let mut replay = Self::with_history(series, rows, journal, keeping);
+        replay.waiting = Queue::new(saved.waiting);
+        replay.turn = saved.turn;
         Ok(replay)
     }
 
-    /// Ends the replay. Returns what to save under this key, and what became of the rows.
+    fn with_history(
+        series: &SeriesState,
+        rows: Remembered,
+        journal: Journal,
+        keeping: Keeping,
+    ) -> Self {
+        let mut replay = Self::new(series);
+        replay.history = Some(Box::new(History {
+            rows,
+            journal,
+            archive: keeping.archive,
+            names: keeping.names,
+        }));
+        replay
+    }
+
+    /// The scores of the saved rows at hand, for a state that has kept no running score.
+    pub fn remembered_scores(&self, read_time: ReadTime) -> Vec<Scored> {
+        let mut scores = Vec::new();
+        let history = self.history.iter();
+        for (time, kept) in history.flat_map(|history| history.rows.recall.saved().rows()) {
+            if let Some(outcome) = kept.outcome
+                && kept.issued.has_forecast()
+            {
+                let moment = read_time(time).map(|moment| moment.value);
+                scores.push(self.scorecard().scored(&kept.issued, outcome, moment));
+            }
+        }
+        scores
+    }
+
+    /// What to save under this key, or `None` if it has no history. It has none from then on.
+    ///
+    /// Outcomes that are held back stay so, since the next table may have a forecast that was
+    /// issued before they were known. Call [`catch_up`](Self::catch_up) afterwards, with the same
+    /// `has_delays`.
     pub fn save(
-        self,
+        &mut self,
         series: &mut SeriesState,
-        names: &[String],
         key: Vec<String>,
-    ) -> Result<(SavedSeries, ReplayCounts), ForecastError> {
-        let mut counts = self.counts;
-        let mut memory = Memory::default();
-        if let Some(recall) = self.recall {
-            let finished = recall.finish();
-            let forgotten = finished.forgotten.iter();
-            let abandoned = forgotten.filter(|round| round.outcome.is_none()).count();
-            counts.abandoned_rows += abandoned as u64;
-            counts.rows = finished.counts;
-            memory = finished.memory.map(StoredRound::new);
+        has_delays: bool,
+    ) -> Result<Option<Saving>, SessionError> {
+        self.relearn(series)?;
+        if has_delays {
+            self.catch_up(series, has_delays)?;
         }
-
-        let mut waiting = Vec::new();
-        for (due, Waiting { time, round }) in self.waiting {
-            let round = StoredRound::new(round);
-            waiting.push(StoredWaiting(due.after_round, time, round));
-        }
-
-        let saved = SavedSeries {
-            key,
-            states: series.states(names)?,
-            rounds: series.rounds_issued(),
-            waiting,
-            memory,
+        let Some(mut history) = self.history.take() else {
+            return Ok(None);
         };
-        Ok((saved, counts))
+
+        let mut waiting = self.waiting.to_vec();
+        if !has_delays {
+            // Catching up will name their outliers, which the next run need not do again.
+            for each in &mut waiting {
+                each.origin = None;
+            }
+        }
+
+        history.trim_journal(waiting.len());
+        let (lessons, open_lessons) = history.journal.close();
+        let rows = history.rows.put_away(&*history.archive)?;
+        let forgotten = rows.finished.forgotten.iter();
+        let mut counts = self.counts;
+        counts.abandoned_rows += forgotten.filter(|round| round.outcome.is_none()).count() as u64;
+        counts.rows = rows.finished.counts;
+
+        let series = SavedSeries {
+            key,
+            learnt: series.learners.save(&history.names)?,
+            rounds: series.rounds_issued(),
+            turn: self.turn.clone(),
+            waiting,
+            memory: rows.finished.memory,
+            shelf: rows.shelf,
+            lessons: open_lessons,
+            lesson_pages: lessons.kept.clone(),
+        };
+        Ok(Some(Saving {
+            series,
+            rows: rows.changes,
+            lessons,
+            counts,
+        }))
     }
 }

@@ -1,97 +1,11 @@
 //! How well the agents and the baselines did, by name, in one series or pooled over many.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::bounds::{Bound, regret_bounds};
-use super::evaluation::{BestConvex, Evaluation, Performance};
-use super::forecaster::Forecaster;
-use super::series::{Issued, SeriesState};
-
-/// The running scores of one series.
-#[derive(Debug, Clone)]
-pub struct Scorecard {
-    rows: u64,
-    evaluation: Evaluation,
-    /// Of the central baseline, if there is a graph.
-    baseline: Option<Evaluation>,
-}
-
-impl Scorecard {
-    pub(super) fn new(series: &SeriesState) -> Self {
-        Self {
-            rows: 0,
-            evaluation: Evaluation::new(series.forecaster()),
-            baseline: series.baseline().map(Evaluation::without_baselines),
-        }
-    }
-
-    /// Counts a row of the table, whether or not it will be scored.
-    pub(super) fn count_row(&mut self) {
-        self.rows += 1;
-    }
-
-    pub(super) fn add(&mut self, issued: &Issued, outcome: f64) {
-        self.evaluation.add(&issued.ticket, outcome);
-        if let (Some(baseline), Some(mixed)) = (&mut self.baseline, issued.baseline) {
-            baseline.add_round(&issued.ticket.experts, &[mixed], outcome);
-        }
-    }
-
-    /// The rows so far, whether or not they could be scored.
-    pub fn rows(&self) -> u64 {
-        self.rows
-    }
-
-    /// The evaluation of the agents.
-    pub fn evaluation(&self) -> &Evaluation {
-        &self.evaluation
-    }
-
-    /// The scores, under the names of the agents and the experts.
-    ///
-    /// Regret bounds hold only for a run from the start with no delay. For such a run, give its
-    /// forecaster as `bounded`.
-    pub fn scores(
-        &self,
-        agents: &[String],
-        experts: &[String],
-        bounded: Option<&Forecaster>,
-    ) -> Scores {
-        let mut results = Vec::new();
-        for (agent, name) in agents.iter().enumerate() {
-            let result = self.evaluation.agent(agent);
-            let performance = result.map(|result| result.performance);
-            let regret = result.map(|result| result.regret);
-            results.push(AgentResult::new(name, performance, regret));
-        }
-
-        let scored_rows = self.evaluation.rounds();
-        let mut scores = Scores::new(self.rows, scored_rows, results, self.baselines(experts));
-        if let Some(forecaster) = bounded {
-            scores.bounds = regret_bounds(forecaster, &self.evaluation);
-        }
-        scores
-    }
-
-    fn baselines(&self, experts: &[String]) -> Baselines {
-        let Some(found) = self.evaluation.baselines() else {
-            return Baselines::default();
-        };
-
-        // With no graph, the forecaster is its own central baseline.
-        let central = self.baseline.as_ref().unwrap_or(&self.evaluation);
-        Baselines {
-            mean: Some(found.mean),
-            median: Some(found.median),
-            best_expert: found.best_expert.map(|best| BestExpert {
-                name: experts[best.expert].clone(),
-                performance: best.performance,
-            }),
-            best_convex: found.best_convex,
-            central: central.agent(0).map(|result| result.performance),
-        }
-    }
-}
+use super::bounds::Bound;
+use super::evaluation::{BestConvex, Performance};
 
 /// The scores over the rows of a table.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -136,6 +50,13 @@ pub struct Baselines {
     pub best_convex: Option<BestConvex>,
     /// The same rule with no graph.
     pub central: Option<Performance>,
+    /// Repeating the last known outcome, or the plain mean until there is one.
+    pub last_outcome: Option<Performance>,
+    /// The mix before its correction, if the rule has one.
+    pub uncorrected: Option<Performance>,
+    /// The rules that it was compared with, whose names stand beside these.
+    #[serde(flatten)]
+    pub compared: BTreeMap<&'static str, Performance>,
 }
 
 /// The best expert in hindsight.
@@ -149,7 +70,7 @@ pub struct BestExpert {
 }
 
 impl AgentResult {
-    fn new(name: &str, performance: Option<Performance>, regret: Option<f64>) -> Self {
+    pub(super) fn new(name: &str, performance: Option<Performance>, regret: Option<f64>) -> Self {
         Self {
             name: name.to_owned(),
             loss: performance.map(|found| found.loss),
@@ -173,7 +94,12 @@ impl AgentResult {
 }
 
 impl Scores {
-    fn new(rows: u64, scored_rows: u64, agents: Vec<AgentResult>, baselines: Baselines) -> Self {
+    pub(super) fn new(
+        rows: u64,
+        scored_rows: u64,
+        agents: Vec<AgentResult>,
+        baselines: Baselines,
+    ) -> Self {
         let some_are_worse = |mean| agents.iter().any(|agent| agent.is_worse_than(mean));
         Self {
             rows,
@@ -224,7 +150,19 @@ fn pooled_baselines(scored: &[&Scores]) -> Baselines {
     let best_convex = pool(scored, |series| {
         Some(series.baselines.best_convex.as_ref()?.performance)
     });
+    let mut compared = BTreeMap::new();
+    if let Some(first) = scored.first() {
+        for &rule in first.baselines.compared.keys() {
+            let pooled = pool(scored, |series| {
+                series.baselines.compared.get(rule).copied()
+            });
+            compared.extend(pooled.map(|performance| (rule, performance)));
+        }
+    }
     Baselines {
+        last_outcome: pool(scored, |series| series.baselines.last_outcome),
+        uncorrected: pool(scored, |series| series.baselines.uncorrected),
+        compared,
         mean: pool(scored, |series| series.baselines.mean),
         median: pool(scored, |series| series.baselines.median),
         best_expert: best_expert.map(|performance| BestExpert {

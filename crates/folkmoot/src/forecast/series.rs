@@ -1,9 +1,11 @@
 //! One series of a session: what it has learnt, and the two events that move it on.
 
+use std::sync::Arc;
+
 use super::error::{ForecastError, RemoteError, SessionError};
 use super::forecaster::Forecaster;
+use super::learners::{Checkpoint, Issued, Learners};
 use super::screen::Screened;
-use super::state::State;
 use super::ticket::Ticket;
 
 /// Agents that run elsewhere, such as in processes of their own. Rounds count from 0.
@@ -18,33 +20,22 @@ pub trait RemoteAgents: Send + Sync {
     fn weights(&self) -> Vec<Vec<f64>>;
 }
 
-/// A round of a series, as it was issued.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Issued {
-    /// Its number in the series, from 0.
-    pub round: u64,
-    /// The experts' forecasts and the agents'.
-    pub ticket: Ticket,
-    /// On a graph, what the central baseline forecast.
-    pub baseline: Option<f64>,
-}
-
 /// All that one series has learnt.
 pub struct SeriesState {
-    /// If there are remote agents, their forecasts replace this one's, and it learns nothing.
-    forecaster: Forecaster,
+    /// If there are remote agents, their forecasts replace the forecaster's, and it learns nothing.
+    pub(super) learners: Learners,
     remote: Option<Box<dyn RemoteAgents>>,
-    /// On a graph, the same rule with no graph, to show what the graph costs.
-    baseline: Option<Forecaster>,
+    /// What it started as.
+    blank: Arc<Learners>,
     rounds_issued: u64,
 }
 
 impl SeriesState {
-    pub(super) fn new(forecaster: Forecaster, baseline: Option<Forecaster>) -> Self {
+    pub(super) fn new(blank: Arc<Learners>) -> Self {
         Self {
-            forecaster,
+            learners: Learners::clone(&blank),
             remote: None,
-            baseline,
+            blank,
             rounds_issued: 0,
         }
     }
@@ -57,43 +48,49 @@ impl SeriesState {
     /// The event that the experts' forecasts for the next round are in. Nothing is learnt.
     pub fn issue(&mut self, forecasts: &[f64]) -> Result<Issued, SessionError> {
         let round = self.rounds_issued;
-        let mut ticket = self.forecaster.predict(forecasts)?;
+        let mut issued = self.learners.issue(round, forecasts)?;
         if let Some(remote) = &mut self.remote {
-            ticket = remote
-                .predict(round, forecasts)
-                .map_err(SessionError::Remote)?;
+            let ticket = remote.predict(round, forecasts);
+            issued.ticket = ticket.map_err(SessionError::Remote)?;
         }
-
-        let baseline = match &mut self.baseline {
-            Some(central) => Some(central.predict(forecasts)?.mixed[0]),
-            None => None,
-        };
         self.rounds_issued += 1;
-        Ok(Issued {
-            round,
-            ticket,
-            baseline,
-        })
+        Ok(issued)
+    }
+
+    /// The same in place of an `earlier` round, or from what was learnt at some point in the
+    /// `past`, or both.
+    pub(super) fn issue_otherwise(
+        &mut self,
+        forecasts: &[f64],
+        earlier: Option<&Issued>,
+        past: Option<&mut Learners>,
+    ) -> Result<Issued, ForecastError> {
+        let position = self.learners.position();
+        let learners = past.unwrap_or(&mut self.learners);
+        if let Some(earlier) = earlier {
+            learners.set_position(earlier.position);
+        }
+        let round = earlier.map_or(self.rounds_issued, |earlier| earlier.round);
+        let issued = learners.issue(round, forecasts)?;
+
+        let reached = learners.position();
+        self.learners.set_position(position.max(reached));
+        self.rounds_issued = self.rounds_issued.max(round + 1);
+        Ok(issued)
     }
 
     /// The event that the outcome of a round has become known. It is learnt against what was issued
-    /// then. Returns the experts whose signals were left out as outliers.
-    pub fn learn(&mut self, issued: &Issued, outcome: f64) -> Result<Vec<usize>, SessionError> {
-        let ticket = &issued.ticket;
-        self.forecaster.check(ticket, outcome)?;
+    /// then. Returns what was left out as outliers.
+    pub fn learn(&mut self, issued: &Issued, outcome: f64) -> Result<Screened, SessionError> {
+        let issued = issued.widened(self.forecaster().experts());
+        self.forecaster().check(&issued.ticket, outcome)?;
 
-        if let (Some(central), Some(mixed)) = (&mut self.baseline, issued.baseline) {
-            let own = Ticket {
-                mixed: vec![mixed],
-                ..ticket.clone()
-            };
-            central.learn(&own, outcome);
-        }
         let Some(remote) = &mut self.remote else {
-            return Ok(self.forecaster.learn(ticket, outcome).experts);
+            return Ok(self.learners.learn(&issued, outcome));
         };
+        self.learners.teach_rivals(&issued, outcome);
         let screened = remote.observe(issued.round, outcome);
-        Ok(screened.map_err(SessionError::Remote)?.experts)
+        screened.map_err(SessionError::Remote)
     }
 
     /// The number of rounds issued.
@@ -103,12 +100,7 @@ impl SeriesState {
 
     /// The forecaster.
     pub fn forecaster(&self) -> &Forecaster {
-        &self.forecaster
-    }
-
-    /// The central baseline, if there is a graph.
-    pub fn baseline(&self) -> Option<&Forecaster> {
-        self.baseline.as_ref()
+        &self.learners.forecaster
     }
 
     /// Each agent's weights for a next round in which only the experts marked are awake. Remote
@@ -116,38 +108,29 @@ impl SeriesState {
     pub fn weights_among(&mut self, awake: &[bool]) -> Vec<Vec<f64>> {
         match &self.remote {
             Some(remote) => remote.weights(),
-            None => self.forecaster.weights_among(awake),
+            None => self.learners.forecaster.weights_among(awake),
         }
     }
 
-    /// The central baseline's weights for a next round in which every expert is awake.
+    /// On a graph, the central baseline's weights for a next round in which every expert is awake.
     pub fn baseline_weights(&mut self) -> Option<Vec<f64>> {
-        self.baseline.as_mut()?.weights().pop()
+        self.forecaster().policy()?;
+        self.learners.rivals.first_mut()?.weights().pop()
     }
 
-    /// Each agent's state, and then the baseline's if there is one.
-    pub(super) fn states(&mut self, names: &[String]) -> Result<Vec<State>, ForecastError> {
-        let mut states = self.forecaster.states(names)?;
-        if let Some(central) = &mut self.baseline {
-            states.extend(central.states(names)?);
-        }
-        Ok(states)
+    /// Forecasters like its own that have learnt nothing.
+    pub(super) fn blank(&self) -> Learners {
+        Learners::clone(&self.blank)
     }
 
-    /// Takes up such states.
+    /// Goes on from a checkpoint, which was made when so many rounds had been issued.
     pub(super) fn restore(
         &mut self,
         names: &[String],
-        states: &[State],
+        saved: &Checkpoint,
         rounds_issued: u64,
     ) -> Result<(), ForecastError> {
-        let agents = self.forecaster.agents().min(states.len());
-        let (of_agents, of_baseline) = states.split_at(agents);
-
-        self.forecaster.restore(names, of_agents)?;
-        if let Some(central) = &mut self.baseline {
-            central.restore(names, of_baseline)?;
-        }
+        self.learners.restore(names, saved)?;
         self.rounds_issued = rounds_issued;
         Ok(())
     }

@@ -1,8 +1,13 @@
 //! Many series, moved on by events in the order in which they happened.
 
+use std::sync::Arc;
+
 use super::error::{ForecastError, SessionError};
 use super::forecaster::Forecaster;
-use super::series::{Issued, SeriesState};
+use super::learners::{Issued, Learners};
+use super::method::Method;
+use super::screen::Screened;
+use super::series::SeriesState;
 
 /// Forecasts any number of series, numbered from 0, with the same experts and method.
 ///
@@ -26,8 +31,7 @@ use super::series::{Issued, SeriesState};
 /// ```
 pub struct Session {
     /// What each series starts as.
-    forecaster: Forecaster,
-    baseline: Option<Forecaster>,
+    blank: Arc<Learners>,
     series: Vec<SeriesState>,
 }
 
@@ -35,14 +39,23 @@ impl Session {
     /// A session in which each series starts as a copy of this forecaster. If that is on a graph,
     /// each also runs the same rule centrally, as a baseline.
     pub fn new(forecaster: Forecaster) -> Result<Self, ForecastError> {
-        let mut baseline = None;
-        if forecaster.policy().is_some() {
-            let method = *forecaster.method();
-            baseline = Some(Forecaster::central(method, forecaster.experts())?);
+        Self::comparing(forecaster, &[])
+    }
+
+    /// The same, with a central forecaster of each of these methods as a further baseline.
+    pub fn comparing(forecaster: Forecaster, others: &[Method]) -> Result<Self, ForecastError> {
+        let central = forecaster.policy().map(|_| forecaster.method());
+        let mut rivals = Vec::new();
+        for &method in central.into_iter().chain(others) {
+            rivals.push(Forecaster::central(method, forecaster.experts())?);
         }
-        Ok(Self {
+        let blank = Arc::new(Learners {
             forecaster,
-            baseline,
+            rivals,
+            last_outcome: None,
+        });
+        Ok(Self {
+            blank,
             series: Vec::new(),
         })
     }
@@ -52,22 +65,20 @@ impl Session {
         self.series_mut(series).issue(forecasts)
     }
 
-    /// Learns the outcome of a round that the series issued. Returns the experts whose signals were
-    /// left out as outliers.
+    /// Learns the outcome of a round that the series issued. Returns what was left out as outliers.
     pub fn learn(
         &mut self,
         series: usize,
         issued: &Issued,
         outcome: f64,
-    ) -> Result<Vec<usize>, SessionError> {
+    ) -> Result<Screened, SessionError> {
         self.series_mut(series).learn(issued, outcome)
     }
 
     /// One series. It is started if it is new, along with any that have lower numbers.
     pub fn series_mut(&mut self, series: usize) -> &mut SeriesState {
         while self.series.len() <= series {
-            let state = SeriesState::new(self.forecaster.clone(), self.baseline.clone());
-            self.series.push(state);
+            self.series.push(SeriesState::new(self.blank.clone()));
         }
         &mut self.series[series]
     }

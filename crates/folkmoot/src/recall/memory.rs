@@ -66,6 +66,28 @@ impl<Kept> Memory<Kept> {
         self.rows.iter().map(|(_, kept)| kept)
     }
 
+    /// Each row's time and what is kept of it, oldest first.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &(String, Kept)> {
+        self.rows.iter()
+    }
+
+    /// Takes out so many of the oldest rows, without forgetting them.
+    pub fn take_oldest(&mut self, count: usize) -> Vec<(String, Kept)> {
+        self.rows.drain(..count).collect()
+    }
+
+    /// Puts such rows back.
+    pub fn put_back(&mut self, earlier: Vec<(String, Kept)>) {
+        for row in earlier.into_iter().rev() {
+            self.rows.push_front(row);
+        }
+    }
+
+    /// The latest time among the forgotten rows, or −∞.
+    pub fn last_forgotten(&self) -> f64 {
+        self.last_forgotten.unwrap_or(f64::NEG_INFINITY)
+    }
+
     /// The rows' times.
     pub fn times(&self) -> Times<'_> {
         Times {
@@ -137,10 +159,14 @@ impl<Kept> Memory<Kept> {
             return None;
         }
         let (time, kept) = self.rows.pop_front()?;
+        self.note_forgotten(time, read_time);
+        Some(kept)
+    }
+
+    pub(super) fn note_forgotten(&mut self, time: String, read_time: ReadTime) {
         let moment = read_time(&time).map(|moment| moment.value);
         self.last_forgotten = later(self.last_forgotten, moment);
         self.first_forgotten.get_or_insert(time);
-        Some(kept)
     }
 }
 

@@ -23,6 +23,8 @@ pub enum Likeness {
     Akin,
     /// Nothing but its time suggests that it is the same round.
     Different,
+    /// It is known to be another round, such as one issued at another time.
+    Other,
 }
 
 /// What a row is.
@@ -160,26 +162,94 @@ pub struct Recall<Kept> {
 impl<Kept> Recall<Kept> {
     /// Starts a run from what the last one saved.
     pub fn new(saved: Memory<Kept>, settings: RecallSettings) -> Self {
-        let mut unmet: HashMap<TimeKey, Vec<usize>> = HashMap::new();
-        let mut newest = None;
-        for (index, (time, _)) in saved.rows.iter().enumerate() {
-            let moment = (settings.read_time)(time);
-            let key = TimeKey::new(time, moment);
-            unmet.entry(key).or_default().push(index);
-            newest = later(newest, moment.map(|moment| moment.value));
-        }
-
-        Self {
+        let mut recall = Self {
             has_wrapped: saved.has_wrapped(settings.read_time),
             settings,
             saved,
             fresh: Memory::default(),
-            unmet,
-            newest,
+            unmet: HashMap::new(),
+            newest: None,
             previous: None,
             repeated: None,
             counts: Resumed::default(),
+        };
+        recall.index_first(recall.saved.rows.len());
+        recall
+    }
+
+    /// Lets so many of the oldest saved rows be found by their times.
+    fn index_first(&mut self, count: usize) {
+        for (index, (time, _)) in self.saved.rows.iter().enumerate().take(count).rev() {
+            let moment = (self.settings.read_time)(time);
+            let key = TimeKey::new(time, moment);
+            self.unmet.entry(key).or_default().insert(0, index);
+            self.newest = later(self.newest, moment.map(|moment| moment.value));
         }
+    }
+
+    /// Adds the saved rows that come just before those at hand. Every index moves up.
+    pub fn extend_back(&mut self, earlier: Vec<(String, Kept)>) {
+        let count = earlier.len();
+        if count == 0 {
+            return;
+        }
+        for index in self.unmet.values_mut().flatten().chain(&mut self.repeated) {
+            *index += count;
+        }
+        if let Some(Place::Seen(index)) = &mut self.previous {
+            *index += count;
+        }
+
+        self.saved.put_back(earlier);
+        self.index_first(count);
+    }
+
+    /// Notes that a saved row with this time is forgotten, which was older than all those at hand.
+    pub fn forget(&mut self, time: String) {
+        self.saved.note_forgotten(time, self.settings.read_time);
+    }
+
+    /// The saved rows at hand.
+    pub fn saved(&self) -> &Memory<Kept> {
+        &self.saved
+    }
+
+    /// The saved rows of this time that the run has yet to meet, oldest first.
+    pub fn unmet_at(&self, time: &str) -> Vec<usize> {
+        let key = TimeKey::new(time, (self.settings.read_time)(time));
+        self.unmet.get(&key).cloned().unwrap_or_default()
+    }
+
+    /// Places a row that more than its time identifies, so that its neighbours need not.
+    /// `likeness` says `Other` of every remembered row that it cannot be.
+    pub fn place_known(
+        &mut self,
+        time: &str,
+        may_be_forgotten: bool,
+        likeness: impl Fn(&Kept) -> Likeness,
+    ) -> Result<Place, RecallError> {
+        if time.is_empty() {
+            return Err(RecallError::MissingTime);
+        }
+        let moment = (self.settings.read_time)(time);
+        let key = TimeKey::new(time, moment);
+        let candidates = self.unmet.get(&key).map_or(&[][..], Vec::as_slice);
+
+        for wanted in [Likeness::Same, Likeness::Akin] {
+            let is_it = |&&index: &&usize| likeness(self.seen(index)) == wanted;
+            if let Some(&index) = candidates.iter().find(is_it) {
+                self.count_seen(&key, index, wanted);
+                return Ok(Place::Seen(index));
+            }
+        }
+
+        let is_old = moment.is_some_and(|moment| moment.value <= self.saved.last_forgotten());
+        if may_be_forgotten && is_old {
+            self.counts.skipped_rows += 1;
+            return Ok(Place::Old);
+        }
+        self.counts.new_rows += 1;
+        Ok(Place::New)
     }
 
     /// Says what the table's next row is, and counts it. `likeness` compares it with a remembered
@@ -199,10 +269,12 @@ impl<Kept> Recall<Kept> {
 
         let moment = (self.settings.read_time)(time);
         let key = TimeKey::new(time, moment);
+        let mut candidates = self.unmet.get(&key).cloned().unwrap_or_default();
+        candidates.retain(|&index| likeness(self.seen(index)) != Likeness::Other);
         let arrival = Arrival {
             time,
             moment,
-            candidates: self.unmet.get(&key).map_or(&[], Vec::as_slice),
+            candidates: &candidates,
         };
         let place = self.identify(&arrival, &likeness);
 

@@ -1,7 +1,6 @@
 use folkmoot::forecast::scores::Scores;
-use folkmoot::forecast::{Replay, RowResult, SavedSeries, Session, Settings, TableRow, Ticket};
+use folkmoot::forecast::{Replay, Session, Settings, TableRow, Ticket, Timing};
 use folkmoot::network::Weighting;
-use folkmoot::recall::{Moment, RecallSettings};
 
 use crate::support::*;
 
@@ -15,12 +14,10 @@ fn session() -> Session {
     Session::new(forecaster(Settings::default(), 3, Some(path))).unwrap()
 }
 
-fn row<'a>(time: Option<&'a str>, round: &'a (Vec<f64>, f64), delay: u64) -> TableRow<'a> {
+fn row(round: &(Vec<f64>, f64), delay: u64) -> TableRow<'_> {
     TableRow {
-        time,
-        forecasts: &round.0,
-        outcome: round.1,
-        delay,
+        timing: Timing::Delay(delay),
+        ..TableRow::new(&round.0, round.1)
     }
 }
 
@@ -47,7 +44,7 @@ fn interleaved_series_learn_as_forecasters_of_their_own_do() {
         for (round, issued) in issued.iter().enumerate() {
             assert_eq!(issued.round, round as u64);
             assert_eq!(issued.ticket.forecasts(), networked[round]);
-            assert_eq!(issued.baseline, Some(central[round][0]));
+            assert_eq!(issued.rivals[0].forecasts(), central[round]);
         }
     }
 }
@@ -70,55 +67,9 @@ fn a_replay_learns_each_outcome_when_its_delay_is_over() {
     let series = session.series_mut(0);
     let mut replay = Replay::new(series);
     for (round, issued) in issued.iter().enumerate() {
-        let taken = replay.take(series, row(None, &table[round], delay(round) as u64));
+        let taken = replay.take(series, row(&table[round], delay(round) as u64));
         assert_eq!(taken.unwrap().unwrap().forecasts, issued.ticket.forecasts());
     }
-}
-
-/// One run over rows that are timed by their numbers. Returns the results and the state.
-fn run(saved: Option<&str>, table: &[(Vec<f64>, f64)]) -> (Vec<RowResult>, String) {
-    let settings = RecallSettings {
-        capacity: 100,
-        read_time: |time| {
-            let (value, is_date) = (time.parse().ok()?, false);
-            Some(Moment { value, is_date })
-        },
-    };
-    let mut session = session();
-    let series = session.series_mut(0);
-    let mut replay = match saved {
-        Some(json) => {
-            let saved: SavedSeries = serde_json::from_str(json).unwrap();
-            Replay::resume(series, &names(), saved, settings).unwrap()
-        }
-        None => Replay::remembering(series, settings),
-    };
-
-    let mut results = Vec::new();
-    for (time, round) in table.iter().enumerate() {
-        let taken = replay.take(series, row(Some(&time.to_string()), round, 0));
-        results.push(taken.unwrap().unwrap());
-    }
-    let (saved, _) = replay.save(series, &names(), Vec::new()).unwrap();
-    (results, serde_json::to_string(&saved).unwrap())
-}
-
-#[test]
-fn an_outcome_that_comes_in_a_later_run_is_learnt_once_and_a_revision_never() {
-    let mut table = random_rounds(3, 12, 0.1, 4);
-    let (whole, state_of_whole) = run(None, &table);
-
-    let mut first_days = table[..6].to_vec();
-    first_days[5].1 = f64::NAN;
-    let (_, state) = run(None, &first_days);
-    let (resumed, state) = run(Some(&state), &table);
-    assert_eq!((&resumed, &state), (&whole, &state_of_whole));
-
-    let first_outcome = table[2].1;
-    table[2].1 += 1.0;
-    let (revised, state) = run(Some(&state), &table);
-    assert_eq!(revised[2].earlier_outcome, Some(first_outcome));
-    assert_eq!(state, state_of_whole);
 }
 
 #[test]
@@ -148,7 +99,7 @@ fn pooled_scores_count_each_row_alike() {
         let mut replay = Replay::new(series);
         for round in table {
             // Nothing is learnt in time, so every forecast is the plain mean.
-            replay.take(series, row(None, round, 9)).unwrap();
+            replay.take(series, row(round, 9)).unwrap();
         }
         replay
             .scorecard()

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::definition::{Definition, Reach};
+use super::definition::{Definition, Need, Reach};
 use crate::text::{ParseError, serde_as_text};
 
 /// Declares each rule's module, and gives it a variant of [`Rule`]. The first is the default.
@@ -44,6 +44,16 @@ impl Rule {
     /// Whether the agents of a graph can run it.
     pub fn runs_on_a_graph(self) -> bool {
         matches!(self.definition().reach, Reach::Gossip(_))
+    }
+
+    /// Whether it can be given a learning rate.
+    pub fn takes_eta(self) -> bool {
+        self.definition().eta != Need::Unused
+    }
+
+    /// Whether it can be given a share.
+    pub fn takes_alpha(self) -> bool {
+        self.definition().alpha != Need::Unused
     }
 
     /// The names of the rules that pass a test.

@@ -1,102 +1,20 @@
-//! Saved state: JSON with a version and a checksum, locked while in use and replaced in one step.
+//! A state file, which is locked while in use and changes in one step.
 
 use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use folkmoot::{Setting, message};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
+use super::database::{COMMAND, Database, is_database};
+use super::envelope::{damaged, decode, encode, for_another};
 use crate::disk::{folder_of, missing_folders, sync_folder, sync_new_folders};
 use crate::error::{Error, Result};
 use crate::limits;
-
-/// The version of the format that is written. Every earlier one must still be read.
-const FORMAT: u32 = 1;
-
-/// The one key that every version will have.
-#[derive(Deserialize)]
-struct Version {
-    #[serde(rename = "folkmoot_state")]
-    format: u32,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Envelope<'a> {
-    #[serde(rename = "folkmoot_state")]
-    format: u32,
-    command: &'a str,
-    /// Of the text of `state`.
-    crc32: u32,
-    #[serde(borrow)]
-    state: &'a RawValue,
-}
-
-impl Envelope<'_> {
-    fn is_intact(&self) -> bool {
-        self.format > 0 && self.crc32 == checksum(self.state)
-    }
-}
-
-fn checksum(state: &RawValue) -> u32 {
-    crc32fast::hash(state.get().as_bytes())
-}
-
-fn damaged(path: &Path, reason: impl Display) -> Error {
-    let message = format!(
-        "this state file is damaged or is not one ({reason}); restore it, or name a new file"
-    );
-    Error::in_file(path, message)
-}
-
-/// A state's bytes. `command` says whose it is.
-pub fn encode(command: &str, state: &impl Serialize) -> Result<Vec<u8>> {
-    let unwritable = |error| Error::system(format!("cannot write the state: {error}"));
-    let state = serde_json::value::to_raw_value(state).map_err(unwritable)?;
-    let envelope = Envelope {
-        format: FORMAT,
-        command,
-        crc32: checksum(&state),
-        state: &state,
-    };
-    serde_json::to_vec(&envelope).map_err(unwritable)
-}
-
-/// The state in such bytes, which must be for the `wanted` command. `path` names them in messages.
-pub fn decode<T: DeserializeOwned>(path: &Path, wanted: &str, bytes: &[u8]) -> Result<T> {
-    let unreadable = |error| damaged(path, error);
-
-    // The version comes first, since a newer one may have another envelope.
-    let Version { format } = serde_json::from_slice(bytes).map_err(unreadable)?;
-    if format > FORMAT {
-        let message = format!(
-            "the state has format {format}, from a newer version than this; upgrade Folkmoot"
-        );
-        return Err(Error::in_file(path, message));
-    }
-
-    let envelope: Envelope = serde_json::from_slice(bytes).map_err(unreadable)?;
-    if !envelope.is_intact() {
-        return Err(damaged(path, "its checksum is wrong"));
-    }
-    if envelope.command != wanted {
-        let message = format!("this state is for `{}`, not `{wanted}`", envelope.command);
-        return Err(Error::in_file(path, message));
-    }
-    serde_json::from_str(envelope.state.get()).map_err(unreadable)
-}
-
-/// Whether bytes are not those that were written. A newer version's state is taken to be whole.
-pub fn is_torn(bytes: &[u8]) -> bool {
-    let is_newer = serde_json::from_slice(bytes).is_ok_and(|Version { format }| format > FORMAT);
-    if is_newer {
-        return false;
-    }
-    !serde_json::from_slice(bytes).is_ok_and(|envelope: Envelope| envelope.is_intact())
-}
 
 /// A state file that no other run can use until this is dropped.
 pub struct StateFile {
@@ -113,6 +31,9 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 
 /// Fails if there is a file, and its start shows that it is not a state.
 fn check_could_be_a_state(path: &Path) -> Result<()> {
+    if is_database(path) {
+        return Ok(());
+    }
     // Loading reports a file that cannot be read, or is too large.
     let Ok(file) = File::open(path) else {
         return Ok(());
@@ -146,7 +67,7 @@ impl StateFile {
         // This comes first, so that a file named by mistake gets no lock beside it.
         check_could_be_a_state(&path)?;
 
-        // The state is replaced by a new file at each run, so the lock is on another that stays.
+        // The state may be replaced by a new file, so the lock is on another that stays.
         let failed = |error| Error::io("lock", &path, error);
         let folder = folder_of(&path);
         let made = missing_folders(&folder);
@@ -180,8 +101,19 @@ impl StateFile {
         damaged(&self.path, reason)
     }
 
-    /// The saved state, or `None` if there is no file yet.
+    /// The saved state, if it is a database.
+    pub fn open_database(&self) -> Result<Option<Arc<Database>>> {
+        if !is_database(&self.path) {
+            return Ok(None);
+        }
+        Ok(Some(Arc::new(Database::open(&self.path)?)))
+    }
+
+    /// The saved state, which is JSON, or `None` if there is no file yet.
     pub fn load<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        if is_database(&self.path) {
+            return Err(for_another(&self.path, COMMAND, self.command));
+        }
         let failed = |error| Error::io("read", &self.path, error);
         let size = match fs::metadata(&self.path) {
             Ok(metadata) => metadata.len(),
@@ -207,48 +139,95 @@ impl StateFile {
             return Err(Error::in_file(&self.path, message));
         }
 
-        let staged = StagedState {
-            // Whatever has this name is removed, so it is one that no user would choose.
-            partial: with_suffix(&self.path, ".folkmoot-partial"),
-            file: self,
-        };
-        let written = staged.write(&bytes);
-        written.map_err(|error| Error::io("write", &staged.file.path, error))?;
+        let (staged, mut partial) = self.begin_replacing()?;
+        let written = partial.write_all(&bytes).and_then(|()| partial.sync_all());
+        written.map_err(|error| staged.failed(error))?;
         Ok(staged)
     }
+
+    /// Has changes made to the `opened` database, or else to a new one beside the old state.
+    pub fn stage_records(
+        self,
+        opened: Option<Arc<Database>>,
+        write: impl FnOnce(&Database) -> Result<()>,
+    ) -> Result<StagedState> {
+        if let Some(database) = opened {
+            write(&database)?;
+            return Ok(StagedState {
+                change: Change::InPlace(database),
+                file: self,
+            });
+        }
+
+        let (staged, partial) = self.begin_replacing()?;
+        let database = Database::create(&staged.file.partial(), &staged.file.path)?;
+        write(&database)?;
+        database.commit()?;
+        drop(database);
+        partial.sync_all().map_err(|error| staged.failed(error))?;
+
+        // SQLite would apply the journal of a state that was deleted after a crash to this one.
+        let _ = fs::remove_file(with_suffix(&staged.file.path, "-journal"));
+        Ok(staged)
+    }
+
+    /// Whatever has this name is removed, so it is one that no user would choose.
+    fn partial(&self) -> PathBuf {
+        with_suffix(&self.path, ".folkmoot-partial")
+    }
+
+    /// Makes the empty file that is to replace the state.
+    fn begin_replacing(self) -> Result<(StagedState, File)> {
+        let staged = StagedState {
+            change: Change::Replacement,
+            file: self,
+        };
+        let failed = |error| staged.failed(error);
+
+        // A killed run may have left one. Making it anew also means that no link is followed.
+        let _ = fs::remove_file(staged.file.partial());
+        let partial = File::create_new(staged.file.partial()).map_err(failed)?;
+
+        // A private state stays private, from its first byte.
+        if let Ok(old) = fs::metadata(&staged.file.path) {
+            partial.set_permissions(old.permissions()).map_err(failed)?;
+        }
+        Ok((staged, partial))
+    }
+}
+
+enum Change {
+    /// There is a new file beside the old.
+    Replacement,
+    /// The database has a transaction open.
+    InPlace(Arc<Database>),
 }
 
 /// A new state that has yet to replace the old. Dropping it keeps the old.
 pub struct StagedState {
+    /// It comes first, so that a transaction is rolled back before the lock is let go.
+    change: Change,
     file: StateFile,
-    partial: PathBuf,
 }
 
 impl StagedState {
-    fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        // A killed run may have left one. Making it anew also means that no link is followed.
-        let _ = fs::remove_file(&self.partial);
-        let mut partial = File::create_new(&self.partial)?;
-
-        // A private state stays private, from its first byte.
-        if let Ok(old) = fs::metadata(&self.file.path) {
-            partial.set_permissions(old.permissions())?;
-        }
-        partial.write_all(bytes)?;
-        partial.sync_all()
+    fn failed(&self, error: io::Error) -> Error {
+        Error::io("write", &self.file.path, error)
     }
 
     /// Replaces the old state.
     pub fn commit(self) -> Result<()> {
+        if let Change::InPlace(database) = &self.change {
+            return database.commit();
+        }
         let path = &self.file.path;
-        let failed = |error| Error::io("write", path, error);
-        fs::rename(&self.partial, path).map_err(failed)?;
-        sync_folder(&folder_of(path)).map_err(failed)
+        fs::rename(self.file.partial(), path).map_err(|error| self.failed(error))?;
+        sync_folder(&folder_of(path)).map_err(|error| self.failed(error))
     }
 }
 
 impl Drop for StagedState {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.partial);
+        let _ = fs::remove_file(self.file.partial());
     }
 }

@@ -1,0 +1,127 @@
+//! The results of a run, from the tracks of its series.
+
+use folkmoot::Message;
+use folkmoot::forecast::scores::Scores;
+use folkmoot_files::table::Series;
+use rayon::prelude::*;
+
+use super::options::Options;
+use super::pass::Pass;
+use super::results::{ExpertResult, Results, SeriesResult};
+use super::table::Delay;
+use crate::phrases::counted;
+use crate::summary::ByName;
+
+/// The results, apart from what became of the state. `weights` are the experts' final ones.
+pub(super) fn gather(pass: &Pass, options: &Options, weights: &[f64], assumed: String) -> Results {
+    let mut each_series = score_series(pass);
+    let all: Vec<&Scores> = each_series.iter().map(|series| &series.scores).collect();
+    let overall = Scores::pooled(&all);
+
+    // With no columns to tell series apart, the one series would only repeat the overall scores.
+    if pass.table.key_names().is_empty() {
+        each_series.clear();
+    }
+    let setup = &pass.setup;
+    let experts = setup.experts.indices_in_table();
+    let verdict = pass.score.verdict();
+    Results {
+        assumed,
+        gain: verdict.map(|verdict| verdict.gain),
+        coverage: verdict.and_then(|verdict| verdict.coverage),
+        verdict,
+        overall,
+        experts: experts
+            .map(|expert| score_expert(pass, expert, weights[expert]))
+            .collect(),
+        newest: pass.tracks.newest(pass.table.keys()),
+        series: each_series,
+        outliers: pass.findings.outliers.clone(),
+        softened: pass.findings.softened,
+        copies: pass.tracks.copies(),
+        state: None,
+        method: setup.forecaster.method().settings(),
+        network: setup.network.clone(),
+        settings: options.clone(),
+    }
+}
+
+/// The scores of each series that has rows in this table.
+fn score_series(pass: &Pass) -> Vec<SeriesResult> {
+    let Pass { setup, tracks, .. } = pass;
+    let agents = setup.agents();
+    let key_names = pass.table.key_names();
+    let keys = pass.table.keys();
+    let is_first_run = pass.is_first_run;
+
+    let score = |series: usize| {
+        let replay = tracks.replay(series);
+        let scorecard = replay.scorecard();
+        if scorecard.rows() == 0 {
+            return None;
+        }
+
+        // The theory's regret bounds assume a fresh start, and each outcome before the next round.
+        let bounds_apply = is_first_run && !replay.was_ever_behind();
+        let bounded = bounds_apply.then_some(&setup.forecaster);
+        let key = key_names.iter().cloned().zip(keys[series].iter().cloned());
+        Some(SeriesResult {
+            key: ByName(key.collect()),
+            scores: scorecard.scores(&agents, &setup.experts.names, bounded),
+        })
+    };
+
+    // The best convex combination takes a solver for each series.
+    let all_series = (0..tracks.count()).into_par_iter();
+    all_series.filter_map(score).collect()
+}
+
+/// How an expert did over the rows of all series in which it was awake.
+fn score_expert(pass: &Pass, expert: usize, weight: f64) -> ExpertResult {
+    let mut rounds = 0;
+    let mut loss = 0.0;
+    let mut squared_error = 0.0;
+    for series in 0..pass.tracks.count() {
+        let evaluation = pass.tracks.replay(series).scorecard().evaluation();
+        if let Some(performance) = evaluation.expert(expert) {
+            let own_rounds = evaluation.rounds_awake(expert);
+            rounds += own_rounds;
+            loss += own_rounds as f64 * performance.loss;
+            squared_error += own_rounds as f64 * performance.rmse.powi(2);
+        }
+    }
+
+    let mean = |total: f64| (rounds > 0).then(|| total / rounds as f64);
+    ExpertResult {
+        name: pass.setup.experts.names[expert].clone(),
+        loss: mean(loss),
+        rmse: mean(squared_error).map(f64::sqrt),
+        rounds,
+        weight,
+    }
+}
+
+/// One sentence on which outcomes each forecast was allowed to use.
+pub(super) fn assumption(delay: Option<Delay>, table: &Series) -> Message {
+    let known = "Each outcome was taken as known";
+    let time = table.time_name();
+    let sentence = match (delay, table.issue_assumption()) {
+        (None, Some(by_issue)) => return by_issue,
+        (None, None) if table.has_time() => format!(
+            "{known} before the forecasts for the next `{time}` were made, and rows that share one \
+             as issued together."
+        ),
+        (None | Some(Delay::Rounds(0)), _) => {
+            format!("{known} before the next row's forecasts were made.")
+        }
+        (Some(Delay::Rounds(rounds)), _) => {
+            let rounds = counted(rounds, "more round");
+            format!("{known} only after {rounds} had been forecast.")
+        }
+        (Some(Delay::Column(column)), _) => {
+            let name = &table.table.columns()[column];
+            format!("{known} only after as many more rounds as its `{name}` says.")
+        }
+    };
+    sentence.into()
+}

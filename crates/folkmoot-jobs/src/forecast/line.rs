@@ -1,0 +1,94 @@
+//! A row of the table, apart from its forecasts.
+
+use folkmoot::forecast::{TableRow, Timing};
+use folkmoot::recall::Moment;
+use folkmoot_files::Result;
+use folkmoot_files::table::{Series, Table};
+
+use super::setup::Setup;
+use super::table::Delay;
+
+const MAX_DELAY: f64 = 1e9;
+
+pub(super) struct Line {
+    /// Its number in the file.
+    pub row: u64,
+    pub series: usize,
+    pub time: String,
+    /// `None` unless a state spells it otherwise.
+    time_in_state: Option<String>,
+    pub moment: Option<Moment>,
+    /// Its cell in the column of issue times, if there is one.
+    pub issue_text: String,
+    pub outcome: f64,
+    pub timing: Timing,
+}
+
+impl Line {
+    /// The table's current row.
+    pub fn read(series: &mut Series, setup: &Setup) -> Result<Self> {
+        let outcome = match setup.outcome {
+            Some(column) => series.table.number(column)?,
+            None => f64::NAN,
+        };
+        let timing = match (setup.delay, series.issue()) {
+            (Some(delay), _) => Timing::Delay(read_delay(&mut series.table, delay, outcome)?),
+            (None, Some(times)) => Timing::At(times),
+            (None, None) => Timing::InTurn,
+        };
+        Ok(Self {
+            row: series.table.row(),
+            series: series.key(),
+            time: series.time().to_owned(),
+            time_in_state: series.time_in_state().map(str::to_owned),
+            moment: series.moment(),
+            issue_text: series.issue_text().to_owned(),
+            outcome,
+            timing,
+        })
+    }
+
+    /// When it was issued, if it says.
+    pub fn issued(&self) -> Option<f64> {
+        match self.timing {
+            Timing::At(times) => Some(times.issued),
+            _ => None,
+        }
+    }
+
+    /// Its time as a number, if that has an order.
+    pub fn time_value(&self) -> Option<f64> {
+        self.moment.map(|moment| moment.value)
+    }
+
+    pub fn with<'a>(&'a self, forecasts: &'a [f64], has_time: bool) -> TableRow<'a> {
+        let time = has_time.then_some(self.time.as_str());
+        TableRow {
+            number: self.row,
+            time,
+            time_in_state: self.time_in_state.as_deref().or(time),
+            moment: self.time_value(),
+            forecasts,
+            outcome: self.outcome,
+            timing: self.timing,
+        }
+    }
+}
+
+/// The current row's delay. A row with no outcome, such as a gap in a grid, needs none.
+fn read_delay(table: &mut Table, delay: Delay, outcome: f64) -> Result<u64> {
+    let column = match delay {
+        Delay::Rounds(rounds) => return Ok(rounds),
+        Delay::Column(column) => column,
+    };
+
+    let rounds = table.number(column)?;
+    if rounds.is_nan() && outcome.is_nan() {
+        return Ok(0);
+    }
+    if rounds.fract() == 0.0 && (0.0..=MAX_DELAY).contains(&rounds) {
+        return Ok(rounds as u64);
+    }
+    let message = "a delay must be a whole number of rounds, 0 or more";
+    Err(table.cell_error(column, message))
+}

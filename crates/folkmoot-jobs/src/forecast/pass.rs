@@ -1,0 +1,201 @@
+//! One pass over the table, in which every row is forecast and written.
+
+use folkmoot::forecast::{RowResult, RunningScore};
+use folkmoot::{Setting, message};
+use folkmoot_files::table::Series;
+use folkmoot_files::{Error, Result};
+
+use super::chunk::{Chunk, Reader};
+use super::findings::AllFindings;
+use super::methods::Methods;
+use super::options::Options;
+use super::order::Order;
+use super::remote;
+use super::setup::Setup;
+use super::state::{Earlier, Store};
+use super::tables::RowTables;
+use super::tracks::Tracks;
+use crate::hosts::Hosts;
+use crate::monitor::Monitor;
+use crate::resume::MAX_REMEMBERED;
+use crate::run::Run;
+
+/// What a pass is made from.
+#[derive(Clone, Copy)]
+pub(super) struct Inputs<'a> {
+    /// With those that a state keeps filled in.
+    pub options: &'a Options,
+    pub methods: &'a Methods,
+    /// Whether a state, and not this run, named the column of issue times.
+    pub issued_is_saved: bool,
+    pub store: Option<&'a Store>,
+    pub hosts: Option<&'a dyn Hosts>,
+    pub monitor: Monitor<'a>,
+}
+
+pub(super) struct Pass {
+    pub setup: Setup,
+    pub table: Series,
+    /// Each series has a track: what it has learnt, and the reader of its rows.
+    pub tracks: Tracks,
+    /// Over this run's rows and all earlier runs'.
+    pub score: RunningScore,
+    pub findings: AllFindings,
+    pub is_first_run: bool,
+}
+
+impl Pass {
+    /// Takes every row, and writes its forecasts.
+    ///
+    /// Rows are taken as they come, in flat memory. If one turns out to have been issued before
+    /// rows that were already taken, the pass starts again and holds them all.
+    pub fn over_table(inputs: Inputs, earlier: Option<Earlier>, run: &mut Run) -> Result<Self> {
+        let mut pass = Self::open(inputs, earlier)?;
+        if pass.take_rows(inputs, run, false)? {
+            return Ok(pass);
+        }
+
+        drop(pass);
+        let earlier = inputs.store.map(Store::load).transpose()?.flatten();
+        let mut pass = Self::open(inputs, earlier)?;
+        pass.take_rows(inputs, run, true)?;
+        Ok(pass)
+    }
+
+    fn open(inputs: Inputs, earlier: Option<Earlier>) -> Result<Self> {
+        let (setup, mut table) = Setup::open(
+            inputs.options,
+            inputs.methods,
+            earlier.as_ref(),
+            inputs.monitor,
+            inputs.issued_is_saved,
+        )?;
+        let mut tracks = Tracks::new(&setup, &table, inputs.store)?;
+
+        let is_first_run = earlier.is_none();
+        let mut score = RunningScore::default();
+        if let Some(earlier) = earlier {
+            score = tracks.resume(earlier, &mut table)?;
+        }
+        if let Some(hosts) = inputs.hosts {
+            tracks.run_on(remote::start(hosts, &setup)?)?;
+        }
+        Ok(Self {
+            setup,
+            table,
+            tracks,
+            score,
+            findings: AllFindings::default(),
+            is_first_run,
+        })
+    }
+
+    /// Says whether it got to the end. While one chunk is worked out, the next is read.
+    fn take_rows(&mut self, inputs: Inputs, run: &mut Run, holds_all: bool) -> Result<bool> {
+        let Self {
+            setup,
+            table,
+            tracks,
+            score,
+            findings,
+            ..
+        } = self;
+        let mut tables = RowTables::start(run, table, setup)?;
+        let mut reader = Reader::new(setup, inputs.monitor);
+        let mut chunk = reader.read(table)?;
+        if holds_all || chunk.first_out_of_order.is_some() {
+            reader.read_the_rest(&mut chunk, table)?;
+        }
+
+        // The report shows the series of the first row.
+        if !inputs.options.no_report {
+            tracks.recorded = chunk.lines.first().map(|line| line.series);
+        }
+
+        while !chunk.lines.is_empty() {
+            setup.check_memory(table)?;
+            tracks.start_up_to(table.keys().len())?;
+            let (worked_out, next) = rayon::join(
+                || chunk.work_out(tracks, setup.order),
+                || reader.read(table),
+            );
+
+            // This chunk's errors come before any in reading the next.
+            let results = worked_out.in_order(&chunk, &table.table, setup)?;
+            for (index, result) in results.iter().enumerate() {
+                if let Some(result) = result {
+                    let line = &chunk.lines[index];
+                    tables.write(line, &table.keys()[line.series], result, setup)?;
+                    add_to_score(score, line.series, result);
+                    let forecasts = chunk.table_row(index).forecasts;
+                    findings.scales.add(forecasts, line.outcome);
+                }
+            }
+            findings.add(tracks.take_findings(table.keys()), &setup.experts.names);
+            check_rounds_held(tracks, setup, table)?;
+
+            chunk = next?;
+            if must_start_again(&chunk, inputs.options, setup, table)? {
+                return Ok(false);
+            }
+        }
+        tables.finish()?;
+        Ok(true)
+    }
+}
+
+fn add_to_score(score: &mut RunningScore, series: usize, result: &RowResult) {
+    if let Some(scored) = result.score {
+        score.add(series, scored.time, scored.score);
+    }
+    for change in &result.rescored {
+        if let Some(before) = change.before {
+            score.retract(series, before.time, before.score);
+        }
+        score.add(series, change.after.time, change.after.score);
+    }
+}
+
+/// Whether a chunk after the first has a row that belongs further up.
+fn must_start_again(
+    chunk: &Chunk,
+    options: &Options,
+    setup: &Setup,
+    table: &Series,
+) -> Result<bool> {
+    let Some(row) = chunk.first_out_of_order else {
+        return Ok(false);
+    };
+    let path = options.table.path();
+    let is_pipe = path.is_some_and(|path| path == "-" || !(path.is_file() || path.is_dir()));
+    if !is_pipe {
+        return Ok(true);
+    }
+    if setup.order != Order::ByIssue {
+        return Ok(false);
+    }
+    Err(late_in_a_pipe(table, row))
+}
+
+fn late_in_a_pipe(table: &Series, row: u64) -> Error {
+    table.table.error(format!(
+        "row {row} is out of order, and a pipe cannot be read again; give the table as a file, or \
+         sort each series by issue time and then by time"
+    ))
+}
+
+fn check_rounds_held(tracks: &Tracks, setup: &Setup, table: &Series) -> Result<()> {
+    // A forecast for each expert and each agent, and a few numbers besides.
+    let numbers_per_round = 2 * setup.experts.names.len() + 8;
+    if tracks.rounds_held() * numbers_per_round <= MAX_REMEMBERED {
+        return Ok(());
+    }
+    Err(table.table.error(message!(
+        "over {MAX_REMEMBERED} numbers would be kept, in rows that are remembered or await their \
+         outcomes; lower ",
+        Setting::named("remember"),
+        " or ",
+        Setting::named("delay"),
+        ", or split the table"
+    )))
+}
