@@ -128,8 +128,8 @@ impl Database {
     pub fn get<T: DeserializeOwned>(&self, key: Key) -> Result<T> {
         let found: Option<(u32, Vec<u8>)> = self.run("read", |connection| {
             let place = params![key.part, key.series as i64, key.page as i64];
-            let mut query = connection.prepare_cached(GET)?;
-            query.query_row(place, |row| row.try_into()).optional()
+            let record = connection.query_row(GET, place, |row| row.try_into());
+            record.optional()
         })?;
 
         let Some((crc32, bytes)) = found else {
@@ -148,14 +148,14 @@ impl Database {
         let crc32 = crc32fast::hash(&bytes);
         self.run("write", |connection| {
             let values = params![key.part, key.series as i64, key.page as i64, crc32, bytes];
-            connection.prepare_cached(PUT)?.execute(values).map(drop)
+            connection.execute(PUT, values).map(drop)
         })
     }
 
     /// Deletes a series' records of one kind, apart from these pages.
     pub fn keep_only(&self, part: &str, series: usize, pages: &Range<u64>) -> Result<()> {
         self.run("write", |connection| {
-            let mut delete = connection.prepare_cached(DELETE)?;
+            let mut delete = connection.prepare(DELETE)?;
             delete.execute(params![part, series as i64, 0, pages.start as i64])?;
             delete.execute(params![part, series as i64, pages.end as i64, i64::MAX])?;
             Ok(())
