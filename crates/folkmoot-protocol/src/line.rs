@@ -24,18 +24,24 @@ pub enum Line {
         attendance: Attendance,
     },
     /// A forecast from so many experts. If no mixer answered, it is the agent's own expert's.
+    /// `left_out` is whether that expert's forecast was too far to be mixed.
     Mixed {
         round: u64,
         forecast: Option<f64>,
         experts: usize,
         mixer: bool,
+        #[serde(default)]
+        left_out: bool,
     },
-    /// An outcome, whether the agent's signal was an outlier, and its weights afterwards.
+    /// An outcome, whether the agent's signal was left out as an outlier, whether that was because
+    /// it refused the outcome, and its weights afterwards.
     Learnt {
         round: u64,
         outcome: f64,
         #[serde(rename = "wild")]
         outlier: bool,
+        #[serde(default)]
+        refused: bool,
         weights: Vec<f64>,
         attendance: Attendance,
     },

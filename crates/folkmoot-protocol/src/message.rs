@@ -9,6 +9,10 @@
 //!
 //! Agents of different releases must understand each other while the version byte is the same. So
 //! the variants of `Body` and their fields keep their order, and a new variant goes at the end.
+//!
+//! Where there is a deadline, a `FarOffer` or `FarMix` is followed by the plain `Offer` or `Mix`,
+//! which is all that release 0.1.0 understands. With no deadline it is not, because a lost message
+//! must then change no result.
 
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +71,20 @@ pub enum Body {
         round: u64,
         forecast: Option<f64>,
         experts: usize,
+    },
+    /// An `Offer` whose forecast is far from the last outcome. Release 0.1.0 drops it.
+    FarOffer {
+        round: u64,
+        forecast: Option<f64>,
+        trust: Vec<f64>,
+    },
+    /// A `Mix` of a round in which some forecast was far, and whether the receiver's own was left
+    /// out. Release 0.1.0 drops it.
+    FarMix {
+        round: u64,
+        forecast: Option<f64>,
+        experts: usize,
+        left_out: bool,
     },
 }
 
@@ -166,6 +184,20 @@ mod tests {
             experts: 3,
         };
         assert_encoded_as(mix, &[&[6, 7, 1], TWO, &[3]]);
+
+        let far_offer = Body::FarOffer {
+            round,
+            forecast,
+            trust: vec![2.0],
+        };
+        assert_encoded_as(far_offer, &[&[7, 7, 1], TWO, &[1], TWO]);
+        let far_mix = Body::FarMix {
+            round,
+            forecast,
+            experts: 3,
+            left_out: true,
+        };
+        assert_encoded_as(far_mix, &[&[8, 7, 1], TWO, &[3, 1]]);
     }
 
     #[test]

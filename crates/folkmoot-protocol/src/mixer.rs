@@ -3,7 +3,7 @@
 //! It keeps only each agent's latest offer, and answers it once: a second set of weights in one
 //! round could be used to read off the others' forecasts.
 
-use folkmoot::forecast::{Mixer, Settings};
+use folkmoot::forecast::{FarForecasts, Mixer, Settings};
 
 use crate::error::SetupError;
 use crate::message::Body;
@@ -35,6 +35,11 @@ impl Client {
             Some(offer) if offer.round == round => offer.forecast.unwrap_or(f64::NAN),
             _ => f64::NAN,
         }
+    }
+
+    fn is_far_in(&self, round: u64) -> bool {
+        let offer = self.offer.as_ref();
+        offer.is_some_and(|offer| offer.round == round && offer.is_far)
     }
 
     /// Whether an offer for this round may replace the one that it has.
@@ -119,11 +124,25 @@ impl MixerRole {
         })
     }
 
-    /// Answers a round's offers. An expert with none in it sleeps.
-    fn close(&mut self, round: u64, now: Now, out: &mut Output) {
+    /// A round's forecasts as they are mixed, and what became of the far ones. An expert with no
+    /// offer in it sleeps.
+    fn forecasts(&self, round: u64) -> (Vec<f64>, FarForecasts) {
         let forecast = |client: &Client| client.forecast_for(round);
-        let forecasts: Vec<f64> = self.clients.iter().map(forecast).collect();
-        let experts = forecasts.iter().filter(|value| !value.is_nan()).count();
+        let mut forecasts: Vec<f64> = self.clients.iter().map(forecast).collect();
+
+        let is_far = |&peer: &usize| self.clients[peer].is_far_in(round);
+        let far = (0..self.clients.len()).filter(is_far).collect();
+        let far = FarForecasts::among(far, count_awake(&forecasts));
+        for &peer in &far.left_out {
+            forecasts[peer] = f64::NAN;
+        }
+        (forecasts, far)
+    }
+
+    /// Answers a round's offers.
+    fn close(&mut self, round: u64, now: Now, out: &mut Output) {
+        let (forecasts, far) = self.forecasts(round);
+        let experts = count_awake(&forecasts);
 
         for (peer, client) in self.clients.iter_mut().enumerate() {
             let has_offered = client.round() >= Some(round);
@@ -137,28 +156,60 @@ impl MixerRole {
                     Ok(mix) if !mix.is_nan() => Some(mix),
                     _ => None,
                 };
-                offer.stage = Stage::Answered { mix, experts };
+                offer.stage = Stage::Answered {
+                    mix,
+                    experts,
+                    any_far: far.any,
+                    left_out: far.left_out.contains(&peer),
+                };
 
-                let other_experts = experts - usize::from(offer.forecast.is_some());
+                let other_experts = experts - usize::from(!forecasts[peer].is_nan());
                 if other_experts > 0 {
                     offer.informed = Some(round);
                 }
-                send_answer(peer, offer, out);
+                send_answer(peer, offer, self.deadline, out);
             }
         }
         out.changed = true;
     }
 }
 
+fn count_awake(forecasts: &[f64]) -> usize {
+    forecasts.iter().filter(|value| !value.is_nan()).count()
+}
+
 /// Sends an agent the answer to its offer, if there is one yet.
-fn send_answer(peer: usize, offer: &LatestOffer, out: &mut Output) {
-    if let Stage::Answered { mix, experts } = offer.stage {
-        let answer = Body::Mix {
-            round: offer.round,
-            forecast: mix,
-            experts,
-        };
-        out.send_to_peer(peer, answer);
+fn send_answer(peer: usize, offer: &LatestOffer, deadline: Option<Micros>, out: &mut Output) {
+    let Stage::Answered {
+        mix: forecast,
+        experts,
+        any_far,
+        left_out,
+    } = offer.stage
+    else {
+        return;
+    };
+    let round = offer.round;
+    if any_far {
+        out.send_to_peer(
+            peer,
+            Body::FarMix {
+                round,
+                forecast,
+                experts,
+                left_out,
+            },
+        );
+    }
+    if !any_far || deadline.is_some() {
+        out.send_to_peer(
+            peer,
+            Body::Mix {
+                round,
+                forecast,
+                experts,
+            },
+        );
     }
 }
 
@@ -181,17 +232,23 @@ impl Role for MixerRole {
         let Party::Peer(peer) = from else {
             return Err(Reason::Shape);
         };
-        let Body::Offer {
+        let is_far = matches!(body, Body::FarOffer { .. });
+        let (Body::Offer {
             round,
             forecast,
             trust,
-        } = body
+        }
+        | Body::FarOffer {
+            round,
+            forecast,
+            trust,
+        }) = body
         else {
             return Err(Reason::Shape);
         };
         let is_plausible = self.mixer.is_trust(&trust)
             && forecast.is_none_or(|forecast| self.mixer.is_forecast(forecast));
-        if !is_plausible {
+        if !is_plausible || (is_far && forecast.is_none()) {
             return Err(Reason::Absurd);
         }
 
@@ -200,6 +257,7 @@ impl Role for MixerRole {
             client.offer = Some(LatestOffer {
                 round,
                 forecast,
+                is_far,
                 stage: Stage::Waiting { trust },
                 informed: client.offer.as_ref().and_then(|offer| offer.informed),
             });
@@ -209,7 +267,7 @@ impl Role for MixerRole {
             && offer.round == round
         {
             // The answer may have been lost. It stays the same, whatever weights came this time.
-            send_answer(peer, offer, out);
+            send_answer(peer, offer, self.deadline, out);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What a node stores, in format 1. The serde names and the tuples here are that format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use folkmoot::detect::Agent;
 use folkmoot::forecast::Learnt;
@@ -51,6 +51,15 @@ pub(crate) struct RoundsSnapshot {
     pub set_aside: StoredTickets,
     /// The outcome, and whether its signal was an outlier.
     pub lesson: Option<(f64, bool)>,
+    /// Whether the offer's forecast is far.
+    #[serde(default)]
+    pub offer_is_far: bool,
+    /// The rounds of the tickets, set aside or not, in which some forecast was far.
+    #[serde(default)]
+    pub far_rounds: BTreeSet<u64>,
+    /// Whether the lesson's outcome was refused.
+    #[serde(default)]
+    pub lesson_is_refused: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -64,6 +73,9 @@ pub(crate) struct MixerSnapshot {
 pub(crate) struct LatestOffer {
     pub round: u64,
     pub forecast: Option<f64>,
+    /// Whether the agent said that its forecast is far.
+    #[serde(default)]
+    pub is_far: bool,
     pub stage: Stage,
     /// The latest round in which this agent got a mix with another's forecast in it.
     pub informed: Option<u64>,
@@ -72,6 +84,15 @@ pub(crate) struct LatestOffer {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Stage {
-    Waiting { trust: Vec<f64> },
-    Answered { mix: Option<f64>, experts: usize },
+    Waiting {
+        trust: Vec<f64>,
+    },
+    Answered {
+        mix: Option<f64>,
+        experts: usize,
+        #[serde(default)]
+        any_far: bool,
+        #[serde(default)]
+        left_out: bool,
+    },
 }

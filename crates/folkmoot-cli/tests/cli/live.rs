@@ -79,6 +79,25 @@ fn the_examples_give_the_recorded_results() {
 }
 
 #[test]
+fn outliers_are_screened_and_named_alike() {
+    let sandbox = Sandbox::new();
+    let mut rows = sandbox.rows("examples/polls/approval.csv");
+    rows.truncate(60);
+    rows[15][3] = "4300".into();
+    rows[25][1] = "4300".into();
+    // One pollster foresees a spike.
+    rows[35][1] = "401".into();
+    rows[35][4] = "400".into();
+    sandbox.write_rows("wild.csv", &rows);
+
+    for delay in [0, 2] {
+        let arguments = format!("forecast wild.csv --outcome average --graph ring --delay {delay}");
+        assert_same_live(&sandbox, &arguments, FORECASTS);
+        assert!(most(&sandbox.column("live/forecast/forecasts.csv", &rows[0][3])) < 50.0);
+    }
+}
+
+#[test]
 fn so_do_32_processes() {
     let sandbox = Sandbox::new();
     let name = |column: usize| format!("s{}:h{}", column / 3, column % 3);

@@ -1,9 +1,10 @@
 //! A network of child processes, as the jobs see it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use folkmoot::detect::Agent;
-use folkmoot::forecast::{RemoteAgents, RemoteError, Screened, Ticket};
+use folkmoot::forecast::{FarForecasts, RemoteAgents, RemoteError, Screened, Ticket};
 use folkmoot::{Setting, message};
 use folkmoot_files::{Error, Result};
 use folkmoot_jobs::hosts::{HostedDetector, Hosts, Plan, Task};
@@ -35,6 +36,7 @@ impl Hosts for Loopback {
             processes: Processes::start(&self.program, plan)?,
             weights: vec![uniform; agents],
             latest_round: 0,
+            left_out: BTreeMap::new(),
         }))
     }
 }
@@ -89,6 +91,8 @@ struct LoopbackForecaster {
     /// By agent, as of its latest outcome.
     weights: Vec<Vec<f64>>,
     latest_round: u64,
+    /// The experts that were not mixed, in each round that had any and awaits its outcome.
+    left_out: BTreeMap<u64, Vec<usize>>,
 }
 
 type RemoteResult<T> = std::result::Result<T, RemoteError>;
@@ -102,13 +106,25 @@ impl RemoteAgents for LoopbackForecaster {
         }
 
         let mut mixes = Vec::with_capacity(forecasts.len());
-        for line in self.processes.results()? {
-            let Line::Mixed { forecast, .. } = line else {
+        let mut far = FarForecasts::default();
+        for (agent, line) in self.processes.results()?.enumerate() {
+            let Line::Mixed {
+                forecast, left_out, ..
+            } = line
+            else {
                 return Err(out_of_turn().into());
             };
             mixes.push(forecast.unwrap_or(f64::NAN));
+            if left_out {
+                far.any = true;
+                far.left_out.push(agent);
+            }
         }
-        Ok(Ticket::new(forecasts, mixes))
+
+        if far.any {
+            self.left_out.insert(round, far.left_out.clone());
+        }
+        Ok(Ticket::new(forecasts, mixes).with_far(far))
     }
 
     fn observe(&mut self, round: u64, outcome: f64) -> RemoteResult<Screened> {
@@ -132,16 +148,22 @@ impl RemoteAgents for LoopbackForecaster {
                 .send_row(agent, round, [("outcome", outcome)])?;
         }
 
+        let left_out = self.left_out.remove(&round).unwrap_or_default();
         let mut screened = Screened::default();
         for (agent, line) in self.processes.results()?.enumerate() {
             let Line::Learnt {
-                outlier, weights, ..
+                outlier,
+                refused,
+                weights,
+                ..
             } = line
             else {
                 return Err(out_of_turn().into());
             };
             self.weights[agent] = weights;
-            if outlier {
+            if refused {
+                screened.outcome = true;
+            } else if outlier && !left_out.contains(&agent) {
                 screened.experts.push(agent);
             }
         }

@@ -24,20 +24,24 @@ pub fn to_json(config: &Config, line: &Line, repeated: bool) -> Value {
             forecast,
             experts,
             mixer,
+            left_out,
             ..
         } => {
             object["forecast"] = json!(forecast);
             object["experts"] = json!(experts);
             object["mixer"] = json!(mixer);
+            object["wild"] = json!(left_out);
         }
         Line::Learnt {
             outcome,
             outlier,
+            refused,
             weights,
             ..
         } => {
             object["outcome"] = json!(outcome);
             object["wild"] = json!(outlier);
+            object["refused"] = json!(refused);
             object["weights"] = by_name(config, weights.iter().copied());
         }
     }

@@ -15,6 +15,10 @@ use crate::waiting::{Patience, Wait};
 pub(super) struct Mix {
     pub forecast: Option<f64>,
     pub experts: usize,
+    /// Whether any expert's forecast was far.
+    pub any_far: bool,
+    /// Whether the agent's own was left out.
+    pub left_out: bool,
 }
 
 /// What has become of an offer.
@@ -55,11 +59,19 @@ impl MixerLink {
 
     /// Takes the mixer's message. `open_round` is that of the open offer, if there is one.
     pub fn handle_message(&mut self, body: Body, open_round: Option<u64>) -> Result<(), Reason> {
-        let Body::Mix {
+        let any_far = matches!(body, Body::FarMix { .. });
+        let left_out = matches!(body, Body::FarMix { left_out: true, .. });
+        let (Body::Mix {
             round,
             forecast,
             experts,
-        } = body
+        }
+        | Body::FarMix {
+            round,
+            forecast,
+            experts,
+            ..
+        }) = body
         else {
             return Err(Reason::Shape);
         };
@@ -67,8 +79,14 @@ impl MixerLink {
             return Err(Reason::Absurd);
         }
 
-        if open_round == Some(round) {
-            self.answer = Some(Mix { forecast, experts });
+        // The first answer stands, since a plain copy may follow a `FarMix`.
+        if open_round == Some(round) && self.answer.is_none() {
+            self.answer = Some(Mix {
+                forecast,
+                experts,
+                any_far,
+                left_out,
+            });
         }
         self.patience.note_message();
         Ok(())
@@ -83,12 +101,7 @@ impl MixerLink {
 
         // Even a mixer that is not waited for gets the offer, so that it can show that it is back.
         if self.wait.keep_waiting(now, out) {
-            let body = Body::Offer {
-                round,
-                forecast: offer.forecast,
-                trust: offer.trust.clone(),
-            };
-            out.send.push((Party::Mixer, body));
+            self.send(round, offer, out);
         }
 
         if self.patience.is_worth_waiting(self.wait.began) && !self.wait.is_over(now) {
@@ -96,5 +109,27 @@ impl MixerLink {
         }
         self.patience.end_wait(false, now);
         Reply::Unanswered
+    }
+
+    fn send(&self, round: u64, offer: &Offer, out: &mut Output) {
+        let forecast = offer.forecast;
+        if offer.is_far {
+            let trust = offer.trust.clone();
+            let body = Body::FarOffer {
+                round,
+                forecast,
+                trust,
+            };
+            out.send.push((Party::Mixer, body));
+        }
+        if !offer.is_far || self.deadline.is_some() {
+            let trust = offer.trust.clone();
+            let body = Body::Offer {
+                round,
+                forecast,
+                trust,
+            };
+            out.send.push((Party::Mixer, body));
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use folkmoot::forecast::{Agent, Mixer, Settings, Signal, none_if_nan};
+use folkmoot::forecast::{Agent, Finding, Mixer, Settings, Signal, none_if_nan};
 
 use super::mixer_link::{Mix, MixerLink, Reply};
 use super::rounds::{Lesson, Offer, Rounds};
@@ -147,6 +147,7 @@ impl ForecastRole {
 
         self.rounds.offer = Some(Offer {
             forecast: row.forecast,
+            is_far: row.forecast.is_some_and(|own| self.agent.is_far(own)),
             trust: self.agent.trust(),
         });
         if let Some(mixer) = &mut self.mixer {
@@ -171,16 +172,20 @@ impl ForecastRole {
             Reply::Unanswered => Mix {
                 forecast: own,
                 experts: usize::from(own.is_some()),
+                any_far: offer.is_far,
+                left_out: false,
             },
         };
 
         self.rounds.offer = None;
-        self.rounds.keep(round, ticket_of(own, mix.forecast), out);
+        let ticket = ticket_of(own, mix.forecast, mix.any_far);
+        self.rounds.keep(round, ticket, out);
         out.publish(Line::Mixed {
             round,
             forecast: mix.forecast,
             experts: mix.experts,
             mixer: matches!(reply, Reply::Mixed(_)),
+            left_out: mix.left_out,
         });
     }
 
@@ -193,22 +198,22 @@ impl ForecastRole {
 
         if let Some(mix) = mix_of(ticket) {
             let own = own_forecast_of(ticket).unwrap_or(f64::NAN);
-            let outlier = match self.agent.learn(own, mix, outcome) {
-                Ok(outlier) => outlier,
+            let finding = match self.agent.observe(own, mix, ticket.any_far(), outcome) {
+                Ok(finding) => finding,
                 Err(error) => {
                     // The ticket stays, for a corrected outcome.
                     out.drop_bad_row(round, error);
                     return;
                 }
             };
-            self.rounds.lesson = Some(Lesson { outcome, outlier });
+            self.rounds.lesson = Some(Lesson { outcome, finding });
             let id = ExchangeId::first(round);
             self.exchanges
                 .begin(id, self.agent.message(), Micros::MAX, now, out);
         } else {
             // Every expert slept, so there is nothing to learn or to exchange.
-            let outlier = false;
-            let lesson = Lesson { outcome, outlier };
+            let finding = Finding::Clean;
+            let lesson = Lesson { outcome, finding };
             self.publish_lesson(round, lesson, Attendance::default(), out);
         }
         self.rounds.tickets.remove(&round);
@@ -231,7 +236,8 @@ impl ForecastRole {
         out.publish(Line::Learnt {
             round,
             outcome: lesson.outcome,
-            outlier: lesson.outlier,
+            outlier: lesson.is_outlier(),
+            refused: lesson.is_refused(),
             weights: self.agent.weights(),
             attendance,
         });

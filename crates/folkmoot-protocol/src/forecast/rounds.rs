@@ -3,9 +3,9 @@
 //! A round is an [`Offer`] until its mix comes, a [`Ticket`] until its outcome comes, and a
 //! [`Lesson`] until the exchange with the neighbours ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use folkmoot::forecast::Ticket;
+use folkmoot::forecast::{Finding, Ticket};
 
 use super::ticket::{mix_of, own_forecast_of, ticket_of};
 use crate::output::Output;
@@ -21,6 +21,8 @@ pub const MAX_TICKETS: usize = 1000;
 pub(super) struct Offer {
     /// Its own expert's forecast, unless that sleeps.
     pub forecast: Option<f64>,
+    /// Whether that is far from the last outcome.
+    pub is_far: bool,
     pub trust: Vec<f64>,
 }
 
@@ -28,7 +30,18 @@ pub(super) struct Offer {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Lesson {
     pub outcome: f64,
-    pub outlier: bool,
+    pub finding: Finding,
+}
+
+impl Lesson {
+    /// Whether the agent's signal was left out, for either reason.
+    pub fn is_outlier(self) -> bool {
+        self.finding != Finding::Clean
+    }
+
+    pub fn is_refused(self) -> bool {
+        self.finding == Finding::RefusedOutcome
+    }
 }
 
 #[derive(Debug, Default)]
@@ -112,25 +125,43 @@ impl Rounds {
 
     pub fn snapshot(&self) -> RoundsSnapshot {
         let offer = self.offer.as_ref();
+        let tickets = self.tickets.iter().chain(&self.set_aside);
+        let far_tickets = tickets.filter(|(_, ticket)| ticket.any_far());
         RoundsSnapshot {
             last: self.last,
             before: self.before,
             offer: offer.map(|offer| (offer.forecast, offer.trust.clone())),
             tickets: store_tickets(&self.tickets),
             set_aside: store_tickets(&self.set_aside),
-            lesson: self.lesson.map(|lesson| (lesson.outcome, lesson.outlier)),
+            lesson: self
+                .lesson
+                .map(|lesson| (lesson.outcome, lesson.is_outlier())),
+            offer_is_far: offer.is_some_and(|offer| offer.is_far),
+            far_rounds: far_tickets.map(|(&round, _)| round).collect(),
+            lesson_is_refused: self.lesson.is_some_and(Lesson::is_refused),
         }
     }
 
     pub fn restore(stored: RoundsSnapshot) -> Self {
-        let offer = |(forecast, trust)| Offer { forecast, trust };
-        let lesson = |(outcome, outlier)| Lesson { outcome, outlier };
+        let offer = |(forecast, trust)| Offer {
+            forecast,
+            is_far: stored.offer_is_far,
+            trust,
+        };
+        let lesson = |(outcome, is_outlier)| {
+            let finding = match is_outlier {
+                true if stored.lesson_is_refused => Finding::RefusedOutcome,
+                true => Finding::FarForecast,
+                false => Finding::Clean,
+            };
+            Lesson { outcome, finding }
+        };
         Self {
             last: stored.last,
             before: stored.before,
             offer: stored.offer.map(offer),
-            tickets: restore_tickets(stored.tickets),
-            set_aside: restore_tickets(stored.set_aside),
+            tickets: restore_tickets(stored.tickets, &stored.far_rounds),
+            set_aside: restore_tickets(stored.set_aside, &stored.far_rounds),
             lesson: stored.lesson.map(lesson),
         }
     }
@@ -144,10 +175,10 @@ fn store_tickets(tickets: &BTreeMap<u64, Ticket>) -> StoredTickets {
     stored
 }
 
-fn restore_tickets(stored: StoredTickets) -> BTreeMap<u64, Ticket> {
+fn restore_tickets(stored: StoredTickets, far_rounds: &BTreeSet<u64>) -> BTreeMap<u64, Ticket> {
     let mut tickets = BTreeMap::new();
     for (round, (own, mix)) in stored {
-        tickets.insert(round, ticket_of(own, mix));
+        tickets.insert(round, ticket_of(own, mix, far_rounds.contains(&round)));
     }
     tickets
 }

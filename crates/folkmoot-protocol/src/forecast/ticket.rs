@@ -2,11 +2,15 @@
 //!
 //! A ticket marks a missing number by NaN. Messages and the store mark it by `None`.
 
-use folkmoot::forecast::{Ticket, none_if_nan};
+use folkmoot::forecast::{FarForecasts, Ticket, none_if_nan};
 
-pub(super) fn ticket_of(own_forecast: Option<f64>, mix: Option<f64>) -> Ticket {
+pub(super) fn ticket_of(own_forecast: Option<f64>, mix: Option<f64>, any_far: bool) -> Ticket {
     let experts = [own_forecast.unwrap_or(f64::NAN)];
-    Ticket::new(&experts, vec![mix.unwrap_or(f64::NAN)])
+    let far = FarForecasts {
+        any: any_far,
+        left_out: Vec::new(),
+    };
+    Ticket::new(&experts, vec![mix.unwrap_or(f64::NAN)]).with_far(far)
 }
 
 /// `None` if the agent's own expert slept.

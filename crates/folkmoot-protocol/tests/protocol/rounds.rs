@@ -205,6 +205,7 @@ fn own_forecast(time: Micros, round: u64, forecast: f64) -> Timed {
         forecast: Some(forecast),
         experts: 1,
         mixer: false,
+        left_out: false,
     };
     Timed { time, line }
 }
@@ -309,4 +310,94 @@ fn a_round_that_seemed_mistyped_is_issued_again_only_for_another_forecast() {
         assert_eq!(lines.len(), 1);
         assert!(matches!(lines[0].line, Line::Learnt { round: 20, .. }));
     }
+}
+
+/// An agent that has learnt an outcome of 10, and then offers a forecast far from it.
+fn far_agent(deadline: Option<Micros>) -> Driven {
+    let mut agent = Driven::new(&two_forecasters(deadline)[0]);
+    agent.row(1, [11.0, 10.0]);
+    agent.run_for(0);
+    agent.hear(Mixer, mix_of_two(1, 11.0));
+    agent.run_for(0);
+    agent.hear(Peer(0), scores(1, &[0.0; 5]));
+    agent.run_for(0);
+
+    agent.sent.clear();
+    agent.row(2, [1e4, f64::NAN]);
+    agent.run_for(0);
+    agent
+}
+
+fn far_offer() -> Body {
+    Body::FarOffer {
+        round: 2,
+        forecast: Some(1e4),
+        trust: vec![0.0; 2],
+    }
+}
+
+fn far_mix(left_out: bool) -> Body {
+    Body::FarMix {
+        round: 2,
+        forecast: Some(12.0),
+        experts: 1,
+        left_out,
+    }
+}
+
+#[test]
+fn a_far_forecast_is_flagged_left_out_and_named() {
+    let mut agent = far_agent(None);
+    assert_eq!(agent.sent, [(Mixer, far_offer())]);
+
+    let mut mixer = Driven::new(&two_forecasters(None)[2]);
+    mixer.hear(Peer(0), far_offer());
+    mixer.hear(Peer(1), offer(2, Some(12.0), &[0.0; 2]));
+    mixer.run_for(0);
+    assert_eq!(
+        mixer.sent,
+        [(Peer(0), far_mix(true)), (Peer(1), far_mix(false))]
+    );
+
+    agent.hear(Mixer, far_mix(true));
+    let expected = Line::Mixed {
+        round: 2,
+        forecast: Some(12.0),
+        experts: 1,
+        mixer: true,
+        left_out: true,
+    };
+    assert_eq!(agent.run_for(0)[0].line, expected);
+}
+
+#[test]
+fn under_a_deadline_a_plain_copy_follows_for_the_first_release() {
+    let plain_offer = offer(2, Some(1e4), &[0.0; 2]);
+    let mut agent = far_agent(Some(SECOND));
+    assert_eq!(
+        agent.sent,
+        [(Mixer, far_offer()), (Mixer, plain_offer.clone())]
+    );
+
+    let mut mixer = Driven::new(&two_forecasters(Some(SECOND))[2]);
+    mixer.hear(Peer(0), far_offer());
+    mixer.hear(Peer(0), plain_offer);
+    mixer.hear(Peer(1), offer(2, Some(12.0), &[0.0; 2]));
+    mixer.run_for(0);
+    let plain_mix = Body::Mix {
+        round: 2,
+        forecast: Some(12.0),
+        experts: 1,
+    };
+    assert_eq!(
+        mixer.sent[..2],
+        [(Peer(0), far_mix(true)), (Peer(0), plain_mix.clone())]
+    );
+
+    // Between newer nodes, the copies change nothing.
+    agent.hear(Mixer, far_mix(true));
+    agent.hear(Mixer, plain_mix);
+    let lines = agent.run_for(0);
+    assert!(matches!(lines[0].line, Line::Mixed { left_out: true, .. }));
+    assert_eq!((lines.len(), agent.dropped.len()), (1, 0));
 }

@@ -30,7 +30,7 @@ impl Screened {
 
     /// Adds what the owner of an expert found.
     #[inline]
-    pub fn note(&mut self, expert: usize, finding: Finding) {
+    pub(super) fn note(&mut self, expert: usize, finding: Finding) {
         match finding {
             Finding::Clean => {}
             Finding::FarForecast => self.experts.push(expert),

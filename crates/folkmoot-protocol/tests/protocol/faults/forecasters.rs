@@ -38,6 +38,22 @@ fn synthetic(rng: &mut ChaCha8Rng, experts: usize, rounds: usize) -> Vec<Round> 
     problem
 }
 
+/// Adds typos in forecasts and in outcomes, and spikes that one expert foresaw.
+fn add_outliers(problem: &mut [Round], rng: &mut ChaCha8Rng) {
+    for round in problem {
+        let expert = rng.random_range(0..round.forecasts.len());
+        match rng.random_range(0..50) {
+            0..3 => round.forecasts[expert] = 1e5,
+            3..6 => round.outcome = -9999.0,
+            6 => {
+                round.forecasts[expert] += 300.0;
+                round.outcome += 300.0;
+            }
+            _ => {}
+        }
+    }
+}
+
 fn polls() -> Vec<Round> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/polls/approval.csv");
     let mut problem = Vec::new();
@@ -183,6 +199,7 @@ fn without_a_deadline_faults_change_no_forecast() {
         let policy = policy("ring", 5, rng.random());
 
         let mut problem = synthetic(&mut rng, 5, 100);
+        add_outliers(&mut problem, &mut rng);
         for forecast in problem.iter_mut().flat_map(|round| &mut round.forecasts) {
             let sleeps = rng.random_bool(0.3);
             if sleeps {
