@@ -176,6 +176,9 @@ def forecast(
     alpha: float | None = None,
     loss_bound: float | None = None,
     horizon: int | None = None,
+    no_correction: bool = False,
+    keep_outliers: bool = False,
+    interval: float | None = None,
     issued: Column = None,
     issued_every: str | float | timedelta | None = None,
     known_after: str | float | timedelta | None = None,
@@ -196,8 +199,9 @@ def forecast(
 
     `outcome` is a column's name or an array. A missing forecast is an expert that
     sleeps, and a row with no outcome is forecast and not learnt from. `rule` names one
-    of the rules, "mlpol" by default. `loss` is "square", "absolute", "pinball:LEVEL" or
-    "log".
+    of the rules: by default "auto", or "mlpol" on a graph. `loss` is "square",
+    "absolute", "pinball:LEVEL" or "log". `interval` is the share of the outcomes that
+    an interval should cover, such as 0.9.
 
     A forecast learns only from the outcomes known when it was `issued`, which a column
     such as `cutoff` says unasked, or else at the start of its period of `issued_every`.

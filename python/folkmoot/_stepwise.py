@@ -154,6 +154,9 @@ class Forecaster(_Stepped):
         alpha: float | None = None,
         loss_bound: float | None = None,
         horizon: int | None = None,
+        no_correction: bool = False,
+        keep_outliers: bool = False,
+        interval: float | None = None,
         graph: Any = None,
         directed: bool = False,
         weights: Any = None,
@@ -177,8 +180,11 @@ class Forecaster(_Stepped):
 
         They are given in order, or by name in a dict, a pandas Series, a record or a
         frame of one row. An expert that is left out, or whose value is missing, sleeps.
-        The ticket has the `forecast`, or on a graph each agent's `forecasts`. Keep it
-        for `observe`.
+        The ticket has the `forecast`, or on a graph each agent's `forecasts`, and with
+        an `interval` its `lower` and `upper`. Keep it for `observe`.
+
+        Call it once a round: "auto" counts the calls to know how far ahead of the
+        outcomes it is.
         """
         # The usual two types skip the tests for the others, which outweigh a round.
         is_plain_array = type(forecasts) is np.ndarray and not forecasts.dtype.names
@@ -196,7 +202,7 @@ class Forecaster(_Stepped):
         """Learns an outcome against the forecasts on one of its own tickets, once.
 
         A missing outcome teaches nothing. Returns the experts whose values were
-        outliers, and so were not learnt from.
+        outliers, which are all that were awake if the outcome was one.
         """
         if not isinstance(outcome, float):
             outcome = _number("outcome", outcome)

@@ -120,7 +120,7 @@ RECORDS = np.array([(np.nan, 3, 1)], dtype=[("c", "f8"), ("b", "i4"), ("a", "f8"
     ],
 )
 def test_a_forecaster_goes_by_names_and_takes_any_missing_value(given):
-    forecaster = folkmoot.Forecaster(["a", "b", "c"])
+    forecaster = folkmoot.Forecaster(["a", "b", "c"], rule="mlpol")
     ticket = forecaster.predict(given)
     for missing in (None, pd.NA, np.nan, np.ma.masked):
         forecaster.observe(ticket, missing)

@@ -62,7 +62,7 @@ def test_a_forecaster_equals_forecast_through_pickles_and_late_outcomes(
 
 
 def test_labelled_input_is_matched_by_name():
-    forecaster = folkmoot.Forecaster(["a", "b", "c"])
+    forecaster = folkmoot.Forecaster(["a", "b", "c"], rule="mlpol")
     ticket = forecaster.predict(pd.Series({"c": pd.NA, "b": 3, "a": 1}, dtype="Int64"))
     assert ticket.forecast == 2
     assert forecaster.observe(ticket, None) == []

@@ -206,7 +206,7 @@ def test_errors_are_the_command_lines_with_keywords_for_flags(program):
         ({"y": [], "a": []}, {}, "no rows"),
         (np.ones(3), {}, "a table must be"),
         (POLLS, {"rule": "best"}, "`rule=`: .*mlpol"),
-        (POLLS, {"eta": 1}, '^`eta=` does not apply to `rule="mlpol"`$'),
+        (POLLS, {"eta": 1}, '^`eta=` does not apply to `rule="auto"`$'),
         (POLLS, {"horizon": -1}, "`horizon=`"),
         (POLLS, {"eta": np.nan}, "`eta=` cannot be nan"),
     ]:

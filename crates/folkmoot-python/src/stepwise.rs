@@ -68,31 +68,45 @@ impl Detector {
 pub(crate) struct Ticket(tickets::Ticket);
 
 /// The arguments of [`Ticket::new`].
-type TicketParts = (Vec<f64>, Vec<f64>, bool, Option<u64>, [u64; 3]);
+type TicketParts = (Vec<f64>, Vec<f64>, bool, Option<u64>, [u64; 3], String);
 
 #[pymethods]
 impl Ticket {
-    /// The pickles of 0.1.0 have only the first three arguments.
+    /// The pickles of 0.1.0 have only the first three arguments. `whole` is the ticket as JSON,
+    /// and replaces the first two.
     #[new]
-    #[pyo3(signature = (experts, forecasts, observed, issuer=None, serial=None))]
+    #[pyo3(signature = (experts, forecasts, observed, issuer=None, serial=None, whole=None))]
     fn new(
         experts: Vec<f64>,
         forecasts: Vec<f64>,
         observed: bool,
         issuer: Option<u64>,
         serial: Option<[u64; 3]>,
-    ) -> Self {
-        let issued = forecast::Ticket::new(&experts, forecasts);
+        whole: Option<&str>,
+    ) -> PyResult<Self> {
+        let damaged = |error| raise(Error::input(format!("the ticket is damaged: {error}")));
+        let issued = match whole {
+            Some(json) => serde_json::from_str(json).map_err(damaged)?,
+            None => forecast::Ticket::new(&experts, forecasts),
+        };
         let serial = serial.map(Into::into);
-        Self(tickets::Ticket::restore(issued, observed, issuer, serial))
+        let ticket = tickets::Ticket::restore(issued, observed, issuer, serial);
+        Ok(Self(ticket))
     }
 
-    fn __getnewargs__(&mut self) -> TicketParts {
+    fn __getnewargs__(&mut self) -> PyResult<TicketParts> {
         let ticket = &mut self.0;
         let serial = ticket.share().into();
-        let experts = ticket.issued.experts().to_vec();
-        let forecasts = ticket.issued.forecasts().to_vec();
-        (experts, forecasts, ticket.observed, ticket.issuer, serial)
+        let unwritable = |error| raise(Error::system(format!("cannot write the ticket: {error}")));
+        let whole = serde_json::to_string(&ticket.issued).map_err(unwritable)?;
+        Ok((
+            vec![],
+            vec![],
+            ticket.observed,
+            ticket.issuer,
+            serial,
+            whole,
+        ))
     }
 
     fn __repr__(&self) -> String {
@@ -114,6 +128,29 @@ impl Ticket {
     #[getter]
     fn forecasts<'py>(&self, py: Python<'py>) -> Numbers<'py> {
         PyArray1::from_slice(py, self.0.issued.forecasts())
+    }
+
+    /// The lower end of the interval. It is NaN with no `interval`, or before the first outcome.
+    #[getter]
+    fn lower(&self) -> f64 {
+        let interval = self.0.issued.interval();
+        interval.map_or(f64::NAN, |[lower, _]| lower)
+    }
+
+    /// Its upper end.
+    #[getter]
+    fn upper(&self) -> f64 {
+        let interval = self.0.issued.interval();
+        interval.map_or(f64::NAN, |[_, upper]| upper)
+    }
+
+    /// The experts' mix before `auto` corrected it. With no correction, it is `forecast`.
+    #[getter]
+    fn uncorrected(&self) -> PyResult<f64> {
+        match self.0.issued.uncorrected() {
+            Some(mixed) => Ok(mixed),
+            None => self.forecast(),
+        }
     }
 }
 
