@@ -77,10 +77,10 @@ fn every_column_of_opera_is_reproduced() {
                 "hedge_loss" => format!("--rule hedge --eta {eta}"),
                 "hedge_gradient" => format!("--rule hedge --signal gradient --eta {eta}"),
                 "fixed_share" => format!("--rule fixed-share --eta {eta}"),
-                "mlpol" | "best_convex" => String::new(),
+                "mlpol" | "best_convex" => "--rule mlpol".into(),
                 "mlpol_regret" => "--signal regret".into(),
-                "mlpol_absolute" => "--loss absolute".into(),
-                "mlpol_pinball_0.9" => "--loss pinball:0.9".into(),
+                "mlpol_absolute" => "--rule mlpol --loss absolute".into(),
+                "mlpol_pinball_0.9" => "--rule mlpol --loss pinball:0.9".into(),
                 "boa" => "--rule boa".into(),
                 other => panic!("no flags for {other}"),
             };
@@ -139,7 +139,7 @@ fn rings_match_the_prototype_and_complete_graphs_the_central_result() {
     for ((name, _), expected) in FORECASTS.iter().zip(figures) {
         let run =
             |flags: &str| sandbox.summary(&format!("forecast data/{name}.csv --outcome y {flags}"));
-        let baselines = &run("")["baselines"];
+        let baselines = &run("--rule mlpol")["baselines"];
         let mut found = vec![
             number(&baselines["mean"]["rmse"]),
             number(&baselines["central"]["rmse"]),

@@ -1,7 +1,7 @@
 //! What every rule must do, centrally and on a graph. The cases come from `Rule::ALL`, so a new rule
 //! needs no line here.
 
-use folkmoot::forecast::{Agent, Forecaster, Loss, Mixer, Rule, Settings, Signal};
+use folkmoot::forecast::{Agent, FarForecasts, Forecaster, Loss, Mixer, Rule, Settings, Signal};
 use folkmoot::network::{Policy, Weighting};
 use proptest::prelude::*;
 use rand::seq::SliceRandom;
@@ -77,6 +77,42 @@ impl Case {
         )
         .0
     }
+
+    /// The experts' mixes, before any correction. They are what `no_correction` issues.
+    fn mixes(self, rounds: &Rounds, policy: &Option<Policy>) -> Vec<Vec<f64>> {
+        let mut forecaster = forecaster(self.settings, rounds[0].0.len(), policy.clone());
+        let mut mixes = Vec::new();
+        for (forecasts, outcome) in rounds {
+            let ticket = forecaster.predict(forecasts).unwrap();
+            forecaster.observe(&ticket, *outcome).unwrap();
+            mixes.push(match ticket.uncorrected() {
+                Some(mixed) => vec![mixed],
+                None => ticket.forecasts().to_vec(),
+            });
+        }
+
+        let mut plain = self;
+        plain.settings.no_correction = true;
+        assert_same_forecasts(&plain.run(rounds, policy), &mixes, 0.0);
+        mixes
+    }
+
+    fn has_screen(self) -> bool {
+        self.settings.eta.is_none() && self.settings.loss != Loss::Log
+    }
+
+    /// Rounds of four experts. If there is a screen, they have a wild forecast, a wild outcome, a
+    /// spike that one expert foresaw, and a round in which most experts are wild.
+    fn wild_rounds(self, seed: u64) -> Rounds {
+        let mut rounds = self.rounds(4, 30, 0.1, seed);
+        if self.has_screen() {
+            rounds[12].0[1] = 1e4;
+            rounds[15].1 = -1e4;
+            rounds[18] = (vec![0.0, 1.0, 900.0, 2.0], 901.0);
+            rounds[25].0 = vec![1e6, 0.0, 2e6, -3e6];
+        }
+        rounds
+    }
 }
 
 proptest! {
@@ -105,8 +141,14 @@ proptest! {
     #[test]
     fn units_do_not_matter_where_no_rate_is_given(experts in 2..9_usize, exponent in -12.0..12.0, seed: u64) {
         let unit = 10_f64.powf(exponent);
-        for case in cases().into_iter().filter(|case| case.settings.eta.is_none() && case.settings.loss != Loss::Log) {
+        for mut case in cases().into_iter().filter(|case| case.has_screen()) {
             let (rounds, policy) = (case.rounds(experts, 40, 0.1, seed), case.policy(experts, seed));
+            let mut scaled = case.run(&transformed(&rounds, |x| x * unit), &policy);
+            scaled.iter_mut().flatten().for_each(|forecast| *forecast /= unit);
+            assert_same_forecasts(&scaled, &case.run(&rounds, &policy), 1e-9);
+
+            // Nor does the origin, except to the screen, whose first limits go by the level.
+            case.settings.keep_outliers = true;
             let mut converted = case.run(&transformed(&rounds, |x| (x + 3.0) * unit), &policy);
             converted.iter_mut().flatten().for_each(|forecast| *forecast = *forecast / unit - 3.0);
             assert_same_forecasts(&converted, &case.run(&rounds, &policy), 1e-9);
@@ -128,7 +170,7 @@ proptest! {
     fn a_saved_state_resumes_exactly(cut in 0..30_usize, seed: u64) {
         let names = ["d", "b", "a", "c"].map(String::from);
         for case in cases() {
-            let (rounds, policy) = (case.rounds(4, 30, 0.1, seed), case.policy(4, seed));
+            let (rounds, policy) = (case.wild_rounds(seed), case.policy(4, seed));
             let [mut first, mut second] = [0; 2].map(|_| forecaster(case.settings, 4, policy.clone()));
             replay(&mut first, &rounds[..cut]);
             let saved = serde_json::to_string(&first.states(&names).unwrap()).unwrap();
@@ -147,7 +189,7 @@ fn one_expert_or_identical_experts_are_passed_through() {
             .map(|(x, y)| (vec![x[0]; experts], y))
             .collect();
         for (issued, (forecasts, _)) in case
-            .run(&rounds, &case.policy(experts, 1))
+            .mixes(&rounds, &case.policy(experts, 1))
             .iter()
             .zip(&rounds)
         {
@@ -205,13 +247,13 @@ fn rounds_without_an_outcome_or_an_expert_teach_nothing() {
             5..5,
             [(vec![0.2, 0.4, 0.9], f64::NAN), (vec![f64::NAN; 3], 0.5)],
         );
-        let mut issued = case.run(&gappy, &policy);
+        let mut issued = case.mixes(&gappy, &policy);
         let gaps: Vec<_> = issued.drain(5..7).collect();
         assert!(
             gaps[0].iter().all(|forecast| forecast.is_finite())
                 && gaps[1].iter().all(|forecast| forecast.is_nan())
         );
-        assert_eq!(issued, case.run(&rounds, &policy));
+        assert_eq!(issued, case.mixes(&rounds, &policy));
     }
 }
 
@@ -235,6 +277,66 @@ fn the_extremes_of_the_domain_stay_finite() {
             "{case:?}"
         );
         assert!(evaluation.agent(0).unwrap().regret.is_finite(), "{case:?}");
+    }
+}
+
+#[test]
+fn so_does_the_state_at_any_scale_and_across_jumps_of_scale() {
+    let names = ["a", "b", "c"].map(String::from);
+    for mut case in cases() {
+        case.settings.keep_outliers = true;
+        let is_log = case.settings.loss == Loss::Log;
+        let mut forecaster = forecaster(case.settings, 3, case.policy(3, 1));
+        for unit in [1e-320, 1e-200, 1e-162, 1e-155, 1e48, 0.0, 1e-160, 1e48] {
+            let unit = if is_log { f64::min(unit, 1.0) } else { unit };
+            let rounds = transformed(&case.rounds(3, 40, 0.0, 1), |value| value * unit);
+            let (issued, _) = replay(&mut forecaster, &rounds);
+            assert!(
+                issued.concat().iter().all(|forecast| forecast.is_finite()),
+                "{case:?}"
+            );
+
+            // JSON would hold a number that is not finite as null.
+            let states = forecaster.states(&names).unwrap();
+            let json = serde_json::to_string(&states).unwrap();
+            assert_eq!(serde_json::from_str(&json).ok(), Some(states), "{case:?}");
+        }
+    }
+}
+
+#[test]
+fn a_wild_forecast_counts_as_asleep_and_a_wild_outcome_as_missing() {
+    for case in cases().into_iter().filter(|case| case.has_screen()) {
+        let mut wild = case.rounds(4, 40, 0.0, 6);
+        let mut blank = wild.clone();
+        wild[12].0[1] = 1e6;
+        blank[12].0[1] = f64::NAN;
+        let policy = case.policy(4, 6);
+        assert_eq!(
+            case.run(&wild, &policy),
+            case.run(&blank, &policy),
+            "{case:?}"
+        );
+
+        // Agents that refuse an outcome still average, which only on this graph changes nothing.
+        let policy = policy.map(|_| complete_graph());
+        wild[20].1 = -1e6;
+        blank[20].1 = f64::NAN;
+        assert_same_forecasts(&case.run(&wild, &policy), &case.run(&blank, &policy), 1e-9);
+    }
+}
+
+fn complete_graph() -> Policy {
+    policy("complete", 4, Weighting::Metropolis)
+}
+
+#[test]
+fn a_complete_graph_screens_as_a_central_forecaster_does() {
+    for case in cases().into_iter().filter(|case| case.networked) {
+        let rounds = case.wild_rounds(7);
+        let central = case.run(&rounds, &None);
+        let expected = Vec::from_iter(central.iter().map(|mixed| mixed.repeat(4)));
+        assert_same_forecasts(&case.run(&rounds, &Some(complete_graph())), &expected, 1e-9);
     }
 }
 
@@ -276,7 +378,7 @@ fn a_state_with_numbers_missing_is_refused_and_changes_nothing() {
 #[test]
 fn separate_agents_and_a_mixer_do_what_the_network_does() {
     for case in cases().into_iter().filter(|case| case.networked) {
-        let (rounds, policy) = (case.rounds(4, 20, 0.1, 5), case.policy(4, 5));
+        let (rounds, policy) = (case.wild_rounds(5), case.policy(4, 5));
         let expected = case.run(&rounds, &policy);
         let policy = policy.unwrap();
         let method = case.settings.method().unwrap();
@@ -286,11 +388,19 @@ fn separate_agents_and_a_mixer_do_what_the_network_does() {
 
         let mut issued = Vec::new();
         for (forecasts, outcome) in &rounds {
+            let far = (0..4).filter(|&own| agents[own].is_far(forecasts[own]));
+            let awake = forecasts.iter().filter(|forecast| !forecast.is_nan());
+            let far = FarForecasts::among(far.collect(), awake.count());
+            let mut kept = forecasts.clone();
+            for &expert in &far.left_out {
+                kept[expert] = f64::NAN;
+            }
+
             let mut mixes = Vec::new();
             for (agent, &own) in agents.iter_mut().zip(forecasts) {
                 assert!(mixer.is_trust(&agent.trust()), "{case:?}");
-                let mixed = mixer.mix(&agent.trust(), forecasts).unwrap();
-                agent.learn(own, mixed, *outcome).unwrap();
+                let mixed = mixer.mix(&agent.trust(), &kept).unwrap();
+                agent.observe(own, mixed, far.any, *outcome).unwrap();
                 mixes.push(mixed);
             }
             let messages: Vec<_> = agents.iter().map(Agent::message).collect();

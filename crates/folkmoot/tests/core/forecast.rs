@@ -77,7 +77,7 @@ proptest! {
     fn the_network_matches_a_dense_statement(experts in 8..24_usize, seed: u64) {
         let (rounds, policy) = (random_rounds(experts, 25, 0.15, seed), directed_policy(experts, Weighting::RandomDoubly, seed));
         for (rule, signal) in NETWORKED {
-            let settings = Settings { rule, signal: Some(signal), ..Settings::default() };
+            let settings = Settings { rule, signal: Some(signal), ..unscreened() };
             let (issued, _) = replay(&mut forecaster(settings, experts, Some(policy.clone())), &rounds);
             assert_same_forecasts(&issued, &naive_network(rule, signal, &policy, &rounds), 1e-9);
         }
@@ -134,7 +134,7 @@ fn a_network_large_enough_for_threads_matches_the_dense_statement() {
         policy("regular:6", 150, Weighting::Metropolis),
     );
     let (issued, _) = replay(
-        &mut forecaster(Settings::default(), 150, Some(policy.clone())),
+        &mut forecaster(unscreened(), 150, Some(policy.clone())),
         &rounds,
     );
     assert_same_forecasts(

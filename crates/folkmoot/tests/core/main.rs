@@ -1,5 +1,6 @@
 //! The mathematics against closed forms, naive statements and published figures.
 
+mod auto;
 mod bounds;
 mod conformance;
 mod design;
@@ -13,6 +14,7 @@ mod graphs;
 mod laws;
 mod likelihoods;
 mod moving_mean;
+mod outliers;
 mod policies;
 mod rules;
 mod session;

@@ -85,7 +85,7 @@ fn boa(signal: Signal) -> Settings {
     Settings {
         rule: Rule::Boa,
         signal: Some(signal),
-        ..Settings::default()
+        ..unscreened()
     }
 }
 

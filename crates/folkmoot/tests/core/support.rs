@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use folkmoot::forecast::{Evaluation, Forecaster, Settings};
 use folkmoot::network::{Policy, Topology, Weighting};
 use proptest::test_runner::{Config, RngSeed};
@@ -75,6 +77,23 @@ pub fn random_rounds(experts: usize, rounds: usize, sleep: f64, seed: u64) -> Ro
     (0..rounds).map(|_| round()).collect()
 }
 
+/// The rows of a plain CSV file without any `date` column, with NaN for an empty cell.
+pub fn read_numbers(path: impl AsRef<Path>) -> Vec<Vec<f64>> {
+    let text = std::fs::read_to_string(path).unwrap();
+    let dates = usize::from(text.starts_with("date,"));
+    let numbers = |line: &str| {
+        let cells = line.split(',').skip(dates);
+        cells.map(|cell| cell.parse().unwrap_or(f64::NAN)).collect()
+    };
+    text.lines().skip(1).map(numbers).collect()
+}
+
+/// The same for a table of the outcome and then the experts.
+pub fn read_rounds(path: impl AsRef<Path>) -> Rounds {
+    let rows = read_numbers(path).into_iter();
+    rows.map(|row| (row[1..].to_vec(), row[0])).collect()
+}
+
 pub fn transformed(rounds: &Rounds, change: impl Fn(f64) -> f64) -> Rounds {
     rounds
         .iter()
@@ -85,6 +104,15 @@ pub fn transformed(rounds: &Rounds, change: impl Fn(f64) -> f64) -> Rounds {
             )
         })
         .collect()
+}
+
+/// For comparison with a rule's bare formula. In a series around 0, the screen has no level to go
+/// by, and may refuse the first outcome.
+pub fn unscreened() -> Settings {
+    Settings {
+        keep_outliers: true,
+        ..Settings::default()
+    }
 }
 
 pub fn forecaster(settings: Settings, experts: usize, policy: Option<Policy>) -> Forecaster {
