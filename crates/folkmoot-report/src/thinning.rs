@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::canvas::Point;
 use crate::colours::PALETTE;
 
 /// About one to a pixel of a panel. It is even, so that every bucket has a partner to merge with.
@@ -52,16 +51,16 @@ impl<T: Bucket> Buckets<T> {
 
 /// The lowest and the highest point of a stretch of a curve.
 #[derive(Debug, Clone, Copy, Default)]
-struct Extremes {
-    lowest: Point,
-    highest: Point,
+struct Extremes<X> {
+    lowest: (X, f64),
+    highest: (X, f64),
 }
 
-impl Bucket for Extremes {
+impl<X: Copy> Bucket for Extremes<X> {
     #[inline]
     fn merged(mut self, later: Self) -> Self {
         // A gap gives way to any point.
-        let height = |(_, y): Point| y;
+        let height = |(_, y): (X, f64)| y;
         if height(later.lowest) < height(self.lowest) || height(self.lowest).is_nan() {
             self.lowest = later.lowest;
         }
@@ -74,12 +73,12 @@ impl Bucket for Extremes {
 
 /// A curve, of which each bucket keeps the lowest and the highest point, so that no spike is lost.
 #[derive(Debug, Clone, Default)]
-pub struct Trace(Buckets<Extremes>);
+pub struct Trace<X = f64>(Buckets<Extremes<X>>);
 
-impl Trace {
+impl<X: Copy + PartialOrd> Trace<X> {
     /// Adds a point to the right of the others. A NaN is a gap, which shows once it fills a bucket.
     #[inline]
-    pub fn add(&mut self, x: f64, y: f64) {
+    pub fn add(&mut self, x: X, y: f64) {
         self.0.add(Extremes {
             lowest: (x, y),
             highest: (x, y),
@@ -87,7 +86,7 @@ impl Trace {
     }
 
     /// The points kept, from left to right.
-    pub fn points(&self) -> Vec<(f64, f64)> {
+    pub fn points(&self) -> Vec<(X, f64)> {
         let mut points = Vec::new();
         for &Extremes { lowest, highest } in &self.0.all {
             let lowest_is_first = lowest.0 <= highest.0;

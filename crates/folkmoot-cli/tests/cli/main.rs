@@ -11,6 +11,7 @@ mod docs;
 #[cfg(target_os = "linux")]
 mod fleet;
 mod forecast;
+mod forecast_report;
 mod formats;
 mod issue_times;
 mod keeping;

@@ -11,11 +11,13 @@ fn every_report(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
             .replace("gyro_z", "a & b")
             .replace("walking", "温度")
             .replace("ipsos", "<script>")
+            .replace("construction", "<script>")
     };
     for (from, to) in [
         ("smart-watch/train.csv", "train.csv"),
         ("smart-watch/test.csv", "test.csv"),
         ("polls/approval.csv", "polls.csv"),
+        ("jobs/backtest.csv", "jobs.csv"),
     ] {
         sandbox.write(to, hostile(sandbox.read(&format!("examples/{from}"))));
     }
@@ -42,8 +44,13 @@ fn every_report(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
         ),
         (
             "forecast",
-            "forecast polls.csv --outcome average --graph ring",
-            "forecast losses weights regret spread",
+            "forecast polls.csv --outcome average --graph ring --rule hedge --loss-bound 100",
+            "latest losses forecast weights regret spread",
+        ),
+        (
+            "backtest",
+            "forecast jobs.csv --outcome y --interval 0.9 --compare mlpol",
+            "latest losses series forecast weights",
         ),
         (
             "network",
@@ -223,7 +230,7 @@ fn chromium_shows_every_report_without_a_fault() {
         String::from_utf8_lossy(&output.stderr),
     );
     assert!(
-        page.contains("16 frames, faults: []") && !log.contains("CONSOLE"),
+        page.contains("18 frames, faults: []") && !log.contains("CONSOLE"),
         "{page}\n{log}"
     );
 }

@@ -234,6 +234,12 @@ impl Series {
         time.moment().filter(|_| !time.is_time_of_day())
     }
 
+    /// Whether the last time read has an offset from UTC, so that its moment is in UTC.
+    pub fn has_offset(&self) -> bool {
+        let time = self.roles.time.as_ref();
+        time.is_some_and(|time| time.offset().is_some())
+    }
+
     /// Whether the rows say when they were issued. They may then be in any order.
     pub fn has_issue_times(&self) -> bool {
         self.roles.issues.is_some()

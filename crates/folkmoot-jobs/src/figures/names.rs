@@ -6,7 +6,9 @@ pub(crate) fn drawn_by(command: &str) -> &'static [&'static str] {
         "detect" => &["decisions", "accuracy", "beliefs", "confusion", "delays"],
         "fit" => &["separation", "laws"],
         "tune" => &["accuracy", "delay"],
-        "forecast" => &["forecast", "losses", "weights", "regret", "spread"],
+        "forecast" => &[
+            "latest", "losses", "series", "forecast", "weights", "regret", "spread",
+        ],
         "network" => &["graph", "disagreement"],
         "deploy" => &["graph"],
         "analyze" | "design" | "simulate" => &["steady-error", "error-over-time", "exponents"],

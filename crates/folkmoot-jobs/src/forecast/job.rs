@@ -15,7 +15,7 @@ use super::results::{Results, ResumedForecast};
 use super::state::{Contents, Store, write_contents};
 use super::{notes, remote, tables};
 use crate::context::Context;
-use crate::figures::forecast::Figures;
+use crate::figures::forecast::{Subject, parts};
 use crate::hosts::{self, Hosts};
 use crate::resume::check_times_go_on;
 use crate::run::{Outputs, Run};
@@ -150,11 +150,17 @@ fn report(run: &mut Run, results: &Results, pass: &Pass) {
         used["seed"] = json!(network.seed);
     }
 
+    run.assumed = Some(results.assumed.clone());
     run.report(&results.settings, used, || {
         let Some((series, recorder)) = pass.tracks.recorder() else {
             return Vec::new();
         };
-        let key = &pass.table.keys()[series];
-        Figures::new(results, recorder, &pass.setup.experts.names, key).all()
+        parts(&Subject {
+            results,
+            table: &pass.table,
+            experts: &pass.setup.experts.names,
+            key: &pass.table.keys()[series],
+            recorder,
+        })
     });
 }

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod copies;
+pub(crate) mod course;
 mod experts;
 mod findings;
 mod gathering;
@@ -9,7 +10,7 @@ mod job;
 mod kept_options;
 mod line;
 mod methods;
-mod newest;
+pub(crate) mod newest;
 mod notes;
 pub(crate) mod options;
 mod order;

@@ -108,8 +108,10 @@ impl Pass {
         }
 
         // The report shows the series of the first row.
-        if !inputs.options.no_report {
-            tracks.recorded = chunk.lines.first().map(|line| line.series);
+        if !inputs.options.no_report
+            && let Some(first) = chunk.lines.first()
+        {
+            tracks.record(first);
         }
 
         while !chunk.lines.is_empty() {

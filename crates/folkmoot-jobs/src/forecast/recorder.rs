@@ -1,8 +1,9 @@
 //! What the figures need of one series, gathered in memory that does not grow with its rows.
 
-use folkmoot::forecast::{Evaluation, SeriesState};
-use folkmoot_report::Trace;
+use folkmoot::forecast::{Evaluation, RowResult, SeriesState, TableRow, Ticket, Timing};
 
+use super::course::{Course, Place, Point, Scale};
+use super::line::Line;
 use crate::figures::selection::spread;
 
 /// When there are this many samples, every other one is dropped.
@@ -14,7 +15,8 @@ pub(crate) const MAX_AVERAGED_AGENTS: usize = 100;
 
 /// What is too costly to record at every row.
 pub(crate) struct Sample {
-    pub row: u64,
+    /// Its time is that of the issue.
+    pub place: Place,
     pub least_regret: f64,
     pub greatest_regret: f64,
     /// A weight for each expert.
@@ -23,33 +25,79 @@ pub(crate) struct Sample {
 
 #[derive(Default)]
 pub(crate) struct Recorder {
-    pub rows: u64,
-    pub outcomes: Trace,
-    /// The agents' mean forecast.
-    pub forecasts: Trace,
-    /// Their highest forecast less their lowest.
-    pub spreads: Trace,
+    rows: u64,
+    /// This run's rows.
+    pub course: Course,
+    /// The last rows of earlier runs.
+    earlier: Course,
+    /// When the last row was issued, or else the latest time so far.
+    now: Option<f64>,
     pub samples: Vec<Sample>,
     /// How often the samples have been thinned. They are 2 to this power rows apart.
     thinnings: u32,
 }
 
 impl Recorder {
+    /// A recorder for the series that begins with this row.
+    pub(super) fn new(first: &Line) -> Self {
+        // Times such as `week 3` are ordered by a number that nobody would recognise.
+        let scale = match first.moment {
+            Some(moment) if moment.is_date => Scale::Dates,
+            Some(moment) if first.time.parse() == Ok(moment.value) => Scale::Numbers,
+            _ => Scale::Rows,
+        };
+        let mut recorder = Self::default();
+        recorder.course.scale = scale;
+        recorder.earlier.scale = scale;
+        recorder
+    }
+
+    /// Records a row of an earlier run.
+    pub fn add_earlier(&mut self, time: f64, ticket: &Ticket, outcome: f64) {
+        let place = Place { row: 0, time };
+        let point = point(place, ticket.forecasts(), ticket.interval(), outcome);
+        self.earlier.add(point);
+    }
+
+    /// The last points, which go back into earlier runs if the times have an order.
+    pub fn latest(&self) -> Vec<Point> {
+        let mut all = self.earlier.clone();
+        if self.course.scale == Scale::Rows {
+            all = Course::default();
+        }
+        for &point in &self.course.recent {
+            all.add(point);
+        }
+        all.recent.into()
+    }
+
     /// Records a row, once the series has taken it.
     pub fn add(
         &mut self,
-        forecasts: &[f64],
-        outcome: f64,
+        row: TableRow,
+        result: &RowResult,
         evaluation: &Evaluation,
         series: &mut SeriesState,
     ) {
         self.rows += 1;
-        let row = self.rows as f64;
-        let mean = forecasts.iter().sum::<f64>() / forecasts.len() as f64;
-        let [lowest, highest] = extremes(forecasts.iter().copied());
-        self.outcomes.add(row, outcome);
-        self.forecasts.add(row, mean);
-        self.spreads.add(row, highest - lowest);
+        let time = row.moment.unwrap_or_default();
+        let mut is_ordered = row.moment.is_some();
+        if let Timing::At(times) = row.timing {
+            self.now = Some(times.issued);
+        } else if row.has_forecast() {
+            self.now = Some(self.now.map_or(time, |now| now.max(time)));
+            is_ordered &= !self.course.starts_again_at(time);
+        }
+        if !is_ordered {
+            self.course.scale = Scale::Rows;
+        }
+
+        let place = Place {
+            row: self.rows,
+            time,
+        };
+        let point = point(place, &result.forecasts, result.interval, row.outcome);
+        self.course.add(point);
 
         if self.rows.is_multiple_of(self.rows_per_sample()) {
             self.sample(evaluation, series);
@@ -61,11 +109,17 @@ impl Recorder {
     }
 
     fn sample(&mut self, evaluation: &Evaluation, series: &mut SeriesState) {
+        let Some(time) = self.now else {
+            return;
+        };
         let agents = spread(series.forecaster().agents(), MAX_SAMPLED_AGENTS);
         let results = agents.filter_map(|agent| evaluation.agent(agent));
         let [least_regret, greatest_regret] = extremes(results.map(|result| result.regret));
         self.samples.push(Sample {
-            row: self.rows,
+            place: Place {
+                row: self.rows,
+                time,
+            },
             least_regret,
             greatest_regret,
             weights: typical_weights(series),
@@ -75,8 +129,19 @@ impl Recorder {
             self.thinnings += 1;
             let step = self.rows_per_sample();
             self.samples
-                .retain(|sample| sample.row.is_multiple_of(step));
+                .retain(|sample| sample.place.row.is_multiple_of(step));
         }
+    }
+}
+
+fn point(place: Place, forecasts: &[f64], interval: Option<[f64; 2]>, outcome: f64) -> Point {
+    let [lowest, highest] = extremes(forecasts.iter().copied());
+    Point {
+        place,
+        outcome,
+        forecast: forecasts.iter().sum::<f64>() / forecasts.len() as f64,
+        spread: highest - lowest,
+        interval: interval.unwrap_or([f64::NAN; 2]).into(),
     }
 }
 

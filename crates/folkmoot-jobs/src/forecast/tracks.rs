@@ -59,7 +59,7 @@ pub(super) struct Tracks {
     /// How many series have their newest rows noted.
     listed: usize,
     /// The series that the recorder watches, if there is to be a report.
-    pub recorded: Option<usize>,
+    recorded: Option<usize>,
     recorder: Recorder,
 }
 
@@ -78,7 +78,7 @@ impl Track<'_> {
         self.follower.copies.add(row);
         if let (Some(recorder), Some(result)) = (&mut self.recorder, &taken) {
             let evaluation = replay.scorecard().evaluation();
-            recorder.add(&result.forecasts, row.outcome, evaluation, self.series);
+            recorder.add(row, result, evaluation, self.series);
         }
         Ok(taken)
     }
@@ -264,6 +264,23 @@ impl Tracks {
     /// Each agent's weights in a series, among the experts marked.
     pub fn weights(&mut self, series: usize, awake: &[bool]) -> Vec<Vec<f64>> {
         self.session.series_mut(series).weights_among(awake)
+    }
+
+    /// Has the recorder watch the series that begins with this row.
+    pub fn record(&mut self, first: &Line) {
+        self.recorded = Some(first.series);
+        self.recorder = Recorder::new(first);
+
+        let resumed = self.followers.get(first.series);
+        let Some((follower, remembering)) = resumed.zip(self.remembering.as_ref()) else {
+            return;
+        };
+        for (time, ticket, outcome) in follower.replay.remembered_rows() {
+            if let Some(moment) = (remembering.settings.read_time)(time) {
+                let outcome = outcome.unwrap_or(f64::NAN);
+                self.recorder.add_earlier(moment.value, ticket, outcome);
+            }
+        }
     }
 
     /// The series that was recorded, and its recorder.

@@ -14,6 +14,7 @@ use super::remembered::{Remembered, Shelf};
 use super::replay::Replay;
 use super::row::{ReplayCounts, Scored};
 use super::series::SeriesState;
+use super::ticket::Ticket;
 use super::timing::{Clock, Turn};
 use super::waiting::{Queue, Waiting};
 use crate::recall::{Memory, ReadTime, RecallSettings, Respelling, Times};
@@ -130,6 +131,13 @@ impl Replay {
             names: keeping.names,
         }));
         replay
+    }
+
+    /// The time, ticket and outcome of each saved row at hand, oldest first.
+    pub fn remembered_rows(&self) -> impl Iterator<Item = (&str, &Ticket, Option<f64>)> {
+        let history = self.history.iter();
+        let rows = history.flat_map(|history| history.rows.recall.saved().rows());
+        rows.map(|(time, kept)| (time.as_str(), &kept.issued.ticket, kept.outcome))
     }
 
     /// The scores of the saved rows at hand, for a state that has kept no running score.
