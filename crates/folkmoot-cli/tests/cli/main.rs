@@ -4,6 +4,7 @@ mod advice;
 mod calendar;
 mod cells;
 mod columns;
+mod corrections;
 #[cfg(target_os = "linux")]
 mod deploy;
 mod detect;
@@ -20,6 +21,7 @@ mod limits;
 mod live;
 mod logs;
 mod long;
+mod look_ahead;
 #[cfg(target_os = "linux")]
 mod outages;
 mod pitfalls;
