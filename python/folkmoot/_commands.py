@@ -167,7 +167,7 @@ def tune(
 def forecast(
     table: Table,
     *,
-    outcome: Column,
+    outcome: Column = None,
     experts: Names | None = None,
     rule: str | None = None,
     signal: Literal["gradient", "regret", "loss"] | None = None,
@@ -205,6 +205,7 @@ def forecast(
 
     A forecast learns only from the outcomes known when it was `issued`, which a column
     such as `cutoff` says unasked, or else at the start of its period of `issued_every`.
+    A `state` keeps the settings it was made with, so later calls may omit them.
     """
     return _run("forecast", ForecastResult, locals())
 

@@ -46,12 +46,29 @@ def _fields(file: str, header: list[str], summary: dict[str, Any]) -> list[_Fiel
     if summary["command"] != "forecast":
         return _one_field_each(header)
 
-    # Both of its tables have a column for each of `by`.
-    keys = len(summary["settings"]["by"])
-    if file == "forecasts.csv":
-        series = _Field("series", "text", header[1 : 1 + keys])
-        return [time, series, _Field("forecasts", "number", header[1 + keys :])]
-    return [_Field("series", "text", header[:keys]), *_one_field_each(header[keys:])]
+    # Each of its tables has a column for each that tells series apart.
+    keys = len(summary["series"][0]["key"]) if "series" in summary else 0
+    if file == "weights.csv":
+        series = _Field("series", "text", header[:keys])
+        return [series, *_one_field_each(header[keys:])]
+
+    values = _row_values(file, header, summary)
+    width = sum(len(field.columns) for field in values)
+    fields = [time, _Field("series", "text", header[1 : 1 + keys])]
+    if issued := header[1 + keys : -width]:
+        fields.append(_Field("issued", "text", issued))
+    return fields + values
+
+
+def _row_values(file: str, header: list[str], summary: dict[str, Any]) -> list[_Field]:
+    """The last fields of a forecast's table that follows the input's rows."""
+    if file == "weights_history.csv":
+        return _one_field_each(header[-3:] if summary["network"] else header[-2:])
+
+    if summary["method"].get("interval"):
+        forecasts = _Field("forecasts", "number", header[-3:-2])
+        return [forecasts, *_one_field_each(header[-2:])]
+    return [_Field("forecasts", "number", header[-len(summary["agents"]) :])]
 
 
 def _one_field_each(names: list[str]) -> list[_Field]:

@@ -203,6 +203,21 @@ class ForecastResult(Result):
         return self._held.array("forecasts.csv", "forecasts")
 
     @cached_property
+    def lower(self) -> NDArray[np.float64]:
+        """With `interval`: its lower end at each row, or NaN before any outcome."""
+        return self._end_of_interval("lower")
+
+    @cached_property
+    def upper(self) -> NDArray[np.float64]:
+        """With `interval`: its upper end at each row, or NaN before any outcome."""
+        return self._end_of_interval("upper")
+
+    def _end_of_interval(self, end: str) -> NDArray[np.float64]:
+        if end not in self._fields("forecasts.csv"):
+            raise InputError("there are intervals only with one such as interval=0.9")
+        return self._held.array("forecasts.csv", end)[:, 0]
+
+    @cached_property
     def weights(self) -> NDArray[np.float64]:
         """Final weights: agents × experts, or with `by`, series × agents × experts."""
         weights = self._held.array("weights.csv", "weight")

@@ -162,7 +162,7 @@ fn naming_a_column_takes_it_in() {
     sandbox.write("t.csv", table("date,id,y,good,bad", 60, line));
     for naming in ["--experts id,good,bad", "--include id"] {
         let summary = sandbox.summary(&format!("forecast t.csv --outcome y {naming}"));
-        assert_eq!(summary["experts"][0], "id");
+        assert_eq!(summary["experts"][0]["name"], "id");
     }
 
     let line = |row| format!("{},{}", row % 24, reading(row));
@@ -197,7 +197,8 @@ fn a_second_copy_of_the_outcome_is_no_expert() {
     sandbox.write("t.csv", table("y,good,bad,y", 30, line));
     sandbox.assert_refused("forecast t.csv --outcome y", "--number-duplicates");
     let summary = sandbox.summary("forecast t.csv --outcome y --number-duplicates");
-    assert_eq!(summary["experts"], serde_json::json!(["good", "bad"]));
+    let experts = summary["experts"].as_array().unwrap();
+    assert!(experts.iter().map(|each| &each["name"]).eq(["good", "bad"]));
 }
 
 #[test]

@@ -253,8 +253,7 @@ fn compared_rules_score_as_their_own_runs_do_and_weights_explain_each_forecast()
     let steps = table
         .windows(2)
         .map(|pair| (pair[1][0] - pair[0][0]).powi(2));
-    let first = (table[0][1..].iter().sum::<f64>() / 3.0 - table[0][0]).powi(2);
-    let repeated = (first + steps.sum::<f64>()) / 60.0;
+    let repeated = steps.sum::<f64>() / 59.0;
     assert_relative(
         number(&summary["baselines"]["last_outcome"]["loss"]),
         repeated,

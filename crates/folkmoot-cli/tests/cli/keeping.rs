@@ -174,7 +174,7 @@ fn an_edit_during_the_run_is_seen_and_the_state_stays() {
     input.write_all(b"y,a,b\n1,2,3\n").unwrap();
     drop(input);
     assert!(first.wait().unwrap().success());
-    let state = sandbox.read("s");
+    let state = sandbox.bytes("s");
 
     let mut second = start();
     let mut input = second.stdin.take().unwrap();
@@ -189,7 +189,7 @@ fn an_edit_during_the_run_is_seen_and_the_state_stays() {
     assert_eq!(output.status.code(), Some(2), "{output:?}");
     assert_eq!(sandbox.read("r/weights.csv"), "mine");
     assert_eq!(sandbox.rows("r/forecasts.csv").len(), 2);
-    assert_eq!(sandbox.read("s"), state);
+    assert_eq!(sandbox.bytes("s"), state);
 }
 
 #[cfg(unix)]
@@ -342,6 +342,7 @@ fn strace_kills_at_each_step_of_the_commit_and_the_next_run_goes_on() {
     for (call, flags) in [
         ("/rename", ""),
         ("fsync", ""),
+        ("pwrite64", "--no-report"),
         ("/rename", "--no-report"),
         ("/unlink", "--no-report"),
     ] {
@@ -352,7 +353,8 @@ fn strace_kills_at_each_step_of_the_commit_and_the_next_run_goes_on() {
             let kill = format!("inject={call}:signal=KILL:when={step}");
             let has_survived = traced(&sandbox, &kill, &format!("{after} {flags}"));
 
-            sandbox.printed(&after);
+            let state = &sandbox.summary(&after)["state"];
+            assert_eq!(state["new_rows"], state["late_outcomes"]);
             assert_eq!(sandbox.read("r/figures/mine.svg"), "mine");
             if has_survived {
                 assert!(step > 3, "{call} was never killed");

@@ -1,9 +1,13 @@
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
 const FORECASTS: &str = "results/forecast/forecasts.csv";
+const WEIGHTS: &str = "results/forecast/weights.csv";
 
 /// The first polls, on a clock that goes back an hour, with a sleeping expert and a row that never gets its outcome.
 fn polls(sandbox: &Sandbox) -> Vec<Vec<String>> {
@@ -92,7 +96,7 @@ fn late_outcomes_are_learnt_once_against_the_forecast_issued_and_changes_are_rep
     let sandbox = Sandbox::new();
     let run = |rows: &str| {
         sandbox.write("t.csv", format!("date,y,a,b\n{rows}"));
-        sandbox.summary("forecast t.csv --outcome y --state s")
+        sandbox.summary("forecast t.csv --outcome y --rule mlpol --state s")
     };
     run("2024-01-01,,0,2\n2024-01-02,,0,4\n");
     let late = run("2024-01-01 00:00:00,0,,\n2024-01-02,0,7,7\n2024-01-03,,5,9\n");
@@ -104,13 +108,44 @@ fn late_outcomes_are_learnt_once_against_the_forecast_issued_and_changes_are_rep
         ],
         [&json!(2), &json!(1)]
     );
-    let saved = sandbox.read("s");
     let changed = run("2024-01-02,3,0,4\n");
     assert_eq!(
         changed["state"]["changed_outcomes"]["first"],
         json!([{"row": 2, "time": "2024-01-02", "learnt": 0.0, "now": 3.0}])
     );
-    assert_eq!(sandbox.read("s"), saved);
+
+    // A run with nothing new writes nothing.
+    let saved = sandbox.bytes("s");
+    run("2024-01-02,3,0,4\n");
+    assert!(sandbox.bytes("s") == saved);
+}
+
+#[test]
+fn the_state_stops_growing_and_still_knows_which_rows_it_forgot() {
+    let sandbox = Sandbox::new();
+    let run = |steps: std::ops::Range<usize>, flags: &str| {
+        let rows = steps.map(|step| format!("{step},{},1,{}\n", step % 5, step % 7));
+        sandbox.write("t.csv", format!("time,y,a,b\n{}", rows.collect::<String>()));
+        sandbox.summary(&format!("forecast t.csv --outcome y --no-report {flags}"))
+    };
+    run(0..1201, "");
+    let whole = sandbox.rows(FORECASTS);
+
+    let mut sizes = Vec::new();
+    for start in (0..1200).step_by(50) {
+        run(start..start + 50, "--state s --remember 100");
+        sizes.push(sandbox.bytes("s").len());
+    }
+    assert!(sizes[23] <= sizes[7] + 8192, "{sizes:?}");
+
+    // Pages are forgotten whole, so a few more rows than were asked for may be remembered.
+    let state = &run(0..1201, "--state s")["state"];
+    let seen = number(&state["seen_rows"]) as usize;
+    assert!(
+        (100..132).contains(&seen) && state["new_rows"] == 1,
+        "{state}"
+    );
+    assert!(sandbox.rows(FORECASTS)[1..] == whole[1201 - seen..]);
 }
 
 #[test]
@@ -139,10 +174,9 @@ fn the_state_is_bounded_and_older_rows_are_skipped() {
             ["skipped_rows", "seen_rows", "new_rows"].map(|key| number(&state[key])),
             [17.0, 3.0, 5.0]
         );
-        assert!(
-            sandbox.rows(FORECASTS)[1..] == whole[18..]
-                && sandbox.read("s").matches("\"round\"").count() == 3
-        );
+        assert!(sandbox.rows(FORECASTS)[1..] == whole[18..]);
+        let again = sandbox.summary("forecast t.csv --outcome y --state s");
+        assert_eq!(again["state"]["seen_rows"], 3);
         write(10..26);
         match time(1).contains('-') {
             true => {
@@ -164,7 +198,7 @@ fn without_a_time_column_every_row_is_new() {
     let sandbox = Sandbox::new();
     sandbox.write("t.csv", "y,a,b\n0,0,2\n");
     let forecasts = [0; 2].map(|_| {
-        sandbox.summary("forecast t.csv --outcome y --state s")["agents"][0]["rmse"].clone()
+        sandbox.summary("forecast t.csv --outcome y --rule mlpol --state s")["agents"][0]["rmse"].clone()
     });
     assert_eq!(forecasts, [1.0, 0.0]);
 }
@@ -208,7 +242,7 @@ fn other_settings_bad_rows_and_bad_states_are_refused_and_change_nothing() {
     let sandbox = Sandbox::new();
     let run = "forecast examples/polls/monday.csv --outcome average --state s";
     sandbox.printed(&format!("{run} --graph ring"));
-    let saved = sandbox.read("s");
+    let saved = sandbox.bytes("s");
     sandbox.write(
         "inf.csv",
         sandbox.read("examples/polls/approval.csv") + "2030-01-01,1e999,1,1,1,1,1\n",
@@ -238,19 +272,35 @@ fn other_settings_bad_rows_and_bad_states_are_refused_and_change_nothing() {
         ),
     ] {
         sandbox.assert_refused(&arguments, message);
-        assert_eq!(sandbox.read("s"), saved);
+        assert!(sandbox.bytes("s") == saved);
     }
-    let newer = saved.replace("\"folkmoot_state\":1", "\"folkmoot_state\":2");
-    for (text, message) in [
-        (&saved[..saved.len() / 2], "damaged"),
-        ("", "damaged"),
-        (&saved.replacen("43.", "44.", 1), "checksum"),
-        (&newer, "newer version"),
+
+    // SQLite's header has the format at byte 63, and whose file it is at 68 to 71.
+    let changed = |place: usize| {
+        let mut bytes = saved.clone();
+        bytes[place] += 1;
+        bytes
+    };
+    let name = saved.windows(6).rposition(|bytes| bytes == b"gallup");
+    let first = include_str!("../fixtures/forecast-1.state");
+    for (bytes, message) in [
+        (saved[..saved.len() / 2].to_vec(), "damaged"),
+        (Vec::new(), "damaged"),
+        (changed(name.unwrap()), "checksum"),
+        (changed(63), "newer version"),
+        (changed(70), "is not one"),
+        (first[..first.len() / 2].into(), "damaged"),
+        (first.replacen("2.0", "3.0", 1).into(), "checksum"),
+        (
+            first.replace("state\":1", "state\":3").into(),
+            "newer version",
+        ),
     ] {
-        sandbox.write("s", text);
+        sandbox.write("s", &bytes);
         sandbox.assert_refused(&format!("{run} --graph ring"), message);
-        assert_eq!(sandbox.read("s"), text);
+        assert!(sandbox.bytes("s") == bytes);
     }
+    sandbox.write("s", &saved);
 
     let lock = std::fs::File::open(sandbox.path("s.lock")).unwrap();
     lock.lock().unwrap();
@@ -261,70 +311,123 @@ fn other_settings_bad_rows_and_bad_states_are_refused_and_change_nothing() {
     );
 }
 
+/// A run on a state that has the first polls, and what it gives when nothing interrupts it.
+struct Interrupted {
+    sandbox: Sandbox,
+    old: Vec<u8>,
+    new_rows: Value,
+    results: [String; 2],
+    duration: Duration,
+}
+
+const POLLS: &str = "forecast examples/polls/approval.csv --outcome average --state s";
+
+impl Interrupted {
+    fn new(sandbox: Sandbox) -> Self {
+        let (old, began) = (sandbox.bytes("s"), Instant::now());
+        let new_rows = sandbox.summary(POLLS)["state"]["new_rows"].clone();
+        Self {
+            duration: began.elapsed(),
+            results: [FORECASTS, WEIGHTS].map(|name| sandbox.read(name)),
+            sandbox,
+            old,
+            new_rows,
+        }
+    }
+
+    fn start(&self) -> Child {
+        self.sandbox.write("s", &self.old);
+        let mut command = self.sandbox.command(POLLS);
+        command.stdout(Stdio::null()).spawn().unwrap()
+    }
+
+    /// Runs it again, and says whether the state was the old one. Otherwise it was the new.
+    fn rerun(&self) -> bool {
+        let new_rows = &self.sandbox.summary(POLLS)["state"]["new_rows"];
+        assert!(*new_rows == self.new_rows || *new_rows == 0, "{new_rows}");
+        assert!([FORECASTS, WEIGHTS].map(|name| self.sandbox.read(name)) == self.results);
+        *new_rows != 0
+    }
+
+    /// `staged` is the file that is there while the state is written.
+    fn assert_survives(&self, staged: &str) {
+        for moment in 0..60 {
+            let mut child = self.start();
+            std::thread::sleep(self.duration * moment / 50);
+            child.kill().and_then(|()| child.wait()).unwrap();
+            self.rerun();
+        }
+
+        // Kills at set times may all miss the writes, so these wait for one to begin. A file that is
+        // left half done shows that the kill landed inside it, since a run that ends clears them away.
+        for staged in ["results/forecast/.folkmoot-partial/forecasts.csv", staged] {
+            let staged = self.sandbox.path(staged);
+            let mut landed_inside = 0;
+            for _ in 0..200 {
+                let mut child = self.start();
+                while !staged.exists() && child.try_wait().unwrap().is_none() {
+                    std::thread::yield_now();
+                }
+                child.kill().and_then(|()| child.wait()).unwrap();
+                let is_inside = staged.exists();
+                landed_inside += usize::from(is_inside);
+                assert!(self.rerun() || !is_inside);
+                assert!(!staged.exists());
+                if landed_inside == 3 {
+                    break;
+                }
+            }
+            assert_eq!(landed_inside, 3, "kills inside the write of {staged:?}");
+        }
+
+        // A limit on file size fails a write as a full disk does: first in the results, and then in the state.
+        #[cfg(unix)]
+        for (blocks, file) in [(8, "forecasts.csv"), (300, "write s:")] {
+            self.sandbox.write("s", &self.old);
+            let limits = format!("trap '' XFSZ; ulimit -f {blocks}");
+            let output = self.sandbox.limited(&limits, POLLS);
+            let error = String::from_utf8_lossy(&output.stderr);
+            assert!(
+                output.status.code() == Some(1) && error.contains(file),
+                "{output:?}"
+            );
+            assert!(self.sandbox.bytes("s") == self.old && !self.sandbox.path(staged).exists());
+            assert!(self.rerun());
+        }
+    }
+}
+
 #[test]
 fn a_kill_or_a_failed_write_leaves_the_old_state_or_the_new() {
     let sandbox = Sandbox::new();
-    let run = "forecast examples/polls/approval.csv --outcome average --state s";
     sandbox.printed("forecast examples/polls/monday.csv --outcome average --state s");
-    let (old, began) = (sandbox.read("s"), std::time::Instant::now());
-    sandbox.printed(run);
-    let (new, duration) = (sandbox.read("s"), began.elapsed());
-    let check_and_rerun = || {
-        assert!([&old, &new].contains(&&sandbox.read("s")));
-        sandbox.printed(run);
-        assert!(sandbox.read("s") == new);
-    };
-    let start = || {
-        sandbox.write("s", &old);
-        let mut command = sandbox.command(run);
-        command.stdout(std::process::Stdio::null()).spawn().unwrap()
-    };
-    for moment in 0..60 {
-        let mut child = start();
-        std::thread::sleep(duration * moment / 50);
-        child.kill().and_then(|()| child.wait()).unwrap();
-        check_and_rerun();
-    }
+    Interrupted::new(sandbox).assert_survives("s-journal");
+}
 
-    // Kills at set times may all miss the writes, so these wait for one to begin. A file that is
-    // left half done shows that the kill landed inside it, since a run that ends clears them away.
-    for staged in [
-        "results/forecast/.folkmoot-partial/forecasts.csv",
-        "s.folkmoot-partial",
-    ] {
-        let staged = sandbox.path(staged);
-        let mut landed_inside = 0;
-        for _ in 0..200 {
-            let mut child = start();
-            while !staged.exists() && child.try_wait().unwrap().is_none() {
-                std::thread::yield_now();
-            }
-            child.kill().and_then(|()| child.wait()).unwrap();
-            if staged.exists() {
-                landed_inside += 1;
-                assert!(sandbox.read("s") == old);
-            }
-            check_and_rerun();
-            assert!(!staged.exists());
-            if landed_inside == 3 {
-                break;
-            }
-        }
-        assert_eq!(landed_inside, 3, "kills inside the write of {staged:?}");
-    }
+#[test]
+fn so_it_does_while_a_state_of_the_first_format_is_upgraded() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s", include_str!("../fixtures/monday-1.state"));
+    Interrupted::new(sandbox).assert_survives("s.folkmoot-partial");
+}
 
-    // A limit on file size fails a write as a full disk does: first in the results, and then in the state.
-    #[cfg(unix)]
-    for (blocks, file) in [(8, "forecasts.csv"), (100, "write s:")] {
-        sandbox.write("s", &old);
-        let output = sandbox.limited(&format!("trap '' XFSZ; ulimit -f {blocks}"), run);
-        assert!(
-            output.status.code() == Some(1)
-                && String::from_utf8_lossy(&output.stderr).contains(file),
-            "{output:?}"
-        );
-        assert!(sandbox.read("s") == old && !sandbox.path("s.folkmoot-partial").exists());
-    }
+#[test]
+fn a_state_of_the_first_format_keeps_its_rule_and_gains_a_running_score() {
+    let sandbox = Sandbox::new();
+    let whole =
+        sandbox.summary("forecast examples/polls/approval.csv --outcome average --rule mlpol");
+    let expected = sandbox.rows(FORECASTS);
+
+    sandbox.write("s", include_str!("../fixtures/monday-1.state"));
+    let resumed = sandbox.summary(POLLS);
+    assert!(sandbox.rows(FORECASTS) == expected);
+    assert_eq!(resumed["method"]["rule"], "mlpol");
+    assert_eq!(resumed["verdict"]["rounds"], 1001);
+    assert_relative(
+        number(&resumed["gain"]["value"]),
+        number(&whole["gain"]["value"]),
+        1e-12,
+    );
 }
 
 #[test]

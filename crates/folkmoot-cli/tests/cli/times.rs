@@ -60,9 +60,13 @@ fn last_forecast(sandbox: &Sandbox) -> f64 {
 
 /// That of one run of ISO dates, with no state.
 fn uncut_forecast(days: usize) -> f64 {
+    uncut_forecast_of("auto", days)
+}
+
+fn uncut_forecast_of(rule: &str, days: usize) -> f64 {
     let sandbox = Sandbox::new();
     write(&sandbox, ISO, 0..days);
-    sandbox.printed("forecast t.csv --outcome y");
+    sandbox.printed(&format!("forecast t.csv --outcome y --rule {rule}"));
     last_forecast(&sandbox)
 }
 
@@ -155,7 +159,7 @@ fn states_that_hold_times_as_they_were_written_go_on() {
             let sandbox = Sandbox::new();
             sandbox.write("s", &state);
             assert_eq!(run(&sandbox, spelling, days), expected, "{name}");
-            assert_eq!(last_forecast(&sandbox), uncut_forecast(35));
+            assert_eq!(last_forecast(&sandbox), uncut_forecast_of("mlpol", 35));
             assert_eq!(run(&sandbox, spelling, 0..36), [31, 4, 1]);
         }
     }

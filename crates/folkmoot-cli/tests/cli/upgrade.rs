@@ -33,7 +33,7 @@ fn last_forecasts(sandbox: &Sandbox) -> Vec<f64> {
 fn assert_goes_on(table: &str, flags: &str, series: usize) {
     let sandbox = begun(table);
     let command = format!("forecast t --outcome y {flags}");
-    sandbox.printed(&command);
+    sandbox.printed(&format!("{command} --rule mlpol"));
     let uncut = last_forecasts(&sandbox);
 
     let remembered = 3 * series;

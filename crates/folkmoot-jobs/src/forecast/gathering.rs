@@ -1,6 +1,7 @@
 //! The results of a run, from the tracks of its series.
 
 use folkmoot::Message;
+use folkmoot::forecast::Performance;
 use folkmoot::forecast::scores::Scores;
 use folkmoot_files::table::Series;
 use rayon::prelude::*;
@@ -78,24 +79,20 @@ fn score_series(pass: &Pass) -> Vec<SeriesResult> {
 
 /// How an expert did over the rows of all series in which it was awake.
 fn score_expert(pass: &Pass, expert: usize, weight: f64) -> ExpertResult {
-    let mut rounds = 0;
-    let mut loss = 0.0;
-    let mut squared_error = 0.0;
+    let mut parts = Vec::new();
     for series in 0..pass.tracks.count() {
         let evaluation = pass.tracks.replay(series).scorecard().evaluation();
         if let Some(performance) = evaluation.expert(expert) {
-            let own_rounds = evaluation.rounds_awake(expert);
-            rounds += own_rounds;
-            loss += own_rounds as f64 * performance.loss;
-            squared_error += own_rounds as f64 * performance.rmse.powi(2);
+            parts.push((performance, evaluation.rounds_awake(expert)));
         }
     }
 
-    let mean = |total: f64| (rounds > 0).then(|| total / rounds as f64);
+    let rounds = parts.iter().map(|(_, rounds)| rounds).sum();
+    let performance = Performance::pooled(parts);
     ExpertResult {
         name: pass.setup.experts.names[expert].clone(),
-        loss: mean(loss),
-        rmse: mean(squared_error).map(f64::sqrt),
+        loss: performance.map(|found| found.loss),
+        rmse: performance.map(|found| found.rmse),
         rounds,
         weight,
     }

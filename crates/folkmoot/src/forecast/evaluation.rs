@@ -18,6 +18,21 @@ pub struct Performance {
     pub rmse: f64,
 }
 
+impl Performance {
+    /// The performance over several sets of rounds, each with its number of them. `None` if there
+    /// are no rounds.
+    pub fn pooled(parts: impl IntoIterator<Item = (Self, u64)>) -> Option<Self> {
+        let mut rounds = 0;
+        let mut totals = Totals::default();
+        for (part, own_rounds) in parts {
+            rounds += own_rounds;
+            totals.loss += own_rounds as f64 * part.loss;
+            totals.squared_error += own_rounds as f64 * part.rmse.powi(2);
+        }
+        (rounds > 0).then(|| totals.over(rounds))
+    }
+}
+
 /// How good one agent's forecasts were.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct AgentResult {

@@ -334,7 +334,7 @@ impl Replay {
     }
 
     /// Learns the outcomes that are known by now, after putting right any that were revised.
-    fn learn_what_is_known(
+    pub(super) fn learn_what_is_known(
         &mut self,
         series: &mut SeriesState,
         now: Clock,
@@ -355,7 +355,7 @@ impl Replay {
         Ok(())
     }
 
-    pub(super) fn relearn(&mut self, series: &mut SeriesState) -> Result<(), SessionError> {
+    fn relearn(&mut self, series: &mut SeriesState) -> Result<(), SessionError> {
         let Some(history) = &mut self.history else {
             return Ok(());
         };

@@ -166,10 +166,12 @@ impl Replay {
         key: Vec<String>,
         has_delays: bool,
     ) -> Result<Option<Saving>, SessionError> {
-        self.relearn(series)?;
-        if has_delays {
-            self.catch_up(series, has_delays)?;
+        // The next round may use what waits only for rounds, unless it can share the last one's time.
+        let mut next = Clock::START;
+        if has_delays || !self.turn.has_time() {
+            next.round = series.rounds_issued();
         }
+        self.learn_what_is_known(series, next)?;
         let Some(mut history) = self.history.take() else {
             return Ok(None);
         };

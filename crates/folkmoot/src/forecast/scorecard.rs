@@ -9,7 +9,7 @@ use super::loss::Loss;
 use super::row::Scored;
 use super::rules::Rule;
 use super::running::RoundScore;
-use super::scores::{AgentResult, Baselines, BestExpert, Scores};
+use super::scores::{AgentResult, Baselines, BestExpert, LastOutcome, Scores};
 use super::series::SeriesState;
 
 #[derive(Debug, Clone)]
@@ -27,7 +27,9 @@ pub struct Scorecard {
     /// If so, the first rival is the central baseline.
     is_on_a_graph: bool,
     rivals: Vec<Rival>,
+    /// Over the rounds that had a last outcome.
     last_outcome: Totals,
+    rounds_with_last_outcome: u64,
     /// `None` unless the rule has a correction.
     uncorrected: Option<Totals>,
 }
@@ -46,6 +48,7 @@ impl Scorecard {
             is_on_a_graph: forecaster.policy().is_some(),
             rivals: series.learners.rivals.iter().map(rival).collect(),
             last_outcome: Totals::default(),
+            rounds_with_last_outcome: 0,
             uncorrected: None,
         }
     }
@@ -64,24 +67,21 @@ impl Scorecard {
         for (rival, ticket) in self.rivals.iter_mut().zip(&issued.rivals) {
             rival.totals.add(self.loss, ticket.forecasts()[0], outcome);
         }
-        let repeated = self.repeated(issued);
-        self.last_outcome.add(self.loss, repeated, outcome);
+        if let Some(repeated) = self.repeated(issued) {
+            self.last_outcome.add(self.loss, repeated, outcome);
+            self.rounds_with_last_outcome += 1;
+        }
         if let Some(mix) = issued.ticket.uncorrected() {
             let totals = self.uncorrected.get_or_insert_default();
             totals.add(self.loss, mix, outcome);
         }
     }
 
-    fn plain_mean(&self, issued: &Issued) -> f64 {
-        issued.ticket.experts.softened(self.loss).mean()
-    }
-
-    /// The forecast that repeats the last known outcome, or is the plain mean until there is one.
-    fn repeated(&self, issued: &Issued) -> f64 {
-        match issued.last_outcome {
-            Some(outcome) if self.loss == Loss::Log => softened(outcome),
-            Some(outcome) => outcome,
-            None => self.plain_mean(issued),
+    /// The forecast that repeats the last known outcome, if there was one.
+    fn repeated(&self, issued: &Issued) -> Option<f64> {
+        match self.loss {
+            Loss::Log => issued.last_outcome.map(softened),
+            _ => issued.last_outcome,
         }
     }
 
@@ -90,13 +90,15 @@ impl Scorecard {
         let loss_of = |forecast: f64| self.loss.value(forecast, outcome);
         let forecasts = issued.ticket.forecasts();
         let total: f64 = forecasts.iter().copied().map(loss_of).sum();
+        let loss = total / forecasts.len() as f64;
         let covers = |[lower, upper]: [f64; 2]| (lower..=upper).contains(&outcome);
         Scored {
             time: time.unwrap_or(issued.round as f64),
             score: RoundScore {
-                loss: total / forecasts.len() as f64,
-                mean: loss_of(self.plain_mean(issued)),
-                last_outcome: loss_of(self.repeated(issued)),
+                loss,
+                mean: loss_of(issued.ticket.experts.softened(self.loss).mean()),
+                // A round with no outcome to repeat counts as a draw.
+                last_outcome: self.repeated(issued).map_or(loss, loss_of),
                 is_covered: issued.ticket.interval().map(covers),
             },
         }
@@ -143,6 +145,7 @@ impl Scorecard {
             return Baselines::default();
         };
         let rounds = self.evaluation.rounds();
+        let repeats = self.rounds_with_last_outcome;
 
         // With no graph, the forecaster is its own central baseline.
         let mut rivals = self.rivals.iter();
@@ -162,7 +165,10 @@ impl Scorecard {
             }),
             best_convex: found.best_convex,
             central,
-            last_outcome: Some(self.last_outcome.over(rounds)),
+            last_outcome: (repeats > 0).then(|| LastOutcome {
+                performance: self.last_outcome.over(repeats),
+                rounds: repeats,
+            }),
             uncorrected: self.uncorrected.map(|totals| totals.over(rounds)),
             compared: compared.collect(),
         }

@@ -50,13 +50,23 @@ pub struct Baselines {
     pub best_convex: Option<BestConvex>,
     /// The same rule with no graph.
     pub central: Option<Performance>,
-    /// Repeating the last known outcome, or the plain mean until there is one.
-    pub last_outcome: Option<Performance>,
+    /// Repeating the last known outcome, unless none was ever known.
+    pub last_outcome: Option<LastOutcome>,
     /// The mix before its correction, if the rule has one.
     pub uncorrected: Option<Performance>,
     /// The rules that it was compared with, whose names stand beside these.
     #[serde(flatten)]
     pub compared: BTreeMap<&'static str, Performance>,
+}
+
+/// Repeating the last known outcome.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct LastOutcome {
+    /// Its loss and error.
+    #[serde(flatten)]
+    pub performance: Performance,
+    /// The scored rows that had one, which are all that count.
+    pub rounds: u64,
 }
 
 /// The best expert in hindsight.
@@ -160,7 +170,7 @@ fn pooled_baselines(scored: &[&Scores]) -> Baselines {
         }
     }
     Baselines {
-        last_outcome: pool(scored, |series| series.baselines.last_outcome),
+        last_outcome: pooled_last_outcome(scored),
         uncorrected: pool(scored, |series| series.baselines.uncorrected),
         compared,
         mean: pool(scored, |series| series.baselines.mean),
@@ -177,24 +187,22 @@ fn pooled_baselines(scored: &[&Scores]) -> Baselines {
     }
 }
 
+fn pooled_last_outcome(scored: &[&Scores]) -> Option<LastOutcome> {
+    let all = scored
+        .iter()
+        .filter_map(|series| series.baselines.last_outcome);
+    let parts = all.clone().map(|each| (each.performance, each.rounds));
+    Some(LastOutcome {
+        performance: Performance::pooled(parts)?,
+        rounds: all.map(|each| each.rounds).sum(),
+    })
+}
+
 /// One performance over the rows of all the series, or `None` if some series lacks it.
 fn pool(scored: &[&Scores], pick: impl Fn(&Scores) -> Option<Performance>) -> Option<Performance> {
-    if scored.is_empty() {
-        return None;
-    }
-
-    let mut rows = 0.0;
-    let mut loss = 0.0;
-    let mut squared_error = 0.0;
+    let mut parts = Vec::new();
     for series in scored {
-        let own = pick(series)?;
-        let own_rows = series.scored_rows as f64;
-        rows += own_rows;
-        loss += own_rows * own.loss;
-        squared_error += own_rows * own.rmse.powi(2);
+        parts.push((pick(series)?, series.scored_rows));
     }
-    Some(Performance {
-        loss: loss / rows,
-        rmse: (squared_error / rows).sqrt(),
-    })
+    Performance::pooled(parts)
 }

@@ -115,11 +115,15 @@ impl Turn {
         self.moment = moment;
     }
 
+    pub fn has_time(&self) -> bool {
+        !self.text.is_empty()
+    }
+
     /// Whether a row with this time belongs to it.
     pub fn has(&self, text: Option<&str>, moment: Option<f64>) -> bool {
         if moment.is_some() && self.moment.is_some() {
             return moment == self.moment;
         }
-        !self.text.is_empty() && text == Some(&self.text)
+        self.has_time() && text == Some(&self.text)
     }
 }
