@@ -9,7 +9,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from harness import build, measure
+from harness import Usage, build, measure
 
 SERIES = 1000
 EXPERTS = 5
@@ -40,7 +40,7 @@ def main() -> None:
         folder = Path(name)
         table = folder / "table.csv"
 
-        def run(remembered: int, days: range):  # noqa: ANN202
+        def run(remembered: int, days: range) -> Usage:
             write_days(table, days)
             flags = ["--outcome", "y", "--by", "shop", "--out", folder / "results"]
             state = ["--state", folder / f"{remembered}.state"]
@@ -55,7 +55,7 @@ def main() -> None:
             )
 
         # Each morning's table has yesterday with its outcomes, and today.
-        mornings = {remembered: [] for remembered in REMEMBERED}
+        mornings: dict[int, list[Usage]] = {days: [] for days in REMEMBERED}
         for day in range(NEW_DAYS):
             for remembered, runs in mornings.items():
                 today = remembered + day
