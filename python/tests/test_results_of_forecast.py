@@ -2,10 +2,11 @@
 
 import pickle
 
-import folkmoot
 import numpy as np
 import pandas as pd
 import pytest
+
+import folkmoot
 
 
 def backtest():
