@@ -1,10 +1,12 @@
 //! The running score, and the interval around the gain.
 
-use folkmoot::forecast::{RoundScore, RunningScore, Verdict};
+use std::collections::VecDeque;
+
+use folkmoot::forecast::{RoundScore, RunningScore, Settings, Verdict};
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::support::{assert_close, normal, rng};
+use crate::support::{assert_close, forecaster, normal, rng};
 
 #[derive(Clone, Copy)]
 struct Round {
@@ -156,6 +158,64 @@ fn the_interval_covers_the_true_gain() {
             println!("{line}");
             assert!(coverage >= 0.91, "{line}");
             assert!(times < 1000 || (coverage < 0.98 && power > 0.45), "{line}");
+        }
+    }
+}
+
+/// The default rule's rounds with four experts who are alike, so that their mean is the best mix.
+///
+/// The outcome is a level that they see with noise, plus a shock that all the series share.
+fn hopeless(errors: Errors, series: usize, times: usize, rng: &mut ChaCha8Rng) -> Vec<Round> {
+    // Errors that overlap could be foreseen, if outcomes came before their windows had ended.
+    let delay = match errors {
+        Errors::Overlapping(steps) => steps - 1,
+        _ => 0,
+    };
+    let shocks = errors.draw(times, rng);
+    let mut rounds = Vec::new();
+    for number in 0..series {
+        let noises = [(); 4].map(|()| errors.draw(times, rng));
+        let mut forecaster = forecaster(Settings::default(), 4, None);
+        let mut waiting = VecDeque::new();
+        for time in 0..times {
+            let level = 100.0 * normal(rng);
+            let experts = noises.each_ref().map(|noise| level + noise[time]);
+            let outcome = level + shocks[time];
+            let ticket = forecaster.predict(&experts).unwrap();
+            let ours = ticket.forecasts()[0] - outcome;
+            let mean = experts.iter().sum::<f64>() / 4.0 - outcome;
+            rounds.push(round(number, time, ours * ours, mean * mean));
+
+            waiting.push_back((ticket, outcome));
+            if waiting.len() > delay {
+                let (ticket, outcome) = waiting.pop_front().unwrap();
+                forecaster.observe(&ticket, outcome).unwrap();
+            }
+        }
+    }
+    rounds
+}
+
+#[test]
+fn a_gain_is_seldom_claimed_when_no_mix_can_beat_the_mean() {
+    const SEEDS: usize = 200;
+    let designs = [
+        Errors::Independent,
+        Errors::Overlapping(6),
+        Errors::HeavyTailed,
+        Errors::Burst,
+    ];
+    let mut rng = rng(5);
+    for errors in designs {
+        for (series, times) in [(1, 12), (1, 50), (1, 500), (10, 12), (10, 50)] {
+            let mut claims = 0;
+            for _ in 0..SEEDS {
+                let rounds = hopeless(errors, series, times, &mut rng);
+                claims += usize::from(running(&rounds).verdict().unwrap().gain.is_clear_gain());
+            }
+            let line = format!("{errors:?} × {series}, {times} times: {claims} of {SEEDS}");
+            println!("{line}");
+            assert!(20 * claims <= SEEDS, "{line}");
         }
     }
 }
