@@ -25,9 +25,19 @@ impl Page {
         header: [&str; WIDTH],
         rows: impl IntoIterator<Item = [String; WIDTH]>,
     ) {
+        self.table_of_at_most(MAX_ROWS, header, rows);
+    }
+
+    /// The same, with the rows after the first `shown` only counted.
+    pub fn table_of_at_most<const WIDTH: usize>(
+        &mut self,
+        shown: usize,
+        header: [&str; WIDTH],
+        rows: impl IntoIterator<Item = [String; WIDTH]>,
+    ) {
         self.row(&header);
         let mut rows = rows.into_iter();
-        for row in rows.by_ref().take(MAX_ROWS) {
+        for row in rows.by_ref().take(shown) {
             self.row(&row);
         }
 
@@ -38,7 +48,8 @@ impl Page {
         self.line("");
     }
 
-    fn row(&mut self, cells: &[impl AsRef<str>]) {
+    /// Adds one row of a table whose columns vary.
+    pub fn row(&mut self, cells: &[impl AsRef<str>]) {
         for (index, cell) in cells.iter().enumerate() {
             if index > 0 {
                 self.text.push('\t');

@@ -1,43 +1,109 @@
 //! The tables of `forecast`.
 
-use folkmoot_jobs::forecast::{AgentResult, Results, SeriesResult};
-use folkmoot_jobs::significant;
+use folkmoot_jobs::forecast::{AgentResult, ExpertResult, Results, SeriesResult};
+use folkmoot_jobs::{percent, significant};
 
 use super::cells::{column_list, network_used, number};
 use crate::page::Page;
 
+/// The forecasts, experts or series that are shown. The files have them all.
+const SHOWN: usize = 12;
+
 pub fn forecast(results: &Results, page: &mut Page) {
-    let overall = &results.overall;
-    if overall.scored_rows > 0 {
-        let agents = overall.agents.iter().map(agent_row);
-        page.table(["agent", "loss", "RMSE", "regret"], agents);
-        page.table(["baseline", "loss", "RMSE"], baseline_rows(results));
+    page.line(&results.assumed);
+    page.line("");
+    add_newest(results, page);
+    if results.overall.scored_rows > 0 {
+        add_scores(results, page);
     }
-    if !results.series.is_empty() {
-        let series = results.series.iter().map(series_row);
-        page.table(["series", "rows", "loss", "plain mean's"], series);
-    }
-    if !overall.bounds.is_empty() {
+    if !results.overall.bounds.is_empty() {
         page.table(
             ["regret bound", "value", "worst regret"],
             bound_rows(results),
         );
     }
 
+    if let (Some(level), Some(coverage)) = (results.method.interval, results.coverage) {
+        let (level, coverage) = (significant(100.0 * level), percent(coverage));
+        page.line(&format!(
+            "Coverage: {coverage} of the outcomes fell in their {level}% intervals"
+        ));
+    }
     let network = match &results.network {
         Some(used) => network_used(used),
         None => "central".to_owned(),
     };
-    let names: Vec<String> = results
-        .experts
-        .iter()
-        .map(|each| each.name.clone())
-        .collect();
+    let names = results.experts.iter().map(|expert| expert.name.clone());
+    let names: Vec<String> = names.collect();
     page.line(&format!("Experts: {}", column_list(&names)));
     page.line(&format!(
         "Rows: {}; rule {}, {} loss, {network}",
-        overall.rows, results.method.rule, results.method.loss
+        results.overall.rows, results.method.rule, results.method.loss
     ));
+}
+
+/// The newest forecasts, with those columns that some of them have.
+fn add_newest(results: &Results, page: &mut Page) {
+    let shown = &results.newest[..results.newest.len().min(SHOWN)];
+    if shown.is_empty() {
+        return;
+    }
+    let has_series = shown.iter().any(|row| !row.series.is_empty());
+    let has_band = shown.iter().any(|row| row.lower.is_some());
+    let has_outcome = shown.iter().any(|row| row.outcome.is_some());
+    let is_wanted = [true, has_series, true, has_band, has_band, has_outcome];
+    let mut add_row = |cells: [&str; 6]| {
+        let columns = (0..cells.len()).filter(|&column| is_wanted[column]);
+        page.row(&columns.map(|column| cells[column]).collect::<Vec<_>>());
+    };
+
+    add_row(["newest", "series", "forecast", "lower", "upper", "outcome"]);
+    for row in shown {
+        add_row([
+            &row.time,
+            &row.series.join(", "),
+            &significant(row.forecast),
+            &number(row.lower),
+            &number(row.upper),
+            &number(row.outcome),
+        ]);
+    }
+    if results.newest.len() > SHOWN {
+        page.line("and more in forecasts.csv");
+    }
+    page.line("");
+}
+
+fn add_scores(results: &Results, page: &mut Page) {
+    let overall = &results.overall;
+    // With a state, the headline is over the rows of every run.
+    if results.verdict.map(|verdict| verdict.rounds) != Some(overall.scored_rows) {
+        let rows = overall.scored_rows;
+        page.line(&format!("Scores of this table's rows alone ({rows}):"));
+    }
+    let agents = overall.agents.iter().map(agent_row);
+    page.table(["agent", "loss", "RMSE", "regret"], agents);
+    page.table(["baseline", "loss", "RMSE"], baseline_rows(results));
+
+    let mut experts: Vec<&ExpertResult> = results.experts.iter().collect();
+    experts.sort_by(|one, other| other.weight.total_cmp(&one.weight));
+    let header = ["expert", "loss", "RMSE", "rounds", "weight"];
+    page.table_of_at_most(SHOWN, header, experts.into_iter().map(expert_row));
+
+    if !results.series.is_empty() {
+        let header = ["series", "rows", "loss", "plain mean's"];
+        page.table_of_at_most(SHOWN, header, results.series.iter().map(series_row));
+    }
+}
+
+fn expert_row(expert: &ExpertResult) -> [String; 5] {
+    [
+        expert.name.clone(),
+        number(expert.loss),
+        number(expert.rmse),
+        expert.rounds.to_string(),
+        percent(expert.weight),
+    ]
 }
 
 fn agent_row(agent: &AgentResult) -> [String; 4] {
@@ -58,6 +124,11 @@ fn baseline_rows(results: &Results) -> Vec<[String; 3]> {
     }
     named.push(("plain mean".to_owned(), baselines.mean));
     named.push(("median".to_owned(), baselines.median));
+    named.push(("last outcome".to_owned(), baselines.last_outcome));
+    named.push(("uncorrected".to_owned(), baselines.uncorrected));
+    for (rule, performance) in &baselines.compared {
+        named.push((format!("rule {rule}"), Some(*performance)));
+    }
     if let Some(best) = &baselines.best_expert {
         let name = format!("best expert in hindsight ({})", best.name);
         named.push((name, Some(best.performance)));

@@ -37,3 +37,4 @@ mod support;
 mod theory;
 mod times;
 mod upgrade;
+mod verdict;

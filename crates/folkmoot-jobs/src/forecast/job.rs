@@ -7,6 +7,7 @@ use folkmoot_files::{Error, Result};
 use serde_json::json;
 
 use super::gathering::{assumption, gather};
+use super::headline::headline;
 use super::kept_options::KeptOptions;
 use super::methods::Methods;
 use super::options::Options;
@@ -87,7 +88,7 @@ fn run_in_pool(
     let results = conclude(&mut run, &mut pass, options, counts)?;
     report(&mut run, &results, &pass);
     notes::add_all(&mut run.notes, &results, &pass);
-    run.finish(results.headline(), results)
+    run.finish(headline(&results), results)
 }
 
 fn start_run(options: &Options, context: Context) -> Result<Run> {

@@ -6,6 +6,7 @@ pub(crate) mod course;
 mod experts;
 mod findings;
 mod gathering;
+mod headline;
 mod job;
 mod kept_options;
 mod line;

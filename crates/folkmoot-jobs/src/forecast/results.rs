@@ -1,13 +1,12 @@
 //! What `forecast` reports.
 
 use folkmoot::forecast::scores::Scores;
-use folkmoot::forecast::{Gain, Loss, Performance, ReplayCounts, Settings, Verdict};
+use folkmoot::forecast::{Gain, ReplayCounts, Settings, Verdict};
 use serde::Serialize;
 
 use super::newest::NewestRow;
 use super::options::Options;
 use crate::network_options::NetworkUsed;
-use crate::phrases::{counted, percent, significant, span};
 use crate::summary::ByName;
 
 /// The rows of one kind that a summary lists.
@@ -149,61 +148,4 @@ pub struct OutlierRow {
     pub values: Vec<f64>,
     /// The outcome, if that was left out.
     pub outcome: Option<f64>,
-}
-
-impl Results {
-    pub(super) fn headline(&self) -> String {
-        let Some(mean) = self.overall.baselines.mean else {
-            let rows = counted(self.overall.rows, "row");
-            return format!(
-                "Read {rows}. None has both an outcome and a forecast, so there is no score."
-            );
-        };
-
-        // The root of a square loss is in the outcome's own units.
-        let agents = self.overall.agents.iter();
-        let measure;
-        let of_mean;
-        let of_agents: Vec<f64>;
-        if self.method.loss == Loss::Square {
-            measure = "RMSE".to_owned();
-            of_mean = mean.rmse;
-            of_agents = agents.filter_map(|agent| agent.rmse).collect();
-        } else {
-            measure = format!("mean {} loss", self.method.loss);
-            of_mean = mean.loss;
-            of_agents = agents.filter_map(|agent| agent.loss).collect();
-        }
-
-        let best = of_agents.iter().copied().fold(f64::INFINITY, f64::min);
-        let worst = of_agents.iter().copied().fold(0.0, f64::max);
-        let verdict = self.verdict(mean, worst, of_mean);
-        let range = span([significant(best), significant(worst)]);
-        let of_mean = significant(of_mean);
-        format!("{verdict}: the {measure} is {range}, against {of_mean}.")
-    }
-
-    /// How the agents compare with the plain mean. `worst` and `of_mean` are in one measure.
-    fn verdict(&self, mean: Performance, worst: f64, of_mean: f64) -> String {
-        let agents = &self.overall.agents;
-        let all = agents.len();
-        let worse = agents
-            .iter()
-            .filter(|agent| agent.is_worse_than(mean))
-            .count();
-        if worse == all {
-            return "Learning did worse than the plain mean".to_owned();
-        }
-        if worse > 0 {
-            return format!("Learning did worse than the plain mean at {worse} of {all} agents");
-        }
-
-        // A gain this small is rounding.
-        if worst >= of_mean * (1.0 - 1e-9) {
-            return "Learning did as well as the plain mean".to_owned();
-        }
-        let gain = percent(1.0 - worst / of_mean);
-        let at_least = if all > 1 { "at least " } else { "" };
-        format!("Learning beat the plain mean by {at_least}{gain}")
-    }
 }

@@ -1,0 +1,122 @@
+//! The verdict in words.
+
+use folkmoot::forecast::{Loss, Verdict};
+
+use super::results::Results;
+use crate::phrases::{counted, percent, significant};
+
+/// Repeating the last outcome does as well as learning if its loss is at most this many times ours.
+const AS_WELL: f64 = 1.02;
+
+/// It rests on the running score, so that with a state it is the same whichever old rows are given.
+pub(super) fn headline(results: &Results) -> String {
+    let Some(verdict) = &results.verdict else {
+        let rows = counted(results.overall.rows, "row");
+        if results.overall.scored_rows > 0 {
+            return format!("Read {rows}. The state's running score starts with the next outcome.");
+        }
+        return format!(
+            "Read {rows}. None has both an outcome and a forecast, so there is no score."
+        );
+    };
+
+    let loss = results.method.loss;
+    let sentences = [
+        Some(conclusion(verdict, loss)),
+        Some(losses(verdict, results)),
+        last_outcome(verdict, loss),
+        across_series(verdict),
+        agents_that_lost(results),
+    ];
+    let sentences: Vec<String> = sentences.into_iter().flatten().collect();
+    sentences.join(" ")
+}
+
+fn conclusion(verdict: &Verdict, loss: Loss) -> String {
+    let gain = verdict.gain;
+    let rounds = counted(verdict.rounds, "round");
+    if !gain.value.is_finite() {
+        return format!("The plain mean had no loss over {rounds}, so there was nothing to gain.");
+    }
+
+    let finding = if gain.is_clear_gain() {
+        "Learning beat the plain mean"
+    } else if gain.is_clear_loss() {
+        "Learning did worse than the plain mean"
+    } else {
+        "There is no clear difference from the plain mean"
+    };
+    let measure = match loss {
+        Loss::Square => "squared error".to_owned(),
+        _ => format!("{loss} loss"),
+    };
+    let interval = match gain.lower.zip(gain.upper) {
+        Some((lower, upper)) => format!("95% interval {} to {}", share(lower), share(upper)),
+        None => "too little history for an interval".to_owned(),
+    };
+    let value = share(gain.value);
+    format!("{finding} over {rounds}: a gain of {value} in {measure} ({interval}).")
+}
+
+fn losses(verdict: &Verdict, results: &Results) -> String {
+    let loss = results.method.loss;
+    let whose = match results.network {
+        Some(_) => "The agents'",
+        None => "The",
+    };
+    let measure = match loss {
+        Loss::Square => "RMSE",
+        _ => "mean loss",
+    };
+    let ours = shown(verdict.loss, loss);
+    let mean = shown(verdict.mean, loss);
+    format!("{whose} {measure} is {ours}, against {mean}.")
+}
+
+fn last_outcome(verdict: &Verdict, loss: Loss) -> Option<String> {
+    // Until an outcome is known, the plain mean stands in for it.
+    let was_ever_known = verdict.last_outcome != verdict.mean;
+    let did_as_well = was_ever_known && verdict.last_outcome <= AS_WELL * verdict.loss;
+    let theirs = shown(verdict.last_outcome, loss);
+    did_as_well
+        .then(|| format!("Repeating the last outcome would have done as well, with {theirs}."))
+}
+
+fn across_series(verdict: &Verdict) -> Option<String> {
+    let across = verdict.across_series?;
+    Some(format!(
+        "Learning won in {} of {} series ({}), and the scale-free mean gain is {}.",
+        across.won,
+        across.series,
+        percent(across.share_won),
+        share(across.scale_free_gain),
+    ))
+}
+
+fn agents_that_lost(results: &Results) -> Option<String> {
+    // The agents' own scores are of this table's rows, which under a state are not the verdict's.
+    if results.network.is_none() || results.state.is_some() {
+        return None;
+    }
+    let mean = results.overall.baselines.mean?;
+    let agents = &results.overall.agents;
+    let lost = agents.iter().filter(|agent| agent.is_worse_than(mean));
+    let (lost, all) = (lost.count(), agents.len());
+    (lost > 0).then(|| format!("{lost} of {all} agents lost to the plain mean."))
+}
+
+/// A mean loss, or for square loss its root, which is in the outcome's own units.
+fn shown(mean_loss: f64, loss: Loss) -> String {
+    match loss {
+        Loss::Square => significant(mean_loss.sqrt()),
+        _ => significant(mean_loss),
+    }
+}
+
+/// A gain as a percentage. It has no floor, and an interval from few rounds can reach very low.
+fn share(gain: f64) -> String {
+    if gain < -10.0 {
+        return "under -1000%".to_owned();
+    }
+    percent(gain).replace("-0.0%", "0.0%")
+}
