@@ -5,7 +5,7 @@ use folkmoot::forecast::{Loss, Verdict};
 use super::results::Results;
 use crate::phrases::{counted, percent, significant};
 
-/// Repeating the last outcome does as well as learning if its loss is at most this many times ours.
+/// Repeating the last outcome did as well if its figure is at most this many times ours.
 const AS_WELL: f64 = 1.02;
 
 /// It rests on the running score, so that with a state it is the same whichever old rows are given.
@@ -68,18 +68,24 @@ fn losses(verdict: &Verdict, results: &Results) -> String {
         Loss::Square => "RMSE",
         _ => "mean loss",
     };
-    let ours = shown(verdict.loss, loss);
-    let mean = shown(verdict.mean, loss);
+    let ours = significant(figure(verdict.loss, loss));
+    let mean = significant(figure(verdict.mean, loss));
     format!("{whose} {measure} is {ours}, against {mean}.")
 }
 
 fn last_outcome(verdict: &Verdict, loss: Loss) -> Option<String> {
     // Until an outcome is known, the plain mean stands in for it.
     let was_ever_known = verdict.last_outcome != verdict.mean;
-    let did_as_well = was_ever_known && verdict.last_outcome <= AS_WELL * verdict.loss;
-    let theirs = shown(verdict.last_outcome, loss);
-    did_as_well
-        .then(|| format!("Repeating the last outcome would have done as well, with {theirs}."))
+    let ours = figure(verdict.loss, loss);
+    let theirs = figure(verdict.last_outcome, loss);
+    if !was_ever_known || theirs > AS_WELL * ours {
+        return None;
+    }
+    let or_better = if theirs < ours { " or better" } else { "" };
+    let theirs = significant(theirs);
+    Some(format!(
+        "Repeating the last outcome would have done as well{or_better}, with {theirs}."
+    ))
 }
 
 fn across_series(verdict: &Verdict) -> Option<String> {
@@ -106,10 +112,10 @@ fn agents_that_lost(results: &Results) -> Option<String> {
 }
 
 /// A mean loss, or for square loss its root, which is in the outcome's own units.
-fn shown(mean_loss: f64, loss: Loss) -> String {
+fn figure(mean_loss: f64, loss: Loss) -> f64 {
     match loss {
-        Loss::Square => significant(mean_loss.sqrt()),
-        _ => significant(mean_loss),
+        Loss::Square => mean_loss.sqrt(),
+        _ => mean_loss,
     }
 }
 
