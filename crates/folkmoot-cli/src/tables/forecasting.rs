@@ -124,7 +124,9 @@ fn baseline_rows(results: &Results) -> Vec<[String; 3]> {
     }
     named.push(("plain mean".to_owned(), baselines.mean));
     named.push(("median".to_owned(), baselines.median));
-    named.push(("last outcome".to_owned(), baselines.last_outcome));
+    if let Some(last) = &baselines.last_outcome {
+        named.push(("last outcome".to_owned(), Some(last.performance)));
+    }
     named.push(("uncorrected".to_owned(), baselines.uncorrected));
     for (rule, performance) in &baselines.compared {
         named.push((format!("rule {rule}"), Some(*performance)));

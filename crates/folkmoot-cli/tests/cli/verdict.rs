@@ -120,6 +120,6 @@ fn a_graphs_headline_counts_the_agents_that_lost() {
     let mean = number(&summary["baselines"]["mean"]["loss"]);
     let losses = per_agent(&summary, "/loss");
     let lost = losses.iter().filter(|&&loss| loss > mean).count();
-    let expected = format!("{lost} of 5 agents lost to the plain mean.");
+    let expected = format!("{lost} of 5 agents did worse than the plain mean.");
     assert!(headline(&summary).ends_with(&expected), "{summary}");
 }

@@ -74,8 +74,8 @@ fn losses(verdict: &Verdict, results: &Results) -> String {
 }
 
 fn last_outcome(verdict: &Verdict, loss: Loss) -> Option<String> {
-    // Until an outcome is known, the plain mean stands in for it.
-    let was_ever_known = verdict.last_outcome != verdict.mean;
+    // A round with no outcome to repeat counts as a draw.
+    let was_ever_known = verdict.last_outcome != verdict.loss;
     let ours = figure(verdict.loss, loss);
     let theirs = figure(verdict.last_outcome, loss);
     if !was_ever_known || theirs > AS_WELL * ours {
@@ -108,7 +108,7 @@ fn agents_that_lost(results: &Results) -> Option<String> {
     let agents = &results.overall.agents;
     let lost = agents.iter().filter(|agent| agent.is_worse_than(mean));
     let (lost, all) = (lost.count(), agents.len());
-    (lost > 0).then(|| format!("{lost} of {all} agents lost to the plain mean."))
+    (lost > 0).then(|| format!("{lost} of {all} agents did worse than the plain mean."))
 }
 
 /// A mean loss, or for square loss its root, which is in the outcome's own units.
