@@ -72,11 +72,12 @@ pub(super) fn losses(results: &Results) -> Option<Figure> {
         add(rule, Some(performance.loss), MUTED);
     }
 
+    let last_outcome = baselines.last_outcome.map(|last| last.performance);
     let best_expert = baselines.best_expert.as_ref().map(|best| best.performance);
     let best_convex = baselines.best_convex.as_ref().map(|best| best.performance);
     add("plain mean", loss_of(baselines.mean), MUTED);
     add("median", loss_of(baselines.median), MUTED);
-    add("last outcome", loss_of(baselines.last_outcome), MUTED);
+    add("last outcome", loss_of(last_outcome), MUTED);
     add("best expert", loss_of(best_expert), MUTED);
     add("best fixed mix", loss_of(best_convex), MUTED);
 
