@@ -1,5 +1,7 @@
 //! An agent's results. They are stored with its snapshot, so their serde names are fixed.
 
+use std::ops::Not;
+
 use folkmoot::detect::Agent;
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +32,7 @@ pub enum Line {
         forecast: Option<f64>,
         experts: usize,
         mixer: bool,
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "Not::not")]
         left_out: bool,
     },
     /// An outcome, whether the agent's signal was left out as an outlier, whether that was because
@@ -40,7 +42,7 @@ pub enum Line {
         outcome: f64,
         #[serde(rename = "wild")]
         outlier: bool,
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "Not::not")]
         refused: bool,
         weights: Vec<f64>,
         attendance: Attendance,

@@ -1,6 +1,7 @@
 //! What a node stores, in format 1. The serde names and the tuples here are that format.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Not;
 
 use folkmoot::detect::Agent;
 use folkmoot::forecast::Learnt;
@@ -52,13 +53,13 @@ pub(crate) struct RoundsSnapshot {
     /// The outcome, and whether its signal was an outlier.
     pub lesson: Option<(f64, bool)>,
     /// Whether the offer's forecast is far.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub offer_is_far: bool,
     /// The rounds of the tickets, set aside or not, in which some forecast was far.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub far_rounds: BTreeSet<u64>,
     /// Whether the lesson's outcome was refused.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub lesson_is_refused: bool,
 }
 
@@ -74,7 +75,7 @@ pub(crate) struct LatestOffer {
     pub round: u64,
     pub forecast: Option<f64>,
     /// Whether the agent said that its forecast is far.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_far: bool,
     pub stage: Stage,
     /// The latest round in which this agent got a mix with another's forecast in it.
@@ -90,9 +91,9 @@ pub(crate) enum Stage {
     Answered {
         mix: Option<f64>,
         experts: usize,
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "Not::not")]
         any_far: bool,
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "Not::not")]
         left_out: bool,
     },
 }

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const POLLS: &str = "forecast examples/polls/approval.csv --outcome average";
+const POLLS: &str = "forecast examples/polls/approval.csv --outcome average --rule mlpol";
 
 #[test]
 fn the_polls_give_the_published_errors() {
@@ -44,7 +44,7 @@ fn the_summary_says_when_learning_did_worse_than_the_mean() {
     );
     assert!(
         sandbox
-            .printed(&format!("{POLLS} --rule hedge --graph ring"))
+            .printed(&format!("{POLLS} --graph ring").replace("mlpol", "hedge"))
             .starts_with("Learning did worse than the plain mean")
     );
 }
@@ -107,7 +107,8 @@ fn gaps_are_sleeping_experts_and_rounds_not_learnt() {
         "t.csv",
         "when,y,a,b,note\n=1,1,1,3,x\nb,2,,,x\nc,4,NA,5,x\nd,,10,20,x\n",
     );
-    let summary = sandbox.summary("forecast t.csv --outcome Y --time when --experts b,a");
+    let summary =
+        sandbox.summary("forecast t.csv --outcome Y --time when --experts b,a --rule mlpol");
     assert_eq!(
         sandbox.read("results/forecast/forecasts.csv"),
         "when,forecast\n'=1,2.0\nb,\nc,5.0\nd,10.0\n"

@@ -141,7 +141,7 @@ fn so_do_late_outcomes_outliers_and_awkward_names() {
     assert!(
         sandbox
             .read("live/forecast/summary.json")
-            .contains("Outliers were")
+            .contains("Left out as outliers")
     );
 }
 

@@ -29,6 +29,7 @@ mod reference;
 mod reference_theory;
 mod reports;
 mod resume;
+mod rules;
 mod series;
 mod simulate;
 #[cfg(target_os = "linux")]

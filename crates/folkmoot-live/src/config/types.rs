@@ -5,7 +5,8 @@ use folkmoot_files::addresses::Address;
 use folkmoot_jobs::deploy::Span;
 use folkmoot_jobs::hosts::MIXER_NAME;
 use folkmoot_protocol::Party;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::json;
 
 /// One agent's part of a deployment, or the mixer's.
 #[derive(Debug, Clone, PartialEq)]
@@ -56,13 +57,24 @@ pub enum Job {
         /// The policy's, where a horizon needs it.
         mixing_rate: f64,
         /// How it learns.
+        #[serde(serialize_with = "only_what_is_set")]
         learning: Settings,
     },
     /// It is the mixer, whose peers are the experts' owners, in order.
     Mix {
         /// How they learn.
+        #[serde(serialize_with = "only_what_is_set")]
         learning: Settings,
     },
+}
+
+/// Leaves out the switches that are off, like the numbers that are not given.
+fn only_what_is_set<S: Serializer>(settings: &Settings, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut fields = json!(settings);
+    if let Some(fields) = fields.as_object_mut() {
+        fields.retain(|_, value| !value.is_null() && *value != false);
+    }
+    fields.serialize(serializer)
 }
 
 /// A neighbour, or to the mixer any agent.

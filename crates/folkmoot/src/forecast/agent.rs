@@ -36,7 +36,10 @@ pub struct Agent {
 pub struct Learnt {
     message: Vec<f64>,
     rounds: u64,
-    /// Format 1 has none.
+    /// Always false. Release 0.1.0 needs the key, should a host go back to it.
+    wild_last_round: bool,
+    /// `None` until it has seen an outcome.
+    #[serde(skip_serializing_if = "Option::is_none")]
     screen: Option<Screen>,
 }
 
@@ -185,7 +188,8 @@ impl Agent {
         Learnt {
             message: self.message(),
             rounds: self.rounds,
-            screen: self.screen,
+            wild_last_round: false,
+            screen: self.screen.filter(|screen| *screen != Screen::default()),
         }
     }
 
