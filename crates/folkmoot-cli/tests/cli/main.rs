@@ -1,5 +1,6 @@
 //! The program, run as a user runs it.
 
+mod accuracy;
 mod advice;
 mod calendar;
 mod cells;
