@@ -137,6 +137,25 @@ fn a_row_that_is_issued_again_learns_nothing_from_the_days_after_it() {
 }
 
 #[test]
+fn outliers_are_named_with_their_rows_on_one_morning_only() {
+    let sandbox = Sandbox::new();
+    let mut table = days(33);
+    table[20][2] = -999.0;
+    table[30][0] = 9999.0;
+    let summary = run(&sandbox, &table, 0..31, "--state s");
+    let named = "-999 from `b` in row 22 (20), the outcome 9999 in row 32 (30).";
+    assert!(summary["notes"].to_string().contains(named), "{summary}");
+
+    table[32] = [f64::NAN, -999.0, -999.0, 20.0];
+    let summary = run(&sandbox, &table, 31..33, "--state s");
+    assert_eq!(summary["wild"]["rows"], 0);
+    assert!(summary["notes"].to_string().contains("Check row 3:"));
+
+    // The note's advice works on a state that began without it.
+    run(&sandbox, &table, 31..33, "--state s --keep-outliers");
+}
+
+#[test]
 fn a_blank_row_is_issued_once_it_is_filled_in() {
     let sandbox = Sandbox::new();
     let mut table = days(30);

@@ -9,6 +9,8 @@ use super::scale::Scales;
 pub(super) struct AllFindings {
     pub outliers: Listed<OutlierRow>,
     pub changed_outcomes: Listed<ChangedOutcome>,
+    /// The rows with no outcome yet whose forecasts were mostly far from the last one.
+    pub far_mixes: Listed<u64>,
     /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.
     pub softened: u64,
     pub scales: Scales,
@@ -25,6 +27,8 @@ impl AllFindings {
         let mut changes = Vec::new();
         for (key, findings) in found {
             self.softened += findings.softened;
+            let far_mixes = findings.far_mixes.iter().filter_map(|origin| origin.row);
+            self.far_mixes.extend(far_mixes.collect());
             let of_series = findings.outliers.into_iter();
             outliers.extend(of_series.map(|each| outlier_row(each, key, experts)));
             changes.extend(findings.revisions.into_iter().map(changed_outcome));

@@ -6,7 +6,7 @@ use folkmoot_files::names::quoted;
 
 use super::experts::Experts;
 use super::pass::Pass;
-use super::results::{OutlierRow, Results, ResumedForecast};
+use super::results::{Listed, OutlierRow, Results, ResumedForecast};
 use super::scale::Scales;
 use crate::notes::Notes;
 use crate::phrases::{counted, significant};
@@ -32,6 +32,7 @@ pub(super) fn add_all(notes: &mut Notes, results: &Results, pass: &Pass) {
         on_corrections(notes, state);
     }
     on_values(notes, results);
+    on_far_mixes(notes, &pass.findings.far_mixes);
     on_the_method(notes, results);
 }
 
@@ -129,6 +130,16 @@ fn on_values(notes: &mut Notes, results: &Results) {
         let cells = counted(results.softened, "cell");
         notes.push(format!(
             "Forecasts of exactly 0 or 1 were mixed as 0.01 or 0.99 in {cells}."
+        ));
+    }
+}
+
+fn on_far_mixes(notes: &mut Notes, rows: &Listed<u64>) {
+    if rows.rows > 0 {
+        let rows = short_list(rows.first.iter().map(|row| format!("row {row}")));
+        notes.push(format!(
+            "Check {rows}: most of the forecasts there are very far from the last outcome, and \
+             were taken as a real change."
         ));
     }
 }

@@ -98,11 +98,17 @@ impl Central {
 
         let mut screened = Screened::default();
         if let Some(screen) = &mut self.screen {
-            if !screen.accepts(outcome, mixed, ticket.any_far()) {
+            let is_accepted = screen.accepts(outcome, mixed, ticket.any_far());
+
+            // A round with far forecasts is refused only for those, any other for its outcome.
+            if is_accepted || ticket.any_far() {
+                screened.experts = experts.far(|own| screen.is_far_from(own, outcome));
+            } else {
                 screened.outcome = true;
+            }
+            if !is_accepted {
                 return screened;
             }
-            screened.experts = experts.far(|own| screen.is_far_from(own, outcome));
         }
         self.learn_weights(&experts.without(&screened.experts), mixed, outcome);
 

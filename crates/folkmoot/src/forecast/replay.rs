@@ -241,6 +241,8 @@ impl Replay {
         if !left_out.is_empty() {
             let outliers = Outliers::new(row.origin(), &issued, None, left_out.to_vec());
             self.findings.outliers.push(outliers);
+        } else if issued.ticket.any_far() && row.outcome.is_nan() {
+            self.findings.far_mixes.push(row.origin());
         }
         Ok(Arc::new(issued))
     }

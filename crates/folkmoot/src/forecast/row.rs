@@ -134,6 +134,8 @@ pub struct Revision {
 pub struct Findings {
     /// The values that were left out.
     pub outliers: Vec<Outliers>,
+    /// The rows with no outcome yet in which far forecasts were the most, and so were mixed.
+    pub far_mixes: Vec<Origin>,
     /// The outcomes that were revised.
     pub revisions: Vec<Revision>,
     /// The probabilities of exactly 0 or 1 that were mixed as 0.01 or 0.99.

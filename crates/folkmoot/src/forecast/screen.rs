@@ -81,6 +81,8 @@ pub(super) struct Screen {
     zeros: u64,
     last_accepted: Option<f64>,
     last_refused: Option<f64>,
+    /// Whether the last round's far forecasts had spoilt its mix.
+    was_mix_spoilt: bool,
 }
 
 impl Screen {
@@ -114,8 +116,17 @@ impl Screen {
         let step = last.map_or(error, |last| (outcome - last).abs());
         let level = outcome.abs().min(mixed.abs());
 
-        let is_surprise = self.is_beyond_limit(error, level) && self.is_beyond_limit(step, level);
-        if is_surprise && !any_far && !self.is_credible(outcome) {
+        let is_missed = self.is_beyond_limit(error, level);
+        let has_leapt = self.is_beyond_limit(step, level);
+
+        // Far forecasts were mixed as a shift that never came. Twice running, they are the norm.
+        let is_mix_spoilt = any_far && is_missed && !has_leapt;
+        let was_mix_spoilt = std::mem::replace(&mut self.was_mix_spoilt, is_mix_spoilt);
+        if is_mix_spoilt && !was_mix_spoilt {
+            return false;
+        }
+
+        if is_missed && has_leapt && !any_far && !self.is_credible(outcome) {
             // A real shift gets in after a few doublings, and a repeated error code never does.
             if self.last_refused != Some(outcome) {
                 self.largest *= 2.0;

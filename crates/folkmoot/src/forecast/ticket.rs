@@ -66,7 +66,7 @@ impl Ticket {
         &self.far.left_out
     }
 
-    /// Whether any forecast was that far, left out or not. The outcome is then never refused.
+    /// Whether any forecast was that far, left out or not. A leap in the outcome is then real.
     pub fn any_far(&self) -> bool {
         self.far.any
     }

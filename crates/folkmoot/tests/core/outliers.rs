@@ -105,6 +105,35 @@ fn wild_outcomes_are_named_and_do_no_harm() {
 }
 
 #[test]
+fn a_row_in_which_most_experts_are_wild_is_named_and_does_no_lasting_harm() {
+    let clean = table("clean");
+    for (settings, policy) in defaults(3) {
+        let expected = Run::new(settings, &policy, &clean).rmse_from(100, &clean);
+        for wild in [2, 3] {
+            let mut rounds = clean.clone();
+            rounds[50].0[..wild].fill(-999.0);
+            let run = Run::new(settings, &policy, &rounds);
+            assert!(run.rmse_from(100, &clean) < 1.02 * expected);
+            match policy {
+                None => assert_eq!(run.named, Vec::from_iter((0..wild).map(|at| (50, at)))),
+                Some(_) => assert_eq!(run.refused, [50]),
+            }
+        }
+    }
+}
+
+#[test]
+fn experts_that_stay_far_off_together_are_learnt_from_again() {
+    let mut rounds = table("clean");
+    for (forecasts, _) in &mut rounds[50..] {
+        forecasts.iter_mut().for_each(|forecast| *forecast += 500.0);
+    }
+    let run = Run::new(with_rule(Rule::Auto), &None, &rounds);
+    assert!(run.named.iter().all(|&(row, _)| row == 50));
+    assert!(run.rmse_from(300, &rounds) < 50.0);
+}
+
+#[test]
 fn a_repeated_error_code_never_gets_in() {
     let mut rounds = table("clean");
     for (_, outcome) in &mut rounds[30..70] {
