@@ -2,6 +2,7 @@
 
 use folkmoot::forecast::{Loss, Verdict};
 
+use super::measure::measured;
 use super::results::Results;
 use crate::phrases::{counted, percent, significant};
 
@@ -68,16 +69,16 @@ fn losses(verdict: &Verdict, results: &Results) -> String {
         Loss::Square => "RMSE",
         _ => "mean loss",
     };
-    let ours = significant(figure(verdict.loss, loss));
-    let mean = significant(figure(verdict.mean, loss));
+    let ours = significant(measured(verdict.loss, loss));
+    let mean = significant(measured(verdict.mean, loss));
     format!("{whose} {measure} is {ours}, against {mean}.")
 }
 
 fn last_outcome(verdict: &Verdict, loss: Loss) -> Option<String> {
     // A round with no outcome to repeat counts as a draw.
     let was_ever_known = verdict.last_outcome != verdict.loss;
-    let ours = figure(verdict.loss, loss);
-    let theirs = figure(verdict.last_outcome, loss);
+    let ours = measured(verdict.loss, loss);
+    let theirs = measured(verdict.last_outcome, loss);
     if !was_ever_known || theirs > AS_WELL * ours {
         return None;
     }
@@ -109,14 +110,6 @@ fn agents_that_lost(results: &Results) -> Option<String> {
     let lost = agents.iter().filter(|agent| agent.is_worse_than(mean));
     let (lost, all) = (lost.count(), agents.len());
     (lost > 0).then(|| format!("{lost} of {all} agents did worse than the plain mean."))
-}
-
-/// A mean loss, or for square loss its root, which is in the outcome's own units.
-fn figure(mean_loss: f64, loss: Loss) -> f64 {
-    match loss {
-        Loss::Square => mean_loss.sqrt(),
-        _ => mean_loss,
-    }
 }
 
 /// A gain as a percentage. It has no floor, and an interval from few rounds can reach very low.

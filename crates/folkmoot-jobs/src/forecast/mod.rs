@@ -10,6 +10,7 @@ mod headline;
 mod job;
 mod kept_options;
 mod line;
+pub(crate) mod measure;
 mod methods;
 pub(crate) mod newest;
 mod notes;

@@ -5,6 +5,7 @@ use folkmoot::forecast::{Loss, Performance};
 use folkmoot_report::{Figure, MUTED, PALETTE, Table, bars};
 
 use crate::figures::selection::only;
+use crate::forecast::measure::measured;
 use crate::forecast::results::{Results, SeriesResult};
 use crate::phrases::{percent, significant};
 
@@ -27,14 +28,6 @@ fn measure_name(results: &Results) -> String {
     }
 }
 
-/// A mean loss in the report's measure. The root of a square loss is in the outcome's own units.
-fn measured(results: &Results, loss: f64) -> f64 {
-    match results.method.loss {
-        Loss::Square => loss.sqrt(),
-        _ => loss,
-    }
-}
-
 /// A caption's last sentence, where the headline may count earlier runs too.
 fn which_rows(results: &Results) -> &'static str {
     if results.state.is_some() {
@@ -49,7 +42,7 @@ pub(super) fn losses(results: &Results) -> Option<Figure> {
     let mut add = |name: &str, loss: Option<f64>, fill| {
         if let Some(loss) = loss {
             // Bars that differ by a percent or two look alike, so each has its number.
-            let value = measured(results, loss);
+            let value = measured(loss, results.method.loss);
             let rounded = format!("{value:.3e}").parse().unwrap_or(value);
             let label = format!("{name}: {}", significant(rounded));
             rows.push((label, vec![(value, fill)]));
@@ -102,7 +95,7 @@ pub(super) fn experts(results: &Results) -> Option<Table> {
 
     let mut rows = Vec::new();
     for expert in experts {
-        let score = expert.loss.map(|loss| measured(results, loss));
+        let score = expert.loss.map(|loss| measured(loss, results.method.loss));
         rows.push(vec![
             expert.name.clone(),
             score.map_or("none".to_owned(), significant),
@@ -133,7 +126,7 @@ fn gain(results: &Results, scores: &Scores) -> Option<f64> {
     let of_mean = scores.baselines.mean?.loss;
     let total: f64 = scores.agents.iter().filter_map(|agent| agent.loss).sum();
     let ours = total / scores.agents.len() as f64;
-    let ratio = measured(results, ours) / measured(results, of_mean);
+    let ratio = measured(ours, results.method.loss) / measured(of_mean, results.method.loss);
     ratio.is_finite().then_some(100.0 * (1.0 - ratio))
 }
 
