@@ -52,6 +52,10 @@ fn conclusion(verdict: &Verdict, loss: Loss) -> String {
         _ => format!("{loss} loss"),
     };
     let interval = match gain.lower.zip(gain.upper) {
+        // The result could be anything from half the loss to double, so digits would mislead.
+        Some((lower, upper)) if lower < -1.0 && upper > 0.5 => {
+            format!("95% interval below -100% to {}", share(upper))
+        }
         Some((lower, upper)) => format!("95% interval {} to {}", share(lower), share(upper)),
         None => "too little history for an interval".to_owned(),
     };
@@ -115,7 +119,7 @@ fn agents_that_lost(results: &Results) -> Option<String> {
 /// A gain as a percentage. It has no floor, and an interval from few rounds can reach very low.
 fn share(gain: f64) -> String {
     if gain < -10.0 {
-        return "under -1000%".to_owned();
+        return "below -1000%".to_owned();
     }
     percent(gain).replace("-0.0%", "0.0%")
 }

@@ -87,7 +87,8 @@ fn stretches(times: &[Losses]) -> Vec<Losses> {
 /// It is the jackknife over G stretches, linearised so that it stays finite when one stretch has
 /// all of our loss. With a and b a stretch's shares of the two losses and w its share of their sum,
 /// the variance is (G − 1)/G Σ ((a − b)/(1 − w))². Stretches with little loss say little, so the
-/// degrees of freedom are the effective number of stretches less one, 1/Σ w² − 1.
+/// degrees of freedom are the effective number of stretches less one, 1/Σ w² − 1. Without a floor
+/// of √(G − 1), one burst would give an interval that covers 99% and is too wide to be of use.
 fn log_radius(stretches: &[Losses], total: Losses) -> Option<f64> {
     if stretches.len() < 2 || total.mean == 0.0 {
         return None;
@@ -104,7 +105,8 @@ fn log_radius(stretches: &[Losses], total: Losses) -> Option<f64> {
     }
     let count = stretches.len() as f64;
     let variance = squares * (count - 1.0) / count;
-    Some(student(1.0 / concentration - 1.0) * variance.sqrt())
+    let freedom = (1.0 / concentration - 1.0).max((count - 1.0).sqrt());
+    Some(student(freedom) * variance.sqrt())
 }
 
 /// The 97.5% point of Student's t. Its reciprocal is nearly straight between the table's entries.
