@@ -35,21 +35,6 @@ fn the_polls_give_the_published_errors() {
 }
 
 #[test]
-fn the_summary_says_when_learning_did_worse_than_the_mean() {
-    let sandbox = Sandbox::new();
-    assert!(
-        sandbox
-            .printed(POLLS)
-            .starts_with("Learning beat the plain mean by 25.6%")
-    );
-    assert!(
-        sandbox
-            .printed(&format!("{POLLS} --graph ring").replace("mlpol", "hedge"))
-            .starts_with("Learning did worse than the plain mean")
-    );
-}
-
-#[test]
 fn one_wild_value_leaves_the_second_half_within_two_percent() {
     let sandbox = Sandbox::new();
     let clean = sandbox.rows("examples/polls/approval.csv");

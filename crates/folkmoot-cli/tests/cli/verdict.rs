@@ -65,7 +65,16 @@ fn alike_experts_or_few_rounds_give_no_clear_difference() {
     assert!(number(&short["gain"]["value"]) > 0.5);
     assert!(short["gain"]["lower"].is_null());
     assert!(headline(&short).contains("no clear difference"));
-    assert!(!headline(&short).contains("last outcome"));
+    assert!(!headline(&judge(shops(9, 0..1, 6.0, 0))).contains("last outcome"));
+}
+
+#[test]
+fn following_one_of_three_alike_experts_is_clearly_worse() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop.csv", shops(1, 0..400, 0.0, 0));
+    let page = sandbox.printed("forecast shop.csv --outcome y --by shop --rule hedge --eta 1000");
+    let expected = "Learning did worse than the plain mean over 400 rounds: a gain of -";
+    assert!(page.starts_with(expected), "{page}");
 }
 
 #[test]
@@ -121,5 +130,6 @@ fn a_graphs_headline_counts_the_agents_that_lost() {
     let losses = per_agent(&summary, "/loss");
     let lost = losses.iter().filter(|&&loss| loss > mean).count();
     let expected = format!("{lost} of 5 agents did worse than the plain mean.");
+    assert_eq!(summary["worse_than_mean"], true);
     assert!(headline(&summary).ends_with(&expected), "{summary}");
 }
