@@ -44,10 +44,10 @@ fn the_polls_gain_is_clear_but_the_last_outcome_does_as_well() {
     let expected = format!(
         "Learning beat the plain mean over 1001 rounds: a gain of 44.7% in squared error (95% \
          interval {lower:.1}% to {upper:.1}%). The RMSE is 0.625665, against 0.841418. Repeating \
-         the last outcome would have done as well or better, with 0.23"
+         the last outcome would have done as well or better."
     );
     assert!(headline(&summary).starts_with(&expected), "{summary}");
-    assert!(headline(&sandbox.summary(POLLS)).contains("last outcome would have done as well,"));
+    assert!(headline(&sandbox.summary(POLLS)).contains("last outcome would have done as well."));
 }
 
 #[test]

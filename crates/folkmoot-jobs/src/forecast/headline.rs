@@ -87,9 +87,8 @@ fn last_outcome(verdict: &Verdict, loss: Loss) -> Option<String> {
         return None;
     }
     let or_better = if theirs < ours { " or better" } else { "" };
-    let theirs = significant(theirs);
     Some(format!(
-        "Repeating the last outcome would have done as well{or_better}, with {theirs}."
+        "Repeating the last outcome would have done as well{or_better}."
     ))
 }
 
