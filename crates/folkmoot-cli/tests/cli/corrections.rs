@@ -212,8 +212,124 @@ fn a_time_that_is_forecast_from_two_cutoffs_has_two_rounds() {
     assert_eq!(third, (vec![105.0, 210.0], json!(2)));
 
     // An outcome with no cutoff is that of every forecast of its time.
-    let fourth = run("unique_id,ds,y,a,b\ns,2026-04-01,400,,\n");
-    assert_eq!(fourth.1, 2);
+    let fourth = run("unique_id,ds,y\ns,2026-04-01,400\n");
+    assert_eq!(fourth, (vec![210.0], json!(2)));
+}
+
+/// The rows of some cutoffs, three steps ahead. Outcomes after `known` are empty.
+fn windows(cutoffs: std::ops::Range<usize>, known: usize, days: &[Values]) -> String {
+    let mut text = "ds,cutoff,y,a,b,c\n".to_owned();
+    for cutoff in cutoffs {
+        for (day, [y, a, b, c]) in days.iter().enumerate().skip(cutoff + 1).take(3) {
+            let y = if day <= known {
+                y.to_string()
+            } else {
+                String::new()
+            };
+            text += &format!(
+                "{day},{cutoff},{y},{},{b},{c}\n",
+                a + 0.1 * (day - cutoff) as f64
+            );
+        }
+    }
+    text
+}
+
+#[test]
+fn tables_with_no_cutoff_among_those_with_one_let_no_forecast_look_ahead() {
+    let actuals = |days: &[Values]| format!("ds,y\n23,{}\n24,{}\n", days[23][0], days[24][0]);
+    let uncut = |days: &[Values], has_outcomes: bool| {
+        let row = |day: usize| {
+            let y = if has_outcomes {
+                days[day][0].to_string()
+            } else {
+                String::new()
+            };
+            format!("{day},{y},20,21,{}\n", 19 + day % 2)
+        };
+        format!("ds,y,a,b,c\n{}", (23..26).map(row).collect::<String>())
+    };
+    let routines: [&dyn Fn(&[Values]) -> Vec<String>; 3] = [
+        &|days| vec![actuals(days), windows(22..23, 22, days)],
+        &|days| vec![uncut(days, false), actuals(days), windows(22..23, 22, days)],
+        &|days| vec![uncut(days, true)],
+    ];
+
+    for routine in routines {
+        let last_forecasts = |change: f64| {
+            let sandbox = Sandbox::new();
+            let mut days = days(30);
+            days[23][0] += change;
+            for table in [vec![windows(0..20, 22, &days)], routine(&days)].concat() {
+                sandbox.write("t.csv", table);
+                sandbox.printed("forecast t.csv --outcome y --state s --no-report");
+            }
+            sandbox.column(FORECASTS, "forecast")
+        };
+        assert_eq!(last_forecasts(0.0), last_forecasts(3.0));
+    }
+}
+
+#[test]
+fn each_round_is_scored_once_however_its_outcome_comes() {
+    let days = days(70);
+    for flags in ["", "--known-after 1", "--graph ring"] {
+        let sandbox = Sandbox::new();
+        let rounds = |table: String| {
+            sandbox.write("t.csv", table);
+            let command = format!("forecast t.csv --outcome y --state s --remember 10 {flags}");
+            sandbox.summary(&command)["verdict"]["rounds"].clone()
+        };
+        assert_eq!(rounds(windows(50..60, 60, &days)), 27);
+        assert_eq!(rounds(format!("ds,y\n61,{}\n", days[61][0])), 29);
+        let again = format!("62,,{},,,\n", days[62][0]);
+        assert_eq!(rounds(windows(59..60, 62, &days) + &again), 30);
+        assert_eq!(rounds(windows(50..60, 62, &days)), 30);
+    }
+}
+
+#[test]
+fn a_day_that_is_filled_in_later_learns_nothing_from_the_days_after_it() {
+    let sandbox = Sandbox::new();
+    let run = |days: Vec<usize>, flags: &str| {
+        let row = |day: usize| format!("2030-01-{day:02},{},{},{}\n", day % 5, day % 3, day % 7);
+        let rows: String = days.into_iter().map(row).collect();
+        sandbox.write("t.csv", format!("date,y,a,b\n{rows}"));
+        sandbox.printed(&format!("forecast t.csv --outcome y --rule mlpol {flags}"));
+        sandbox.column(FORECASTS, "forecast")
+    };
+    let expected = run((1..=10).collect(), "")[9];
+    run((1..10).chain(11..30).collect(), "--state s");
+    assert_eq!(run(vec![10], "--state s"), [expected]);
+}
+
+#[test]
+fn a_mistyped_year_does_not_stop_a_state_from_learning() {
+    let sandbox = Sandbox::new();
+    let run = |dates: &[String]| {
+        let rows: String = dates.iter().map(|date| format!("{date},1,1,2\n")).collect();
+        sandbox.write("t.csv", format!("date,y,a,b\n{rows}"));
+        sandbox.summary("forecast t.csv --outcome y --state s --remember 4")["state"].clone()
+    };
+    let date = |day: usize| format!("2030-01-{day:02}");
+    run(&[date(1), "2042-01-02".into()]);
+    run(&Vec::from_iter((3..12).map(date)));
+    assert_eq!(run(&[date(12)])["new_rows"], 1);
+}
+
+#[test]
+fn an_outcome_that_comes_before_its_forecasts_is_learnt_with_them() {
+    let sandbox = Sandbox::new();
+    let mut table = days(21);
+    let whole = run(&sandbox, &table, 0..21, "");
+    let last = table[20];
+    table[20] = [last[0], f64::NAN, f64::NAN, f64::NAN];
+    run(&sandbox, &table, 0..21, "--state s");
+    table[20] = [f64::NAN, last[1], last[2], last[3]];
+    assert_eq!(
+        run(&sandbox, &table, 20..21, "--state s")["verdict"],
+        whole["verdict"]
+    );
 }
 
 #[test]

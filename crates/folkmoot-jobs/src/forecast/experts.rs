@@ -12,6 +12,8 @@ pub(super) struct Experts {
     pub names: Vec<String>,
     /// Each one's column, unless it has left the table.
     pub columns: Vec<Option<usize>>,
+    /// Whether each has one. All count as there in a table that brings only outcomes.
+    pub in_table: Vec<bool>,
     /// How many were saved.
     saved: usize,
 }
@@ -22,6 +24,7 @@ impl Experts {
         let mut experts = Self {
             names: saved.to_vec(),
             columns: vec![None; saved.len()],
+            in_table: Vec::new(),
             saved: saved.len(),
         };
         let known = Names::new(saved.iter().cloned());
@@ -42,19 +45,21 @@ impl Experts {
                 experts.columns.push(Some(column));
             }
         }
+        let is_there = |column: &Option<usize>| column.is_some() || columns.is_empty();
+        experts.in_table = experts.columns.iter().map(is_there).collect();
         experts
     }
 
-    /// The indices of those that have a column.
+    /// The indices of those that are in the table.
     pub fn indices_in_table(&self) -> impl Iterator<Item = usize> {
-        (0..self.names.len()).filter(|&expert| self.columns[expert].is_some())
+        (0..self.names.len()).filter(|&expert| self.in_table[expert])
     }
 
-    /// The saved ones that have no column.
+    /// The saved ones that are not.
     pub fn absent(&self) -> impl Iterator<Item = &String> {
-        let all = self.names.iter().zip(&self.columns);
-        let absent = all.filter(|(_, column)| column.is_none());
-        absent.map(|(name, _)| name)
+        let all = self.names.iter().zip(&self.in_table);
+        all.filter(|(_, is_there)| !**is_there)
+            .map(|(name, _)| name)
     }
 
     /// Those that are new to a saved state. In a first run, nobody joins.

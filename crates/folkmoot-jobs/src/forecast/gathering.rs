@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::options::Options;
 use super::pass::Pass;
 use super::results::{ExpertResult, Results, SeriesResult};
+use super::setup::Setup;
 use super::table::Delay;
 use crate::phrases::counted;
 use crate::summary::ByName;
@@ -99,11 +100,14 @@ fn score_expert(pass: &Pass, expert: usize, weight: f64) -> ExpertResult {
 }
 
 /// One sentence on which outcomes each forecast was allowed to use.
-pub(super) fn assumption(delay: Option<Delay>, table: &Series) -> Message {
+pub(super) fn assumption(setup: &Setup, table: &Series) -> Message {
     let known = "Each outcome was taken as known";
     let time = table.time_name();
-    let sentence = match (delay, table.issue_assumption()) {
+    let sentence = match (setup.delay, table.issue_assumption()) {
         (None, Some(by_issue)) => return by_issue,
+        (None, None) if setup.expects_issue_times => {
+            "The table has no issue times, so its new rows were issued together, now.".to_owned()
+        }
         (None, None) if table.has_time() => format!(
             "{known} before the forecasts for the next `{time}` were made, and rows that share one \
              as issued together."

@@ -112,7 +112,7 @@ fn stage(
     let rule = pass.setup.forecaster.method().settings().rule;
     let contents = Contents {
         header: pass.setup.header.clone(),
-        options: KeptOptions::new(options, rule, pass.table.key_names()),
+        options: KeptOptions::new(options, rule, &pass.table),
         experts: pass.setup.experts.names.clone(),
         series: pass.tracks.count(),
     };
@@ -135,7 +135,7 @@ fn conclude(
     pass.findings.add(found, &pass.setup.experts.names);
     let weights = tables::write_weights(run, &pass.table, &pass.setup, &mut pass.tracks)?;
 
-    let assumed = run.worded(&assumption(pass.setup.delay, &pass.table));
+    let assumed = run.worded(&assumption(&pass.setup, &pass.table));
     let mut results = gather(pass, options, &weights, assumed);
     results.state = counts.map(|counts| ResumedForecast {
         counts,

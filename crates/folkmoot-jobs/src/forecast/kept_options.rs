@@ -1,14 +1,14 @@
 //! The options that a state keeps, so that later runs may leave them out.
 
 use folkmoot::forecast::Rule;
-use folkmoot_files::table::IssueOptions;
+use folkmoot_files::table::{IssueOptions, Series};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::options::{Learning, Options};
 use crate::resume::Header;
 
-/// As in [`Options`], with the rule and the series' columns filled in.
+/// As in [`Options`], with the rule, and the columns that were found unasked, filled in.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct KeptOptions {
@@ -23,17 +23,21 @@ pub(super) struct KeptOptions {
 }
 
 impl KeptOptions {
-    pub fn new(options: &Options, rule: Rule, by: Vec<String>) -> Self {
+    pub fn new(options: &Options, rule: Rule, table: &Series) -> Self {
+        let mut issue = options.issue.clone();
+        if let Some(found) = table.issue_name().filter(|_| table.has_issue_times()) {
+            issue.issued = Some(found.to_owned());
+        }
         Self {
             outcome: options.outcome.clone(),
-            by,
+            by: table.key_names(),
             delay: options.delay.clone(),
             compare: options.compare.clone(),
             learning: Learning {
                 rule: Some(rule),
                 ..options.learning
             },
-            issue: options.issue.clone(),
+            issue,
         }
     }
 

@@ -34,6 +34,7 @@ impl Line {
         let timing = match (setup.delay, series.issue()) {
             (Some(delay), _) => Timing::Delay(read_delay(&mut series.table, delay, outcome)?),
             (None, Some(times)) => Timing::At(times),
+            (None, None) if setup.expects_issue_times => Timing::Now,
             (None, None) => Timing::InTurn,
         };
         Ok(Self {

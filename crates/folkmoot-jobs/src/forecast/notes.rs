@@ -85,6 +85,18 @@ fn on_corrections(notes: &mut Notes, state: &ResumedForecast) {
             "Outcomes have now come for {rows} forecast earlier."
         ));
     }
+    if counts.unmatched_outcomes > 0 {
+        let outcomes = counted(counts.unmatched_outcomes, "outcome");
+        notes.push(format!(
+            "Did not keep {outcomes} for times that the state has no forecast of."
+        ));
+    }
+    if counts.untaught_rows > 0 {
+        let rows = counted(counts.untaught_rows, "row");
+        notes.push(format!(
+            "Gave the plain mean for {rows} issued before all that the state can go back to."
+        ));
+    }
     if counts.abandoned_rows > 0 {
         let rows = counted(counts.abandoned_rows, "row");
         notes.push(format!("Forgot {rows} that never got an outcome."));
@@ -96,7 +108,8 @@ fn on_corrections(notes: &mut Notes, state: &ResumedForecast) {
             format!("row {row} from {} to {}", change.learnt, change.now)
         }));
         notes.push(format!(
-            "These outcomes were revised, and replace those taken before: {changes}."
+            "These outcomes were revised, and replace those taken before: {changes}. Forecasts \
+             that were already issued stand."
         ));
     }
     if counts.unlearnt_revisions > 0 {

@@ -25,6 +25,8 @@ pub(super) struct Setup {
     /// The column of outcomes, which a table that goes on from a state may lack.
     pub outcome: Option<usize>,
     pub delay: Option<Delay>,
+    /// Whether the table has issue times, or its state has had them.
+    pub expects_issue_times: bool,
     pub order: Order,
     pub experts: Experts,
     /// What each series starts as.
@@ -47,15 +49,21 @@ impl Setup {
     ) -> Result<(Self, Series)> {
         let mut table = open_table(options, earlier, monitor, issued_is_saved)?;
         let outcome = find_outcome(options, &table, earlier)?;
-        let delay = find_delay(options, &table)?;
+        let delay = find_delay(options, &table, outcome.is_some())?;
 
-        // On a graph each expert is an agent, so none can come or go.
-        let columns = expert_columns(&table, &options.experts)?;
+        let has_only_outcomes = earlier.is_some() && outcome.is_some() && table.data().is_empty();
+        let mut columns = Vec::new();
+        if !has_only_outcomes {
+            columns = expert_columns(&table, &options.experts)?;
+        }
         table
             .table
             .share_unit(columns.iter().copied().chain(outcome));
+
+        // On a graph each expert is an agent, so none can come or go.
         if let Some(Earlier { saved, file }) = earlier
             && options.network.is_given()
+            && !has_only_outcomes
         {
             let names = table.names(&columns);
             same_names("experts on a graph", &saved.experts, &names, file)?;
@@ -68,7 +76,7 @@ impl Setup {
 
         let (forecaster, network) = build_forecaster(methods.own, &experts.names, options)?;
         let header = Header::new(
-            fixed_settings(options, methods, &table, delay),
+            fixed_settings(options, methods, &table),
             forecaster.policy().zip(network.as_ref()),
             &table,
             &options.resuming,
@@ -81,6 +89,7 @@ impl Setup {
         let setup = Self {
             outcome,
             delay,
+            expects_issue_times: table.has_issue_times() || options.issue.issued.is_some(),
             order: order_of_issue(options, &table),
             experts,
             forecaster,
@@ -184,17 +193,23 @@ fn fixed_settings(
     options: &Options,
     methods: &Methods,
     table: &Series,
-    delay: Option<Delay>,
 ) -> Vec<(&'static str, Value)> {
     // Columns are found in any letter case, so theirs may change.
-    let column_name = |column: usize| table.table.columns()[column].to_lowercase();
-    let outcome = table.table.find(&options.outcome).map(column_name);
-    let outcome = outcome.unwrap_or_else(|| options.outcome.to_lowercase());
+    let column_name = |name: &str| match table.table.find(name) {
+        Some(column) => table.table.columns()[column].to_lowercase(),
+        None => name.to_lowercase(),
+    };
+    let outcome = column_name(&options.outcome);
     let key_names = table.key_names();
     let by: Vec<String> = key_names.iter().map(|name| name.to_lowercase()).collect();
-    let delay = match delay.unwrap_or(Delay::Rounds(0)) {
-        Delay::Rounds(rounds) => json!(rounds),
-        Delay::Column(column) => json!(column_name(column)),
+    let delay = match options
+        .delay
+        .as_deref()
+        .map(|given| (given, given.parse::<u64>()))
+    {
+        None => json!(0),
+        Some((_, Ok(rounds))) => json!(rounds),
+        Some((column, Err(_))) => json!(column_name(column)),
     };
 
     // What format 1 did not have is null when it is off, as if it had been there.

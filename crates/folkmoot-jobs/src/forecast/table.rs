@@ -137,12 +137,20 @@ fn check_horizons_are_timed(series: &Series, issue: &IssueOptions) -> Result<()>
     )))
 }
 
-pub(super) fn find_delay(options: &Options, table: &Series) -> Result<Option<Delay>> {
+pub(super) fn find_delay(
+    options: &Options,
+    table: &Series,
+    has_outcomes: bool,
+) -> Result<Option<Delay>> {
     let Some(given) = &options.delay else {
         return Ok(None);
     };
     if let Ok(rounds) = given.parse() {
         return Ok(Some(Delay::Rounds(rounds)));
+    }
+    if !has_outcomes {
+        // No row will need its delay.
+        return Ok(Some(Delay::Rounds(0)));
     }
 
     let purpose = message!(

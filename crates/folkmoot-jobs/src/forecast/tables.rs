@@ -149,14 +149,14 @@ pub(super) fn write_weights(
 
     // An expert that has left the table sleeps, so the others share all the weight.
     let experts = &setup.experts;
-    let in_table: Vec<bool> = experts.columns.iter().map(Option::is_some).collect();
+    let in_table = &experts.in_table;
     let agents = setup.agents();
     let lists = (tracks.count() * agents.len()) as f64;
     let mut means = vec![0.0; in_table.len()];
 
     for series in 0..tracks.count() {
         let key = &table.keys()[series];
-        for (agent, weights) in agents.iter().zip(tracks.weights(series, &in_table)) {
+        for (agent, weights) in agents.iter().zip(tracks.weights(series, in_table)) {
             for expert in experts.indices_in_table() {
                 for cell in key {
                     writer.text(cell)?;

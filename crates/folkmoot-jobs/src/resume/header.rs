@@ -16,7 +16,7 @@ use crate::network_options::NetworkUsed;
 
 const DEFAULT_REMEMBER: usize = 10_000;
 /// The settings that a state which lacks them may gain, since what it has learnt holds under them.
-const MAY_BE_ADDED: [&str; 3] = ["issued_every", "known_after", "keep_outliers"];
+const MAY_BE_ADDED: [&str; 2] = ["issued_every", "keep_outliers"];
 /// Fingerprints this close are of the same weights, worked out with other rounding.
 const FINGERPRINT_TOLERANCE: f64 = 1e-7;
 

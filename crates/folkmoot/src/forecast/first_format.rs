@@ -86,10 +86,16 @@ impl FirstFormatSeries {
             }
         });
 
+        // Nor does it then show when each was learnt, so only the last round can be issued again.
+        if has_delays {
+            rounds_answered = rounds_answered.max(self.rounds.saturating_sub(1));
+        }
+
         let learnt = Checkpoint {
             states: self.states,
             last_outcome,
         };
+        let shelf = Shelf::of_first_format(&memory);
         let lessons = LessonPage {
             start: learnt.clone(),
             known_by: Clock::known_from_round(rounds_answered),
@@ -101,9 +107,10 @@ impl FirstFormatSeries {
             learnt,
             rounds: self.rounds,
             turn: Turn::default(),
+            has_issue_times: false,
             waiting,
             memory,
-            shelf: Shelf::EMPTY,
+            shelf,
             lessons,
             lesson_pages: 0..0,
         }

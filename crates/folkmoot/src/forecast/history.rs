@@ -24,31 +24,28 @@ impl History {
         if let Some(time) = row.time_in_state {
             self.rows.reach(time, &*self.archive)?;
         }
-        let recall = &mut self.rows.recall;
         let likeness = |kept: &KeptRound| likeness(kept, row);
-
         let (Timing::At(times), Some(time)) = (row.timing, row.time_in_state) else {
-            return Ok(recall.place(row.time_in_state, likeness)?);
+            return Ok(self.rows.recall.place(row.time_in_state, likeness)?);
         };
-        let is_issued_before = |kept: &KeptRound| match kept.issue {
-            Issue::At(own) => own.issued < times.issued,
-            Issue::WithRound(_) => false,
-        };
-        let oldest = recall.saved().kept().next();
-        let may_be_forgotten = !oldest.is_some_and(is_issued_before);
-        Ok(recall.place_known(time, may_be_forgotten, likeness)?)
+        let may_be_forgotten = self.rows.may_have_forgotten(times.issued);
+        let recall = &mut self.rows.recall;
+        Ok(recall.place_issued(time, may_be_forgotten, likeness)?)
     }
 
-    /// The remembered rounds that take a row's outcome besides its own. A row with no issue time
-    /// speaks for every forecast of its time that had one.
-    pub fn others_answered_by(&self, row: TableRow) -> Vec<usize> {
-        let (Timing::InTurn, Some(time)) = (row.timing, row.time_in_state) else {
-            return Vec::new();
+    /// The remembered rounds of a row's time that no other row has stood for, oldest first.
+    pub fn rounds_of_its_time(&mut self, row: TableRow) -> Result<Vec<usize>, SessionError> {
+        let Some(time) = row.time_in_state else {
+            return Ok(Vec::new());
         };
-        let recall = &self.rows.recall;
-        let mut others = recall.unmet_at(time);
-        others.retain(|&index| matches!(recall.seen(index).issue, Issue::At(_)));
-        others
+        self.rows.reach(time, &*self.archive)?;
+        Ok(self.rows.recall.unmet_at(time))
+    }
+
+    /// Whether a new row fills in a date that earlier runs had passed.
+    pub fn is_out_of_turn(&self, row: TableRow) -> bool {
+        let time = row.time_in_state;
+        time.is_some_and(|time| self.rows.recall.has_passed(time))
     }
 
     /// Lets go of the lessons of rows that will not be remembered.
@@ -77,6 +74,7 @@ pub(super) fn is_corrected(kept: &KeptRound, row: TableRow) -> bool {
 /// How a row compares with a remembered round of its time.
 pub(super) fn likeness(kept: &KeptRound, row: TableRow) -> Likeness {
     // Only values that both have count, since experts come and go, and an outcome may come alone.
+    // So a blank row is the same as any.
     let agrees = |(&then, &now): (&f64, &f64)| then.is_nan() || now.is_nan() || agree(then, now);
     let earlier = kept.issued.ticket.experts();
     let is_same = earlier.iter().zip(row.forecasts).all(agrees);

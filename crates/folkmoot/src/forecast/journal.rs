@@ -84,6 +84,7 @@ impl Journal {
         let wanted = lessons.div_ceil(self.lessons_per_page) as u64 + 1;
         while self.unread.end - self.unread.start + self.pages.len() as u64 > wanted {
             if self.unread.is_empty() {
+                // The empty range moves up, to stay at the number of the first page at hand.
                 self.pages.pop_front();
                 self.unread.end += 1;
             }
@@ -161,17 +162,17 @@ impl Journal {
     }
 
     /// Brings blank learners to where the series stood before it learnt the first outcome that was
-    /// not known at some earlier point. They stay blank if the journal does not go back so far.
+    /// not known at some earlier point. Says whether the journal goes back so far.
     pub fn wind_back(
         &mut self,
         to: Clock,
         learners: &mut Learners,
         names: &[String],
         archive: &dyn Archive,
-    ) -> Result<(), SessionError> {
+    ) -> Result<bool, SessionError> {
         let found = self.last_page_where(archive, |page| page.known_by.has_come_by(to))?;
         let Some(index) = found else {
-            return Ok(());
+            return Ok(false);
         };
 
         let page = &self.pages[index];
@@ -182,7 +183,7 @@ impl Journal {
             }
             learn(learners, entry);
         }
-        Ok(())
+        Ok(true)
     }
 
     /// The full pages, and the one that is being filled.

@@ -18,13 +18,25 @@ pub(super) struct Shelf {
     pub pages: Range<u64>,
     /// The latest time in or before them. It is ∞ if a row has no order.
     latest: f64,
+    /// The latest issue time of a forgotten row. It is ∞ if one had none.
+    latest_forgotten_issue: f64,
 }
 
 impl Shelf {
     pub const EMPTY: Self = Self {
         pages: 0..0,
         latest: f64::NEG_INFINITY,
+        latest_forgotten_issue: f64::NEG_INFINITY,
     };
+
+    /// Format 1 has no pages, and its rows have no issue times.
+    pub fn of_first_format(memory: &Memory<KeptRound>) -> Self {
+        let mut shelf = Self::EMPTY;
+        if memory.times().has_forgotten {
+            shelf.latest_forgotten_issue = f64::INFINITY;
+        }
+        shelf
+    }
 
     /// Reads pages until no row of this time or a later one is left. Returns the oldest row first.
     pub fn take_down_to(
@@ -66,6 +78,8 @@ pub(super) struct Remembered {
     pub recall: Recall<KeptRound>,
     shelf: Shelf,
     pub settings: RecallSettings,
+    /// The latest issue time among this run's own rows that are forgotten already.
+    pushed_out: f64,
 }
 
 /// The same when a run has ended.
@@ -81,6 +95,7 @@ impl Remembered {
             recall: Recall::new(memory, settings),
             shelf,
             settings,
+            pushed_out: f64::NEG_INFINITY,
         }
     }
 
@@ -94,6 +109,18 @@ impl Remembered {
         let rows = self.shelf.take_down_to(moment, archive)?;
         self.recall.extend_back(rows);
         Ok(())
+    }
+
+    /// Remembers a new row, and returns the one that it pushes out, if any.
+    pub fn add(&mut self, time: &str, kept: KeptRound) -> Option<KeptRound> {
+        let forgotten = self.recall.add(time, kept)?;
+        self.pushed_out = self.pushed_out.max(forgotten.issue.now().time);
+        Some(forgotten)
+    }
+
+    /// Whether an earlier run may have had a row of this issue time, and forgotten it.
+    pub fn may_have_forgotten(&self, issued: f64) -> bool {
+        issued <= self.shelf.latest_forgotten_issue
     }
 
     pub fn put_away(mut self, archive: &dyn Archive) -> Result<PutAway, SessionError> {
@@ -116,6 +143,9 @@ impl Remembered {
         let mut finished = self.recall.finish();
         finished.forgotten.append(&mut forgotten);
         let mut shelf = self.shelf;
+        let issues = finished.forgotten.iter().map(|kept| kept.issue.now().time);
+        let latest = shelf.latest_forgotten_issue.max(self.pushed_out);
+        shelf.latest_forgotten_issue = issues.fold(latest, f64::max);
         if shelf.pages.is_empty() {
             shelf.latest = finished.memory.last_forgotten();
         }

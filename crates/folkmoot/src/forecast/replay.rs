@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::error::SessionError;
 use super::history::{History, agree, is_corrected, likeness};
-use super::learners::Issued;
+use super::learners::{Issued, Learners};
 use super::pages::KeptRound;
 use super::row::{Findings, Outliers, ReplayCounts, Rescored, Revision, RowResult, TableRow};
 use super::scorecard::Scorecard;
@@ -20,6 +20,16 @@ use super::timing::{Clock, Issue, Timing, Turn};
 use super::waiting::{Answered, Origin, Queue, Waiting};
 use crate::recall::{Likeness, Place};
 
+/// What a row may be forecast from.
+enum Knowledge {
+    /// All that the series has learnt.
+    Present,
+    /// What it had learnt before outcomes that lie in the row's future.
+    Past(Box<Learners>),
+    /// That is further back than its history goes.
+    OutOfReach,
+}
+
 /// The reader of one series' rows.
 pub struct Replay {
     pub(super) waiting: Queue,
@@ -27,6 +37,10 @@ pub struct Replay {
     pub(super) turn: Turn,
     /// Those that share the time of the row above, if it was remembered.
     seen_turn: Turn,
+    /// The first of the rounds that this run issues for want of an issue time.
+    first_of_now: Option<u64>,
+    /// Whether any row has had one.
+    pub(super) has_issue_times: bool,
     pub(super) history: Option<Box<History>>,
     pub(super) counts: ReplayCounts,
     scorecard: Scorecard,
@@ -42,6 +56,8 @@ impl Replay {
             waiting: Queue::default(),
             turn: Turn::default(),
             seen_turn: Turn::default(),
+            first_of_now: None,
+            has_issue_times: false,
             history: None,
             counts: ReplayCounts::default(),
             scorecard: Scorecard::new(series),
@@ -85,7 +101,11 @@ impl Replay {
         row: TableRow,
     ) -> Result<Option<RowResult>, SessionError> {
         self.scorecard.count_row();
+        self.has_issue_times |= matches!(row.timing, Timing::At(_));
         let place = match &mut self.history {
+            Some(_) if row.timing == Timing::Now && !row.has_forecast() => {
+                return self.take_outcome_alone(series, row).map(Some);
+            }
             Some(history) => history.place(row)?,
             None => Place::New,
         };
@@ -95,13 +115,8 @@ impl Replay {
             Place::Seen(index) => self.take_seen(series, row, index)?,
             Place::Old => return Ok(None),
         };
-
-        if let Some(history) = &self.history
-            && !row.outcome.is_nan()
-        {
-            for index in history.others_answered_by(row) {
-                result.rescored.extend(self.answer(row, index)?);
-            }
+        if row.timing == Timing::Now {
+            self.answer_all_of_its_time(row, &mut result)?;
         }
         Ok(Some(result))
     }
@@ -124,8 +139,16 @@ impl Replay {
         row: TableRow,
     ) -> Result<RowResult, SessionError> {
         let issue = self.issue_of_new(row, series.rounds_issued());
+        let history = self.history.as_ref();
+        let is_out_of_turn = match row.timing {
+            Timing::InTurn => history.is_some_and(|history| history.is_out_of_turn(row)),
+            timing => timing == Timing::Now,
+        };
+        let knowledge = self.knowledge_at(series, row, issue, is_out_of_turn)?;
+        self.counts.untaught_rows += u64::from(matches!(knowledge, Knowledge::OutOfReach));
+
         let mut result = RowResult::default();
-        let issued = self.issue(series, row, issue, None, &mut result)?;
+        let issued = self.issue(series, row, knowledge, None, &mut result)?;
         self.show(series, &issued, row.outcome, &mut result)?;
 
         if !row.outcome.is_nan() && issued.has_forecast() {
@@ -139,7 +162,7 @@ impl Replay {
                 issue,
                 outcome,
             };
-            let forgotten = history.rows.recall.add(time, kept);
+            let forgotten = history.rows.add(time, kept);
             if forgotten.is_some_and(|round| round.outcome.is_none()) {
                 self.counts.abandoned_rows += 1;
             }
@@ -153,13 +176,14 @@ impl Replay {
         match row.timing {
             Timing::At(times) => Issue::At(times),
             Timing::Delay(_) => Issue::WithRound(round),
+            Timing::Now => Issue::WithRound(*self.first_of_now.get_or_insert(round)),
             Timing::InTurn if self.seen_turn.has(time, row.moment) => {
                 Issue::WithRound(self.seen_turn.first_round)
             }
             Timing::InTurn => {
                 if !self.turn.has(time, row.moment) {
                     self.turn.set(round, time, row.moment);
-                    self.seen_turn.set(0, None, None);
+                    self.seen_turn.clear();
                 }
                 Issue::WithRound(self.turn.first_round)
             }
@@ -173,7 +197,7 @@ impl Replay {
         row: TableRow,
         index: usize,
     ) -> Result<RowResult, SessionError> {
-        let mut kept = self.kept_mut(index).clone();
+        let kept = self.kept_mut(index).clone();
         if let Issue::WithRound(first) = kept.issue {
             self.seen_turn.set(first, row.time_in_state, row.moment);
         }
@@ -181,53 +205,129 @@ impl Replay {
         // To change a forecast once its outcome is in would be hindsight.
         let is_open = kept.outcome.is_none() && row.outcome.is_nan();
         let was_blank = !kept.issued.has_forecast();
+        let may_reissue = (is_open || was_blank) && is_corrected(&kept, row);
         let mut result = RowResult::default();
-        if (is_open || was_blank) && is_corrected(&kept, row) {
-            kept.issued = self.issue(series, row, kept.issue, Some(&kept.issued), &mut result)?;
-            kept.outcome = None;
-            *self.kept_mut(index) = kept.clone();
-            self.counts.reissued_rows += 1;
-        } else if likeness(&kept, row) != Likeness::Same {
+        let mut answer = row;
+        if may_reissue && self.reissue(series, row, index, &mut result)? {
+            // An outcome that came while the round was blank has yet to be learnt.
+            answer.outcome = none_if_nan(row.outcome)
+                .or(kept.outcome)
+                .unwrap_or(f64::NAN);
+        } else if may_reissue || likeness(&kept, row) != Likeness::Same {
             self.counts.ignored_changes += 1;
         }
 
-        let issued = kept.issued.widened(series.forecaster().experts());
-        self.show(series, &issued, row.outcome, &mut result)?;
-        if !row.outcome.is_nan() {
-            result.rescored.extend(self.answer(row, index)?);
+        self.show_kept(series, index, row.outcome, &mut result)?;
+        result.rescored.extend(self.answer(answer, index)?);
+        Ok(result)
+    }
+
+    /// Issues a remembered round again from a row, unless the history does not go back to it.
+    fn reissue(
+        &mut self,
+        series: &mut SeriesState,
+        row: TableRow,
+        index: usize,
+        result: &mut RowResult,
+    ) -> Result<bool, SessionError> {
+        let mut kept = self.kept_mut(index).clone();
+        if let Timing::At(times) = row.timing {
+            kept.issue = Issue::At(times);
+        }
+        let knowledge = match (row.timing, kept.issue) {
+            (Timing::Now, Issue::WithRound(_)) => {
+                let now = self.issue_of_new(row, series.rounds_issued());
+                self.knowledge_at(series, row, now, true)?
+            }
+            _ => self.knowledge_at(series, row, kept.issue, false)?,
+        };
+        if matches!(knowledge, Knowledge::OutOfReach) {
+            return Ok(false);
+        }
+
+        *self.kept_mut(index) = KeptRound {
+            issued: self.issue(series, row, knowledge, Some(&kept.issued), result)?,
+            issue: kept.issue,
+            outcome: None,
+        };
+        self.counts.reissued_rows += 1;
+        Ok(true)
+    }
+
+    /// A row with neither forecasts nor an issue time is no round. It shows the newest of its time.
+    fn take_outcome_alone(
+        &mut self,
+        series: &SeriesState,
+        row: TableRow,
+    ) -> Result<RowResult, SessionError> {
+        let mut result = RowResult::default();
+        if let Some(&newest) = self.history_mut().rounds_of_its_time(row)?.last() {
+            self.show_kept(series, newest, row.outcome, &mut result)?;
+            self.answer_all_of_its_time(row, &mut result)?;
+        } else {
+            result.forecasts = vec![f64::NAN; series.forecaster().agents()];
+            self.counts.unmatched_outcomes += u64::from(!row.outcome.is_nan());
         }
         Ok(result)
     }
 
-    /// Forecasts a row from the outcomes that were known at its issue, as a new round or in place
-    /// of an earlier one.
-    fn issue(
+    /// Learns what was known at a row's issue, and finds what the row may be forecast from. One
+    /// that is out of turn may use nothing from its own time on, whenever it was issued.
+    fn knowledge_at(
         &mut self,
         series: &mut SeriesState,
         row: TableRow,
         issue: Issue,
+        is_out_of_turn: bool,
+    ) -> Result<Knowledge, SessionError> {
+        if !row.has_forecast() {
+            return Ok(Knowledge::Present);
+        }
+        let now = issue.now().before(row.moment.filter(|_| is_out_of_turn));
+
+        // An outcome that waits in turn must not hold up the rest, even if its date is mistyped.
+        let learn_until = if row.timing == Timing::InTurn {
+            issue.now()
+        } else {
+            now
+        };
+        self.learn_what_is_known(series, learn_until)?;
+        self.was_ever_behind |= self.waiting.len() > 0;
+
+        let Some(history) = &mut self.history else {
+            return Ok(Knowledge::Present);
+        };
+        let journal = &mut history.journal;
+        if journal.known_by().has_come_by(now) {
+            return Ok(Knowledge::Present);
+        }
+        let mut past = Box::new(series.blank());
+        if journal.wind_back(now, &mut past, &history.names, &*history.archive)? {
+            Ok(Knowledge::Past(past))
+        } else {
+            Ok(Knowledge::OutOfReach)
+        }
+    }
+
+    /// Forecasts a row, as a new round or in place of an earlier one.
+    fn issue(
+        &mut self,
+        series: &mut SeriesState,
+        row: TableRow,
+        knowledge: Knowledge,
         earlier: Option<&Issued>,
         result: &mut RowResult,
     ) -> Result<Arc<Issued>, SessionError> {
-        let now = issue.now(row.moment);
-        let mut past = None;
-        if row.has_forecast() {
-            self.learn_what_is_known(series, now)?;
-            self.was_ever_behind |= self.waiting.len() > 0;
-
-            // An earlier run may have learnt outcomes that lie in this row's future.
-            if let Some(history) = &mut self.history
-                && !history.journal.known_by().has_come_by(now)
-            {
-                let learners = past.insert(series.blank());
-                let journal = &mut history.journal;
-                journal.wind_back(now, learners, &history.names, &*history.archive)?;
-            }
-        }
-
+        let mut past = match knowledge {
+            Knowledge::Present => None,
+            Knowledge::Past(learners) => Some(learners),
+            Knowledge::OutOfReach => Some(Box::new(series.blank())),
+        };
         let issued = match (earlier, &mut past) {
             (None, None) => series.issue(row.forecasts)?,
-            (earlier, past) => series.issue_otherwise(row.forecasts, earlier, past.as_mut())?,
+            (earlier, past) => {
+                series.issue_otherwise(row.forecasts, earlier, past.as_deref_mut())?
+            }
         };
         if self.gives_weights {
             let mixed = issued.mixed_experts();
@@ -264,11 +364,38 @@ impl Replay {
         Ok(())
     }
 
-    /// Gives a row's outcome to a remembered round, unless it has it already.
+    fn show_kept(
+        &mut self,
+        series: &SeriesState,
+        index: usize,
+        outcome: f64,
+        result: &mut RowResult,
+    ) -> Result<(), SessionError> {
+        let issued = self.kept_mut(index).issued.clone();
+        let issued = issued.widened(series.forecaster().experts());
+        self.show(series, &issued, outcome, result)
+    }
+
+    /// A row with no issue time has the outcome of every forecast of its time.
+    fn answer_all_of_its_time(
+        &mut self,
+        row: TableRow,
+        result: &mut RowResult,
+    ) -> Result<(), SessionError> {
+        let Some(history) = &mut self.history else {
+            return Ok(());
+        };
+        for index in history.rounds_of_its_time(row)? {
+            result.rescored.extend(self.answer(row, index)?);
+        }
+        Ok(())
+    }
+
+    /// Gives a row's outcome, if it has one, to a remembered round that lacks it.
     fn answer(&mut self, row: TableRow, index: usize) -> Result<Option<Rescored>, SessionError> {
         let kept = self.kept_mut(index);
         let before = kept.outcome;
-        if before.is_some_and(|before| agree(before, row.outcome)) {
+        if row.outcome.is_nan() || before.is_some_and(|before| agree(before, row.outcome)) {
             return Ok(None);
         }
         kept.outcome = Some(row.outcome);
@@ -329,7 +456,7 @@ impl Replay {
         let answered = Answered {
             issued: issued.clone(),
             outcome: row.outcome,
-            due: issue.due(issued.round, row.timing),
+            due: issue.due(issued.round, row.timing, row.moment),
         };
         let origin = Some(row.origin());
         self.waiting.push(Waiting { answered, origin });
@@ -357,7 +484,7 @@ impl Replay {
         Ok(())
     }
 
-    fn relearn(&mut self, series: &mut SeriesState) -> Result<(), SessionError> {
+    pub(super) fn relearn(&mut self, series: &mut SeriesState) -> Result<(), SessionError> {
         let Some(history) = &mut self.history else {
             return Ok(());
         };

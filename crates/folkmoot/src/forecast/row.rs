@@ -156,6 +156,10 @@ pub struct ReplayCounts {
     pub late_outcomes: u64,
     /// Revised outcomes whose first lessons were too old to be undone.
     pub unlearnt_revisions: u64,
+    /// Rows that brought only an outcome, for a time that no remembered round has.
+    pub unmatched_outcomes: u64,
+    /// New rows that were issued before all that the state can go back to, and so learnt nothing.
+    pub untaught_rows: u64,
     /// Rows that were forgotten before any outcome came.
     pub abandoned_rows: u64,
 }
@@ -167,6 +171,8 @@ impl std::ops::AddAssign for ReplayCounts {
         self.ignored_changes += other.ignored_changes;
         self.late_outcomes += other.late_outcomes;
         self.unlearnt_revisions += other.unlearnt_revisions;
+        self.unmatched_outcomes += other.unmatched_outcomes;
+        self.untaught_rows += other.untaught_rows;
         self.abandoned_rows += other.abandoned_rows;
     }
 }

@@ -29,6 +29,7 @@ pub struct SavedSeries {
     /// The rounds issued.
     pub(super) rounds: u64,
     pub(super) turn: Turn,
+    pub(super) has_issue_times: bool,
     pub(super) waiting: Vec<Waiting>,
     /// The latest rows, and the pages that have the others.
     pub(super) memory: Memory<KeptRound>,
@@ -114,6 +115,7 @@ impl Replay {
         let mut replay = Self::with_history(series, rows, journal, keeping);
         replay.waiting = Queue::new(saved.waiting);
         replay.turn = saved.turn;
+        replay.has_issue_times = saved.has_issue_times;
         Ok(replay)
     }
 
@@ -166,12 +168,13 @@ impl Replay {
         key: Vec<String>,
         has_delays: bool,
     ) -> Result<Option<Saving>, SessionError> {
-        // The next round may use what waits only for rounds, unless it can share the last one's time.
-        let mut next = Clock::START;
-        if has_delays || !self.turn.has_time() {
-            next.round = series.rounds_issued();
+        self.relearn(series)?;
+
+        // Where only rounds count, it is already plain what the next one may use.
+        let is_timeless = !self.turn.has_time() && !self.has_issue_times;
+        if has_delays || is_timeless {
+            self.learn_what_is_known(series, Clock::issuing_round(series.rounds_issued()))?;
         }
-        self.learn_what_is_known(series, next)?;
         let Some(mut history) = self.history.take() else {
             return Ok(None);
         };
@@ -197,6 +200,7 @@ impl Replay {
             learnt: series.learners.save(&history.names)?,
             rounds: series.rounds_issued(),
             turn: self.turn.clone(),
+            has_issue_times: self.has_issue_times,
             waiting,
             memory: rows.finished.memory,
             shelf: rows.shelf,

@@ -65,6 +65,7 @@ impl SeriesState {
         earlier: Option<&Issued>,
         past: Option<&mut Learners>,
     ) -> Result<Issued, ForecastError> {
+        // The series' own count of forecasts never goes back, whichever one this is issued under.
         let position = self.learners.position();
         let learners = past.unwrap_or(&mut self.learners);
         if let Some(earlier) = earlier {

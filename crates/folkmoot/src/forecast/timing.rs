@@ -14,10 +14,16 @@ pub enum Timing {
     Delay(u64),
     /// Both times are given.
     At(IssueTime),
+    /// It has no issue time, although others in its series do. If it is new, it is being issued
+    /// now, together with the others like it.
+    Now,
 }
 
-/// A point in the life of a series. A table counts either rounds or time, and a series may have
-/// had both kinds. So there are two hands, and the one that does not apply holds nothing back.
+/// A point in the life of a series, by its rounds and by time, since a series may have had tables
+/// that count either. An outcome is known once both hands have reached its point.
+///
+/// A hand that does not apply holds nothing back: it is at `START` in the point from which an
+/// outcome is known, and at `END` in the point at which a round is issued.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Clock {
     pub round: u64,
@@ -47,6 +53,12 @@ impl Clock {
         Self { round, ..Self::END }
     }
 
+    /// The same point, or else just before a time if that is earlier.
+    pub fn before(self, time: Option<f64>) -> Self {
+        let time = time.map_or(self.time, |time| self.time.min(time.next_down()));
+        Self { time, ..self }
+    }
+
     /// Whether an outcome that is known from this point on may be used at another.
     pub fn has_come_by(self, now: Self) -> bool {
         self.round <= now.round && self.time <= now.time
@@ -70,14 +82,10 @@ pub(super) enum Issue {
 }
 
 impl Issue {
-    /// The point by which an outcome must be known for the round to use it. `time` is the row's.
-    pub fn now(self, time: Option<f64>) -> Clock {
+    /// The point by which an outcome must be known for the round to use it.
+    pub fn now(self) -> Clock {
         match self {
-            // Whenever it was issued, that was before the time that it forecasts.
-            Self::WithRound(round) => Clock {
-                round,
-                time: time.map_or(f64::INFINITY, f64::next_down),
-            },
+            Self::WithRound(round) => Clock::issuing_round(round),
             Self::At(times) => Clock {
                 time: times.issued,
                 ..Clock::END
@@ -85,15 +93,23 @@ impl Issue {
         }
     }
 
-    /// When its outcome becomes known, given what the row that has the outcome says.
-    pub fn due(self, round: u64, timing: Timing) -> Clock {
-        match (timing, self) {
-            (Timing::Delay(delay), _) => Clock::known_from_round((round + 1).saturating_add(delay)),
-            (Timing::At(times), _) | (Timing::InTurn, Self::At(times)) => Clock {
-                time: times.known,
-                ..Clock::START
-            },
-            (Timing::InTurn, Self::WithRound(first)) => Clock::known_from_round(first + 1),
+    /// When its outcome becomes known, given the timing and the time of the row that has it.
+    pub fn due(self, round: u64, timing: Timing, time: Option<f64>) -> Clock {
+        let from_round = match (timing, self) {
+            (Timing::Delay(delay), _) => (round + 1).saturating_add(delay),
+            (Timing::At(times), _) | (_, Self::At(times)) => {
+                return Clock {
+                    time: times.known,
+                    ..Clock::START
+                };
+            }
+            (_, Self::WithRound(first)) => first + 1,
+        };
+
+        // Its time matters only to a round that has an issue time, or is issued out of turn.
+        Clock {
+            round: from_round,
+            time: time.map_or(f64::NEG_INFINITY, f64::next_up),
         }
     }
 }
@@ -113,6 +129,10 @@ impl Turn {
         self.text.clear();
         self.text.push_str(text.unwrap_or_default());
         self.moment = moment;
+    }
+
+    pub fn clear(&mut self) {
+        self.set(0, None, None);
     }
 
     pub fn has_time(&self) -> bool {

@@ -40,10 +40,15 @@ impl Ord for Waiting {
     fn cmp(&self, other: &Self) -> Ordering {
         let own = &self.answered;
         let other = &other.answered;
-        let by_time = other.due.time.total_cmp(&own.due.time);
-        by_time
-            .then(other.due.round.cmp(&own.due.round))
-            .then(other.issued.round.cmp(&own.issued.round))
+        let by_round = other.due.round.cmp(&own.due.round);
+
+        // Outcomes that wait for the same round come together, whatever their times.
+        let by_time = match own.due.round {
+            0 => other.due.time.total_cmp(&own.due.time),
+            _ => Ordering::Equal,
+        };
+        let oldest = other.issued.round.cmp(&own.issued.round);
+        by_round.then(by_time).then(oldest)
     }
 }
 

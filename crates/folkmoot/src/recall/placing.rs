@@ -220,9 +220,33 @@ impl<Kept> Recall<Kept> {
         self.unmet.get(&key).cloned().unwrap_or_default()
     }
 
-    /// Places a row that more than its time identifies, so that its neighbours need not.
+    /// The time of the last row that was saved.
+    fn last_saved(&self) -> Option<Moment> {
+        let (time, _) = self.saved.rows.back()?;
+        (self.settings.read_time)(time)
+    }
+
+    /// Whether a date is earlier than the last row saved, by more than a change of the clocks.
+    pub fn has_passed(&self, time: &str) -> bool {
+        let both = (self.settings.read_time)(time).zip(self.last_saved());
+        let is_earlier = |(own, last): (Moment, Moment)| own.value < last.value - CLOCK_CHANGE;
+        !self.has_wrapped && both.is_some_and(|both| both.0.is_date && is_earlier(both))
+    }
+
+    /// Whether a date goes on from the last row saved, in a series that runs forwards. It is then
+    /// new even if a forgotten row was later, as one with a mistyped year is.
+    fn goes_on(&self, moment: Moment) -> bool {
+        let first = self.saved.first_forgotten.as_deref();
+        let first = first.and_then(self.settings.read_time);
+        let ends = first.zip(self.last_saved());
+        moment.is_date
+            && ends
+                .is_some_and(|(first, last)| first.value < last.value && last.value < moment.value)
+    }
+
+    /// Places a row that its issue time helps to identify, so that its neighbours need not.
     /// `likeness` says `Other` of every remembered row that it cannot be.
-    pub fn place_known(
+    pub fn place_issued(
         &mut self,
         time: &str,
         may_be_forgotten: bool,
@@ -341,7 +365,7 @@ impl<Kept> Recall<Kept> {
         if let (Some(moment), Some(last)) = (row.moment, self.saved.last_forgotten)
             && !(self.has_wrapped && Some(moment.value) > self.newest)
         {
-            return moment.value <= last;
+            return moment.value <= last && (follows_forgotten || !self.goes_on(moment));
         }
 
         // With no order, they run from the series' very first time up to a remembered one.

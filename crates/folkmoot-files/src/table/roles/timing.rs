@@ -217,7 +217,8 @@ fn check_is_earlier(
         Setting::text("time", issue),
         " and ",
         Setting::text("issued", time),
-        " if that is the time that they are for",
+        " if that is the time that they are for; if it is neither, give ",
+        Setting::number("delay", 0),
     )))
 }
 
