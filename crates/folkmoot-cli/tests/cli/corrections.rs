@@ -249,7 +249,8 @@ fn tables_with_no_cutoff_among_those_with_one_let_no_forecast_look_ahead() {
         };
         format!("ds,y,a,b,c\n{}", (23..26).map(row).collect::<String>())
     };
-    let routines: [&dyn Fn(&[Values]) -> Vec<String>; 3] = [
+    type Routine<'a> = &'a dyn Fn(&[Values]) -> Vec<String>;
+    let routines: [Routine; 3] = [
         &|days| vec![actuals(days), windows(22..23, 22, days)],
         &|days| vec![uncut(days, false), actuals(days), windows(22..23, 22, days)],
         &|days| vec![uncut(days, true)],

@@ -53,6 +53,7 @@ mod panel;
 mod plan;
 mod remembered;
 mod replay;
+mod revisiting;
 mod ridge;
 mod row;
 pub mod rules;

@@ -2,26 +2,25 @@
 //!
 //! A row holds a round's forecasts and its outcome together, although the outcome came later. A
 //! replay takes rows in order of issue. It holds each outcome back until a forecast is due that may
-//! use it. With a history of earlier runs, it also knows the rows that were issued before, and
-//! takes corrections to them.
+//! use it. With a history of earlier runs, it also knows the rows that were issued before.
 
 use std::sync::Arc;
 
 use super::error::SessionError;
-use super::history::{History, agree, is_corrected, likeness};
+use super::history::History;
 use super::learners::{Issued, Learners};
 use super::pages::KeptRound;
-use super::row::{Findings, Outliers, ReplayCounts, Rescored, Revision, RowResult, TableRow};
+use super::row::{Findings, Outliers, ReplayCounts, RowResult, TableRow};
 use super::scorecard::Scorecard;
 use super::screen::Screened;
 use super::series::SeriesState;
 use super::ticket::none_if_nan;
 use super::timing::{Clock, Issue, Timing, Turn};
 use super::waiting::{Answered, Origin, Queue, Waiting};
-use crate::recall::{Likeness, Place};
+use crate::recall::Place;
 
 /// What a row may be forecast from.
-enum Knowledge {
+pub(super) enum Knowledge {
     /// All that the series has learnt.
     Present,
     /// What it had learnt before outcomes that lie in the row's future.
@@ -36,15 +35,15 @@ pub struct Replay {
     /// The rounds that share the time of the last new row.
     pub(super) turn: Turn,
     /// Those that share the time of the row above, if it was remembered.
-    seen_turn: Turn,
+    pub(super) seen_turn: Turn,
     /// The first of the rounds that this run issues for want of an issue time.
     first_of_now: Option<u64>,
     /// Whether any row has had one.
     pub(super) has_issue_times: bool,
     pub(super) history: Option<Box<History>>,
     pub(super) counts: ReplayCounts,
-    scorecard: Scorecard,
-    findings: Findings,
+    pub(super) scorecard: Scorecard,
+    pub(super) findings: Findings,
     gives_weights: bool,
     was_ever_behind: bool,
 }
@@ -171,7 +170,7 @@ impl Replay {
     }
 
     /// When a new row was issued. It will be the round with this number.
-    fn issue_of_new(&mut self, row: TableRow, round: u64) -> Issue {
+    pub(super) fn issue_of_new(&mut self, row: TableRow, round: u64) -> Issue {
         let time = row.time_in_state;
         match row.timing {
             Timing::At(times) => Issue::At(times),
@@ -190,90 +189,9 @@ impl Replay {
         }
     }
 
-    /// A remembered row is shown and scored as it was issued, and is learnt from only once.
-    fn take_seen(
-        &mut self,
-        series: &mut SeriesState,
-        row: TableRow,
-        index: usize,
-    ) -> Result<RowResult, SessionError> {
-        let kept = self.kept_mut(index).clone();
-        if let Issue::WithRound(first) = kept.issue {
-            self.seen_turn.set(first, row.time_in_state, row.moment);
-        }
-
-        // To change a forecast once its outcome is in would be hindsight.
-        let is_open = kept.outcome.is_none() && row.outcome.is_nan();
-        let was_blank = !kept.issued.has_forecast();
-        let may_reissue = (is_open || was_blank) && is_corrected(&kept, row);
-        let mut result = RowResult::default();
-        let mut answer = row;
-        if may_reissue && self.reissue(series, row, index, &mut result)? {
-            // An outcome that came while the round was blank has yet to be learnt.
-            answer.outcome = none_if_nan(row.outcome)
-                .or(kept.outcome)
-                .unwrap_or(f64::NAN);
-        } else if may_reissue || likeness(&kept, row) != Likeness::Same {
-            self.counts.ignored_changes += 1;
-        }
-
-        self.show_kept(series, index, row.outcome, &mut result)?;
-        result.rescored.extend(self.answer(answer, index)?);
-        Ok(result)
-    }
-
-    /// Issues a remembered round again from a row, unless the history does not go back to it.
-    fn reissue(
-        &mut self,
-        series: &mut SeriesState,
-        row: TableRow,
-        index: usize,
-        result: &mut RowResult,
-    ) -> Result<bool, SessionError> {
-        let mut kept = self.kept_mut(index).clone();
-        if let Timing::At(times) = row.timing {
-            kept.issue = Issue::At(times);
-        }
-        let knowledge = match (row.timing, kept.issue) {
-            (Timing::Now, Issue::WithRound(_)) => {
-                let now = self.issue_of_new(row, series.rounds_issued());
-                self.knowledge_at(series, row, now, true)?
-            }
-            _ => self.knowledge_at(series, row, kept.issue, false)?,
-        };
-        if matches!(knowledge, Knowledge::OutOfReach) {
-            return Ok(false);
-        }
-
-        *self.kept_mut(index) = KeptRound {
-            issued: self.issue(series, row, knowledge, Some(&kept.issued), result)?,
-            issue: kept.issue,
-            outcome: None,
-        };
-        self.counts.reissued_rows += 1;
-        Ok(true)
-    }
-
-    /// A row with neither forecasts nor an issue time is no round. It shows the newest of its time.
-    fn take_outcome_alone(
-        &mut self,
-        series: &SeriesState,
-        row: TableRow,
-    ) -> Result<RowResult, SessionError> {
-        let mut result = RowResult::default();
-        if let Some(&newest) = self.history_mut().rounds_of_its_time(row)?.last() {
-            self.show_kept(series, newest, row.outcome, &mut result)?;
-            self.answer_all_of_its_time(row, &mut result)?;
-        } else {
-            result.forecasts = vec![f64::NAN; series.forecaster().agents()];
-            self.counts.unmatched_outcomes += u64::from(!row.outcome.is_nan());
-        }
-        Ok(result)
-    }
-
     /// Learns what was known at a row's issue, and finds what the row may be forecast from. One
     /// that is out of turn may use nothing from its own time on, whenever it was issued.
-    fn knowledge_at(
+    pub(super) fn knowledge_at(
         &mut self,
         series: &mut SeriesState,
         row: TableRow,
@@ -310,7 +228,7 @@ impl Replay {
     }
 
     /// Forecasts a row, as a new round or in place of an earlier one.
-    fn issue(
+    pub(super) fn issue(
         &mut self,
         series: &mut SeriesState,
         row: TableRow,
@@ -348,7 +266,7 @@ impl Replay {
     }
 
     /// Checks and scores a round. An outcome is scored with its row, however late it is learnt.
-    fn show(
+    pub(super) fn show(
         &mut self,
         series: &SeriesState,
         issued: &Issued,
@@ -364,95 +282,7 @@ impl Replay {
         Ok(())
     }
 
-    fn show_kept(
-        &mut self,
-        series: &SeriesState,
-        index: usize,
-        outcome: f64,
-        result: &mut RowResult,
-    ) -> Result<(), SessionError> {
-        let issued = self.kept_mut(index).issued.clone();
-        let issued = issued.widened(series.forecaster().experts());
-        self.show(series, &issued, outcome, result)
-    }
-
-    /// A row with no issue time has the outcome of every forecast of its time.
-    fn answer_all_of_its_time(
-        &mut self,
-        row: TableRow,
-        result: &mut RowResult,
-    ) -> Result<(), SessionError> {
-        let Some(history) = &mut self.history else {
-            return Ok(());
-        };
-        for index in history.rounds_of_its_time(row)? {
-            result.rescored.extend(self.answer(row, index)?);
-        }
-        Ok(())
-    }
-
-    /// Gives a row's outcome, if it has one, to a remembered round that lacks it.
-    fn answer(&mut self, row: TableRow, index: usize) -> Result<Option<Rescored>, SessionError> {
-        let kept = self.kept_mut(index);
-        let before = kept.outcome;
-        if row.outcome.is_nan() || before.is_some_and(|before| agree(before, row.outcome)) {
-            return Ok(None);
-        }
-        kept.outcome = Some(row.outcome);
-        let KeptRound { issued, issue, .. } = kept.clone();
-        if !issued.has_forecast() {
-            return Ok(None);
-        }
-
-        if let Some(before) = before {
-            self.revise(row, &issued, issue, before)?;
-        } else {
-            self.counts.late_outcomes += 1;
-            self.hold_back(row, &issued, issue);
-        }
-        let scored = |outcome| self.scorecard.scored(&issued, outcome, row.moment);
-        Ok(Some(Rescored {
-            before: before.map(scored),
-            after: scored(row.outcome),
-        }))
-    }
-
-    /// Replaces a round's outcome, where it waits or where it was learnt.
-    fn revise(
-        &mut self,
-        row: TableRow,
-        issued: &Arc<Issued>,
-        issue: Issue,
-        before: f64,
-    ) -> Result<(), SessionError> {
-        self.findings.revisions.push(Revision {
-            origin: row.origin(),
-            before,
-            now: row.outcome,
-        });
-        if self.waiting.remove(issued.round) {
-            self.hold_back(row, issued, issue);
-            return Ok(());
-        }
-
-        let History {
-            journal, archive, ..
-        } = self.history_mut();
-        if !journal.revise(issued.round, row.outcome, row.origin(), &**archive)? {
-            self.counts.unlearnt_revisions += 1;
-        }
-        Ok(())
-    }
-
-    fn history_mut(&mut self) -> &mut History {
-        self.history.as_mut().expect("only a history has seen rows")
-    }
-
-    fn kept_mut(&mut self, index: usize) -> &mut KeptRound {
-        self.history_mut().rows.recall.seen_mut(index)
-    }
-
-    fn hold_back(&mut self, row: TableRow, issued: &Arc<Issued>, issue: Issue) {
+    pub(super) fn hold_back(&mut self, row: TableRow, issued: &Arc<Issued>, issue: Issue) {
         let answered = Answered {
             issued: issued.clone(),
             outcome: row.outcome,
