@@ -54,7 +54,7 @@ def test_fused_classifiers_beat_the_best_alone(capsys):
 
 
 def test_forecasts_with_gaps_beat_the_mean(capsys):
-    [(learnt, mean)] = printed("gaps", capsys, r"the RMSE is (\S+), against (\S+)\.")
+    [(learnt, mean)] = printed("gaps", capsys, r"The RMSE is (\S+), against (\S+)\.")
     assert learnt < mean
 
 

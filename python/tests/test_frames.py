@@ -105,8 +105,8 @@ def test_keys_of_any_type_come_out_as_in_a_file(keys, assert_same):
     frame = table().assign(site=keys)
     frame["a"] = frame["a"].map(lambda value: Decimal(f"{value:.3f}"))
     frame.to_csv("t.csv", index=False)
-    result = folkmoot.forecast(frame, outcome="y", by="site")
-    assert_same(result, "forecast t.csv --outcome y --by site")
+    result = folkmoot.forecast(frame, outcome="y", by="site", keep_outliers=True)
+    assert_same(result, "forecast t.csv --outcome y --by site --keep-outliers")
 
 
 def test_a_state_of_the_first_format_keeps_its_time_column():

@@ -45,7 +45,8 @@ def test_long_and_where(holder):
 def test_rows_that_do_not_line_up_go_by_their_time(holder):
     # There is a row for each of the input's, but in another order.
     backwards = wide()[::-1].drop(columns="b").assign(model="m")
-    result = folkmoot.forecast(holder(backwards), outcome="y", long=("model", "a"))
+    options = {"long": ("model", "a"), "no_correction": True}
+    result = folkmoot.forecast(holder(backwards), outcome="y", **options)
     shown = result.to_frame()
     times = shown.index if isinstance(shown, pd.DataFrame) else shown["date"]
     assert list(times) == wide().date.tolist()

@@ -143,7 +143,8 @@ def test_a_frame_keeps_its_index_even_through_an_empty_row(index):
         {"y": [1, None, 1, 1], "=a": [1, None, 1, 1], "b": [3, None, 3, 3]}, index=index
     )
     expected = pd.DataFrame({"forecast": [2, np.nan, 1, 1]}, index=index)
-    result = pickle.loads(pickle.dumps(folkmoot.forecast(frame, outcome="y")))
+    result = folkmoot.forecast(frame, outcome="y", rule="mlpol")
+    result = pickle.loads(pickle.dumps(result))
     pd.testing.assert_frame_equal(result.to_frame(), expected)
     assert result.to_frame("weights").to_dict("list") == {
         "agent": ["forecast"] * 2,

@@ -86,7 +86,7 @@ def test_tickets_may_come_back_in_any_order():
 
 
 def test_what_a_forecaster_remembers_is_bounded():
-    forecaster = folkmoot.Forecaster(2)
+    forecaster = folkmoot.Forecaster(2, rule="mlpol")
     never_copied = forecaster.predict([1, 3])
 
     def size_after(rounds, with_gaps):

@@ -405,3 +405,59 @@ fn compared_rules_score_as_their_own_runs_do_and_weights_explain_each_forecast()
     );
     assert_relative(number(&expert["loss"]), loss, 1e-12);
 }
+
+#[test]
+fn an_outcome_that_proves_to_be_a_code_for_none_is_unlearnt() {
+    for day in [20, 39] {
+        let sandbox = Sandbox::new();
+        let mut table = days(40);
+        let right = table[day][0];
+        table[day][0] = -1.0;
+        run(
+            &sandbox,
+            &table,
+            0..40,
+            "--state s --rule mlpol --keep-outliers",
+        );
+        let mut issued = sandbox.column(FORECASTS, "forecast");
+
+        let assert_learnt = |table: &[Values], issued: &[f64]| {
+            let found = sandbox.column(WEIGHTS, "weight");
+            for (found, expected) in found.iter().zip(weights_taught("mlpol", table, issued)) {
+                assert!((found - expected).abs() < 1e-9, "{found} {expected}");
+            }
+        };
+        let summary = run(&sandbox, &table, 0..40, "--state s --missing -1");
+        assert_eq!(summary["verdict"]["rounds"], 39);
+        let mut without = table.clone();
+        without.remove(day);
+        let forecast = issued.remove(day);
+        assert_learnt(&without, &issued);
+
+        // The real one may still come, and be revised.
+        issued.insert(day, forecast);
+        for outcome in [right + 1.0, right] {
+            table[day][0] = outcome;
+            run(&sandbox, &table, 0..40, "--state s");
+            assert_learnt(&table, &issued);
+        }
+    }
+}
+
+#[test]
+fn the_headline_says_what_the_gain_is_without_outliers() {
+    let sandbox = Sandbox::new();
+    let mut table = days(100);
+    table[50][1] = f64::NAN;
+    let clean = run(&sandbox, &table, 0..100, "");
+    table[50][1] = -9999.0;
+    let typed = run(&sandbox, &table, 0..100, "");
+
+    let gain = 100.0 * number(&clean["gain"]["value"]);
+    let headline = typed["headline"].as_str().unwrap();
+    assert!(
+        headline.contains(&format!("and the gain is {gain:.1}%.")),
+        "{headline}"
+    );
+    assert!(!clean["headline"].to_string().contains("Outliers"));
+}

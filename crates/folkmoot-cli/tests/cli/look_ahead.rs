@@ -244,3 +244,48 @@ fn copies_are_counted_and_none_is_forecast_after_its_own_outcome() {
         }
     }
 }
+
+#[test]
+fn a_forecast_of_a_week_that_has_passed_shows_that_its_outcome_had_not_come() {
+    let forecasts = |changed_week: Option<i64>| {
+        let sandbox = Sandbox::new();
+        let mut text = "issue_time,time,h,y,a,b\n".to_owned();
+        for (issue, ahead) in (10..40).flat_map(|issue| (-2..2).map(move |ahead| (issue, ahead))) {
+            let week: i64 = issue + ahead;
+            let y = 5.0 + noise(week) + f64::from(Some(week) == changed_week);
+            let [a, b] = [0, 1].map(|expert| 5.0 + noise((issue, ahead, expert)));
+            text += &format!("{issue},{week},{ahead},{y},{a},{b}\n");
+        }
+        sandbox.write("t.csv", text);
+        let summary = sandbox.summary("forecast t.csv --outcome y --issued issue_time");
+        assert_eq!(summary["experts"].as_array().unwrap().len(), 2);
+        sandbox.column(FORECASTS, "forecast")
+    };
+
+    // Week 25 is last forecast at 27, whose rows end here.
+    let (before, after) = (forecasts(None), forecasts(Some(25)));
+    let end = 4 * (28 - 10);
+    assert_eq!(before[..end], after[..end]);
+    assert_ne!(before[end], after[end]);
+}
+
+#[test]
+fn a_second_clock_under_an_unknown_name_is_offered_as_the_issue_time() {
+    let sandbox = Sandbox::new();
+    let line = |day: usize| {
+        format!(
+            "2030-01-{:02},2030-01-{day:02},{},1,2\n",
+            day + 3,
+            1 + day % 3
+        )
+    };
+    let rows: String = (1..20).map(line).collect();
+    sandbox.write("t.csv", format!("date,made,y,a,b\n{rows}"));
+    let run = "forecast t.csv --outcome y";
+    assert!(sandbox.printed(run).contains("give --issued made,"));
+    assert!(
+        !sandbox
+            .printed(&format!("{run} --issued made"))
+            .contains("Note")
+    );
+}

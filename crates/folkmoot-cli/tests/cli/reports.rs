@@ -44,7 +44,7 @@ fn every_report(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
         ),
         (
             "forecast",
-            "forecast polls.csv --outcome average --graph ring --rule hedge --loss-bound 100",
+            "forecast polls.csv --outcome average --graph ring",
             "latest losses forecast weights regret spread",
         ),
         (

@@ -146,29 +146,27 @@ impl StateFile {
     }
 
     /// Has changes made to the `opened` database, or else to a new one beside the old state.
-    pub fn stage_records(
+    pub fn stage_records<T>(
         self,
         opened: Option<Arc<Database>>,
-        write: impl FnOnce(&Database) -> Result<()>,
-    ) -> Result<StagedState> {
+        write: impl FnOnce(&Database) -> Result<T>,
+    ) -> Result<(StagedState, T)> {
         if let Some(database) = opened {
-            write(&database)?;
-            return Ok(StagedState {
-                change: Change::InPlace(database),
-                file: self,
-            });
+            let written = write(&database)?;
+            let change = Change::InPlace(database);
+            return Ok((StagedState { change, file: self }, written));
         }
 
         let (staged, partial) = self.begin_replacing()?;
         let database = Database::create(&staged.file.partial(), &staged.file.path)?;
-        write(&database)?;
+        let written = write(&database)?;
         database.commit()?;
         drop(database);
         partial.sync_all().map_err(|error| staged.failed(error))?;
 
         // SQLite would apply the journal of a state that was deleted after a crash to this one.
         let _ = fs::remove_file(with_suffix(&staged.file.path, "-journal"));
-        Ok(staged)
+        Ok((staged, written))
     }
 
     /// Whatever has this name is removed, so it is one that no user would choose.

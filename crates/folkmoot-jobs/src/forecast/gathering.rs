@@ -106,7 +106,7 @@ pub(super) fn assumption(setup: &Setup, table: &Series) -> Message {
     let sentence = match (setup.delay, table.issue_assumption()) {
         (None, Some(by_issue)) => return by_issue,
         (None, None) if setup.expects_issue_times => {
-            "The table has no issue times, so its new rows were issued together, now.".to_owned()
+            "The table has no issue times, so any new forecasts were issued together.".to_owned()
         }
         (None, None) if table.has_time() => format!(
             "{known} before the forecasts for the next `{time}` were made, and rows that share one \

@@ -6,7 +6,7 @@ use super::measure::measured;
 use super::results::Results;
 use crate::phrases::{counted, percent, significant};
 
-/// Repeating the last outcome did as well if its figure is at most this many times ours.
+/// One way to forecast did as well as another if its figure is at most this many times as large.
 const AS_WELL: f64 = 1.02;
 
 /// It rests on the running score, so that with a state it is the same whichever old rows are given.
@@ -25,6 +25,7 @@ pub(super) fn headline(results: &Results) -> String {
     let sentences = [
         Some(conclusion(verdict, loss)),
         Some(losses(verdict, results)),
+        without_outliers(verdict, loss),
         last_outcome(verdict, loss),
         across_series(verdict),
         agents_that_lost(results),
@@ -57,7 +58,7 @@ fn conclusion(verdict: &Verdict, loss: Loss) -> String {
             format!("95% interval below -100% to {}", share(upper))
         }
         Some((lower, upper)) => format!("95% interval {} to {}", share(lower), share(upper)),
-        None => "too little history for an interval".to_owned(),
+        None => "too little evidence for an interval".to_owned(),
     };
     let value = share(gain.value);
     format!("{finding} over {rounds}: a gain of {value} in {measure} ({interval}).")
@@ -76,6 +77,20 @@ fn losses(verdict: &Verdict, results: &Results) -> String {
     let ours = significant(measured(verdict.loss, loss));
     let mean = significant(measured(verdict.mean, loss));
     format!("{whose} {measure} is {ours}, against {mean}.")
+}
+
+/// One typo can be all of the plain mean's loss, and anybody would have left it out.
+fn without_outliers(verdict: &Verdict, loss: Loss) -> Option<String> {
+    let screened = measured(verdict.screened_mean, loss);
+    if measured(verdict.mean, loss) <= AS_WELL * screened {
+        return None;
+    }
+    let gain = share(1.0 - verdict.loss / verdict.screened_mean);
+    let screened = significant(screened);
+    Some(format!(
+        "Outliers inflate that: without them the plain mean has {screened}, \
+         and the gain is {gain}."
+    ))
 }
 
 fn last_outcome(verdict: &Verdict, loss: Loss) -> Option<String> {

@@ -81,8 +81,9 @@ fn run_in_pool(
     // Stage the state, which `finish` commits after the results.
     let mut counts = None;
     if let Some(store) = store {
-        let counts = counts.insert(ReplayCounts::default());
-        run.state = Some(stage(store, &mut pass, options, counts)?);
+        let (staged, of_rows) = stage(store, &mut pass, options)?;
+        run.state = Some(staged);
+        counts = Some(of_rows);
     }
 
     let results = conclude(&mut run, &mut pass, options, counts)?;
@@ -102,13 +103,8 @@ fn start_run(options: &Options, context: Context) -> Result<Run> {
     Run::start(outputs, context, inputs)
 }
 
-/// Writes the state, and fills in what became of the rows.
-fn stage(
-    store: Store,
-    pass: &mut Pass,
-    options: &Options,
-    counts: &mut ReplayCounts,
-) -> Result<StagedState> {
+/// Writes the state, and says what became of the rows.
+fn stage(store: Store, pass: &mut Pass, options: &Options) -> Result<(StagedState, ReplayCounts)> {
     let rule = pass.setup.forecaster.method().settings().rule;
     let contents = Contents {
         header: pass.setup.header.clone(),
@@ -117,9 +113,10 @@ fn stage(
         series: pass.tracks.count(),
     };
     store.file.stage_records(store.database, |database| {
-        *counts = pass.tracks.save(database, pass.table.keys())?;
+        let counts = pass.tracks.save(database, pass.table.keys())?;
         check_times_go_on(counts.rows, &pass.table)?;
-        write_contents(database, &contents, &pass.score)
+        write_contents(database, &contents, &pass.score)?;
+        Ok(counts)
     })
 }
 

@@ -21,6 +21,7 @@ pub(super) struct Line {
     /// Its cell in the column of issue times, if there is one.
     pub issue_text: String,
     pub outcome: f64,
+    missing_code: Option<f64>,
     pub timing: Timing,
 }
 
@@ -31,6 +32,10 @@ impl Line {
             Some(column) => series.table.number(column)?,
             None => f64::NAN,
         };
+        let mut missing_code = None;
+        if let Some(column) = setup.outcome.filter(|_| outcome.is_nan()) {
+            missing_code = series.table.text(column)?.parse().ok();
+        }
         let timing = match (setup.delay, series.issue()) {
             (Some(delay), _) => Timing::Delay(read_delay(&mut series.table, delay, outcome)?),
             (None, Some(times)) => Timing::At(times),
@@ -45,6 +50,7 @@ impl Line {
             moment: series.moment(),
             issue_text: series.issue_text().to_owned(),
             outcome,
+            missing_code,
             timing,
         })
     }
@@ -71,6 +77,7 @@ impl Line {
             moment: self.time_value(),
             forecasts,
             outcome: self.outcome,
+            missing_code: self.missing_code,
             timing: self.timing,
         }
     }

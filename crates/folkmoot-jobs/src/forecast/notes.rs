@@ -1,13 +1,16 @@
 //! What `forecast` tells the user besides its results.
 
+use folkmoot::forecast::none_if_nan;
 use folkmoot::recall::Resumed;
 use folkmoot::{Setting, message, short_list};
 use folkmoot_files::names::quoted;
+use folkmoot_files::table::{Bookkeeping, Series};
 
 use super::experts::Experts;
 use super::pass::Pass;
 use super::results::{Listed, OutlierRow, Results, ResumedForecast};
 use super::scale::Scales;
+use super::setup::Setup;
 use crate::notes::Notes;
 use crate::phrases::{counted, significant};
 use crate::resume;
@@ -26,6 +29,7 @@ pub(super) fn add_all(notes: &mut Notes, results: &Results, pass: &Pass) {
         resume::add_notes(notes, rows, table.has_time());
     }
     notes.extend(table.table.notes.iter().cloned());
+    on_other_times(notes, setup, table);
     on_experts(notes, &setup.experts);
     on_unscored_rows(notes, results);
     if let Some(state) = &results.state {
@@ -103,9 +107,9 @@ fn on_corrections(notes: &mut Notes, state: &ResumedForecast) {
     }
     if state.changed_outcomes.rows > 0 {
         let changed = state.changed_outcomes.first.iter();
-        let changes = short_list(changed.map(|change| {
-            let row = change.row;
-            format!("row {row} from {} to {}", change.learnt, change.now)
+        let changes = listed_once(changed.map(|change| {
+            let now = none_if_nan(change.now).map_or("none".to_owned(), |now| now.to_string());
+            format!("row {} from {} to {now}", change.row, change.learnt)
         }));
         notes.push(format!(
             "These outcomes were revised, and replace those taken before: {changes}. Forecasts \
@@ -123,7 +127,7 @@ fn on_corrections(notes: &mut Notes, state: &ResumedForecast) {
 
 fn on_values(notes: &mut Notes, results: &Results) {
     if results.outliers.rows > 0 {
-        let values = short_list(results.outliers.first.iter().flat_map(outliers_in));
+        let values = listed_once(results.outliers.first.iter().flat_map(outliers_in));
         notes.push(message!(
             "Left out as outliers: {values}. If they are real, give ",
             Setting::switch("keep_outliers"),
@@ -153,6 +157,29 @@ fn on_far_mixes(notes: &mut Notes, rows: &Listed<u64>) {
         notes.push(format!(
             "Check {rows}: most of the forecasts there are very far from the last outcome, and \
              were taken as a real change."
+        ));
+    }
+}
+
+/// A row that answers several rounds is named for each of them, one after another.
+fn listed_once(items: impl Iterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.collect();
+    items.dedup();
+    short_list(items)
+}
+
+/// A second clock may be an issue time under a name that is not known.
+fn on_other_times(notes: &mut Notes, setup: &Setup, table: &Series) {
+    if setup.expects_issue_times || setup.delay.is_some() {
+        return;
+    }
+    let mut left_out = table.left_out().iter();
+    if let Some(clock) = left_out.find(|left| left.kind == Bookkeeping::Time) {
+        let name = &table.table.columns()[clock.column];
+        notes.push(message!(
+            "If `{name}` says when each forecast was made, give ",
+            Setting::text("issued", name),
+            ", since these results may then have used outcomes that were not yet known.",
         ));
     }
 }

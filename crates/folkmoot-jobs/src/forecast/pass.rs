@@ -90,7 +90,8 @@ impl Pass {
         })
     }
 
-    /// Says whether it got to the end. While one chunk is worked out, the next is read.
+    /// Says whether it got to the end. While one chunk is worked out, the one before it is
+    /// written and the next is read.
     fn take_rows(&mut self, inputs: Inputs, run: &mut Run, holds_all: bool) -> Result<bool> {
         let Self {
             setup,
@@ -100,7 +101,11 @@ impl Pass {
             findings,
             ..
         } = self;
-        let mut tables = RowTables::start(run, table, setup)?;
+        let mut output = Output {
+            tables: RowTables::start(run, table, setup)?,
+            score,
+            findings,
+        };
         let mut reader = Reader::new(setup, inputs.monitor);
         let mut chunk = reader.read(table)?;
         if holds_all || chunk.first_out_of_order.is_some() {
@@ -114,35 +119,64 @@ impl Pass {
             tracks.record(first);
         }
 
+        let mut done = None;
         while !chunk.lines.is_empty() {
             setup.check_memory(table)?;
             tracks.start_up_to(table.keys().len())?;
-            let (worked_out, next) = rayon::join(
+            let (worked_out, (written, next)) = rayon::join(
                 || chunk.work_out(tracks, setup.order),
-                || reader.read(table),
+                || (output.write(done.take(), table, setup), reader.read(table)),
             );
 
-            // This chunk's errors come before any in reading the next.
+            // Errors come in the order of their chunks.
+            written?;
             let results = worked_out.in_order(&chunk, &table.table, setup)?;
-            for (index, result) in results.iter().enumerate() {
-                if let Some(result) = result {
-                    let line = &chunk.lines[index];
-                    tables.write(line, &table.keys()[line.series], result, setup)?;
-                    add_to_score(score, line.series, result);
-                    let forecasts = chunk.table_row(index).forecasts;
-                    findings.scales.add(forecasts, line.outcome);
-                }
-            }
-            findings.add(tracks.take_findings(table.keys()), &setup.experts.names);
+            let found = tracks.take_findings(table.keys());
+            output.findings.add(found, &setup.experts.names);
             check_rounds_held(tracks, setup, table)?;
 
+            done = Some(Done { chunk, results });
             chunk = next?;
             if must_start_again(&chunk, inputs.options, setup, table)? {
                 return Ok(false);
             }
         }
-        tables.finish()?;
+        output.write(done, table, setup)?;
+        output.tables.finish()?;
         Ok(true)
+    }
+}
+
+/// A chunk that has been worked out, with what became of each line.
+struct Done {
+    chunk: Chunk,
+    results: Vec<Option<RowResult>>,
+}
+
+/// Where the rows' results go.
+struct Output<'a> {
+    tables: RowTables,
+    score: &'a mut RunningScore,
+    findings: &'a mut AllFindings,
+}
+
+impl Output<'_> {
+    fn write(&mut self, done: Option<Done>, table: &Series, setup: &Setup) -> Result<()> {
+        let Some(Done { chunk, results }) = done else {
+            return Ok(());
+        };
+        for (index, result) in results.iter().enumerate() {
+            let Some(result) = result else {
+                continue;
+            };
+            let line = &chunk.lines[index];
+            let key = &table.keys()[line.series];
+            self.tables.write(line, key, result, setup)?;
+            add_to_score(self.score, line.series, result);
+            let forecasts = chunk.table_row(index).forecasts;
+            self.findings.scales.add(forecasts, line.outcome);
+        }
+        Ok(())
     }
 }
 
@@ -154,7 +188,9 @@ fn add_to_score(score: &mut RunningScore, series: usize, result: &RowResult) {
         if let Some(before) = change.before {
             score.retract(series, before.time, before.score);
         }
-        score.add(series, change.after.time, change.after.score);
+        if let Some(after) = change.after {
+            score.add(series, after.time, after.score);
+        }
     }
 }
 

@@ -102,7 +102,7 @@ pub struct ChangedOutcome {
     pub time: String,
     /// The outcome that the state had.
     pub learnt: f64,
-    /// The table's, which replaces it.
+    /// The table's, which replaces it. It is NaN if that turned out to be a code for none.
     pub now: f64,
 }
 

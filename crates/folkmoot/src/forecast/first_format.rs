@@ -67,7 +67,11 @@ impl FirstFormatSeries {
                 due: Clock::known_from_round(after_round.saturating_add(1)),
             };
             let origin = Some(Origin { row: None, time });
-            waiting.push(Waiting { answered, origin });
+            waiting.push(Waiting {
+                answered,
+                time: None,
+                origin,
+            });
         }
 
         // Under a delay, the format does not show which outcome was the last at each round.

@@ -118,7 +118,12 @@ impl Journal {
         let first = self.last_page_where(archive, |page| page.rounds_before <= round)?;
         let pages = self.pages.iter_mut().skip(first.unwrap_or(0));
         let mut entries = pages.flat_map(|page| &mut page.entries);
-        let Some(entry) = entries.find(|entry| entry.answered.issued.round == round) else {
+
+        // A lesson whose outcome was withdrawn stays as a blank, and the round may have another.
+        let is_it = |entry: &&mut Entry| {
+            entry.answered.issued.round == round && !entry.answered.outcome.is_nan()
+        };
+        let Some(entry) = entries.find(is_it) else {
             return Ok(false);
         };
         entry.answered.outcome = outcome;

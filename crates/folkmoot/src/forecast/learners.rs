@@ -91,16 +91,18 @@ impl Learners {
     /// Learns an outcome that has been checked.
     pub fn learn(&mut self, issued: &Issued, outcome: f64) -> Screened {
         let issued = issued.widened(self.forecaster.experts());
-        self.teach_rivals(&issued, outcome);
-        self.forecaster.learn(&issued.ticket, outcome)
+        let screened = self.forecaster.learn(&issued.ticket, outcome);
+        self.teach_baselines(&issued, outcome, &screened);
+        screened
     }
 
-    /// The same for all but the forecaster itself.
-    pub fn teach_rivals(&mut self, issued: &Issued, outcome: f64) {
+    /// The same for all but the forecaster itself, which has `screened` the round.
+    pub fn teach_baselines(&mut self, issued: &Issued, outcome: f64, screened: &Screened) {
         for (rival, ticket) in self.rivals.iter_mut().zip(&issued.rivals) {
             rival.learn(ticket, outcome);
         }
-        if !outcome.is_nan() {
+        // Nobody would repeat an outlier.
+        if !outcome.is_nan() && !screened.outcome {
             self.last_outcome = Some(outcome);
         }
     }

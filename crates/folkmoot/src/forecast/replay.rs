@@ -203,6 +203,13 @@ impl Replay {
         }
         let now = issue.now().before(row.moment.filter(|_| is_out_of_turn));
 
+        // To forecast a time that has passed shows that its outcome had not come.
+        if let Issue::At(times) = issue
+            && let Some(time) = row.moment.filter(|&time| time <= times.issued)
+        {
+            self.waiting.postpone(time, times.issued);
+        }
+
         // An outcome that waits in turn must not hold up the rest, even if its date is mistyped.
         let learn_until = if row.timing == Timing::InTurn {
             issue.now()
@@ -288,8 +295,11 @@ impl Replay {
             outcome: row.outcome,
             due: issue.due(issued.round, row.timing, row.moment),
         };
-        let origin = Some(row.origin());
-        self.waiting.push(Waiting { answered, origin });
+        self.waiting.push(Waiting {
+            answered,
+            time: row.moment,
+            origin: Some(row.origin()),
+        });
     }
 
     /// Learns the outcomes that are known by now, after putting right any that were revised.
@@ -299,7 +309,10 @@ impl Replay {
         now: Clock,
     ) -> Result<(), SessionError> {
         self.relearn(series)?;
-        while let Some(Waiting { answered, origin }) = self.waiting.pop_known(now) {
+        while let Some(Waiting {
+            answered, origin, ..
+        }) = self.waiting.pop_known(now)
+        {
             let screened = series.learn(&answered.issued, answered.outcome)?;
             if let Some(origin) = origin {
                 self.note_outliers(origin, &answered, screened);

@@ -127,10 +127,14 @@ impl Replay {
     fn answer(&mut self, row: TableRow, index: usize) -> Result<Option<Rescored>, SessionError> {
         let kept = self.kept_mut(index);
         let before = kept.outcome;
-        if row.outcome.is_nan() || before.is_some_and(|before| agree(before, row.outcome)) {
+
+        // An empty cell takes nothing back, since an old table may be given again.
+        let is_withdrawn = before.is_some() && before == row.missing_code;
+        let is_known = before.is_some_and(|before| agree(before, row.outcome));
+        if is_known || (row.outcome.is_nan() && !is_withdrawn) {
             return Ok(None);
         }
-        kept.outcome = Some(row.outcome);
+        kept.outcome = none_if_nan(row.outcome);
         let KeptRound { issued, issue, .. } = kept.clone();
         if !issued.has_forecast() {
             return Ok(None);
@@ -145,7 +149,7 @@ impl Replay {
         let scored = |outcome| self.scorecard.scored(&issued, outcome, row.moment);
         Ok(Some(Rescored {
             before: before.map(scored),
-            after: scored(row.outcome),
+            after: none_if_nan(row.outcome).map(scored),
         }))
     }
 
@@ -163,7 +167,9 @@ impl Replay {
             now: row.outcome,
         });
         if self.waiting.remove(issued.round) {
-            self.hold_back(row, issued, issue);
+            if !row.outcome.is_nan() {
+                self.hold_back(row, issued, issue);
+            }
             return Ok(());
         }
 

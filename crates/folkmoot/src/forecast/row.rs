@@ -21,6 +21,8 @@ pub struct TableRow<'a> {
     pub forecasts: &'a [f64],
     /// NaN if it has not come.
     pub outcome: f64,
+    /// If its cell holds a number that stands for no outcome, such as −999, that number.
+    pub missing_code: Option<f64>,
     /// When it was issued, and when its outcome became known.
     pub timing: Timing,
 }
@@ -35,6 +37,7 @@ impl<'a> TableRow<'a> {
             moment: None,
             forecasts,
             outcome,
+            missing_code: None,
             timing: Timing::InTurn,
         }
     }
@@ -81,8 +84,8 @@ pub struct Scored {
 pub struct Rescored {
     /// With the outcome that it had, if any.
     pub before: Option<Scored>,
-    /// With the new one.
-    pub after: Scored,
+    /// With the new one, unless it now has none.
+    pub after: Option<Scored>,
 }
 
 /// The values that were left out of a round.
@@ -125,7 +128,7 @@ pub struct Revision {
     pub origin: Origin,
     /// The outcome that it had.
     pub before: f64,
-    /// The one that it has.
+    /// The one that it has, or NaN if that was a code for none.
     pub now: f64,
 }
 

@@ -19,6 +19,8 @@ pub struct RoundScore {
     pub loss: f64,
     /// The plain mean's loss.
     pub mean: f64,
+    /// The same without the forecasts that were left out as outliers.
+    pub screened_mean: f64,
     /// The loss of repeating the last known outcome.
     pub last_outcome: f64,
     /// Whether the interval covered the outcome, if there was one.
@@ -30,6 +32,7 @@ pub struct RoundScore {
 pub struct RunningScore {
     series: Vec<Totals>,
     timeline: Timeline,
+    screened_mean: Sum,
     last_outcome: Sum,
     intervals: i64,
     covered: i64,
@@ -44,6 +47,8 @@ pub struct Verdict {
     pub loss: f64,
     /// The plain mean's.
     pub mean: f64,
+    /// The same without the forecasts that were left out as outliers.
+    pub screened_mean: f64,
     /// That of repeating the last known outcome.
     pub last_outcome: f64,
     /// The share of the plain mean's loss that was saved.
@@ -86,6 +91,7 @@ impl RunningScore {
         }
         self.series[series].count(score, sign);
         self.timeline.totals_at(time).count(score, sign);
+        self.screened_mean.add(sign as f64 * score.screened_mean);
         self.last_outcome.add(sign as f64 * score.last_outcome);
         if let Some(is_covered) = score.is_covered {
             self.intervals += sign;
@@ -107,6 +113,7 @@ impl RunningScore {
             rounds: all.rounds as u64,
             loss: losses.ours / rounds,
             mean: losses.mean / rounds,
+            screened_mean: self.screened_mean.value() / rounds,
             last_outcome: self.last_outcome.value() / rounds,
             gain: Gain::over(&times),
             coverage: (self.intervals > 0).then(|| self.covered as f64 / self.intervals as f64),

@@ -91,12 +91,14 @@ impl Scorecard {
         let forecasts = issued.ticket.forecasts();
         let total: f64 = forecasts.iter().copied().map(loss_of).sum();
         let loss = total / forecasts.len() as f64;
+        let experts = issued.ticket.experts.softened(self.loss);
         let covers = |[lower, upper]: [f64; 2]| (lower..=upper).contains(&outcome);
         Scored {
             time: time.unwrap_or(issued.round as f64),
             score: RoundScore {
                 loss,
-                mean: loss_of(issued.ticket.experts.softened(self.loss).mean()),
+                mean: loss_of(experts.mean()),
+                screened_mean: loss_of(experts.without(issued.ticket.left_out()).mean()),
                 // A round with no outcome to repeat counts as a draw.
                 last_outcome: self.repeated(issued).map_or(loss, loss_of),
                 is_covered: issued.ticket.interval().map(covers),

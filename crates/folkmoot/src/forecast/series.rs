@@ -89,9 +89,10 @@ impl SeriesState {
         let Some(remote) = &mut self.remote else {
             return Ok(self.learners.learn(&issued, outcome));
         };
-        self.learners.teach_rivals(&issued, outcome);
         let screened = remote.observe(issued.round, outcome);
-        screened.map_err(SessionError::Remote)
+        let screened = screened.map_err(SessionError::Remote)?;
+        self.learners.teach_baselines(&issued, outcome, &screened);
+        Ok(screened)
     }
 
     /// The number of rounds issued.

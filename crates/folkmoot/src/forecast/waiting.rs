@@ -31,6 +31,8 @@ pub(super) struct Answered {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Waiting {
     pub answered: Answered,
+    /// The time that it is the outcome of, if that has an order.
+    pub time: Option<f64>,
     /// `None` if an earlier run has already named its outliers.
     pub origin: Option<Origin>,
 }
@@ -88,6 +90,24 @@ impl Queue {
             return None;
         }
         self.0.pop()
+    }
+
+    /// Holds the outcomes of a time and later ones until after a point, at which they were still
+    /// being forecast.
+    pub fn postpone(&mut self, from_time: f64, until_after: f64) {
+        // Only those that are due can be too early, and they come first.
+        let now = Clock {
+            time: until_after,
+            ..Clock::END
+        };
+        let mut due = Vec::new();
+        while let Some(mut waiting) = self.pop_known(now) {
+            if waiting.time.is_some_and(|time| time >= from_time) {
+                waiting.answered.due.time = until_after.next_up();
+            }
+            due.push(waiting);
+        }
+        self.0.extend(due);
     }
 
     /// Takes out a round's outcome, and says whether it was there.

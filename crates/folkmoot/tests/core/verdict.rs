@@ -19,6 +19,7 @@ fn round(series: usize, time: usize, loss: f64, mean: f64) -> Round {
     let score = RoundScore {
         loss,
         mean,
+        screened_mean: mean,
         last_outcome: 2.0 * mean,
         is_covered: (time > 0).then_some(!time.is_multiple_of(10)),
     };

@@ -4,7 +4,7 @@
 //! values must fit the name too.
 
 use super::counting::{Likeness, Numbers, wanders};
-use super::name::Name;
+use super::name::{Name, is_a_horizon};
 use super::vocabulary as known;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
@@ -113,7 +113,7 @@ impl Bookkeeping {
         let words = &name.words;
         if words.are_among(known::INDEX) {
             Some(Self::Index)
-        } else if name.is_an_id() {
+        } else if name.is_an_id() || is_horizon_beside_issue(name, table) {
             Some(Self::Id)
         } else if name.calendar_limit().is_some() || name.is_calendar_in(table) {
             Some(Self::Calendar)
@@ -183,6 +183,12 @@ impl Bookkeeping {
 pub(super) fn holds_times(sample: &Sample, column: usize) -> bool {
     let first_text = sample.first_text(column);
     first_text.is_some_and(|(_, cell)| is_time(cell))
+}
+
+/// By itself, a name such as `h` or `lead` could as well be an expert's or a sensor's.
+fn is_horizon_beside_issue(name: &Name, table: &Table) -> bool {
+    let mut issue_names = known::ISSUE_NAMES.iter();
+    is_a_horizon(name.text) && issue_names.any(|issue| table.find(issue).is_some())
 }
 
 /// Whether a name is that of a reserved column with a number after it. pandas calls a second `y`

@@ -4,6 +4,7 @@ use folkmoot::{Setting, message};
 
 use super::counting::wanders;
 use super::uses::Uses;
+use super::vocabulary::ISSUE_NAMES;
 use crate::error::Result;
 use crate::names::quoted;
 use crate::table::issue::{IssueOptions, IssueReader, Issuing};
@@ -11,15 +12,6 @@ use crate::table::options::TableOptions;
 use crate::table::reader::Table;
 use crate::table::sample::Sample;
 use crate::table::time::{Hints, TimeColumn};
-
-/// The usual names of a column that says when each forecast was made.
-const ISSUE_NAMES: [&str; 5] = [
-    "cutoff",
-    "issued",
-    "reference_date",
-    "origin_date",
-    "forecast_date",
-];
 
 /// A table's times.
 pub(in crate::table) struct Timing {

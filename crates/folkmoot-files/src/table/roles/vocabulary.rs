@@ -25,6 +25,13 @@ pub(super) const ID_ALONE: &[&str] = &[
     "uid", "sku", "fips", "zip", "zipcode", "serial", "fold", "horizon", "leadtime", "moteid",
 ];
 
+/// The usual whole names of a column that says when each forecast was made.
+#[rustfmt::skip]
+pub(super) const ISSUE_NAMES: &[&str] = &[
+    "cutoff", "issued", "reference_date", "origin_date", "forecast_date",
+    "issued_at", "issue_time", "issue_date", "reference_time", "origin_time", "forecast_origin",
+];
+
 /// Among any words, these say how far ahead a forecast is.
 pub(super) const HORIZON: &[&str] = &["horizon", "leadtime", "ahead"];
 

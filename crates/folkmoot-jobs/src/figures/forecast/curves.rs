@@ -1,5 +1,6 @@
 //! One series over the whole run.
 
+use folkmoot::forecast::Rule;
 use folkmoot_report::{Figure, INK, Mark, PALETTE, Series, colour};
 
 use super::subject::{Heading, Subject};
@@ -48,6 +49,12 @@ fn leading_experts(subject: &Subject) -> Vec<usize> {
 }
 
 pub(super) fn weights(subject: &Subject) -> Option<Figure> {
+    // The rows of one morning may all be issued together.
+    let places = sampled(subject, |_| 0.0);
+    if places.first() == places.last() {
+        return None;
+    }
+
     let mut lines = Vec::new();
     for (index, expert) in leading_experts(subject).into_iter().enumerate() {
         let name = &subject.experts[expert];
@@ -57,7 +64,7 @@ pub(super) fn weights(subject: &Subject) -> Option<Figure> {
 
     let experts = subject.experts.len();
     let whose = if !subject.is_networked() {
-        "The trust in each expert."
+        "The trust in each expert when the forecasts were issued."
     } else if experts <= MAX_AVERAGED_AGENTS {
         "The trust in each expert, averaged over the agents."
     } else {
@@ -74,12 +81,13 @@ pub(super) fn weights(subject: &Subject) -> Option<Figure> {
     subject.over_time(heading, lines)
 }
 
-/// Regret is in other units than the report's measure, so it is drawn only where it has a bound.
+/// Regret is in other units than the report's measure, so it is drawn only for the rules that are
+/// designed to keep it low.
 pub(super) fn regret(subject: &Subject) -> Option<Figure> {
-    let bounds = &subject.scores().bounds;
-    if bounds.is_empty() {
+    if subject.results.method.rule == Rule::Auto {
         return None;
     }
+    let bounds = &subject.scores().bounds;
     let name = if subject.is_networked() {
         "worst agent"
     } else {
