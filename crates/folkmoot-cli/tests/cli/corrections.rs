@@ -461,3 +461,24 @@ fn the_headline_says_what_the_gain_is_without_outliers() {
     );
     assert!(!clean["headline"].to_string().contains("Outliers"));
 }
+
+#[test]
+fn outcomes_below_the_new_forecasts_are_learnt_before_those_are_issued() {
+    let days = days(30);
+    let outcome = format!("20,{},,,\n", days[20][0]);
+    let upcoming = "25,,20,21,23\n";
+    let forecast = |rows: [&str; 2], place: usize| {
+        let sandbox = Sandbox::new();
+        for table in [
+            windows(0..19, 19, &days),
+            format!("ds,y,a,b,c\n{}", rows.concat()),
+        ] {
+            sandbox.write("t.csv", table);
+            sandbox.printed("forecast t.csv --outcome y --state s --keep-order");
+        }
+        sandbox.column(FORECASTS, "forecast")[place]
+    };
+    let informed = forecast([&outcome, upcoming], 1);
+    assert_eq!(forecast([upcoming, &outcome], 0), informed);
+    assert_ne!(forecast([upcoming, ""], 0), informed);
+}

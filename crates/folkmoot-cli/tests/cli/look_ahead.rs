@@ -29,9 +29,14 @@ struct Way {
 
 /// Windows of four steps, of which the last three overlap with the next.
 fn window(window: i64, step: i64, lag: i64) -> [i64; 3] {
-    let issued = 6 * window;
-    let time = issued + 6 * step;
-    [issued, time, (time + lag).max(issued + 1)]
+    let time = 6 * (window + step + 1);
+    [6 * window, time, time + lag]
+}
+
+/// The same from the issue time itself, whose outcome no forecast issued then may use.
+fn from_now(window: i64, step: i64) -> [i64; 3] {
+    let time = 6 * (window + step);
+    [6 * window, time, time + 1]
 }
 
 fn day_ahead(day: i64, step: i64, lag: i64) -> [i64; 3] {
@@ -59,7 +64,8 @@ const fn way(
 }
 
 #[rustfmt::skip]
-const WAYS: [Way; 12] = [
+const WAYS: [Way; 13] = [
+    way(Some("cutoff"), "", from_now, true),
     way(Some("cutoff"), "", |w, s| window(w, s, 0), true),
     way(Some("cutoff"), "--ignore cutoff", |w, s| window(w, s, 0), true),
     way(Some("reference_date"), "", |w, s| window(w, s, 1), true),

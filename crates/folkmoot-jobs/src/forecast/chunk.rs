@@ -9,9 +9,10 @@ use folkmoot_files::{Error, Result};
 use rayon::prelude::*;
 
 use super::line::Line;
-use super::order::{Order, Watch};
+use super::order::{Watch, sort};
 use super::remote;
 use super::setup::Setup;
+use super::table::Order;
 use super::tracks::{Track, Tracks};
 use crate::monitor::Monitor;
 
@@ -85,7 +86,7 @@ impl<'a> Reader<'a> {
             has_time: series.has_time(),
             first_out_of_order,
         };
-        if self.setup.order == Order::ByIssue {
+        if series.has_issue_times() {
             chunk.check_issue_times(&series.table)?;
         }
         Ok(chunk)
@@ -165,7 +166,7 @@ impl Chunk {
         let take_all = |(track, mut indices): (Track, Vec<usize>)| {
             if self.first_out_of_order.is_some() {
                 let has_forecast = |index| self.table_row(index).has_forecast();
-                order.sort(&mut indices, &self.lines, has_forecast);
+                sort(order, &mut indices, &self.lines, has_forecast);
             }
             self.take_all(track, indices)
         };

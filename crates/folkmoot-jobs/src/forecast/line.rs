@@ -33,7 +33,10 @@ impl Line {
             None => f64::NAN,
         };
         let mut missing_code = None;
-        if let Some(column) = setup.outcome.filter(|_| outcome.is_nan()) {
+        if let Some(column) = setup.outcome
+            && setup.has_missing_codes
+            && outcome.is_nan()
+        {
             missing_code = series.table.text(column)?.parse().ok();
         }
         let timing = match (setup.delay, series.issue()) {

@@ -3,20 +3,10 @@
 use std::collections::HashMap;
 
 use super::line::Line;
+use super::table::Order;
 
 /// The seconds by which a clock goes back.
 const CLOCK_CHANGE: f64 = 3600.0;
-
-/// What says in which order rows were issued.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Order {
-    /// The table does.
-    AsWritten,
-    /// The table does, but a date that comes again further down goes with its first row.
-    DatesTogether,
-    /// Their issue times do, and then their times.
-    ByIssue,
-}
 
 /// The latest that a series has reached.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -68,25 +58,28 @@ impl Watch {
     }
 }
 
-impl Order {
-    /// Puts the indices of one series' lines in this order.
-    pub fn sort(self, indices: &mut [usize], lines: &[Line], has_forecast: impl Fn(usize) -> bool) {
-        match self {
-            Self::AsWritten => {}
-            Self::DatesTogether => gather_dates(indices, lines),
-            Self::ByIssue => {
-                // A row with no issue time only brings an outcome, or else is being issued now.
-                let issued = |index: usize| match lines[index].issued() {
-                    Some(issued) => issued,
-                    None if has_forecast(index) => f64::INFINITY,
-                    None => f64::NEG_INFINITY,
-                };
-                let time = |index: usize| lines[index].time_value().unwrap_or(f64::INFINITY);
-                indices.sort_by(|&one, &other| {
-                    let by_issue = issued(one).total_cmp(&issued(other));
-                    by_issue.then(time(one).total_cmp(&time(other)))
-                });
-            }
+/// Puts the indices of one series' lines in an order.
+pub(super) fn sort(
+    order: Order,
+    indices: &mut [usize],
+    lines: &[Line],
+    has_forecast: impl Fn(usize) -> bool,
+) {
+    match order {
+        Order::AsWritten => {}
+        Order::DatesTogether => gather_dates(indices, lines),
+        Order::ByIssue => {
+            // A row with no issue time only brings an outcome, or else is being issued now.
+            let issued = |index: usize| match lines[index].issued() {
+                Some(issued) => issued,
+                None if has_forecast(index) => f64::INFINITY,
+                None => f64::NEG_INFINITY,
+            };
+            let time = |index: usize| lines[index].time_value().unwrap_or(f64::INFINITY);
+            indices.sort_by(|&one, &other| {
+                let by_issue = issued(one).total_cmp(&issued(other));
+                by_issue.then(time(one).total_cmp(&time(other)))
+            });
         }
     }
 }

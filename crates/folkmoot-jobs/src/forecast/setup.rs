@@ -10,9 +10,8 @@ use serde_json::{Value, json};
 use super::experts::{Experts, expert_columns};
 use super::methods::Methods;
 use super::options::Options;
-use super::order::Order;
 use super::state::Earlier;
-use super::table::{Delay, find_delay, open_table};
+use super::table::{Delay, Order, find_delay, open_table};
 use crate::monitor::Monitor;
 use crate::network_options::NetworkUsed;
 use crate::resume::{Header, same_names};
@@ -24,6 +23,8 @@ const MAX_GIGABYTES: f64 = 4.0;
 pub(super) struct Setup {
     /// The column of outcomes, which a table that goes on from a state may lack.
     pub outcome: Option<usize>,
+    /// Whether numbers such as −999 stand for no value.
+    pub has_missing_codes: bool,
     pub delay: Option<Delay>,
     /// Whether the table has issue times, or its state has had them.
     pub expects_issue_times: bool,
@@ -86,11 +87,14 @@ impl Setup {
             header.check(&saved.header, file)?;
         }
 
+        let names_issue_column = options.issue.issued.is_some() && delay.is_none();
+        let expects_issue_times = table.has_issue_times() || names_issue_column;
         let setup = Self {
             outcome,
             delay,
-            expects_issue_times: table.has_issue_times() || options.issue.issued.is_some(),
-            order: order_of_issue(options, &table),
+            has_missing_codes: !options.reading.format.missing.is_empty(),
+            expects_issue_times,
+            order: order_of_issue(options, expects_issue_times),
             experts,
             forecaster,
             compared: methods.compared.clone(),
@@ -178,8 +182,8 @@ fn check_outcome_is_not_renamed(
     )))
 }
 
-fn order_of_issue(options: &Options, table: &Series) -> Order {
-    if table.has_issue_times() {
+fn order_of_issue(options: &Options, expects_issue_times: bool) -> Order {
+    if expects_issue_times {
         Order::ByIssue
     } else if options.delay.is_some() || options.reading.format.keep_order {
         Order::AsWritten

@@ -18,6 +18,17 @@ pub(super) enum Delay {
     Column(usize),
 }
 
+/// What says in which order rows were issued.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    /// The table does.
+    AsWritten,
+    /// The table does, but a date that comes again further down goes with its first row.
+    DatesTogether,
+    /// Their issue times do, and then their times.
+    ByIssue,
+}
+
 /// Opens the table, with the columns that the options name kept apart from the data.
 ///
 /// `issued_is_saved` says that a state named the column of issue times, so the table may lack it.
