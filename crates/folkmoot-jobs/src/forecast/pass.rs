@@ -125,7 +125,12 @@ impl Pass {
             tracks.start_up_to(table.keys().len())?;
             let (worked_out, (written, next)) = rayon::join(
                 || chunk.work_out(tracks, setup.order),
-                || (output.write(done.take(), table, setup), reader.read(table)),
+                || {
+                    (
+                        output.write(done.as_ref(), table, setup),
+                        reader.read(table),
+                    )
+                },
             );
 
             // Errors come in the order of their chunks.
@@ -135,13 +140,14 @@ impl Pass {
             output.findings.add(found, &setup.experts.names);
             check_rounds_held(tracks, setup, table)?;
 
+            // The one before is freed only now, when no other thread is allocating.
             done = Some(Done { chunk, results });
             chunk = next?;
             if must_start_again(&chunk, inputs.options, setup, table)? {
                 return Ok(false);
             }
         }
-        output.write(done, table, setup)?;
+        output.write(done.as_ref(), table, setup)?;
         output.tables.finish()?;
         Ok(true)
     }
@@ -161,7 +167,7 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
-    fn write(&mut self, done: Option<Done>, table: &Series, setup: &Setup) -> Result<()> {
+    fn write(&mut self, done: Option<&Done>, table: &Series, setup: &Setup) -> Result<()> {
         let Some(Done { chunk, results }) = done else {
             return Ok(());
         };
