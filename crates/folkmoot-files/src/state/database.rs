@@ -1,6 +1,6 @@
 //! A state of format 2: records in an SQLite file, so that a run reads and writes only a few.
 //!
-//! A run is one transaction. Each record has a checksum, since SQLite checks only its own structure.
+//! A run is one transaction. Each record has a checksum, since SQLite checks only its structure.
 
 use std::fs::File;
 use std::io::Read;

@@ -1,5 +1,5 @@
-//! Saved state. That of `forecast` is a [`Database`], which a run changes in place, and any other is
-//! JSON, which a run replaces.
+//! Saved state. That of `forecast` is a [`Database`], which a run changes in place, and any other
+//! is JSON, which a run replaces.
 
 mod database;
 mod envelope;

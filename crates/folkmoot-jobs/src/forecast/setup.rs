@@ -206,14 +206,10 @@ fn fixed_settings(
     let outcome = column_name(&options.outcome);
     let key_names = table.key_names();
     let by: Vec<String> = key_names.iter().map(|name| name.to_lowercase()).collect();
-    let delay = match options
-        .delay
-        .as_deref()
-        .map(|given| (given, given.parse::<u64>()))
-    {
-        None => json!(0),
-        Some((_, Ok(rounds))) => json!(rounds),
-        Some((column, Err(_))) => json!(column_name(column)),
+    let delay = options.delay.as_deref().unwrap_or("0");
+    let delay = match delay.parse::<u64>() {
+        Ok(rounds) => json!(rounds),
+        Err(_) => json!(column_name(delay)),
     };
 
     // What format 1 did not have is null when it is off, as if it had been there.
