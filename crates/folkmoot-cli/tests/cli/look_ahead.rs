@@ -34,6 +34,7 @@ fn window(window: i64, step: i64, lag: i64) -> [i64; 3] {
 }
 
 /// The same from the issue time itself, whose outcome no forecast issued then may use.
+/// Only that row shows this, so a run that lacks it cannot know.
 fn from_now(window: i64, step: i64) -> [i64; 3] {
     let time = 6 * (window + step);
     [6 * window, time, time + 1]
@@ -65,7 +66,7 @@ const fn way(
 
 #[rustfmt::skip]
 const WAYS: [Way; 13] = [
-    way(Some("cutoff"), "", from_now, true),
+    way(Some("cutoff"), "", from_now, false),
     way(Some("cutoff"), "", |w, s| window(w, s, 0), true),
     way(Some("cutoff"), "--ignore cutoff", |w, s| window(w, s, 0), true),
     way(Some("reference_date"), "", |w, s| window(w, s, 1), true),
