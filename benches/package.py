@@ -163,7 +163,7 @@ def compare_steps() -> None:
     rows = table.drop(columns="y").to_numpy().tolist()
     outcomes = table["y"].tolist()
     hedge = partial(step_folkmoot, rows, outcomes, rule="hedge", eta=RATE)
-    mlpol = partial(step_folkmoot, rows, outcomes)
+    mlpol = partial(step_folkmoot, rows, outcomes, rule="mlpol")
     river = partial(step_river, rows, outcomes)
 
     # River's first forecast is a sum, since its weights start at 1.

@@ -85,7 +85,7 @@ impl Transport {
         port.parse().ok()
     }
 
-    /// Sends a message if it can, and never waits for the receiver.
+    /// Sends a message if it can. It waits briefly for room in the queue, and never for an answer.
     pub fn send(&self, to: Party, bytes: Vec<u8>) {
         if let Some(publisher) = self.publisher(to) {
             // A failure is one more lost message, which the protocol makes good.

@@ -10,6 +10,10 @@ use crate::config::Config;
 
 /// How long a peer may be mute before its link is closed and dialled anew, in milliseconds.
 const LEASE: u64 = 2000;
+/// The microseconds that a message waits for room in a link's queue. Under Zenoh's default of
+/// 1,000, a burst on a busy machine overflows it, and the link may then drop all messages for
+/// good. A peer that is frozen costs this wait only once.
+const WAIT_FOR_ROOM: u64 = 200_000;
 
 /// The key under which one process writes to another.
 pub fn key(from: usize, to: usize) -> String {
@@ -49,7 +53,13 @@ pub fn settings(config: &Config, credentials: &Credentials) -> Value {
             },
             "link": {
                 "protocols": ["tls"],
-                "tx": { "lease": LEASE, "queue": { "size": { "data": 8 } } },
+                "tx": {
+                    "lease": LEASE,
+                    "queue": {
+                        "size": { "data": 8 },
+                        "congestion_control": { "drop": { "wait_before_drop": WAIT_FOR_ROOM } },
+                    },
+                },
                 "rx": { "max_message_size": 2 * MAX_MESSAGE_BYTES },
                 "tls": tls(credentials),
             },
