@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
+use folkmoot::recall::CLOCK_CHANGE;
+
 use super::line::Line;
 use super::table::Order;
-
-/// The seconds by which a clock goes back.
-const CLOCK_CHANGE: f64 = 3600.0;
 
 /// The latest that a series has reached.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -94,6 +93,7 @@ fn gather_dates(indices: &mut [usize], lines: &[Line]) {
         if let Some(moment) = lines[index].moment.filter(|moment| moment.is_date) {
             let first = *first_of_date.entry(moment.value.to_bits()).or_insert(index);
             let has_stepped_back = moment.value < latest - CLOCK_CHANGE;
+            // The rest of an overlap follows its first row, even where it nears the latest date.
             let goes_on_from_moved = places.last().is_some_and(|&(place, above)| place != above);
             if has_stepped_back || goes_on_from_moved {
                 place = first;

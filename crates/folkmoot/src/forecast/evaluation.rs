@@ -122,8 +122,7 @@ pub struct Evaluation {
     /// By agent, then expert: the agent's loss over the other rounds in which that expert was
     /// awake. It takes N² numbers, so it stays empty until somebody sleeps.
     partial_rounds: Vec<f64>,
-    /// `None` for an evaluation without baselines.
-    plain: Option<PlainTotals>,
+    plain: PlainTotals,
     /// The products of the experts' errors, while the best convex combination can be found.
     errors: Option<Gram>,
     scratch: Vec<f64>,
@@ -132,30 +131,20 @@ pub struct Evaluation {
 impl Evaluation {
     /// An evaluation of the forecaster's agents, and of the baselines.
     pub fn new(forecaster: &Forecaster) -> Self {
-        let mut evaluation = Self::without_baselines(forecaster);
-        evaluation.plain = Some(PlainTotals::default());
-
-        let experts = forecaster.experts();
-        if evaluation.loss == Loss::Square && experts <= limits::CONVEX_EXPERTS {
-            evaluation.errors = Some(Gram::new(experts));
-        }
-        evaluation
-    }
-
-    /// An evaluation of the agents alone, which is cheaper.
-    pub fn without_baselines(forecaster: &Forecaster) -> Self {
         let agents = forecaster.agents();
         let experts = forecaster.experts();
+        let loss = forecaster.method().loss;
+        let has_best_convex = loss == Loss::Square && experts <= limits::CONVEX_EXPERTS;
         Self {
-            loss: forecaster.method().loss,
+            loss,
             rounds: 0,
             agents: vec![Totals::default(); agents],
             experts: vec![Totals::default(); experts],
             rounds_asleep: vec![0; experts],
             full_rounds: vec![0.0; agents],
             partial_rounds: Vec::new(),
-            plain: None,
-            errors: None,
+            plain: PlainTotals::default(),
+            errors: has_best_convex.then(|| Gram::new(experts)),
             scratch: Vec::new(),
         }
     }
@@ -163,11 +152,7 @@ impl Evaluation {
     /// Scores a ticket with an outcome that [`Forecaster::observe`] accepts. A round with a NaN
     /// outcome or with nobody awake does not count.
     pub fn add(&mut self, ticket: &Ticket, outcome: f64) {
-        self.add_round(&ticket.experts, &ticket.mixed, outcome);
-    }
-
-    /// The same from a ticket's parts.
-    pub(super) fn add_round(&mut self, experts: &ExpertForecasts, mixed: &[f64], outcome: f64) {
+        let Ticket { experts, mixed, .. } = ticket;
         if !experts.can_be_scored(outcome) {
             return;
         }
@@ -231,9 +216,7 @@ impl Evaluation {
     }
 
     fn add_plain_baselines(&mut self, experts: &ExpertForecasts, outcome: f64) {
-        let Some(plain) = &mut self.plain else {
-            return;
-        };
+        let plain = &mut self.plain;
         plain.mean.add(self.loss, experts.mean(), outcome);
 
         let awake = &mut self.scratch;
@@ -313,15 +296,14 @@ impl Evaluation {
         })
     }
 
-    /// The baselines, or `None` before the first round or if they were not asked for.
+    /// The baselines, or `None` before the first round.
     pub fn baselines(&self) -> Option<Baselines> {
         if self.rounds == 0 {
             return None;
         }
-        let plain = self.plain?;
         Some(Baselines {
-            mean: plain.mean.over(self.rounds),
-            median: plain.median.over(self.rounds),
+            mean: self.plain.mean.over(self.rounds),
+            median: self.plain.median.over(self.rounds),
             best_expert: self.best_expert(),
             best_convex: self.best_convex(),
         })

@@ -12,4 +12,6 @@ mod tests;
 
 pub use issue_time::IssueTime;
 pub use memory::{Memory, Moment, ReadTime, Respelling, Times};
-pub use placing::{Finished, Likeness, Place, Recall, RecallError, RecallSettings, Resumed};
+pub use placing::{
+    CLOCK_CHANGE, Finished, Likeness, Place, Recall, RecallError, RecallSettings, Resumed,
+};

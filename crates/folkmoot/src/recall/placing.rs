@@ -9,7 +9,7 @@ use super::memory::{Memory, Moment, ReadTime, later};
 use crate::message::{Message, error_with_message};
 
 /// The seconds by which a clock goes back.
-const CLOCK_CHANGE: f64 = 3600.0;
+pub const CLOCK_CHANGE: f64 = 3600.0;
 
 /// So many new rows that repeat remembered ones are no accident.
 const REPEATS_REFUSED: u64 = 4;
