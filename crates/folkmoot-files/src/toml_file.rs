@@ -10,33 +10,34 @@ use crate::limits;
 use crate::names::nearest;
 use crate::text::read_whole;
 
-/// Reads a file whose key `format` is the one given. `what` names it in the error for another.
-pub fn read<T: DeserializeOwned>(path: &Path, what: &str, format: u32) -> Result<T> {
+/// Reads a file whose key `format` is from 1 to the one given. `what` names it in the error for another.
+pub fn read<T: DeserializeOwned>(path: &Path, what: &str, newest: u32) -> Result<T> {
     let text = read_whole(path, None, limits::TOML_BYTES)?;
-    parse_versioned(path, &text, what, format)
-}
 
-/// The same for text that has been read.
-pub(crate) fn parse_versioned<T: DeserializeOwned>(
-    path: &Path,
-    text: &str,
-    what: &str,
-    known: u32,
-) -> Result<T> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
     }
 
     // The format is read alone first, since a later one may have keys that would be refused.
-    let Version { format } = parse(path, text)?;
-    if format != known {
-        let problem = format!(
-            "the {what} has format {format}, and this version reads {known}; upgrade Folkmoot"
-        );
-        return Err(Error::in_file(path, problem));
+    let Version { format } = parse(path, &text)?;
+    check_format(path, what, format, newest)?;
+    parse(path, &text)
+}
+
+/// Fails unless a file's format is from 1 to the newest that this version knows.
+pub(crate) fn check_format(path: &Path, what: &str, format: u32, newest: u32) -> Result<()> {
+    if (1..=newest).contains(&format) {
+        return Ok(());
     }
-    parse(path, text)
+    let known = if newest > 1 {
+        format!("1 to {newest}")
+    } else {
+        newest.to_string()
+    };
+    let problem =
+        format!("the {what} has format {format}, and this version reads {known}; upgrade Folkmoot");
+    Err(Error::in_file(path, problem))
 }
 
 /// Parses a file's text. An error gives the line, and for an unknown key the nearest known one.

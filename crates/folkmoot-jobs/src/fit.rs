@@ -15,7 +15,7 @@ use crate::labelling::Labelling;
 use crate::phrases::counted;
 use crate::run::{Outputs, Run};
 use crate::summary::Summary;
-use crate::training::{Trained, train};
+use crate::training::{Fitting, Purpose, Trained, TrainingRows, train};
 
 const MODEL: &str = "model.toml";
 
@@ -26,7 +26,7 @@ pub struct Options {
     /// A table of readings with a label column, or - for standard input
     pub table: Input<Frame>,
     /// The column that says which hypothesis held
-    #[arg(long, value_name = "COL", required_unless_present = "labels")]
+    #[arg(long, value_name = "COL", required_unless_present_any = ["labels", "normal"])]
     pub label: Option<String>,
     /// In place of that column, a table of start,end,label
     #[arg(long, value_name = "FILE")]
@@ -40,6 +40,10 @@ pub struct Options {
     /// Write no report.html and no figures
     #[arg(long)]
     pub no_report: bool,
+    /// How to fit.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub fitting: Fitting,
     /// How to read the table.
     #[command(flatten)]
     #[serde(flatten)]
@@ -85,11 +89,12 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let monitor = context.monitor;
     let labels = options.labels.as_ref();
     let labelling = Labelling::new(options.label.as_deref(), labels, &options.reading)?;
-    let label = labelling.required("fitting")?;
-    let grouping = options.group_by_prefix.as_deref();
+    let fitting = &options.fitting;
+    fitting.check()?;
+    let label = labelling.for_training("fitting", fitting.normal)?;
 
     let uses = Uses {
-        reserved: &[label],
+        reserved: label.as_slice(),
         labels: labelling.intervals.as_ref(),
         on_progress: Some(&|done, total| monitor.report(done, total)),
         ..Uses::default()
@@ -104,8 +109,14 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let inputs = labels.into_iter().chain([&options.table]);
     let mut run = Run::start(outputs, context, inputs.filter_map(Input::path))?;
 
-    let Trained { file, class_rows } =
-        train(&mut series, label, grouping, monitor, &mut run.notes)?;
+    let purpose = Purpose {
+        label,
+        group_by_prefix: options.group_by_prefix.as_deref(),
+        is_normal: fitting.normal,
+        keep_order: options.reading.format.keep_order,
+    };
+    let rows = TrainingRows::read(&mut series, &purpose, monitor, &mut run.notes)?;
+    let Trained { file, class_rows } = train(&rows, &series, fitting, &mut run.notes)?;
 
     run.document(MODEL, &file.to_toml()?)?;
     run.report(options, json!({}), || figures(&file.model));

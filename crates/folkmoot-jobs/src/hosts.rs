@@ -1,6 +1,6 @@
 //! What a job asks of agents that run elsewhere, each in a process of its own.
 
-use folkmoot::detect::{Agent, Model};
+use folkmoot::detect::{Agent, Method, Model};
 use folkmoot::forecast::{RemoteAgents, Settings};
 use folkmoot::network::Policy;
 use folkmoot::{Message, Setting, message};
@@ -28,8 +28,8 @@ pub enum Task {
     Detect {
         /// The hypotheses' names.
         hypotheses: Vec<String>,
-        /// The step size, or `None` for classic social learning.
-        delta: Option<f64>,
+        /// How the agents pool their evidence.
+        method: Method,
         /// `None` if the agents are given log-likelihoods.
         model: Option<Model>,
     },

@@ -31,17 +31,20 @@ impl Labelling {
         })
     }
 
-    /// The name, which training cannot do without. `who` is what needs it.
-    pub fn required(&self, who: impl Into<Message>) -> Result<&str> {
-        self.name.as_deref().ok_or_else(|| {
-            Error::input(message!(
+    /// The name, which training needs unless its rows are all normal. `who` is what trains.
+    pub fn for_training(&self, who: impl Into<Message>, is_normal: bool) -> Result<Option<&str>> {
+        if self.name.is_none() && !is_normal {
+            return Err(Error::input(message!(
                 who,
                 " needs ",
                 Setting::named("label"),
                 ", the column of labels, or ",
                 Setting::named("labels"),
-                ", a table of intervals",
-            ))
-        })
+                ", a table of intervals, or ",
+                Setting::switch("normal"),
+                " if every row is normal",
+            )));
+        }
+        Ok(self.name.as_deref())
     }
 }

@@ -42,7 +42,7 @@ pub mod stepwise;
 mod study;
 mod summary;
 pub mod tickets;
-mod training;
+pub mod training;
 pub mod tune;
 
 pub use context::Context;

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use folkmoot::detect::{self, Agent};
+use folkmoot::detect::{self, Agent, Method};
 use folkmoot::forecast::{self, ForecastError, Settings, State};
 use folkmoot::message;
 use folkmoot::network::Policy;
@@ -40,14 +40,13 @@ impl Detector {
         hypotheses: usize,
         options: &crate::detect::Options,
     ) -> Result<Self> {
-        let (delta, _) = crate::detect::step(options.delta, options.classic)?;
+        let delta = crate::detect::step_size(options.delta, options.classic)?;
         let (policy, _) = options.network.policy(agents, None)?;
         Self::on(policy, hypotheses, delta)
     }
 
     fn on(policy: Policy, hypotheses: usize, delta: Option<f64>) -> Result<Self> {
-        let (_, step) = crate::detect::step(delta, delta.is_none())?;
-        let network = detect::Detector::new(policy.clone(), hypotheses, step);
+        let network = Method::Average { delta }.detector(&policy, hypotheses);
         Ok(Self {
             network: network.map_err(Error::input)?,
             policy,
@@ -63,7 +62,7 @@ impl Detector {
     /// Takes another step size for the rounds to come. The beliefs stay as they are.
     pub fn set_delta(&mut self, delta: f64) -> Result<()> {
         let is_classic = self.delta.is_none();
-        let (delta, _) = crate::detect::step(Some(delta), is_classic)?;
+        let delta = crate::detect::step_size(Some(delta), is_classic)?;
         *self = Self::from_saved(SavedDetector {
             delta,
             ..self.to_saved()

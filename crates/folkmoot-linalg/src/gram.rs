@@ -4,6 +4,7 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatRef, Par};
 
 use crate::simplex;
+use crate::symmetric::Symmetric;
 
 /// Rows are multiplied in batches, which runs at the speed of a matrix product.
 const BATCH_ROWS: usize = 128;
@@ -32,7 +33,7 @@ impl Gram {
     /// Adds the row `values − offset`.
     pub fn add(&mut self, values: &[f64], offset: f64) {
         self.batch.extend(values.iter().map(|value| value - offset));
-        if self.batch.len() >= BATCH_ROWS * values.len() {
+        if !values.is_empty() && self.batch.len() >= BATCH_ROWS * values.len() {
             self.flush();
         }
     }
@@ -57,16 +58,20 @@ impl Gram {
         self.batch.clear();
     }
 
-    /// The weights w ≥ 0 with Σw = 1 that minimise wᵀGw, and that minimum.
-    pub fn least_convex_combination(mut self) -> (Vec<f64>, f64) {
-        self.flush();
-        let rows: Vec<Vec<f64>> = (0..self.order).map(|row| self.full_row(row)).collect();
-        simplex::minimise(&rows)
+    /// The sum.
+    pub fn finish(mut self) -> Symmetric {
+        if self.order > 0 {
+            self.flush();
+        }
+        Symmetric { lower: self.lower }
     }
 
-    fn full_row(&self, row: usize) -> Vec<f64> {
-        (0..self.order)
-            .map(|column| self.lower[(row.max(column), row.min(column))])
-            .collect()
+    /// The weights w ≥ 0 with Σw = 1 that minimise wᵀGw, and that minimum.
+    pub fn least_convex_combination(self) -> (Vec<f64>, f64) {
+        let order = self.order;
+        let sum = self.finish();
+        let full_row = |row| (0..order).map(|column| sum.get(row, column)).collect();
+        let rows: Vec<Vec<f64>> = (0..order).map(full_row).collect();
+        simplex::minimise(&rows)
     }
 }

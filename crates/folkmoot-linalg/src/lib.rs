@@ -13,6 +13,7 @@ mod modes;
 mod simplex;
 mod sparse;
 mod stochastic;
+mod symmetric;
 mod vector;
 
 pub use descent::{Objective, minimise};
@@ -22,4 +23,5 @@ pub use laplacian::Laplacian;
 pub use modes::{Mode, ModeTracker};
 pub use sparse::SparseMatrix;
 pub use stochastic::{Stationary, second_modulus, stationary};
+pub use symmetric::Symmetric;
 pub use vector::{add_scaled, dot};

@@ -63,11 +63,7 @@ impl AgentFolder {
             (KEY, credentials.key),
         ];
         if let Some(model) = model {
-            let own_part = ModelFile {
-                model: model.select(&[config.number]).map_err(Error::input)?,
-                label: None,
-                group_by_prefix: None,
-            };
+            let own_part = ModelFile::new(model.select(&[config.number]).map_err(Error::input)?);
             files.push((MODEL, own_part.to_toml()?));
         }
         write_private_folder(path, &files)

@@ -6,6 +6,12 @@ pub const AGENTS: usize = 10_000_000;
 pub const LINKS: usize = 50_000_000;
 /// The hypotheses in a detection problem.
 pub const HYPOTHESES: usize = 1000;
+/// The agents of a relay on any graph but the complete one, whose row costs N² H.
+pub const RELAYING_AGENTS: usize = 1000;
+/// The exchanges of messages in a row.
+pub const EXCHANGES: usize = 255;
+/// The columns of one agent of an alarm, whose model has 16 C² numbers.
+pub const ALARM_COLUMNS: usize = 250;
 /// The agents in a networked forecast, whose state takes 32 N² bytes.
 pub const NETWORKED_EXPERTS: usize = 10_000;
 /// The experts up to which the best convex combination is found, since it costs N² a round.

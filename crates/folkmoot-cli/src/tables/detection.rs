@@ -13,7 +13,12 @@ const MAX_TUNING_RUNS: usize = 8;
 pub fn detect(results: &detect::Results, page: &mut Page) {
     let agents = results.agents.iter();
     if results.labelled_rows == 0 {
-        let rows = agents.map(|agent| [agent.name.clone(), agent.last_decision.clone()]);
+        let rows = agents.map(|agent| {
+            [
+                agent.name.clone(),
+                agent.last_decision.clone().unwrap_or_default(),
+            ]
+        });
         page.table(["agent", "last decision"], rows);
     } else {
         let header = ["agent", "balanced accuracy", "alone", "accuracy", "alone"];

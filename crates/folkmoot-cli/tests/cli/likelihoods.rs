@@ -6,7 +6,7 @@ mod moving_mean;
 use std::ops::Range;
 
 use folkmoot::detect::likelihood::FAMILIES;
-use folkmoot::detect::{Model, TrainingColumn, fit_family, fit_named};
+use folkmoot::detect::{Model, Recipe, TrainingColumn, fit, fit_family};
 use folkmoot_jobs::{Input, ModelFile, Monitor, detect};
 
 use self::moving_mean::MovingMean;
@@ -46,14 +46,18 @@ fn hypotheses() -> Vec<String> {
     HYPOTHESES.map(String::from).to_vec()
 }
 
-fn labels() -> Vec<usize> {
-    (0..ROWS).map(label).collect()
+fn labels() -> Vec<Option<usize>> {
+    (0..ROWS).map(label).map(Some).collect()
 }
 
 fn built_in_models() -> Vec<Model> {
     let mut models = Vec::new();
     for family in FAMILIES {
-        let fitted = fit_named(family, &training_columns(), hypotheses(), &labels());
+        let recipe = Recipe {
+            family: Some(family),
+            is_private: false,
+        };
+        let fitted = fit(&training_columns(), hypotheses(), &labels(), recipe);
         models.push(fitted.unwrap().model);
     }
     models
@@ -66,9 +70,8 @@ fn model_with_memory(columns: &[TrainingColumn]) -> Model {
 
 fn file_of(model: &Model) -> ModelFile {
     ModelFile {
-        model: model.clone(),
         label: Some("state".into()),
-        group_by_prefix: None,
+        ..ModelFile::new(model.clone())
     }
 }
 
@@ -131,18 +134,27 @@ fn overlapping_runs_of_a_state_equal_one_run() {
 }
 
 #[test]
-fn a_model_that_cannot_use_what_the_agents_remember_is_refused() {
+fn a_model_of_another_family_is_refused() {
     let sandbox = Sandbox::new();
-    let mut columns = training_columns();
-    resume(&sandbox, &model_with_memory(&columns), 0..30).unwrap();
+    resume(&sandbox, &model_with_memory(&training_columns()), 0..30).unwrap();
 
-    let mut others = built_in_models();
-    columns.swap(0, 1);
-    others.push(model_with_memory(&columns));
-    for other in others {
+    for other in built_in_models() {
         let error = resume(&sandbox, &other, 30..40).unwrap_err().to_string();
-        assert!(error.contains("for a `moving-mean` model"), "{error}");
+        assert!(error.contains("have used a `moving-mean` model"), "{error}");
     }
+}
+
+#[test]
+fn a_column_keeps_its_memory_when_the_model_has_it_in_another_place() {
+    let mut columns = training_columns();
+    let model = model_with_memory(&columns);
+    let uncut = resume(&Sandbox::new(), &model, 0..40).unwrap();
+
+    let sandbox = Sandbox::new();
+    resume(&sandbox, &model, 0..30).unwrap();
+    columns.swap(0, 1);
+    let swapped = resume(&sandbox, &model_with_memory(&columns), 30..40).unwrap();
+    assert_eq!(swapped, uncut[30..]);
 }
 
 #[test]

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use folkmoot::detect::likelihood::FAMILIES;
 use folkmoot::detect::likelihood::gaussian::{Gaussian, GaussianLikelihood};
-use folkmoot::detect::{TrainingColumn, fit_named};
+use folkmoot::detect::{Recipe, TrainingColumn, fit, fit_normal};
 use folkmoot_files::model::ModelFile;
 
 /// A model in the first format, which every later version must open.
@@ -39,34 +39,115 @@ fn the_first_format_opens_and_reads_back_exactly() {
 }
 
 #[test]
-fn gaussians_may_be_named_but_are_written_with_no_name() {
+fn gaussians_need_not_be_named() {
     let named = format!("likelihood = \"gaussian\"\n{FIRST_FORMAT}");
     let written = parse(&named).unwrap().to_toml().unwrap();
     assert_eq!(written, parse(FIRST_FORMAT).unwrap().to_toml().unwrap());
-    assert!(!written.contains("likelihood ="));
+}
+
+/// A model of each family, and last an alarm. The names are as awkward as a header's can be.
+fn fitted_models() -> Vec<ModelFile> {
+    let labels: Vec<usize> = (0..200).map(|row| row / 50 % 2).collect();
+    let mut columns = Vec::new();
+    for (name, pace) in [
+        ("pump_flow", 1.0),
+        ("x = [[1], [2]]\ny = [[1], [2]]\n", 0.3),
+    ] {
+        let reading = |(row, &label)| label as f64 + (pace * row as f64).sin();
+        columns.push(TrainingColumn {
+            name: name.into(),
+            agent: name.into(),
+            readings: labels.iter().enumerate().map(reading).collect(),
+        });
+    }
+    let labels: Vec<_> = labels.into_iter().map(Some).collect();
+
+    let mut fits = Vec::new();
+    for family in FAMILIES {
+        let recipe = Recipe {
+            family: Some(family),
+            is_private: false,
+        };
+        fits.push(fit(
+            &columns,
+            vec!["calm".into(), "leak".into()],
+            &labels,
+            recipe,
+        ));
+    }
+    fits.push(fit_normal(&columns, 0.01));
+    fits.into_iter()
+        .map(|fit| ModelFile::new(fit.unwrap().model))
+        .collect()
 }
 
 #[test]
 fn every_family_reads_back_exactly() {
-    let labels: Vec<usize> = (0..200).map(|row| row / 50 % 2).collect();
-    let mut readings = Vec::new();
-    for (row, &label) in labels.iter().enumerate() {
-        readings.push(label as f64 + (row as f64).sin());
+    for mut file in fitted_models() {
+        file.label = Some("state".into());
+        assert_reads_back_exactly(&file);
     }
-    let columns = [TrainingColumn {
-        name: "pump_flow".into(),
-        agent: "pump".into(),
-        readings,
-    }];
+}
 
-    for family in FAMILIES {
-        let hypotheses = vec!["calm".into(), "leak".into()];
-        let fitted = fit_named(family, &columns, hypotheses, &labels).unwrap();
-        assert_reads_back_exactly(&ModelFile {
-            model: fitted.model,
-            label: Some("state".into()),
-            group_by_prefix: None,
-        });
+#[test]
+fn a_table_is_written_with_a_line_for_each_knot() {
+    let text = fitted_models()[0].to_toml().unwrap();
+    let lines = text.lines().skip_while(|line| *line != "level = [").skip(1);
+    let rows: Vec<&str> = lines.take_while(|line| *line != "]").collect();
+    assert_eq!(rows.len(), 7);
+    assert!(rows.iter().all(|row| row.len() < 45), "{rows:?}");
+}
+
+#[test]
+fn bad_edits_to_tables_and_alarms_are_named() {
+    let models = fitted_models();
+    let tables = models[0].to_toml().unwrap();
+    let alarm = models.last().unwrap().to_toml().unwrap();
+    for (text, old, new, message) in [
+        (
+            &tables,
+            "level = [",
+            "level = [[1, 2],",
+            "table `level`: each row needs a knot",
+        ),
+        (&tables, "level = [", "level = [[99, 1, 2],", "must rise"),
+        (
+            &tables,
+            "spread = [",
+            "spread = [[-9, nan, 2],",
+            "table `spread`",
+        ),
+        (
+            &tables,
+            "clamp = [",
+            "clamp = [9, 1] #",
+            "`clamp` must be two finite numbers",
+        ),
+        (
+            &tables,
+            "stuck_after",
+            "stuck_afer",
+            "did you mean `stuck_after`?",
+        ),
+        (
+            &tables,
+            "switch_rate = ",
+            "switch_rate = 0 #",
+            "switch_rate",
+        ),
+        (&tables, "switch_rate = ", "threshold = ", "only an alarm"),
+        (
+            &tables,
+            "[guards.pump_flow]",
+            "[guards.pump]",
+            "`pump_flow` has no guard",
+        ),
+        (&tables, "usual = ", "usual = 0 #", "a guard needs `usual`"),
+        (&alarm, "threshold = ", "# ", "an alarm needs a `threshold`"),
+        (&alarm, "precision = [", "precision = [[1],", "4 rows of 4"),
+    ] {
+        let error = parse(&text.replace(old, new)).unwrap_err();
+        assert!(error.contains(message), "{error}");
     }
 }
 
@@ -85,8 +166,8 @@ fn bad_edits_are_named() {
     for (old, new, message) in [
         ("factor", "facter", "line 8: unknown key `facter`"),
         ("factor", "facter", "did you mean `factor`?"),
-        ("format = 1", "format = 2\nnovelty = 1", "upgrade"),
-        ("format = 1", "format = 2\nlikelihood = 'new'", "upgrade"),
+        ("format = 1", "format = 3\nnovelty = 1", "upgrade"),
+        ("format = 1", "format = 3\nlikelihood = 'new'", "upgrade"),
         ("label", "likelihood", "no likelihood `state`"),
         ("0.25", "-1.0", "agent `pump`"),
         ("[0.1,", "[0,", "column `pump_flow`"),

@@ -1,6 +1,6 @@
 //! Reads and checks all that a deployment needs, before anything is written.
 
-use folkmoot::detect::Agent;
+use folkmoot::detect::{Agent, Method};
 use folkmoot::forecast::Forecaster;
 use folkmoot::{Setting, message};
 use folkmoot_files::addresses::{self, Address};
@@ -76,10 +76,10 @@ fn task(options: &Options) -> Result<Task> {
                 Some(model) => model.hypotheses().to_vec(),
                 None => checked_hypotheses(hypotheses)?,
             };
-            let (delta, _) = crate::detect::step(*delta, *classic)?;
+            let delta = crate::detect::step_size(*delta, *classic)?;
             Ok(Task::Detect {
                 hypotheses,
-                delta,
+                method: Method::Average { delta },
                 model,
             })
         }

@@ -1,6 +1,6 @@
 //! `detect` from its options to its summary.
 
-use folkmoot::detect::Step;
+use folkmoot::detect::Method;
 use folkmoot::network::Policy;
 use folkmoot::{Setting, message};
 use folkmoot_files::state::StateFile;
@@ -9,13 +9,13 @@ use folkmoot_files::{Error, Result};
 use serde_json::json;
 
 use super::load::Inputs;
-use super::options::{Options, step};
+use super::options::Options;
 use super::output::{Scores, Tables};
 use super::replay::Replay;
 use super::results::Results;
 use super::rows::SensorRows;
 use super::sensors::Sensors;
-use super::state::SavedDetection;
+use super::state::{Choices, SavedDetection};
 use crate::context::Context;
 use crate::figures::detect::Recorder;
 use crate::hosts::{self, Hosts, Plan, Task};
@@ -36,7 +36,7 @@ pub fn run_on<'a>(
     context: impl Into<Context<'a>>,
     hosts: Option<&dyn Hosts>,
 ) -> Result<Summary<Results>> {
-    let (delta, step) = step(options.delta, options.classic)?;
+    options.fusion().asked_for()?;
     if hosts.is_some() && options.resuming.state.is_some() {
         return Err(Error::input(message!(
             Setting::switch("live"),
@@ -57,7 +57,7 @@ pub fn run_on<'a>(
     };
     let mut run = Run::start(outputs, context, options.files())?;
 
-    let mut detection = Detection::load(options, delta, step, monitor, &mut run)?;
+    let mut detection = Detection::load(options, monitor, &mut run)?;
     if let Some(hosts) = hosts {
         run.notes.push(hosts::note(detection.sensors.agents.len()));
         detection.move_to(hosts)?;
@@ -69,15 +69,14 @@ pub fn run_on<'a>(
 /// A run whose inputs are open and whose agents are ready.
 struct Detection<'a> {
     options: &'a Options,
-    /// `None` for classic social learning.
-    delta: Option<f64>,
+    method: Method,
     sensors: Sensors,
     rows: SensorRows,
     policy: Policy,
     network: NetworkUsed,
     replay: Replay,
     /// Where to save the state, and the settings to save with it.
-    state: Option<(StateFile, Header)>,
+    state: Option<(StateFile, Header, Choices)>,
 }
 
 /// What is kept of the rows once they have been written.
@@ -88,19 +87,18 @@ struct Record {
 }
 
 impl<'a> Detection<'a> {
-    fn load(
-        options: &'a Options,
-        delta: Option<f64>,
-        step: Step,
-        monitor: Monitor,
-        run: &mut Run,
-    ) -> Result<Self> {
+    fn load(options: &'a Options, monitor: Monitor, run: &mut Run) -> Result<Self> {
         // The state comes first, so that a locked or damaged one is refused before any training.
         let state_file = options.resuming.lock("detect")?;
         run.check_state_is_not_a_result(state_file.as_ref())?;
-        let saved: Option<SavedDetection> = match &state_file {
+        let mut saved: Option<SavedDetection> = match &state_file {
             Some(file) => file.load()?,
             None => None,
+        };
+
+        let completed = match (&saved, &state_file) {
+            (Some(saved), Some(file)) => saved.completed(options, file)?,
+            _ => options.clone(),
         };
 
         let log_end = saved.as_ref().and_then(|saved| saved.log_end.as_ref());
@@ -115,7 +113,7 @@ impl<'a> Detection<'a> {
             saved_times: state_file.is_some().then_some(&times),
             continuation,
             table: &options.table,
-            likelihoods: &options.likelihoods,
+            likelihoods: &completed.likelihoods,
             reading: &options.reading,
             saved_agents: saved.as_ref().map_or(&[], |saved| &saved.agents),
         };
@@ -125,16 +123,17 @@ impl<'a> Detection<'a> {
         }
 
         // A graph such as a ring links the agents in their order, so that must be settled first.
-        if let (Some(saved), Some(file)) = (&saved, &state_file) {
+        if let (Some(saved), Some(file)) = (&mut saved, &state_file) {
             saved.align(&mut sensors, &mut rows, file)?;
         }
         let encoding = options.reading.format.encoding.as_deref();
         let (policy, network) = options.network.policy(&sensors.agents, encoding)?;
+        let method = sensors.method(completed.fusion(), &policy)?;
 
         let mut detection = Self {
-            replay: Replay::new(policy.clone(), sensors.hypotheses.len(), step)?,
+            replay: Replay::new(&policy, sensors.hypotheses.len(), &method)?,
             options,
-            delta,
+            method,
             sensors,
             rows,
             policy,
@@ -142,16 +141,23 @@ impl<'a> Detection<'a> {
             state: None,
         };
         if let Some(file) = state_file {
-            detection.resume(file, saved)?;
+            detection.resume(file, saved, &completed)?;
         }
         Ok(detection)
     }
 
     /// Goes on from what a state file held, unless that was made with other settings.
-    fn resume(&mut self, file: StateFile, saved: Option<SavedDetection>) -> Result<()> {
+    fn resume(
+        &mut self,
+        file: StateFile,
+        saved: Option<SavedDetection>,
+        completed: &Options,
+    ) -> Result<()> {
+        let exchanges = self.method.relay().map(|relay| relay.exchanges);
         let settings = [
-            ("delta", json!(self.delta)),
-            ("classic", json!(self.options.classic)),
+            ("delta", json!(self.method.delta())),
+            ("classic", json!(completed.classic)),
+            ("exchanges", json!(exchanges)),
         ];
         let network = Some((&self.policy, &self.network));
         let saved_header = saved.as_ref().map(|saved| &saved.header);
@@ -163,7 +169,8 @@ impl<'a> Detection<'a> {
 
         self.replay
             .resume(saved, header.remember, &self.rows.series, &file)?;
-        self.state = Some((file, header));
+        let choices = Choices::of(completed, &self.sensors, &self.method);
+        self.state = Some((file, header, choices));
         Ok(())
     }
 
@@ -174,7 +181,7 @@ impl<'a> Detection<'a> {
             policy: self.policy.clone(),
             task: Task::Detect {
                 hypotheses: self.sensors.hypotheses.clone(),
-                delta: self.delta,
+                method: self.method.clone(),
                 model: self.sensors.model.clone(),
             },
         };
@@ -223,7 +230,7 @@ impl<'a> Detection<'a> {
             columns: self.rows.columns.clone(),
             hypotheses: self.sensors.hypotheses.clone(),
             agents: scores.by_agent(&self.sensors, self.replay.agents()),
-            delta: self.delta,
+            delta: self.method.delta(),
             network: self.network,
             state: self.replay.counts(&self.rows),
             settings: self.options.clone(),
@@ -235,9 +242,11 @@ impl<'a> Detection<'a> {
             resume::add_notes(&mut run.notes, counts, self.rows.series.has_time());
         }
 
-        if let Some((file, header)) = self.state {
+        if let Some((file, header, choices)) = self.state {
             let log_end = self.rows.series.table.log_end().cloned();
-            let saved = self.replay.into_saved(header, &self.sensors, log_end);
+            let saved = self
+                .replay
+                .into_saved(header, choices, &self.sensors, log_end);
             run.state = Some(file.stage(&saved)?);
         }
 

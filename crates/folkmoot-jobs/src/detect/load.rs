@@ -13,7 +13,7 @@ use super::sensors::Sensors;
 use crate::labelling::Labelling;
 use crate::monitor::Monitor;
 use crate::notes::Notes;
-use crate::training::train;
+use crate::training::{Purpose, TrainingRows, train};
 
 /// The options that say what to load.
 pub(crate) struct Inputs<'a> {
@@ -35,6 +35,8 @@ struct Opened {
     model: Option<Model>,
     /// The name of the label column, which the table need not have.
     label: Option<String>,
+    /// For an alarm, the labels of its training rows.
+    normal_labels: Vec<String>,
 }
 
 impl Inputs<'_> {
@@ -51,6 +53,7 @@ impl Inputs<'_> {
             mut series,
             model,
             label,
+            normal_labels,
         } = match source {
             LikelihoodSource::Training(table) => {
                 self.open_with_training(table, &labelling, monitor, notes)?
@@ -76,7 +79,10 @@ impl Inputs<'_> {
             None => Layout::of_evidence(&series)?,
         };
         let sensors = Sensors::new(layout.agents, layout.hypotheses, model);
-        let rows = SensorRows::new(series, &sensors, layout.sources, label_column);
+        let mut rows = SensorRows::new(series, &sensors, layout.sources, label_column);
+        if sensors.model.as_ref().is_some_and(Model::is_alarm) {
+            rows.score_as_alarm(normal_labels);
+        }
         Ok((sensors, rows))
     }
 
@@ -98,9 +104,10 @@ impl Inputs<'_> {
         monitor: Monitor,
         notes: &mut Notes,
     ) -> Result<Opened> {
-        let label = labelling.required(Setting::named("train"))?;
+        let fitting = &self.likelihoods.fitting;
+        let label = labelling.for_training(Setting::named("train"), fitting.normal)?;
         let uses = Uses {
-            reserved: &[label],
+            reserved: label.as_slice(),
             labels: labelling.intervals.as_ref(),
             on_progress: Some(&|done, total| monitor.report(done, total)),
             ..Uses::default()
@@ -135,13 +142,20 @@ impl Inputs<'_> {
         };
         let mut series = Series::new(table, self.reading, for_deciding)?;
 
-        let grouping = self.likelihoods.group_by_prefix.as_deref();
-        let trained = train(&mut training, label, grouping, monitor, notes)?;
+        let purpose = Purpose {
+            label,
+            group_by_prefix: self.likelihoods.group_by_prefix.as_deref(),
+            is_normal: fitting.normal,
+            keep_order: self.reading.format.keep_order,
+        };
+        let rows = TrainingRows::read(&mut training, &purpose, monitor, notes)?;
+        let file = train(&rows, &training, fitting, notes)?.file;
         series.table.continue_from(&training.table);
         Ok(Opened {
             series,
-            model: Some(trained.file.model),
-            label: Some(label.to_owned()),
+            model: Some(file.model),
+            label: label.map(str::to_owned),
+            normal_labels: file.normal_labels,
         })
     }
 
@@ -167,7 +181,9 @@ impl Inputs<'_> {
         if self.likelihoods.label.is_none() && file.label.is_some() {
             labelling.name = file.label.clone();
         }
-        self.open(Some(file.model.clone()), labelling, monitor)
+        let mut opened = self.open(Some(file.model.clone()), labelling, monitor)?;
+        opened.normal_labels.clone_from(&file.normal_labels);
+        Ok(opened)
     }
 
     fn open(&self, model: Option<Model>, labelling: Labelling, monitor: Monitor) -> Result<Opened> {
@@ -190,6 +206,7 @@ impl Inputs<'_> {
             series,
             model,
             label,
+            normal_labels: Vec::new(),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! `detect`: every sensor's decision about the current state, reached by talking only to its
 //! neighbours.
 
+mod fusing;
 mod job;
 mod layout;
 pub(crate) mod load;
@@ -12,6 +13,7 @@ pub(crate) mod rows;
 pub(crate) mod sensors;
 mod state;
 
+pub use fusing::{Fusing, FusionName, FusionOptions, step_size};
 pub use job::{run, run_on};
-pub use options::{Likelihoods, Options, step};
+pub use options::{Likelihoods, Options};
 pub use results::{AgentResult, Results};

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use folkmoot::detect::Step;
 use folkmoot::{Setting, message};
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::table::{Frame, TableOptions};
 use folkmoot_files::{Error, Input, Result};
 use serde::{Deserialize, Serialize};
 
+use super::fusing::{Fusing, FusionOptions};
 use crate::network_options::NetworkOptions;
 use crate::resume::StateOptions;
+use crate::training::Fitting;
 
 /// The options of `detect`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -19,8 +20,12 @@ use crate::resume::StateOptions;
 pub struct Options {
     /// A table with a row per time step and a column per sensor, or - for standard input
     pub table: Input<Frame>,
-    /// The step size, above 0 and at most 1. Smaller errs less, and follows changes more slowly
-    /// (default 0.1)
+    /// The fusion, and the settings of the relay.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub fusing: Fusing,
+    /// The step size of averaging, above 0 and at most 1. Smaller errs less, and follows changes
+    /// more slowly (default 0.1)
     #[arg(long, value_name = "D", allow_negative_numbers = true)]
     pub delta: Option<f64>,
     /// Use classic social learning, the baseline that never forgets
@@ -54,6 +59,16 @@ pub struct Options {
 }
 
 impl Options {
+    /// Those that bear on the fusion.
+    pub fn fusion(&self) -> FusionOptions<'_> {
+        FusionOptions {
+            fusing: &self.fusing,
+            delta: self.delta,
+            classic: self.classic,
+            has_weights: self.network.weights.is_some(),
+        }
+    }
+
     /// The paths that may be read.
     pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
         let likelihoods = self.likelihoods.files();
@@ -68,7 +83,7 @@ impl Options {
 #[serde(default)]
 #[command(next_help_heading = "Likelihoods")]
 pub struct Likelihoods {
-    /// Fit them to this labelled table
+    /// Fit them to this table, whose rows are labelled or all normal
     #[arg(long, value_name = "TABLE")]
     pub train: Option<Input<Frame>>,
     /// Take them from a model that `fit` wrote
@@ -87,6 +102,10 @@ pub struct Likelihoods {
     /// With --train, make one agent of the columns whose names agree up to the first SEP
     #[arg(long, value_name = "SEP")]
     pub group_by_prefix: Option<String>,
+    /// With `train`, how to fit.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub fitting: Fitting,
 }
 
 /// The one source of likelihoods that the options name.
@@ -106,6 +125,16 @@ impl Likelihoods {
     }
 
     pub(super) fn source(&self) -> Result<LikelihoodSource<'_>> {
+        self.fitting.check()?;
+        if let (None, Some(setting)) = (&self.train, self.fitting.first_given()) {
+            return Err(Error::input(message!(
+                setting,
+                " says how to fit a model, so it goes with ",
+                Setting::named("train"),
+                " or with `fit`"
+            )));
+        }
+
         match (&self.train, &self.model, self.evidence) {
             (Some(table), None, false) => Ok(LikelihoodSource::Training(table)),
             (None, Some(model), false) => Ok(LikelihoodSource::Model(model)),
@@ -125,23 +154,4 @@ impl Likelihoods {
             ))),
         }
     }
-}
-
-/// The step size that the options ask for, which is `None` for classic social learning, and the
-/// fusion that it gives.
-pub fn step(delta: Option<f64>, classic: bool) -> Result<(Option<f64>, Step)> {
-    if !classic {
-        let delta = delta.unwrap_or(Step::DEFAULT_DELTA);
-        let step = Step::adaptive(delta).map_err(Error::input)?;
-        return Ok((Some(delta), step));
-    }
-
-    if delta.is_some() {
-        return Err(Error::input(message!(
-            Setting::switch("classic"),
-            " has no step size; drop it or ",
-            Setting::named("delta")
-        )));
-    }
-    Ok((None, Step::CLASSIC))
 }

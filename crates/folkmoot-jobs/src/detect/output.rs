@@ -53,7 +53,8 @@ impl Tables {
     }
 
     pub fn add(&mut self, time: &str, agents: &[Agent], hypotheses: &[String]) -> Result<()> {
-        let decided = agents.iter().map(|agent| &hypotheses[agent.decision()]);
+        let name = |hypothesis: usize| hypotheses[hypothesis].as_str();
+        let decided = agents.iter().map(|agent| agent.decision().map_or("", name));
         self.decisions.text(time)?;
         self.decisions.text_row(decided)?;
 
@@ -104,9 +105,10 @@ impl Scores {
     pub fn by_agent(&self, sensors: &Sensors, last: &[Agent]) -> Vec<AgentResult> {
         let mut results = Vec::new();
         for (index, name) in sensors.agents.iter().enumerate() {
+            let decision = last[index].decision();
             results.push(AgentResult {
                 name: name.clone(),
-                last_decision: sensors.hypotheses[last[index].decision()].clone(),
+                last_decision: decision.map(|hypothesis| sensors.hypotheses[hypothesis].clone()),
                 score: self.together.score(index),
                 alone: self.alone.score(index),
             });

@@ -1,6 +1,6 @@
 //! The agents, in the network and alone, going through rows that they may have seen before.
 
-use folkmoot::detect::{Agent, Detector, Step};
+use folkmoot::detect::{Agent, Detector, Method, Readout, Step};
 use folkmoot::network::Policy;
 use folkmoot::recall::{Likeness, Memory, Place, Recall, Resumed};
 use folkmoot::{Setting, message};
@@ -10,7 +10,7 @@ use folkmoot_files::{Error, Result};
 
 use super::rows::SensorRows;
 use super::sensors::Sensors;
-use super::state::{DecidedRow, MemoryMeaning, SavedDetection};
+use super::state::{Choices, DecidedRow, SavedDetection};
 use crate::hosts::HostedDetector;
 use crate::resume::{Header, MAX_REMEMBERED, recall_settings, respell_for};
 
@@ -20,6 +20,8 @@ const AGENT_OVERHEAD: usize = 4;
 pub(super) struct Replay {
     together: Detector,
     alone: Detector,
+    /// The paper's recursion on the same evidence, beside a relay that filters.
+    average: Option<Detector>,
     /// The agents that take the steps of `together`, if they run elsewhere.
     hosted: Option<Hosted>,
     /// The rows that a state remembers, if there is one.
@@ -28,6 +30,8 @@ pub(super) struct Replay {
     place: Place,
     /// The log-likelihoods of the last new row.
     evidence: Vec<f64>,
+    /// The same for agents that hear nobody.
+    evidence_alone: Vec<f64>,
 }
 
 struct Hosted {
@@ -38,15 +42,31 @@ struct Hosted {
 
 impl Replay {
     /// Agents that start afresh, and to whom every row is new.
-    pub fn new(policy: Policy, hypotheses: usize, step: Step) -> Result<Self> {
+    pub fn new(policy: &Policy, hypotheses: usize, method: &Method) -> Result<Self> {
+        let mut average = None;
+        if let Some(Readout::Filter { .. }) = method.relay().map(|relay| relay.readout) {
+            let delta = Some(Step::DEFAULT_DELTA);
+            let detector = Method::Average { delta }.detector(policy, hypotheses);
+            average = Some(detector.map_err(Error::input)?);
+        }
+
         Ok(Self {
-            alone: Detector::alone(policy.agents(), hypotheses, step).map_err(Error::input)?,
-            together: Detector::new(policy, hypotheses, step).map_err(Error::input)?,
+            together: method.detector(policy, hypotheses).map_err(Error::input)?,
+            alone: method
+                .alone(policy.agents(), hypotheses)
+                .map_err(Error::input)?,
+            average,
             hosted: None,
             recall: None,
             place: Place::New,
             evidence: Vec::new(),
+            evidence_alone: Vec::new(),
         })
+    }
+
+    /// Under a relay, the most rows by which any agent has another's scores late.
+    pub fn lateness(&self) -> Option<usize> {
+        self.together.lateness()
     }
 
     /// Has the network's steps taken elsewhere.
@@ -71,6 +91,7 @@ impl Replay {
 
         for row in saved.memory.kept() {
             let fits = row.alone.len() == self.alone.agents().len()
+                && row.average.len() == saved.average.len()
                 && self.together.check_agents(&row.together).is_ok();
             if !fits {
                 return Err(file.damaged("a remembered row does not fit the agents"));
@@ -80,6 +101,9 @@ impl Replay {
         let damaged = |error| file.damaged(error);
         self.together.restore(saved.together).map_err(damaged)?;
         self.alone.restore(saved.alone).map_err(damaged)?;
+        if let Some(average) = &mut self.average {
+            average.restore(saved.average).map_err(damaged)?;
+        }
         respell_for(table, |change| saved.memory.respell(change));
         self.recall = Some(Recall::new(saved.memory, settings));
         Ok(())
@@ -132,9 +156,15 @@ impl Replay {
             None => self.together.step(&self.evidence).map_err(Error::input)?,
         }
 
-        // The agents alone matter only to scores, which a later run of a state may be asked for.
+        // The baselines matter only to scores, which a later run of a state may be asked for.
         if rows.has_labels() || self.recall.is_some() {
-            self.alone.step(&self.evidence).map_err(Error::input)?;
+            sensors.read_alone(&self.together, &self.evidence, &mut self.evidence_alone);
+            self.alone
+                .step(&self.evidence_alone)
+                .map_err(Error::input)?;
+            if let Some(average) = &mut self.average {
+                average.step(&self.evidence).map_err(Error::input)?;
+            }
         }
         Ok(())
     }
@@ -144,10 +174,12 @@ impl Replay {
             return Ok(());
         };
         let agents = self.together.agents();
+        let averaging = self.average.iter().flat_map(Detector::agents);
         let row = DecidedRow {
             fingerprint,
             together: agents.iter().map(Agent::without_memory).collect(),
-            alone: self.alone.decisions().collect(),
+            alone: self.alone.agents().iter().map(Agent::decision).collect(),
+            average: averaging.map(Agent::decision).collect(),
         };
         recall.add(time_in_state(&rows.series), row);
 
@@ -181,13 +213,14 @@ impl Replay {
     }
 
     /// Their decisions had they heard nobody.
-    pub fn decisions_alone(&self) -> impl Iterator<Item = usize> + '_ {
-        let seen = self.seen();
-        let agents = self.alone.agents();
-        (0..agents.len()).map(move |index| match seen {
-            Some(row) => row.alone[index],
-            None => agents[index].decision(),
-        })
+    pub fn decisions_alone(&self) -> impl Iterator<Item = Option<usize>> + '_ {
+        decisions_of(&self.alone, self.seen().map(|row| &row.alone))
+    }
+
+    /// Their decisions had they averaged, if they relay and filter.
+    pub fn decisions_averaging(&self) -> Option<impl Iterator<Item = Option<usize>> + '_> {
+        let average = self.average.as_ref()?;
+        Some(decisions_of(average, self.seen().map(|row| &row.average)))
     }
 
     /// What became of the rows, if there is a state.
@@ -206,6 +239,7 @@ impl Replay {
     pub fn into_saved(
         self,
         header: Header,
+        choices: Choices,
         sensors: &Sensors,
         log_end: Option<LogEnd>,
     ) -> SavedDetection {
@@ -217,10 +251,28 @@ impl Replay {
             together: self.together.agents().to_vec(),
             alone: self.alone.agents().to_vec(),
             memory: memory.unwrap_or_default(),
-            likelihood: MemoryMeaning::of(sensors),
+            average: self
+                .average
+                .iter()
+                .flat_map(Detector::agents)
+                .cloned()
+                .collect(),
+            choices,
             log_end,
         }
     }
+}
+
+/// The decisions of a baseline: those that an earlier run made, if one did.
+fn decisions_of<'a>(
+    baseline: &'a Detector,
+    seen: Option<&'a Vec<Option<usize>>>,
+) -> impl Iterator<Item = Option<usize>> + 'a {
+    let agents = baseline.agents();
+    (0..agents.len()).map(move |index| match seen {
+        Some(decisions) => decisions[index],
+        None => agents[index].decision(),
+    })
 }
 
 fn time_in_state(table: &Series) -> &str {

@@ -38,8 +38,8 @@ pub struct Results {
 pub struct AgentResult {
     /// Its name.
     pub name: String,
-    /// Its decision at the last row.
-    pub last_decision: String,
+    /// Its decision at the last row, unless it had had no evidence.
+    pub last_decision: Option<String>,
     /// Its score in the network, if there were labels.
     #[serde(flatten)]
     pub score: Option<Score>,
@@ -79,7 +79,7 @@ impl Results {
         let mut favourite = "";
         let mut most_votes = 0;
         for hypothesis in &self.hypotheses {
-            let agrees = |agent: &&AgentResult| agent.last_decision == *hypothesis;
+            let agrees = |agent: &&AgentResult| agent.last_decision.as_ref() == Some(hypothesis);
             let votes = self.agents.iter().filter(agrees).count();
             if votes > most_votes {
                 favourite = hypothesis;

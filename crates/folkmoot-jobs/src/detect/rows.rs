@@ -8,6 +8,7 @@ use folkmoot_files::table::{Series, is_missing};
 use super::sensors::{Sensors, picked};
 use crate::monitor::Monitor;
 use crate::notes::Notes;
+use crate::training::is_normal_label;
 
 /// The hypotheses, and the labels that are none of them.
 const MAX_LABELS: usize = 2 * limits::HYPOTHESES;
@@ -28,6 +29,41 @@ pub(crate) struct SensorRows {
     /// The current row's cells, agent by agent.
     cells: Vec<f64>,
     label: Option<usize>,
+    /// `None` unless the model is an alarm.
+    alarm: Option<AlarmLabels>,
+}
+
+/// For an alarm every label is normal or abnormal.
+struct AlarmLabels {
+    /// Those of its training rows.
+    normal: Vec<String>,
+    seen: Labels,
+    /// For each of those, its hypothesis.
+    hypotheses: Vec<Option<usize>>,
+}
+
+impl AlarmLabels {
+    fn hypothesis_of(&mut self, label: &str) -> Option<usize> {
+        let index = self.seen.intern(label);
+        if index == self.hypotheses.len() {
+            let is_normal = is_normal_label(label, &self.normal);
+            let is_a_label = is_normal || !is_missing(label);
+            self.hypotheses
+                .push(is_a_label.then_some(usize::from(!is_normal)));
+        }
+        self.hypotheses[index]
+    }
+
+    fn note(&self) -> Option<String> {
+        let labels = self.seen.list().iter().zip(&self.hypotheses);
+        let abnormal = labels.filter(|(_, hypothesis)| **hypothesis == Some(1));
+        let abnormal: Vec<&String> = abnormal.map(|(label, _)| label).collect();
+        let note = format!(
+            "These labels were scored as abnormal: {}.",
+            quoted(&abnormal)
+        );
+        (!abnormal.is_empty()).then_some(note)
+    }
 }
 
 impl SensorRows {
@@ -48,7 +84,17 @@ impl SensorRows {
             hypotheses: sensors.hypotheses.len(),
             cells: Vec::new(),
             label: None,
+            alarm: None,
         }
+    }
+
+    /// Has each label taken as normal or abnormal, given those of an alarm's training rows.
+    pub(super) fn score_as_alarm(&mut self, normal: Vec<String>) {
+        self.alarm = Some(AlarmLabels {
+            normal,
+            seen: Labels::default(),
+            hypotheses: Vec::new(),
+        });
     }
 
     /// Before the first row, puts the agents in the order of these indices, and numbers the labels
@@ -90,12 +136,18 @@ impl SensorRows {
             return Ok(());
         };
 
-        // A word such as `unknown` is a class only if the model has it.
-        let index = self.labels.intern(label);
-        if index < self.hypotheses || !is_missing(label) {
-            self.label = Some(index);
-        }
-        if self.labels.list().len() > MAX_LABELS {
+        let count = if let Some(alarm) = &mut self.alarm {
+            self.label = alarm.hypothesis_of(label);
+            alarm.hypotheses.len()
+        } else {
+            // A word such as `unknown` is a class only if the model has it.
+            let index = self.labels.intern(label);
+            if index < self.hypotheses || !is_missing(label) {
+                self.label = Some(index);
+            }
+            self.labels.list().len()
+        };
+        if count > MAX_LABELS {
             let problem = message!(
                 "there are more than {MAX_LABELS} labels; is this the right ",
                 Setting::named("label"),
@@ -154,6 +206,7 @@ impl SensorRows {
             notes.push_once(note.clone());
         }
         notes.extend(self.labels.respelling_note());
+        notes.extend(self.alarm.as_ref().and_then(AlarmLabels::note));
 
         let others = self.labels.list()[self.hypotheses..].iter();
         let (missing, unknown): (Vec<_>, Vec<_>) = others.partition(|label| is_missing(label));

@@ -1,7 +1,10 @@
 //! Who the agents are, and how they make evidence of a row's cells.
 
-use folkmoot::detect::{Detector, Model};
+use folkmoot::detect::{Detector, Method, Model};
+use folkmoot::network::Policy;
 use folkmoot_files::{Error, Result};
+
+use super::fusing::FusionOptions;
 
 /// The agents and hypotheses of a run, in the order of its results.
 pub(crate) struct Sensors {
@@ -51,15 +54,48 @@ impl Sensors {
             Some(model) => reader.read(model, cells, evidence).map_err(Error::input)?,
             None => cells.clone_into(evidence),
         }
-
-        if let Some(order) = &self.hypothesis_order {
-            let mut reordered = Vec::with_capacity(evidence.len());
-            for own in evidence.chunks(order.len()) {
-                reordered.extend(order.iter().map(|&hypothesis| own[hypothesis]));
-            }
-            *evidence = reordered;
-        }
+        self.put_in_order(evidence);
         Ok(())
+    }
+
+    /// Writes what each agent would go by if it heard nobody, given the evidence that `reader` has
+    /// just read.
+    pub fn read_alone(&self, reader: &Detector, evidence: &[f64], alone: &mut Vec<f64>) {
+        evidence.clone_into(alone);
+        let Some(model) = &self.model else {
+            return;
+        };
+        if let Some(order) = &self.hypothesis_order {
+            // The model takes the evidence in its own order.
+            for (own, moved) in alone
+                .chunks_mut(order.len())
+                .zip(evidence.chunks(order.len()))
+            {
+                for (&hypothesis, &value) in order.iter().zip(moved) {
+                    own[hypothesis] = value;
+                }
+            }
+        }
+        reader.make_private(model, alone);
+        self.put_in_order(alone);
+    }
+
+    fn put_in_order(&self, evidence: &mut Vec<f64>) {
+        if let Some(order) = &self.hypothesis_order {
+            let by_agent = evidence.chunks(order.len());
+            *evidence = by_agent.flat_map(|own| picked(own, order)).collect();
+        }
+    }
+
+    /// The method that the options ask for, for these agents and hypotheses in their order.
+    pub fn method(&self, options: FusionOptions, policy: &Policy) -> Result<Method> {
+        let mut method = options.method(self.model.as_ref(), policy, self.hypotheses.len())?;
+        if let (Method::Relay(relay), Some(order)) = (&mut method, &self.hypothesis_order) {
+            for guard in &mut relay.guards {
+                *guard = guard.reordered(order);
+            }
+        }
+        Ok(method)
     }
 }
 

@@ -1,13 +1,20 @@
 //! What a state file holds for `detect`, and whether a run can go on from it.
 
-use folkmoot::detect::Agent;
+use std::collections::HashMap;
+
+use folkmoot::detect::likelihood::gaussian::GaussianLikelihood;
+use folkmoot::detect::likelihood::normal::NormalLikelihood;
+use folkmoot::detect::{Agent, Family, Method};
 use folkmoot::recall::Memory;
-use folkmoot_files::names::quoted;
+use folkmoot::{Setting, message};
 use folkmoot_files::state::StateFile;
 use folkmoot_files::table::LogEnd;
 use folkmoot_files::{Error, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::fusing::FusionName;
+use super::options::Options;
 use super::rows::SensorRows;
 use super::sensors::Sensors;
 use crate::resume::{Header, same_names};
@@ -22,9 +29,12 @@ pub(super) struct SavedDetection {
     pub together: Vec<Agent>,
     /// The same agents had they heard nobody.
     pub alone: Vec<Agent>,
+    /// Beside a relay, the same agents had they averaged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub average: Vec<Agent>,
     pub memory: Memory<DecidedRow>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub likelihood: Option<MemoryMeaning>,
+    #[serde(default)]
+    pub choices: Choices,
     /// The readings that are still held, if the rows were those of a grid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log_end: Option<LogEnd>,
@@ -37,57 +47,150 @@ pub(super) struct DecidedRow {
     /// The agents after the row, without their memories.
     pub together: Vec<Agent>,
     /// Their decisions had they heard nobody.
-    pub alone: Vec<usize>,
+    pub alone: Vec<Option<usize>>,
+    /// Beside a relay, their decisions had they averaged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub average: Vec<Option<usize>>,
 }
 
-/// What the numbers that a likelihood remembers stand for. A model may be fitted again between
-/// runs, so long as this stays the same.
-#[derive(PartialEq, Serialize, Deserialize)]
-pub(super) struct MemoryMeaning {
+/// The likelihood and the fusion, which later runs keep. Release 0.1.0 had only the defaults.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Choices {
     family: String,
-    columns: Vec<String>,
+    /// The columns that each agent remembers readings of, if it remembers any.
+    columns: Vec<Vec<String>>,
+    private: bool,
+    false_alarms: Option<f64>,
+    fusion: FusionName,
+    /// Only if it was given, since otherwise it follows the model.
+    switch_rate: Option<f64>,
 }
 
-impl MemoryMeaning {
-    /// It is `None` if nothing is remembered, and then any model may follow.
-    pub fn of(sensors: &Sensors) -> Option<Self> {
-        let model = sensors.model.as_ref()?;
-        let mut agents = model.agents().iter();
-        if agents.all(|agent| agent.likelihood().memory_len() == 0) {
-            return None;
+impl Default for Choices {
+    fn default() -> Self {
+        Self {
+            family: GaussianLikelihood::NAME.to_owned(),
+            columns: Vec::new(),
+            private: false,
+            false_alarms: None,
+            fusion: FusionName::Average,
+            switch_rate: None,
         }
-        Some(Self {
-            family: model.family().to_owned(),
-            columns: model.columns().map(str::to_owned).collect(),
-        })
     }
 }
 
+impl Choices {
+    pub fn of(options: &Options, sensors: &Sensors, method: &Method) -> Self {
+        let fitting = &options.likelihoods.fitting;
+        let agents = sensors.model.iter().flat_map(|model| model.agents());
+        Self {
+            family: family_of(sensors).to_owned(),
+            columns: agents.map(|agent| agent.columns().to_vec()).collect(),
+            private: fitting.private,
+            false_alarms: fitting.false_alarms,
+            fusion: FusionName::of(method),
+            switch_rate: options.fusing.switch_rate,
+        }
+    }
+}
+
+/// Given log-likelihoods count as Gaussians', since those too come from their own row alone.
+fn family_of(sensors: &Sensors) -> &'static str {
+    let model = sensors.model.as_ref();
+    model.map_or(GaussianLikelihood::NAME, |model| model.family())
+}
+
 impl SavedDetection {
-    /// Puts this run's agents and hypotheses in the saved order. It fails if they are not the
-    /// saved ones, or if the model cannot use what the agents remember.
+    /// The options with the saved likelihood and fusion in place of those that are left out. It
+    /// fails if they ask for the other fusion.
+    pub fn completed(&self, options: &Options, file: &StateFile) -> Result<Options> {
+        let saved = &self.choices;
+        if let Some(asked) = options.fusion().asked_for()?
+            && asked != saved.fusion
+        {
+            let problem = message!(
+                "its agents have used ",
+                Setting::text("fusion", saved.fusion.word()),
+                format!(", and these settings are for `{}`. ", asked.word()),
+                "Leave them out, or start a new state file"
+            );
+            return Err(Error::in_file(file.path(), problem));
+        }
+
+        let mut options = options.clone();
+        let settings: HashMap<_, _> = self.header.settings().collect();
+        let setting = |name: &str| settings.get(name).unwrap_or(&Value::Null);
+        if options.delta.is_none() && !options.classic {
+            options.delta = setting("delta").as_f64();
+            options.classic = setting("classic") == true;
+        }
+        let fusing = &mut options.fusing;
+        let exchanges = setting("exchanges").as_u64().map(|count| count as usize);
+        fusing.fusion = Some(saved.fusion);
+        fusing.exchanges = fusing.exchanges.or(exchanges);
+        fusing.switch_rate = fusing.switch_rate.or(saved.switch_rate);
+
+        if options.likelihoods.train.is_some() {
+            let fitting = &mut options.likelihoods.fitting;
+            fitting.private |= saved.private;
+            let is_left_out = fitting.likelihood.is_none() && !fitting.normal;
+            if is_left_out && saved.family == NormalLikelihood::NAME {
+                fitting.normal = true;
+            } else if is_left_out {
+                fitting.likelihood = Some(saved.family.clone());
+            }
+            if fitting.normal {
+                fitting.false_alarms = fitting.false_alarms.or(saved.false_alarms);
+            }
+        }
+        Ok(options)
+    }
+
+    /// Puts this run's agents and hypotheses in the saved order, and the agents' memories in the
+    /// order of the model's columns. It fails unless the names and the family are the saved ones.
     pub fn align(
-        &self,
+        &mut self,
         sensors: &mut Sensors,
         rows: &mut SensorRows,
         file: &StateFile,
     ) -> Result<()> {
+        self.check_family(sensors, file)?;
         let agents = same_names("agents", &self.agents, &sensors.agents, file)?;
         let hypotheses = same_names("hypotheses", &self.hypotheses, &sensors.hypotheses, file)?;
         sensors.reorder(&agents, &hypotheses)?;
         rows.reorder(&agents, &sensors.hypotheses);
 
-        if let Some(saved) = &self.likelihood
-            && self.likelihood != MemoryMeaning::of(sensors)
-        {
-            let problem = format!(
-                "the agents remember readings for a `{}` model of the columns {}, in that order. \
-                 Use such a model, or start a new state file",
-                saved.family,
-                quoted(&saved.columns)
-            );
-            return Err(Error::in_file(file.path(), problem));
+        let Some(model) = &sensors.model else {
+            for agent in &mut self.together {
+                agent.likelihood_memory.clear();
+                agent.faults.clear();
+            }
+            return Ok(());
+        };
+        let remembered = self.together.iter_mut().zip(&self.choices.columns);
+        for ((agent, columns), own) in remembered.zip(model.agents()) {
+            own.carry_over(agent, columns)
+                .map_err(|error| file.damaged(error))?;
         }
         Ok(())
+    }
+
+    fn check_family(&self, sensors: &Sensors, file: &StateFile) -> Result<()> {
+        let saved = &self.choices.family;
+        if saved == family_of(sensors) {
+            return Ok(());
+        }
+        let setting = if saved == NormalLikelihood::NAME {
+            Setting::switch("normal")
+        } else {
+            Setting::text("likelihood", saved)
+        };
+        let problem = message!(
+            "its agents have used a `{saved}` model, and this run has another kind. Fit the model \
+             with ",
+            setting,
+            ", or start a new state file"
+        );
+        Err(Error::in_file(file.path(), problem))
     }
 }

@@ -68,7 +68,7 @@ impl Recorder {
         self.rows += 1;
         self.truth.add(label);
         for (agent, ribbon) in &mut self.decisions {
-            ribbon.add(Some(agents[*agent].decision()));
+            ribbon.add(agents[*agent].decision());
         }
         for (trace, log_belief) in self.beliefs.iter_mut().zip(agents[0].log_beliefs()) {
             trace.add(self.rows as f64, log_belief);
@@ -94,7 +94,7 @@ impl Recorder {
         let no_decisions = || vec![0; self.hypotheses.len()];
         let counts = self.confusion.entry(label).or_insert_with(no_decisions);
         for (index, agent) in agents.iter().enumerate() {
-            let decision = agent.decision();
+            let decision = agent.likeliest();
             counts[decision] += 1;
             if let Some(change) = &mut self.latest_change {
                 change.lagging[index] &= decision != label;

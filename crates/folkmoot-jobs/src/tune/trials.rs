@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use folkmoot::detect::{Detector, Scorer, Step};
+use folkmoot::detect::{Agent, Detector, Scorer, Step};
 use folkmoot::network::Policy;
 use folkmoot_files::names::rejoined;
 use folkmoot_files::weights::NamedWeights;
@@ -90,7 +90,8 @@ pub(super) fn run_all(
         for trial in &mut *trials {
             trial.detector.step(&evidence).map_err(Error::input)?;
             if let Some(label) = rows.label() {
-                trial.scorer.add(label, trial.detector.decisions());
+                let agents = trial.detector.agents().iter();
+                trial.scorer.add(label, agents.map(Agent::decision));
             }
         }
     }

@@ -90,11 +90,11 @@ impl Blueprint<'_> {
         match &self.plan.task {
             Task::Detect {
                 hypotheses,
-                delta,
+                method,
                 model,
             } => Job::Detect {
                 hypotheses: hypotheses.clone(),
-                delta: *delta,
+                delta: method.delta(),
                 model: model.is_some(),
             },
             Task::Forecast { settings, outcome } => Job::Forecast {

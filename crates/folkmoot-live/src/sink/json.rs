@@ -16,7 +16,11 @@ pub fn to_json(config: &Config, line: &Line, repeated: bool) -> Value {
 
     match line {
         Line::Decided { agent, reading, .. } => {
-            object["decision"] = json!(config.score_names().get(agent.decision()));
+            object["decision"] = json!(
+                agent
+                    .decision()
+                    .and_then(|index| config.score_names().get(index))
+            );
             object["log_beliefs"] = by_name(config, agent.log_beliefs());
             object["reading"] = json!(reading);
         }

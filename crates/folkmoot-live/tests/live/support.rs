@@ -16,7 +16,7 @@ pub fn path_of_detectors(agents: usize, authority: &Authority) -> Vec<Config> {
         policy: Weighting::default_for(&graph).policy(&graph, 1).unwrap(),
         task: Task::Detect {
             hypotheses: vec!["dry".into(), "wet".into()],
-            delta: Some(1.0),
+            method: folkmoot::detect::Method::Average { delta: Some(1.0) },
             model: None,
         },
     };

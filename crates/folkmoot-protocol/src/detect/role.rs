@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use folkmoot::detect::{Agent, AgentModel, DetectError, Fusion, check_evidence};
+use folkmoot::detect::{Agent, AgentModel, DetectError, Fusion, Sent, check_evidence};
 
 use super::schedule::{Schedule, Turn};
 use crate::error::SetupError;
@@ -163,7 +163,11 @@ impl DetectRole {
     /// If the open exchange can end, goes on to the round's next phase, or else decides.
     fn try_finish_exchange(&mut self, open: OpenRound, now: Now, out: &mut Output) {
         let combine = |all: &[WeightedScores]| {
-            let mut weighted = all.iter().map(|heard| (heard.weight, heard.scores));
+            let mut weighted = all.iter().map(|heard| Sent {
+                from: heard.number,
+                weight: heard.weight,
+                numbers: heard.scores,
+            });
             self.fusion.combine(&mut self.agent, &mut weighted);
         };
         let Some(finished) = self.exchanges.try_finish(now, out, combine) else {

@@ -214,6 +214,7 @@ fn a_row_that_does_not_fit_the_model_is_dropped_and_begins_no_round() {
         name: "a0".into(),
         factor: 1.0,
         columns: vec![GaussianColumn {
+            limits: None,
             name: "x".into(),
             laws: vec![Gaussian::new(0.0, 1.0), Gaussian::new(1.0, 1.0)],
         }],

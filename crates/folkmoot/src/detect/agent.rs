@@ -1,9 +1,12 @@
 //! All that one agent carries from row to row, and how to read its decision from that.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 
 use super::error::{DetectError, check_hypotheses, check_length};
-use super::statistics::largest;
+use super::health::Fault;
+use super::statistics::{is_flat, largest};
 
 /// One agent's whole state. Likelihoods and fusions keep none of their own, so saving this is
 /// enough to go on later.
@@ -20,6 +23,18 @@ pub struct Agent {
     /// What its fusion remembers beside the scores.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fusion_memory: Vec<f64>,
+    /// Whether evidence has reached it, its own or a neighbour's. Equal scores are then a tie.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub informed: bool,
+    /// What was wrong with its own columns at the last row.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Fault>,
+    /// The agent whose scores it left out at the last row, as being unlike any in training.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub muted: Option<usize>,
+    /// While it sounds an alarm, the agent that contributes most.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspect: Option<usize>,
 }
 
 impl Agent {
@@ -29,9 +44,15 @@ impl Agent {
         Ok(Self::with_scores(vec![0.0; hypotheses]))
     }
 
-    /// A copy that is enough to show the agent's belief, but not to go on from.
+    /// A copy that is enough to show the agent's belief and health, but not to go on from.
     pub fn without_memory(&self) -> Self {
-        Self::with_scores(self.scores.clone())
+        Self {
+            informed: self.informed,
+            faults: self.faults.clone(),
+            muted: self.muted,
+            suspect: self.suspect,
+            ..Self::with_scores(self.scores.clone())
+        }
     }
 
     fn with_scores(scores: Vec<f64>) -> Self {
@@ -39,11 +60,24 @@ impl Agent {
             scores,
             likelihood_memory: Vec::new(),
             fusion_memory: Vec::new(),
+            informed: false,
+            faults: Vec::new(),
+            muted: None,
+            suspect: None,
         }
     }
 
+    /// Its [likeliest](Self::likeliest) hypothesis, or `None` if it has had no evidence.
+    #[inline]
+    pub fn decision(&self) -> Option<usize> {
+        // An agent that release 0.1.0 stored shows its evidence only in its scores.
+        let has_evidence = self.informed || !is_flat(&self.scores);
+        has_evidence.then(|| self.likeliest())
+    }
+
     /// The hypothesis with the largest belief, or the first of several.
-    pub fn decision(&self) -> usize {
+    #[inline]
+    pub fn likeliest(&self) -> usize {
         let mut best = 0;
         for hypothesis in 1..self.scores.len() {
             if self.scores[hypothesis] > self.scores[best] {

@@ -9,7 +9,7 @@ const TOLERANCE: f64 = 1e-12;
 
 /// The factor f that minimises the class-balanced log loss of softmax(f · s).
 ///
-/// `held_out` has the log-likelihoods s of each training row in turn, from a fit that did not see
+/// `held_out` has the log-likelihoods s of each labelled row in turn, from a fit that did not see
 /// that row. The largest of each row must be 0, so that no exponential overflows.
 pub(super) fn best_factor(held_out: &[f64], training: &Training) -> f64 {
     // The loss is convex, so the sign of its slope says on which side the minimum lies.
@@ -55,7 +55,8 @@ struct Derivatives {
 fn loss_derivatives(factor: f64, held_out: &[f64], training: &Training) -> Derivatives {
     let mut slope = 0.0;
     let mut curvature = 0.0;
-    for (scores, &label) in held_out.chunks(training.hypotheses()).zip(training.labels) {
+    let labels = training.labels.iter().flatten();
+    for (scores, &label) in held_out.chunks(training.hypotheses()).zip(labels) {
         let mut total = 0.0;
         let mut sum = 0.0;
         let mut sum_of_squares = 0.0;

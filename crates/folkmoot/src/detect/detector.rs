@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::agent::{Agent, check_evidence};
 use super::error::{DetectError, check_length};
-use super::fusion::Fusion;
+use super::fusion::{Fusion, RecordedRelay};
 use super::model::Model;
 use crate::network::Policy;
 
@@ -14,13 +14,22 @@ use crate::network::Policy;
 /// [`read`](Self::read), and then `step` with what it gave.
 #[derive(Debug, Clone)]
 pub struct Detector {
-    /// `None` leaves each agent alone, as A = I would.
-    policy: Option<Policy>,
-    fusion: Arc<dyn Fusion>,
+    rounds: Rounds,
     hypotheses: usize,
     agents: Vec<Agent>,
     /// A buffer per agent, so that a step need not allocate.
     scratch: Vec<Vec<f64>>,
+}
+
+/// How a row's evidence gets from agent to agent.
+#[derive(Debug, Clone)]
+enum Rounds {
+    Messages {
+        fusion: Arc<dyn Fusion>,
+        /// `None` leaves each agent alone, as A = I would.
+        policy: Option<Policy>,
+    },
+    Relay(Arc<RecordedRelay>),
 }
 
 impl Detector {
@@ -30,10 +39,14 @@ impl Detector {
         hypotheses: usize,
         fusion: impl Fusion + 'static,
     ) -> Result<Self, DetectError> {
-        let mut detector = Self::alone(policy.agents(), hypotheses, fusion)?;
-        detector.scratch = vec![Vec::new(); policy.agents()];
-        detector.policy = Some(policy);
-        Ok(detector)
+        let agents = vec![fusion.start(hypotheses)?; policy.agents()];
+        let fusion = Arc::new(fusion);
+        let policy = Some(policy);
+        Ok(Self::with(
+            Rounds::Messages { fusion, policy },
+            hypotheses,
+            agents,
+        ))
     }
 
     /// Agents that hear nobody: the baseline that shows what the network adds.
@@ -42,13 +55,41 @@ impl Detector {
         hypotheses: usize,
         fusion: impl Fusion + 'static,
     ) -> Result<Self, DetectError> {
-        Ok(Self {
-            policy: None,
-            agents: vec![fusion.start(hypotheses)?; agents],
-            fusion: Arc::new(fusion),
+        let agents = vec![fusion.start(hypotheses)?; agents];
+        let fusion = Arc::new(fusion);
+        let policy = None;
+        Ok(Self::with(
+            Rounds::Messages { fusion, policy },
             hypotheses,
-            scratch: Vec::new(),
-        })
+            agents,
+        ))
+    }
+
+    pub(super) fn relaying(relay: RecordedRelay) -> Result<Self, DetectError> {
+        let hypotheses = relay.hypotheses();
+        let agents = vec![relay.start()?; relay.agents()];
+        Ok(Self::with(
+            Rounds::Relay(Arc::new(relay)),
+            hypotheses,
+            agents,
+        ))
+    }
+
+    fn with(rounds: Rounds, hypotheses: usize, agents: Vec<Agent>) -> Self {
+        Self {
+            rounds,
+            hypotheses,
+            scratch: vec![Vec::new(); agents.len()],
+            agents,
+        }
+    }
+
+    /// Under a relay, the most rows by which any agent has another's scores late.
+    pub fn lateness(&self) -> Option<usize> {
+        match &self.rounds {
+            Rounds::Messages { .. } => None,
+            Rounds::Relay(relay) => Some(relay.most_late()),
+        }
     }
 
     /// Has each agent read its columns of a row, and writes the evidence that [`step`](Self::step)
@@ -74,6 +115,16 @@ impl Detector {
         Ok(())
     }
 
+    /// Turns the evidence that [`read`](Self::read) last gave into what each agent would go by if
+    /// it heard nobody.
+    pub fn make_private(&self, model: &Model, evidence: &mut [f64]) {
+        let by_agent = evidence.chunks_mut(self.hypotheses);
+        for ((agent, own_model), own) in self.agents.iter().zip(model.agents()).zip(by_agent) {
+            let likelihood = own_model.likelihood();
+            likelihood.evidence_alone(&agent.likelihood_memory, own);
+        }
+    }
+
     fn check_row(&self, model: &Model, readings: &[f64]) -> Result<(), DetectError> {
         check_length("agents", self.agents.len(), model.agents().len())?;
         check_length("hypotheses", self.hypotheses, model.hypotheses().len())?;
@@ -90,9 +141,17 @@ impl Detector {
     /// agent's, or −∞ in all, means that it has no reading. After an error, nothing has changed.
     pub fn step(&mut self, evidence: &[f64]) -> Result<(), DetectError> {
         check_evidence(self.agents.len() * self.hypotheses, evidence)?;
-        let policy = self.policy.as_ref();
-        self.fusion
-            .step_all(policy, &mut self.agents, evidence, &mut self.scratch);
+        match &self.rounds {
+            Rounds::Messages { fusion, policy } => {
+                fusion.step_all(
+                    policy.as_ref(),
+                    &mut self.agents,
+                    evidence,
+                    &mut self.scratch,
+                );
+            }
+            Rounds::Relay(relay) => relay.step(&mut self.agents, evidence, &mut self.scratch[0]),
+        }
         Ok(())
     }
 
@@ -101,9 +160,9 @@ impl Detector {
         &self.agents
     }
 
-    /// Each agent's decision.
+    /// Each agent's likeliest hypothesis. [`Agent::decision`] also tells whether it has any evidence.
     pub fn decisions(&self) -> impl Iterator<Item = usize> + '_ {
-        self.agents.iter().map(Agent::decision)
+        self.agents.iter().map(Agent::likeliest)
     }
 
     /// Fails unless there is a state for each agent, with a score for each hypothesis.
@@ -119,7 +178,10 @@ impl Detector {
     pub fn restore(&mut self, agents: Vec<Agent>) -> Result<(), DetectError> {
         check_length("agents", self.agents.len(), agents.len())?;
         for agent in &agents {
-            self.fusion.check_agent(self.hypotheses, agent)?;
+            match &self.rounds {
+                Rounds::Messages { fusion, .. } => fusion.check_agent(self.hypotheses, agent)?,
+                Rounds::Relay(relay) => relay.check_agent(agent)?,
+            }
         }
         self.agents = agents;
         Ok(())

@@ -33,6 +33,22 @@ pub enum DetectError {
     /// A likelihood's own account of a parameter that it cannot use.
     Parameter(String),
     OtherModel(String),
+    SwitchRate {
+        rate: f64,
+        hypotheses: usize,
+    },
+    Exchanges(usize),
+    Singular,
+    FalseAlarms(f64),
+    RelayingAgents(usize),
+    FewNormalRows {
+        rows: usize,
+        needed: usize,
+    },
+    AlarmColumns {
+        agent: String,
+        columns: usize,
+    },
 }
 
 impl DetectError {
@@ -76,6 +92,41 @@ impl DetectError {
                 "agent `{agent}` remembers readings for another model; use that model, or start \
                  afresh"
             ),
+            Self::SwitchRate { rate, hypotheses } => message!(
+                Setting::named("switch_rate"),
+                " must be above 0, and with {hypotheses} hypotheses at most ",
+                format!("{}/{hypotheses}, not {rate}", hypotheses - 1)
+            ),
+            Self::Exchanges(count) => {
+                let limit = limits::EXCHANGES;
+                message!(
+                    Setting::named("exchanges"),
+                    " must be from 1 to {limit}, not {count}"
+                )
+            }
+            Self::Singular => message!("the readings are too extreme to be fitted; rescale them"),
+            Self::FalseAlarms(rate) => message!(
+                Setting::named("false_alarms"),
+                " is a share of the normal rows, above 0 and below 1, not {rate}"
+            ),
+            Self::RelayingAgents(agents) => {
+                let limit = limits::RELAYING_AGENTS;
+                message!(
+                    "on this graph a relay is limited to {limit} agents, and there are {agents}; \
+                     use a complete graph, or fewer agents, or ",
+                    Setting::text("fusion", "average")
+                )
+            }
+            Self::FewNormalRows { rows, needed } => {
+                message!("an alarm needs {needed} normal rows with readings, and there are {rows}")
+            }
+            Self::AlarmColumns { agent, columns } => {
+                let limit = limits::ALARM_COLUMNS;
+                message!(
+                    "agent `{agent}` has {columns} columns, and one of an alarm is limited to \
+                     {limit}; form smaller agents"
+                )
+            }
         }
     }
 }

@@ -9,11 +9,13 @@
 //!
 //! A row goes through two stages, and each is an extension point. A [`Likelihood`] turns an agent's
 //! readings into evidence, which is a log-likelihood per hypothesis. A [`Fusion`] turns that
-//! evidence and the neighbours' messages into a belief; [`Step`] is the update above. Both may
-//! remember earlier rows. What they remember is in the [`Agent`], and is saved with it.
+//! evidence and the neighbours' messages into a belief. [`Step`] is the update above, and [`Relay`]
+//! passes every agent's newest evidence on, to be filtered. Both stages may remember earlier rows.
+//! What they remember is in the [`Agent`], and is saved with it.
 //!
-//! A [`Detector`] drives one agent per node of a policy. [`fit()`] makes a [`Model`], which has a
-//! likelihood for each agent, and a [`Scorer`] compares decisions with labels.
+//! A [`Detector`] drives one agent per node of a policy, and a [`Method`] makes one. [`fit()`] makes
+//! a [`Model`], which has a likelihood for each agent, and [`fit_normal`] makes one from normal rows
+//! alone. A [`Scorer`] compares decisions with labels.
 //!
 //! ```
 //! use folkmoot::detect::{Detector, Step};
@@ -28,24 +30,34 @@
 //! ```
 
 mod agent;
+mod alarm;
 mod calibration;
 mod detector;
 mod error;
+mod features;
 mod fit;
 mod fusion;
+mod health;
 pub mod likelihood;
+mod method;
 mod model;
 mod score;
 mod statistics;
+mod survey;
 mod training;
+mod watch;
 
 pub use agent::{Agent, check_evidence};
+pub use alarm::{DEFAULT_FALSE_ALARMS, fit_normal};
 pub use detector::Detector;
 pub use error::DetectError;
-pub use fit::{FEW_ROWS, Fitted, fit, fit_family, fit_named};
+pub use fit::{FEW_ROWS, Fitted, Recipe, fit, fit_family};
 pub(crate) use fusion::EVIDENCE_FLOOR;
-pub use fusion::{Fusion, Heard, Step};
-pub use likelihood::{Family, Likelihood};
+pub use fusion::{Fusion, Guard, Heard, Readout, Relay, Sent, Step};
+pub use health::{Condition, Fault};
+pub use likelihood::{Family, FromLabels, Likelihood};
+pub use method::Method;
 pub use model::{AgentModel, Model};
 pub use score::{Score, Scorer};
-pub use training::{Findings, Training, TrainingAgent, TrainingColumn};
+pub use training::{ErrorCode, Findings, LabelledRow, Training, TrainingAgent, TrainingColumn};
+pub use watch::Limits;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::agent::Agent;
 use super::error::{DetectError, check_hypotheses, check_length};
+use super::fusion::{Guard, Readout};
 use super::likelihood::{Family, Likelihood};
 
 /// Every agent's likelihood for a list of hypotheses. They are all of one [`Family`].
@@ -14,6 +15,10 @@ pub struct Model {
     family: &'static str,
     hypotheses: Vec<String>,
     agents: Vec<AgentModel>,
+    /// How a relay decides, if the model says.
+    readout: Option<Readout>,
+    /// One for each agent, or none at all.
+    guards: Vec<Guard>,
 }
 
 impl Model {
@@ -34,9 +39,36 @@ impl Model {
             family: F::NAME,
             hypotheses,
             agents,
+            readout: None,
+            guards: Vec::new(),
         };
         model.check_agents()?;
         Ok(model)
+    }
+
+    /// The same with what a relay needs of it: how to decide, and a guard for each agent or none.
+    pub fn for_relay(
+        mut self,
+        readout: Option<Readout>,
+        guards: Vec<Guard>,
+    ) -> Result<Self, DetectError> {
+        let hypotheses = self.hypotheses.len();
+        if let Some(readout) = readout {
+            readout.check(hypotheses)?;
+        }
+        if !guards.is_empty() {
+            check_length("guards", self.agents.len(), guards.len())?;
+        }
+        for (guard, agent) in guards.iter().zip(&self.agents) {
+            if let Err(error) = guard.check(hypotheses) {
+                let name = agent.name();
+                return Err(DetectError::Parameter(format!("agent `{name}`: {error}")));
+            }
+        }
+
+        self.readout = readout;
+        self.guards = guards;
+        Ok(self)
     }
 
     /// The model of just the agents with these indices, in this order.
@@ -45,10 +77,13 @@ impl Model {
     /// If an index is past the last agent.
     pub fn select(&self, indices: &[usize]) -> Result<Self, DetectError> {
         let agents = indices.iter().map(|&index| self.agents[index].clone());
+        let guards = indices.iter().filter_map(|&index| self.guards.get(index));
         let model = Self {
             family: self.family,
             hypotheses: self.hypotheses.clone(),
             agents: agents.collect(),
+            readout: self.readout,
+            guards: guards.cloned().collect(),
         };
         model.check_agents()?;
         Ok(model)
@@ -75,6 +110,21 @@ impl Model {
     /// The agents' models.
     pub fn agents(&self) -> &[AgentModel] {
         &self.agents
+    }
+
+    /// How a relay decides, if the model says.
+    pub fn readout(&self) -> Option<Readout> {
+        self.readout
+    }
+
+    /// Whether it was fitted to normal rows alone. Its hypotheses are then normal and abnormal.
+    pub fn is_alarm(&self) -> bool {
+        matches!(self.readout, Some(Readout::Alarm { .. }))
+    }
+
+    /// What each agent's scores were like in training. It is empty if that is not known.
+    pub fn guards(&self) -> &[Guard] {
+        &self.guards
     }
 
     /// The name of every column, agent by agent.
@@ -157,6 +207,33 @@ impl AgentModel {
         check_length("log-likelihoods", self.hypotheses, evidence.len())?;
         let memory = self.memory_of(agent)?;
         self.likelihood.evidence(readings, memory, evidence);
+
+        agent.faults.clear();
+        self.likelihood
+            .faults(&agent.likelihood_memory, &mut agent.faults);
+        Ok(())
+    }
+
+    /// Gives an agent that has read other columns the memory for these. A column that it had keeps
+    /// its part, and a new one starts afresh. The memory must come from the same family.
+    pub fn carry_over(&self, agent: &mut Agent, earlier: &[String]) -> Result<(), DetectError> {
+        if agent.likelihood_memory.is_empty() || earlier == self.columns {
+            return self.check_memory(agent);
+        }
+        let part = self.memory_len / self.columns.len().max(1);
+        if agent.likelihood_memory.len() != part * earlier.len() {
+            return Err(DetectError::OtherModel(self.name().to_owned()));
+        }
+
+        let mut memory = Vec::new();
+        for column in &self.columns {
+            match earlier.iter().position(|name| name == column) {
+                Some(index) => memory.extend(&agent.likelihood_memory[index * part..][..part]),
+                None => memory.resize(memory.len() + part, 0.0),
+            }
+        }
+        agent.likelihood_memory = memory;
+        agent.faults.clear();
         Ok(())
     }
 

@@ -43,7 +43,8 @@ impl Scorer {
     }
 
     /// Counts a row. A label that is no hypothesis has an index after them, and scores zero recall.
-    pub fn add(&mut self, label: usize, decisions: impl Iterator<Item = usize>) {
+    /// No decision counts as a wrong one.
+    pub fn add(&mut self, label: usize, decisions: impl Iterator<Item = Option<usize>>) {
         let agents = self.lagging.len();
         if label >= self.class_rows.len() {
             self.class_rows.resize(label + 1, 0);
@@ -60,7 +61,7 @@ impl Scorer {
 
         // Whether a decision is right is hard to predict, so this counts without branches.
         for (agent, decision) in (0..agents).zip(decisions) {
-            let is_right = decision == label;
+            let is_right = decision == Some(label);
             self.hits[label * agents + agent] += u64::from(is_right);
             self.lagging[agent] &= !is_right;
             self.rows_lagging[agent] += u64::from(self.lagging[agent]);

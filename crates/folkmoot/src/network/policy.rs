@@ -113,6 +113,13 @@ impl Policy {
         self.by_listener.multiply_transposed(vector, product);
     }
 
+    /// The links from each agent to this one, along the shortest way.
+    pub(crate) fn hops_to(&self, to: usize) -> impl Iterator<Item = usize> {
+        // A policy is strongly connected, so every agent has a distance.
+        let distances = self.by_listener.distances(to).into_iter().flatten();
+        distances.map(|hops| hops as usize)
+    }
+
     /// A number of rounds within which every agent has heard of every other.
     pub(crate) fn diameter_bound(&self) -> usize {
         if self.plain_average {

@@ -63,7 +63,7 @@ fn assert_follows_the_paper(agents: usize, hypotheses: usize, delta: Option<f64>
         for (agent, expected) in detector.agents().iter().zip(&beliefs) {
             for (found, &belief) in agent.log_beliefs().zip(expected) {
                 assert_close(found, belief.ln(), 1e-10);
-                assert!(belief <= expected[agent.decision()]);
+                assert!(belief <= expected[agent.likeliest()]);
             }
         }
     }
@@ -165,7 +165,7 @@ fn the_adaptive_agent_follows_a_change_that_the_classic_one_lags() {
         }
 
         let mut steps = 0;
-        while detector.agents()[0].decision() == 0 {
+        while detector.agents()[0].decision() == Some(0) {
             detector.step(&[-1.0, 0.0]).unwrap();
             steps += 1;
         }
@@ -186,7 +186,7 @@ fn scores_match_a_count_by_hand() {
     let labels = [0, 0, 0, 0, 2, 2, 3, 3];
     let decisions = [0, 0, 1, 0, 0, 2, 2, 2];
     for (label, decision) in labels.into_iter().zip(decisions) {
-        scorer.add(label, [decision].into_iter());
+        scorer.add(label, [Some(decision)].into_iter());
     }
 
     let score = scorer.score(0).unwrap();

@@ -14,7 +14,8 @@ fn column(name: &str, agent: &str, readings: &[f64]) -> TrainingColumn {
 }
 
 fn fit_two_classes(columns: &[TrainingColumn], labels: &[usize]) -> Result<Fitted, DetectError> {
-    fit_family::<GaussianLikelihood>(columns, vec!["low".into(), "high".into()], labels)
+    let labels: Vec<_> = labels.iter().copied().map(Some).collect();
+    fit_family::<GaussianLikelihood>(columns, vec!["low".into(), "high".into()], &labels)
 }
 
 fn agents(fitted: &Fitted) -> Vec<&GaussianLikelihood> {
@@ -87,24 +88,33 @@ fn an_outlier_in_training_counts_as_missing() {
 }
 
 #[test]
-fn evidence_is_scaled_capped_and_withheld() {
+fn evidence_is_scaled_and_capped() {
     let likelihood = GaussianLikelihood {
         name: "a".into(),
         factor: 0.5,
         columns: vec![GaussianColumn {
             name: "x".into(),
             laws: vec![Gaussian::new(0.0, 1.0), Gaussian::new(4.0, 1.0)],
+            limits: None,
         }],
     };
     let evidence = |reading: f64| {
         let mut evidence = [9.0; 2];
-        likelihood.evidence(&[reading], &mut [], &mut evidence);
+        likelihood.evidence(
+            &[reading],
+            &mut vec![0.0; likelihood.memory_len()],
+            &mut evidence,
+        );
         evidence
     };
 
     assert_eq!(evidence(1.0), [0.0, -2.0]);
     assert_eq!(evidence(10.0), [-5.0, 0.0]);
-    assert_eq!([10.01, f64::NAN, 1e50].map(evidence), [[0.0; 2]; 3]);
+    assert_eq!(evidence(f64::NAN), [0.0; 2]);
+
+    // Beyond both laws, a reading counts as the nearest usual one.
+    assert_eq!([10.01, 1e50].map(evidence), [evidence(6.0); 2]);
+    assert_eq!([-6.01, -1e50].map(evidence), [evidence(-2.0); 2]);
 }
 
 #[test]

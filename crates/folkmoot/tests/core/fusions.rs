@@ -1,6 +1,6 @@
 //! The moves of a fusion, with one that has memory and exists only here.
 
-use folkmoot::detect::{Agent, Detector, Fusion, Heard, Step};
+use folkmoot::detect::{Agent, Detector, Fusion, Heard, Sent, Step};
 use folkmoot::network::{Policy, Weighting};
 
 use crate::support::{assert_close, normal, policy, rng};
@@ -49,8 +49,8 @@ impl Fusion for Relay {
     }
 
     fn combine(&self, agent: &mut Agent, heard: Heard) {
-        for (_, message) in heard {
-            for sent in message.chunks(1 + ENTRY) {
+        for message in heard {
+            for sent in message.numbers.chunks(1 + ENTRY) {
                 let maker = sent[0] as usize;
                 let entry = &sent[1..];
                 let held = &mut agent.fusion_memory[maker * ENTRY..][..ENTRY];
@@ -143,7 +143,11 @@ fn step_one_by_one(fusion: &dyn Fusion, policy: &Policy, agents: &mut [Agent], e
         }
         for (number, agent) in agents.iter_mut().enumerate() {
             let links = policy.heard_by(number);
-            let mut heard = links.map(|(from, weight)| (weight, sent[from].as_slice()));
+            let mut heard = links.map(|(from, weight)| Sent {
+                from,
+                weight,
+                numbers: &sent[from],
+            });
             fusion.combine(agent, &mut heard);
         }
     }

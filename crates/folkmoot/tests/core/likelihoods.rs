@@ -2,8 +2,8 @@
 
 use folkmoot::detect::likelihood::{FAMILIES, FamilyTask, with_family};
 use folkmoot::detect::{
-    Agent, DetectError, Detector, Family, Model, Scorer, Step, TrainingColumn, fit_family,
-    fit_named,
+    Agent, DetectError, Detector, Family, FromLabels, Model, Recipe, Scorer, Step, TrainingColumn,
+    fit, fit_family,
 };
 use folkmoot::limits::MAGNITUDE;
 use folkmoot::network::Weighting;
@@ -62,11 +62,15 @@ fn fit_every_family(rows: &[Readings]) -> Vec<Model> {
         });
     }
     let hypotheses: Vec<String> = (0..CLASSES).map(|class| class.to_string()).collect();
-    let labels: Vec<usize> = (0..rows.len()).map(label_of).collect();
+    let labels: Vec<_> = (0..rows.len()).map(label_of).map(Some).collect();
 
     let mut fits = Vec::new();
     for family in FAMILIES {
-        fits.push(fit_named(family, &columns, hypotheses.clone(), &labels));
+        let recipe = Recipe {
+            family: Some(family),
+            is_private: false,
+        };
+        fits.push(fit(&columns, hypotheses.clone(), &labels, recipe));
     }
     fits.push(fit_family::<MovingMean>(&columns, hypotheses, &labels));
     fits.into_iter().map(|fit| fit.unwrap().model).collect()
@@ -137,7 +141,7 @@ fn a_fit_tells_well_separated_classes_apart_on_new_rows() {
         let mut scorer = Scorer::new(AGENTS);
         for (row, readings) in separated_rows(2).into_iter().enumerate() {
             run(&mut detector, &model, &[readings]);
-            scorer.add(label_of(row), detector.decisions());
+            scorer.add(label_of(row), detector.agents().iter().map(Agent::decision));
         }
 
         // This leaves room for a delay of some rows after each change.
@@ -272,7 +276,7 @@ struct Reload<'a> {
 impl FamilyTask for Reload<'_> {
     type Output = Result<Model, DetectError>;
 
-    fn run<F: Family>(self) -> Self::Output {
+    fn run<F: FromLabels>(self) -> Self::Output {
         let likelihoods = self.model.likelihoods::<F>().unwrap();
         let stored = serde_json::to_string(&likelihoods).unwrap();
         let reloaded: Vec<F> = serde_json::from_str(&stored).unwrap();

@@ -1,6 +1,8 @@
 //! A likelihood with memory, which exists only to test that memory is handled rightly.
 
-use folkmoot::detect::{DetectError, Family, Findings, Likelihood, Training, TrainingColumn};
+use folkmoot::detect::{
+    DetectError, Family, Findings, FromLabels, Likelihood, Training, TrainingColumn,
+};
 use serde::{Deserialize, Serialize};
 
 /// The share of its memory that is left after a row. It is high enough that a row which is read
@@ -61,7 +63,9 @@ impl Likelihood for MovingMean {
 impl Family for MovingMean {
     const NAME: &'static str = "moving-mean";
     const DESCRIPTION: &'static str = "Each column has a mean per hypothesis.";
+}
 
+impl FromLabels for MovingMean {
     fn fit(training: &Training, _: &mut Findings) -> Result<Vec<Self>, DetectError> {
         let mut likelihoods = Vec::new();
         for agent in &training.agents {
@@ -84,7 +88,9 @@ fn class_means(column: &TrainingColumn, training: &Training) -> Vec<f64> {
     let mut means = vec![0.0; training.hypotheses()];
     let mut counts = vec![0.0; training.hypotheses()];
     for (&reading, &label) in column.readings.iter().zip(training.labels) {
-        if !reading.is_nan() {
+        if let Some(label) = label
+            && !reading.is_nan()
+        {
             counts[label] += 1.0;
             means[label] += (reading - means[label]) / counts[label];
         }

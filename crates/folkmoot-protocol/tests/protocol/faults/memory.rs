@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use folkmoot::detect::{
-    Agent, DetectError, Detector, Family, Findings, Fusion, Heard, Likelihood, Model, Step,
-    Training,
+    Agent, DetectError, Detector, Family, Fusion, Heard, Likelihood, Model, Step,
 };
 use folkmoot::network::Policy;
 use folkmoot_protocol::{DetectJob, Job, Line, Micros, Setup};
@@ -51,10 +50,6 @@ impl Likelihood for RunningSum {
 impl Family for RunningSum {
     const NAME: &'static str = "running-sum";
     const DESCRIPTION: &'static str = "";
-
-    fn fit(_: &Training, _: &mut Findings) -> Result<Vec<Self>, DetectError> {
-        unreachable!("it has no parameters")
-    }
 }
 
 /// Averages twice a round.

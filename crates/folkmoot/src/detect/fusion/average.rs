@@ -6,10 +6,10 @@
 //!
 //! The message is ψ_k, so its size does not depend on the network. The scores are its only state.
 
-use super::moves::{Fusion, Heard};
+use super::moves::{Fusion, Heard, Sent};
 use crate::detect::agent::Agent;
 use crate::detect::error::DetectError;
-use crate::detect::statistics::largest;
+use crate::detect::statistics::{is_flat, largest};
 use crate::network::Policy;
 
 /// Evidence is floored this far below its best value, since −∞ would veto a hypothesis for ever.
@@ -73,6 +73,7 @@ impl Fusion for Step {
             };
             *score = self.memory * (*score - top_score) + self.gain * relative;
         }
+        agent.informed = agent.informed || !is_flat(&agent.scores);
     }
 
     fn message(&self, agent: &Agent, _from: usize, _to: Option<usize>) -> Vec<f64> {
@@ -88,7 +89,7 @@ impl Fusion for Step {
     }
 
     fn combine(&self, agent: &mut Agent, heard: Heard) {
-        weighted_sum(heard, &mut agent.scores);
+        weighted_sum(heard, agent);
     }
 
     fn idle(&self, agent: &mut Agent, rounds: u64) {
@@ -106,31 +107,37 @@ impl Fusion for Step {
         }
         let heard_by = |to| {
             let links = policy.heard_by(to);
-            links.map(|(from, weight)| (weight, sent[from].as_slice()))
+            links.map(|(from, weight)| Sent {
+                from,
+                weight,
+                numbers: &sent[from],
+            })
         };
 
         if policy.is_plain_average()
             && let [first, others @ ..] = agents
         {
             // Everyone gets the same sum, so working it out once saves a factor of N.
-            weighted_sum(heard_by(0), &mut first.scores);
+            weighted_sum(heard_by(0), first);
             for other in others {
                 other.scores.copy_from_slice(&first.scores);
+                other.informed = other.informed || first.informed;
             }
             return;
         }
 
         for (to, agent) in agents.iter_mut().enumerate() {
-            weighted_sum(heard_by(to), &mut agent.scores);
+            weighted_sum(heard_by(to), agent);
         }
     }
 }
 
-fn weighted_sum<'a>(heard: impl Iterator<Item = (f64, &'a [f64])>, sums: &mut [f64]) {
-    sums.fill(0.0);
-    for (weight, message) in heard {
-        for (sum, score) in sums.iter_mut().zip(message) {
-            *sum += weight * score;
+fn weighted_sum<'a>(heard: impl Iterator<Item = Sent<'a>>, agent: &mut Agent) {
+    agent.scores.fill(0.0);
+    for sent in heard {
+        for (sum, score) in agent.scores.iter_mut().zip(sent.numbers) {
+            *sum += sent.weight * score;
         }
+        agent.informed = agent.informed || !is_flat(sent.numbers);
     }
 }

@@ -6,9 +6,19 @@ use crate::detect::agent::Agent;
 use crate::detect::error::{DetectError, check_length};
 use crate::network::Policy;
 
-/// The messages that an agent has heard, each after the weight that the policy gives its sender.
-/// Its own message is among them, unless its own weight is 0.
-pub type Heard<'a, 'message> = &'a mut dyn Iterator<Item = (f64, &'message [f64])>;
+/// A message that an agent has heard.
+#[derive(Debug, Clone, Copy)]
+pub struct Sent<'a> {
+    /// The number of its sender.
+    pub from: usize,
+    /// The weight that the policy gives its sender.
+    pub weight: f64,
+    /// The message.
+    pub numbers: &'a [f64],
+}
+
+/// The messages of one exchange. The agent's own is among them, unless its own weight is 0.
+pub type Heard<'a, 'message> = &'a mut dyn Iterator<Item = Sent<'message>>;
 
 /// A way for agents to pool their evidence.
 ///
@@ -75,14 +85,19 @@ pub trait Fusion: Debug + Send + Sync {
         let mut inboxes = Vec::new();
         for to in 0..agents.len() {
             let mut inbox = Vec::new();
-            for (from, weight) in policy.heard_by(to) {
-                inbox.push((weight, self.message(&agents[from], from, Some(to))));
+            for (from, _) in policy.heard_by(to) {
+                inbox.push(self.message(&agents[from], from, Some(to)));
             }
             inboxes.push(inbox);
         }
 
-        for (agent, inbox) in agents.iter_mut().zip(&inboxes) {
-            let mut heard = inbox.iter().map(|(weight, sent)| (*weight, &sent[..]));
+        for (to, agent) in agents.iter_mut().enumerate() {
+            let links = policy.heard_by(to).zip(&inboxes[to]);
+            let mut heard = links.map(|((from, weight), numbers)| Sent {
+                from,
+                weight,
+                numbers,
+            });
             self.combine(agent, &mut heard);
         }
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::detect::error::DetectError;
+use crate::detect::health::Fault;
 use crate::detect::training::{Findings, Training};
 
 /// One agent's rule for turning its own readings into evidence.
@@ -25,7 +26,7 @@ pub trait Likelihood: Any + Debug + Send + Sync {
     /// No method that takes a memory is called until this has passed.
     fn check(&self, hypotheses: usize) -> Result<(), DetectError>;
 
-    /// The count of numbers in its memory.
+    /// The count of numbers in its memory. Each column has an equal part of it, in their order.
     fn memory_len(&self) -> usize {
         0
     }
@@ -36,6 +37,13 @@ pub trait Likelihood: Any + Debug + Send + Sync {
     /// [`limits::MAGNITUDE`](crate::limits::MAGNITUDE). Equal log-likelihoods are no evidence.
     fn evidence(&self, readings: &[f64], memory: &mut [f64], evidence: &mut [f64]);
 
+    /// Turns the evidence of the last row into what the agent would go by if it heard nobody. They
+    /// differ where a fit has allowed for what the other agents see.
+    fn evidence_alone(&self, _memory: &[f64], _evidence: &mut [f64]) {}
+
+    /// Adds what was wrong with its columns at the last row.
+    fn faults(&self, _memory: &[f64], _faults: &mut Vec<Fault>) {}
+
     /// Changes the memory as this many rows of missing readings would. There may be billions.
     fn idle(&self, _memory: &mut [f64], _rows: u64) {}
 
@@ -45,7 +53,7 @@ pub trait Likelihood: Any + Debug + Send + Sync {
     }
 }
 
-/// A kind of likelihood that can be fitted and stored. Its serde form is one `[[agents]]` table of
+/// A kind of likelihood that can be stored. Its serde form is one `[[agents]]` table of
 /// `model.toml`.
 pub trait Family: Likelihood + Clone + PartialEq + Serialize + DeserializeOwned {
     /// Its name, as the key `likelihood` of `model.toml` gives it.
@@ -53,7 +61,10 @@ pub trait Family: Likelihood + Clone + PartialEq + Serialize + DeserializeOwned 
 
     /// What the parameters mean, for the comment at the top of `model.toml`.
     const DESCRIPTION: &'static str;
+}
 
+/// A family that is fitted to labelled rows.
+pub trait FromLabels: Family {
     /// Fits a likelihood for each of the training's agents, in their order. It sees them all, so
     /// it may allow for what their columns have in common.
     fn fit(training: &Training, findings: &mut Findings) -> Result<Vec<Self>, DetectError>;
@@ -66,5 +77,5 @@ pub trait FamilyTask {
     type Output;
 
     /// Does the work.
-    fn run<F: Family>(self) -> Self::Output;
+    fn run<F: FromLabels>(self) -> Self::Output;
 }

@@ -4,7 +4,7 @@ macro_rules! families {
     ($($module:ident :: $family:ident),+ $(,)?) => {
         $(pub mod $module;)+
 
-        /// The name of every family that is built in.
+        /// The name of every family that is built in and fitted to labels.
         pub const FAMILIES: &[&str] = &[$($module::$family::NAME),+];
 
         /// The family that is fitted unless another is asked for.

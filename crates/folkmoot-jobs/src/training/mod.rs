@@ -1,0 +1,11 @@
+//! From a training table to a model.
+
+mod fitting;
+mod normal_labels;
+mod notes;
+mod rows;
+
+pub use fitting::Fitting;
+pub(crate) use fitting::{Trained, train};
+pub(crate) use normal_labels::is_normal_label;
+pub(crate) use rows::{Purpose, TrainingRows};

@@ -1,0 +1,249 @@
+//! A training table's rows, held in memory.
+
+use folkmoot::detect::TrainingColumn;
+use folkmoot::{Setting, limits, message};
+use folkmoot_files::names::{Labels, quoted};
+use folkmoot_files::table::Series;
+use folkmoot_files::{Error, Result};
+
+use super::normal_labels::is_normal_label;
+use crate::monitor::Monitor;
+use crate::notes::Notes;
+use crate::phrases::counted;
+
+/// The numbers that training may hold in memory, at 8 bytes each.
+const MAX_NUMBERS: usize = 500_000_000;
+/// Rows are sorted by time if it steps back at more than this share of them. Recordings that are
+/// joined end to end step back less often, and sorting would interleave them.
+const SHUFFLED_SHARE: f64 = 0.1;
+
+/// What to make of a training table.
+pub(crate) struct Purpose<'a> {
+    /// The name of the label column, which the series was opened with reserved.
+    pub label: Option<&'a str>,
+    pub group_by_prefix: Option<&'a str>,
+    /// Whether the rows are to be all normal, so that they need no labels.
+    pub is_normal: bool,
+    pub keep_order: bool,
+}
+
+/// In order of time.
+#[derive(Clone)]
+pub(crate) struct TrainingRows {
+    pub columns: Vec<TrainingColumn>,
+    /// The labels, in order of first appearance.
+    pub hypotheses: Vec<String>,
+    /// Each row's index into those.
+    pub labels: Vec<Option<usize>>,
+    /// Each row's time as it is compared, or NaN.
+    pub times: Vec<f64>,
+    /// The label column's name, as the table spells it.
+    pub label: Option<String>,
+    pub group_by_prefix: Option<String>,
+}
+
+impl TrainingRows {
+    pub fn read(
+        series: &mut Series,
+        purpose: &Purpose,
+        monitor: Monitor,
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let mut label_column = purpose.label.and_then(|label| series.table.find(label));
+        if let Some(label) = purpose.label
+            && !series.has_intervals()
+            && !purpose.is_normal
+        {
+            let purpose = message!("for ", Setting::named("label"));
+            label_column = Some(series.table.require(label, purpose)?);
+        }
+        let as_spelt = label_column.map(|column| series.table.columns()[column].as_str());
+
+        let mut rows = Self {
+            label: as_spelt.or(purpose.label).map(str::to_owned),
+            group_by_prefix: purpose.group_by_prefix.map(str::to_owned),
+            columns: empty_columns(series, purpose.group_by_prefix)?,
+            hypotheses: Vec::new(),
+            labels: Vec::new(),
+            times: Vec::new(),
+        };
+        let labels = rows.add_all(series, label_column, monitor)?;
+        rows.hypotheses = labels.list().to_vec();
+        notes.extend(series.table.notes.iter().cloned());
+        notes.extend(labels.respelling_note());
+
+        if !purpose.keep_order && rows.sort_if_shuffled() {
+            notes.push("The training rows were out of order, and were sorted by their times.");
+        }
+        if purpose.is_normal {
+            rows.keep_normal(notes);
+        } else {
+            rows.check_labels(series, notes)?;
+        }
+        Ok(rows)
+    }
+
+    fn add_all(
+        &mut self,
+        series: &mut Series,
+        label_column: Option<usize>,
+        monitor: Monitor,
+    ) -> Result<Labels> {
+        let sources = series.data().to_vec();
+        let mut labels = Labels::default();
+        while monitor.next_row(series)? {
+            let label = series.label(label_column)?;
+            self.labels.push(label.map(|label| labels.intern(label)));
+            self.times
+                .push(series.moment().map_or(f64::NAN, |moment| moment.value));
+            self.check_limits(labels.list().len(), series, label_column)?;
+
+            for (column, &source) in self.columns.iter_mut().zip(&sources) {
+                column.readings.push(series.table.number(source)?);
+            }
+        }
+        Ok(labels)
+    }
+
+    fn check_limits(
+        &self,
+        hypotheses: usize,
+        series: &Series,
+        label_column: Option<usize>,
+    ) -> Result<()> {
+        if hypotheses > limits::HYPOTHESES {
+            let limit = limits::HYPOTHESES;
+            let problem = message!(
+                "there are more than {limit} labels; is this the right ",
+                Setting::named("label"),
+                "?"
+            );
+            return Err(series.label_error(label_column, problem));
+        }
+
+        // Beside its readings, a row gets a held-out score for each hypothesis.
+        let numbers_per_row = self.columns.len() + hypotheses;
+        if self.labels.len() * numbers_per_row > MAX_NUMBERS {
+            return Err(series.table.row_error(format!(
+                "training is limited to {MAX_NUMBERS} rows × (columns + labels); train on fewer \
+                 rows"
+            )));
+        }
+        Ok(())
+    }
+
+    fn check_labels(&self, series: &Series, notes: &mut Notes) -> Result<()> {
+        if self.hypotheses.len() < 2 {
+            let found = counted(self.hypotheses.len(), "label");
+            let whose = match &self.label {
+                Some(label) if !series.has_intervals() => message!("column `{label}` has"),
+                _ => message!("by ", Setting::named("labels"), " the rows have"),
+            };
+            return Err(series.table.error(message!(
+                whose,
+                " {found}, and training needs rows of at least two; if all are normal, give ",
+                Setting::switch("normal")
+            )));
+        }
+
+        let unlabelled = self.labels.iter().filter(|label| label.is_none()).count();
+        if unlabelled > 0 {
+            let unlabelled = counted(unlabelled, "row");
+            notes.push(format!("Training left out {unlabelled} with no label."));
+        }
+        Ok(())
+    }
+
+    /// Says whether it sorted them.
+    fn sort_if_shuffled(&mut self) -> bool {
+        let times = &self.times;
+        let steps_back = times.windows(2).filter(|pair| pair[1] < pair[0]).count();
+        let is_shuffled = steps_back as f64 > SHUFFLED_SHARE * times.len() as f64;
+        if !is_shuffled {
+            return false;
+        }
+
+        let mut order: Vec<usize> = (0..times.len()).collect();
+        order.sort_by(|&first, &second| times[first].total_cmp(&times[second]));
+        self.keep(&order);
+        true
+    }
+
+    /// Where some labels say normal and others do not, the others are faults, and are left out.
+    fn keep_normal(&mut self, notes: &mut Notes) {
+        let is_normal: Vec<bool> = self
+            .hypotheses
+            .iter()
+            .map(|name| is_normal_label(name, &[]))
+            .collect();
+        if self.hypotheses.len() > 1 && !is_normal.contains(&true) {
+            let names = quoted(&self.hypotheses);
+            notes.push(format!(
+                "Training took all these labels as normal: {names}."
+            ));
+        }
+        if !is_normal.contains(&true) || !is_normal.contains(&false) {
+            return;
+        }
+
+        let is_kept = |&row: &usize| self.labels[row].is_none_or(|label| is_normal[label]);
+        let kept: Vec<usize> = (0..self.labels.len()).filter(is_kept).collect();
+        let left_out = counted(self.labels.len() - kept.len(), "row");
+        self.keep(&kept);
+
+        let (normal, faults): (Vec<_>, Vec<_>) = self
+            .hypotheses
+            .drain(..)
+            .partition(|name| is_normal_label(name, &[]));
+        self.hypotheses = normal;
+        self.labels.fill(None);
+        let faults = quoted(faults);
+        notes.push(format!(
+            "Training left out {left_out} whose labels are not normal: {faults}."
+        ));
+    }
+
+    /// Keeps the rows with these indices, in their order.
+    pub fn keep(&mut self, rows: &[usize]) {
+        for column in &mut self.columns {
+            column.readings = rows.iter().map(|&row| column.readings[row]).collect();
+        }
+        self.labels = rows.iter().map(|&row| self.labels[row]).collect();
+        self.times = rows.iter().map(|&row| self.times[row]).collect();
+    }
+}
+
+/// The series' columns of data, each with its agent and with no readings yet.
+fn empty_columns(series: &Series, group_by_prefix: Option<&str>) -> Result<Vec<TrainingColumn>> {
+    if group_by_prefix == Some("") {
+        return Err(Error::input(message!(
+            Setting::named("group_by_prefix"),
+            " needs a separator, such as _"
+        )));
+    }
+    if series.data().is_empty() {
+        let problem = "there are no columns of readings beside the time and the label";
+        return Err(series.no_data_error(problem));
+    }
+
+    let mut columns = Vec::new();
+    for name in series.names(series.data()) {
+        columns.push(TrainingColumn {
+            agent: agent_of(&name, group_by_prefix).to_owned(),
+            name,
+            readings: Vec::new(),
+        });
+    }
+    Ok(columns)
+}
+
+/// A column's prefix, or its whole name if it has none.
+fn agent_of<'a>(column: &'a str, separator: Option<&str>) -> &'a str {
+    if let Some(separator) = separator
+        && let Some((prefix, _)) = column.split_once(separator)
+        && !prefix.is_empty()
+    {
+        return prefix;
+    }
+    column
+}

@@ -1,0 +1,135 @@
+//! From the sum Z of the scores that an agent holds to its belief.
+
+use serde::{Deserialize, Serialize};
+
+use crate::detect::agent::Agent;
+use crate::detect::error::{DetectError, check_length};
+use crate::detect::statistics::{is_flat, largest};
+
+/// One row can put no hypothesis more than this many nats below the best.
+const CAP: f64 = 5.0;
+/// The filter takes rows as independent, and they are not. So the belief shown is p to this power.
+const TEMPER: f64 = 0.4;
+/// A smaller switching rate could let a probability underflow.
+const MIN_RATE: f64 = 1e-100;
+
+/// How an agent of a relay decides.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Readout {
+    /// A hidden Markov filter. With switching rate r, and from a uniform p:
+    ///
+    /// ```text
+    /// p[h] ← ((1 − r) p[h] + r (1 − p[h])/(H − 1)) · exp(max(Z[h] − max Z, −5)), normalised
+    /// ```
+    Filter {
+        /// The chance that the truth changes from one row to the next.
+        switch_rate: f64,
+    },
+    /// Abnormal when the agents' distances from normal add up to more than a threshold. An agent
+    /// that is not heard adds its usual 1. The odds shown are the sum over the threshold.
+    Alarm {
+        /// The threshold.
+        threshold: f64,
+    },
+}
+
+impl Readout {
+    /// The filter's rate, if it is one.
+    pub fn switch_rate(self) -> Option<f64> {
+        match self {
+            Self::Filter { switch_rate } => Some(switch_rate),
+            Self::Alarm { .. } => None,
+        }
+    }
+
+    pub(crate) fn check(self, hypotheses: usize) -> Result<(), DetectError> {
+        match self {
+            Self::Filter { switch_rate: rate } => {
+                // The rate of a truth that is drawn afresh at each row, as it may be written.
+                let most = 1.0 - 1.0 / hypotheses as f64 + 1e-6;
+                if !(MIN_RATE..=most).contains(&rate) {
+                    return Err(DetectError::SwitchRate { rate, hypotheses });
+                }
+                Ok(())
+            }
+            Self::Alarm { threshold } => {
+                if !(1e-6..f64::INFINITY).contains(&threshold) {
+                    let problem =
+                        format!("the threshold must be finite and above 0, not {threshold}");
+                    return Err(DetectError::Parameter(problem));
+                }
+                check_length("hypotheses for an alarm", 2, hypotheses)
+            }
+        }
+    }
+
+    /// Sets an agent's scores, given the sum over a network of so many agents. The filter keeps p
+    /// at the start of the agent's memory, where zeros act as a uniform p.
+    #[inline]
+    pub(super) fn decide(self, agent: &mut Agent, sum: &[f64], agents: usize) {
+        match self {
+            Self::Filter { switch_rate } => {
+                agent.informed = agent.informed || !is_flat(sum);
+                filter(&mut agent.fusion_memory[..sum.len()], switch_rate, sum);
+                for (score, probability) in agent.scores.iter_mut().zip(&agent.fusion_memory) {
+                    *score = TEMPER * probability.ln();
+                }
+            }
+            Self::Alarm { threshold } => {
+                // An alarm has no memory, so with no evidence now it cannot say that all is well.
+                agent.informed = !is_flat(sum);
+                agent.scores.fill(0.0);
+                if agent.informed {
+                    // Each agent's scores differ by its distance less 1.
+                    let distance = sum[1] - sum[0] + agents as f64;
+                    agent.scores[1] = (distance / threshold).max(1e-12).ln();
+                }
+            }
+        }
+    }
+
+    /// Lets rows pass in which an agent's sum was 0.
+    pub(super) fn idle(self, agent: &mut Agent, rows: u64) {
+        let Self::Filter { switch_rate } = self else {
+            return;
+        };
+        let hypotheses = agent.scores.len();
+        let probabilities = &mut agent.fusion_memory[..hypotheses];
+        if rows == 0 || is_flat(probabilities) {
+            return;
+        }
+
+        // Each row multiplies p's distance from uniform by 1 − rH/(H − 1).
+        let uniform = 1.0 / hypotheses as f64;
+        let kept = (1.0 - switch_rate / (1.0 - uniform))
+            .max(0.0)
+            .powf(rows as f64);
+        for probability in probabilities {
+            *probability = kept * *probability + (1.0 - kept) * uniform;
+        }
+    }
+}
+
+#[inline]
+fn filter(probabilities: &mut [f64], rate: f64, sum: &[f64]) {
+    let to_each_other = rate / (sum.len() - 1) as f64;
+    let best = largest(sum);
+    let least_likelihood = (-CAP).exp();
+
+    let mut total = 0.0;
+    for (probability, score) in probabilities.iter_mut().zip(sum) {
+        let prior = (1.0 - rate) * *probability + to_each_other * (1.0 - *probability);
+        let is_capped = score - best < -CAP;
+        let likelihood = if is_capped {
+            least_likelihood
+        } else {
+            (score - best).exp()
+        };
+        *probability = prior * likelihood;
+        total += *probability;
+    }
+    for probability in probabilities {
+        *probability /= total;
+    }
+}

@@ -1,0 +1,218 @@
+//! An agent's tables, and the evidence that they give.
+
+use serde::{Deserialize, Serialize};
+
+use crate::detect::error::DetectError;
+use crate::detect::features::Features;
+use crate::detect::health::Fault;
+use crate::detect::likelihood::family::{Family, Likelihood};
+use crate::detect::watch::{Limits, check_range};
+use crate::limits::MAGNITUDE;
+
+/// One agent's tables.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableLikelihood {
+    /// The agent's name.
+    pub name: String,
+    /// The columns that the agent reads.
+    pub columns: Vec<TableColumn>,
+}
+
+/// What one column says of each hypothesis.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableColumn {
+    /// The column's name.
+    pub name: String,
+    /// The range to which a reading is clamped before it enters the features.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clamp: Option<[f64; 2]>,
+    /// What its sensor does when it is sound.
+    #[serde(default)]
+    pub limits: Limits,
+    /// Its scores, which may allow for what the other agents see.
+    pub scores: Tables,
+    /// Its scores for an agent that hears nobody, if they differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alone: Option<Tables>,
+}
+
+/// A table for each feature of a column.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tables {
+    /// For the reading itself.
+    pub level: Table,
+    /// For the moving mean of its distance from its own moving mean.
+    pub spread: Table,
+    /// For the moving mean of its distance from the reading before.
+    pub change: Table,
+}
+
+/// Rows in rising order of their knots. Each is a knot, and then a score per hypothesis. A table
+/// with no rows adds nothing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Table(pub Vec<Vec<f64>>);
+
+impl Table {
+    /// Adds the scores at a feature's value to `sums`.
+    #[inline]
+    fn add_scores(&self, value: f64, sums: &mut [f64]) {
+        let rows = &self.0;
+        if rows.is_empty() {
+            return;
+        }
+
+        // Counting has no branch to mispredict, which a search of so few knots would.
+        let reached = rows.iter().filter(|row| row[0] <= value).count();
+        let below = &rows[reached.saturating_sub(1)];
+        let above = &rows[reached.min(rows.len() - 1)];
+        let width = above[0] - below[0];
+        let share = if width > 0.0 {
+            (value - below[0]) / width
+        } else {
+            0.0
+        };
+
+        for ((sum, low), high) in sums.iter_mut().zip(&below[1..]).zip(&above[1..]) {
+            *sum += low + share * (high - low);
+        }
+    }
+
+    fn problem(&self, hypotheses: usize) -> Option<String> {
+        let rows = &self.0;
+        let is_usable = |number: &f64| number.abs() <= 10.0 * MAGNITUDE;
+        if rows.iter().any(|row| row.len() != 1 + hypotheses) {
+            Some(format!(
+                "each row needs a knot and a score for each of the {hypotheses} hypotheses"
+            ))
+        } else if !rows.iter().flatten().all(is_usable) {
+            Some(format!("each number must be within ±{MAGNITUDE:e}"))
+        } else if !rows.is_sorted_by(|first, second| first[0] < second[0]) {
+            Some("the knots, which come first in each row, must rise".to_owned())
+        } else {
+            None
+        }
+    }
+}
+
+impl Tables {
+    /// Each table, after its key.
+    pub fn named(&self) -> [(&'static str, &Table); 3] {
+        [
+            ("level", &self.level),
+            ("spread", &self.spread),
+            ("change", &self.change),
+        ]
+    }
+
+    #[inline]
+    fn add_scores(&self, features: &Features, sums: &mut [f64]) {
+        self.level.add_scores(features.level, sums);
+        self.spread.add_scores(features.spread, sums);
+        self.change.add_scores(features.change, sums);
+    }
+}
+
+impl TableColumn {
+    /// Takes a row's reading into the column's features.
+    #[inline]
+    pub(super) fn take(&self, reading: f64, features: &mut Features) {
+        if let Some(range) = self.limits.range
+            && features.watch.take_repeated_code(reading, range)
+        {
+            return;
+        }
+        let clamp = self.clamp.unwrap_or([-MAGNITUDE, MAGNITUDE]);
+        features.take(reading, &self.limits, clamp);
+    }
+
+    fn check(&self, hypotheses: usize) -> Result<(), DetectError> {
+        let name = &self.name;
+        self.limits.check(name)?;
+        if let Some(clamp) = self.clamp {
+            check_range(name, "clamp", clamp)?;
+        }
+
+        let all = self.alone.iter().chain([&self.scores]);
+        for (feature, table) in all.flat_map(Tables::named) {
+            if let Some(problem) = table.problem(hypotheses) {
+                let problem = format!("column `{name}`, table `{feature}`: {problem}");
+                return Err(DetectError::Parameter(problem));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Likelihood for TableLikelihood {
+    fn agent(&self) -> &str {
+        &self.name
+    }
+
+    fn columns(&self) -> Vec<String> {
+        self.columns
+            .iter()
+            .map(|column| column.name.clone())
+            .collect()
+    }
+
+    fn check(&self, hypotheses: usize) -> Result<(), DetectError> {
+        for column in &self.columns {
+            column.check(hypotheses)?;
+        }
+        Ok(())
+    }
+
+    fn memory_len(&self) -> usize {
+        self.columns.len() * Features::NUMBERS
+    }
+
+    fn evidence(&self, readings: &[f64], memory: &mut [f64], evidence: &mut [f64]) {
+        evidence.fill(0.0);
+        let memories = memory.as_chunks_mut().0;
+        for ((column, &reading), memory) in self.columns.iter().zip(readings).zip(memories) {
+            let mut features = Features::load(memory);
+            column.take(reading, &mut features);
+            features.store(memory);
+
+            if features.watch.is_live(&column.limits) {
+                column.scores.add_scores(&features, evidence);
+            }
+        }
+    }
+
+    fn evidence_alone(&self, memory: &[f64], evidence: &mut [f64]) {
+        evidence.fill(0.0);
+        for (column, memory) in self.columns.iter().zip(memory.as_chunks().0) {
+            let features = Features::load(memory);
+            if features.watch.is_live(&column.limits) {
+                let tables = column.alone.as_ref().unwrap_or(&column.scores);
+                tables.add_scores(&features, evidence);
+            }
+        }
+    }
+
+    fn faults(&self, memory: &[f64], faults: &mut Vec<Fault>) {
+        for (index, memory) in memory.as_chunks().0.iter().enumerate() {
+            let watch = Features::load(memory).watch;
+            faults.extend(watch.fault(index, &self.columns[index].limits));
+        }
+    }
+
+    fn idle(&self, memory: &mut [f64], rows: u64) {
+        Features::idle(memory, rows);
+    }
+}
+
+impl Family for TableLikelihood {
+    const NAME: &'static str = "tables";
+
+    const DESCRIPTION: &'static str = "\
+        Each column has tables for its reading (`level`), for how much that\n\
+        varies (`spread`) and for how fast it moves (`change`). A row is a value and then a score\n\
+        per hypothesis, in the order of `hypotheses`, and scores are linear between rows. An agent\n\
+        adds up its `scores`. Those under `alone` serve only to show how it would do by itself.";
+}

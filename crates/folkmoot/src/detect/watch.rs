@@ -1,0 +1,196 @@
+//! Watching one column for signs that its sensor is broken.
+
+use serde::{Deserialize, Serialize};
+
+use super::error::DetectError;
+use super::health::{Condition, Fault};
+
+/// A column falls silent after more than this many rows with no reading.
+const MAX_GAP: f64 = 10.0;
+/// A reading is out of range when it is beyond those of training by this share of their range.
+const RANGE_MARGIN: f64 = 0.25;
+/// A value that is this many widths outside a column's other readings is no measurement.
+pub(super) const FAR_WIDTHS: f64 = 20.0;
+
+/// What a column's sensor does when it is sound. A limit that is left out is not checked.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Its least and greatest reading in training.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<[f64; 2]>,
+    /// It is stuck once it has given the same reading more often than this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stuck_after: Option<u32>,
+    /// The readings that still count when it seems stuck, as those of a door contact do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rests_at: Vec<f64>,
+    /// The values that mean it has no reading.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub error_codes: Vec<f64>,
+}
+
+impl Limits {
+    pub(super) fn check(&self, column: &str) -> Result<(), DetectError> {
+        match self.range {
+            Some(range) => check_range(column, "range", range),
+            None => Ok(()),
+        }
+    }
+
+    /// The reading, or NaN if it is an error code.
+    #[inline]
+    pub(super) fn without_code(&self, reading: f64) -> f64 {
+        let is_code = self.error_codes.contains(&reading);
+        if is_code { f64::NAN } else { reading }
+    }
+}
+
+/// Fails unless the key of a column holds a least and a greatest value.
+pub(super) fn check_range(
+    column: &str,
+    key: &str,
+    [low, high]: [f64; 2],
+) -> Result<(), DetectError> {
+    if low.is_finite() && high.is_finite() && low <= high {
+        return Ok(());
+    }
+    Err(DetectError::Parameter(format!(
+        "column `{column}`: `{key}` must be two finite numbers, the smaller first"
+    )))
+}
+
+/// Whether a value is more than so many widths outside a range.
+#[inline]
+pub(super) fn is_beyond(value: f64, [low, high]: [f64; 2], widths: f64) -> bool {
+    let margin = widths * (high - low);
+    value < low - margin || value > high + margin
+}
+
+/// What is remembered of a column's readings. It starts as zeros.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Watch {
+    last: f64,
+    /// How many readings in a row have equalled the last. It is 0 before the first.
+    run: f64,
+    /// The rows since the last reading.
+    gap: f64,
+    /// The latest value that was far out, or 0.
+    far: f64,
+    /// Whether the last row had a value, and that was out of range.
+    pub is_out_of_range: bool,
+}
+
+impl Watch {
+    /// The numbers that it takes in a likelihood's memory.
+    pub const NUMBERS: usize = 5;
+
+    #[inline]
+    pub fn load(&[last, run, gap, far, out]: &[f64; Self::NUMBERS]) -> Self {
+        let is_out_of_range = out != 0.0;
+        Self {
+            last,
+            run,
+            gap,
+            far,
+            is_out_of_range,
+        }
+    }
+
+    #[inline]
+    pub fn numbers(&self) -> [f64; Self::NUMBERS] {
+        let out = f64::from(self.is_out_of_range);
+        [self.last, self.run, self.gap, self.far, out]
+    }
+
+    /// Takes a row's value, and says whether it is a reading.
+    #[inline]
+    pub fn take(&mut self, value: f64, limits: &Limits) -> bool {
+        if limits.without_code(value).is_nan() {
+            self.skip(1);
+            return false;
+        }
+
+        self.run = if value == self.last {
+            self.run + 1.0
+        } else {
+            1.0
+        };
+        self.last = value;
+        self.gap = 0.0;
+        let is_outside = |range| is_beyond(value, range, RANGE_MARGIN);
+        self.is_out_of_range = limits.range.is_some_and(is_outside);
+        true
+    }
+
+    /// Takes a row's value as missing if it is an error code that training never showed, and says
+    /// so. That is one exact value other than 0, far outside the range, which has come before.
+    #[inline]
+    pub fn take_repeated_code(&mut self, value: f64, range: [f64; 2]) -> bool {
+        let is_far = is_beyond(value, range, FAR_WIDTHS) && value != 0.0 && range[0] < range[1];
+        if !is_far {
+            return false;
+        }
+        if value != self.far {
+            self.far = value;
+            return false;
+        }
+
+        // Features must not be held at what its first coming made of them.
+        self.gap = if self.last == value {
+            MAX_GAP + 1.0
+        } else {
+            self.gap + 1.0
+        };
+        self.is_out_of_range = true;
+        true
+    }
+
+    /// Lets rows with no reading pass.
+    #[inline]
+    pub fn skip(&mut self, rows: u64) {
+        if rows > 0 {
+            self.gap += rows as f64;
+            self.is_out_of_range = false;
+        }
+    }
+
+    /// Whether it has had any reading.
+    #[inline]
+    pub fn has_begun(&self) -> bool {
+        self.run > 0.0
+    }
+
+    /// Whether it has a reading from the last few rows.
+    #[inline]
+    pub fn is_fresh(&self) -> bool {
+        self.has_begun() && self.gap <= MAX_GAP
+    }
+
+    /// Whether the column gives evidence: it is neither silent nor stuck.
+    #[inline]
+    pub fn is_live(&self, limits: &Limits) -> bool {
+        self.is_fresh() && (!self.is_stuck(limits) || limits.rests_at.contains(&self.last))
+    }
+
+    #[inline]
+    fn is_stuck(&self, limits: &Limits) -> bool {
+        let is_past = |limit: u32| self.run > f64::from(limit);
+        limits.stuck_after.is_some_and(is_past)
+    }
+
+    /// What is wrong with it, as an agent's column with this index.
+    #[inline]
+    pub fn fault(&self, column: usize, limits: &Limits) -> Option<Fault> {
+        let condition = if self.is_fresh() && self.is_stuck(limits) {
+            Condition::Stuck
+        } else if self.is_out_of_range {
+            Condition::OutOfRange
+        } else if self.gap > MAX_GAP {
+            Condition::Silent
+        } else {
+            return None;
+        };
+        Some(Fault { column, condition })
+    }
+}
