@@ -73,7 +73,13 @@ pub fn tune(results: &tune::Results, page: &mut Page) {
         "Balanced accuracy, and rows of delay after a change, in the best of {} runs:",
         results.runs.len()
     ));
-    let header = ["policy", "delta", "worst agent", "mean agent", "delay"];
+    let header = [
+        "policy",
+        "delta or rate",
+        "worst agent",
+        "mean agent",
+        "delay",
+    ];
     page.table(header, best_first.into_iter().map(tuning_row));
 
     page.line(&format!("Columns: {}", column_list(&results.columns)));
@@ -83,7 +89,7 @@ pub fn tune(results: &tune::Results, page: &mut Page) {
 fn tuning_row(run: &tune::RunResult) -> [String; 5] {
     [
         run.policy.clone(),
-        run.delta.to_string(),
+        or_dash(run.delta.or(run.switch_rate), |pace| pace.to_string()),
         percent(run.worst_balanced_accuracy),
         percent(run.mean_balanced_accuracy),
         or_dash(run.mean_delay, |delay| format!("{delay:.1}")),

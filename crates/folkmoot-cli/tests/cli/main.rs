@@ -31,6 +31,9 @@ mod reference_theory;
 mod reports;
 mod resume;
 mod rules;
+mod sensor_cases;
+mod sensor_sets;
+mod sensor_states;
 mod series;
 mod simulate;
 #[cfg(target_os = "linux")]

@@ -29,7 +29,7 @@ impl Sandbox {
         sandbox
     }
 
-    fn link(&self, target: &Path, name: &str) {
+    pub fn link(&self, target: &Path, name: &str) {
         #[cfg(unix)]
         std::os::unix::fs::symlink(target, self.path(name)).unwrap();
         #[cfg(windows)]

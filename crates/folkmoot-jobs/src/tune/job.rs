@@ -1,6 +1,5 @@
 //! `tune` from its options to its summary.
 
-use folkmoot::detect::Step;
 use folkmoot::{Setting, message};
 use folkmoot_files::results::Field;
 use folkmoot_files::table::Continuation;
@@ -22,10 +21,7 @@ const TUNING: &str = "tuning.csv";
 
 /// Writes `tuning.csv`.
 pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
-    let mut steps = Vec::new();
-    for &delta in options.deltas() {
-        steps.push(Step::adaptive(delta).map_err(Error::input)?);
-    }
+    trials::check(options)?;
 
     let context = context.into();
     let monitor = context.monitor;
@@ -50,7 +46,7 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         return Err(no_labels(&rows));
     }
 
-    let mut trials = trials::set_up(options, &steps, &sensors)?;
+    let mut trials = trials::set_up(options, &sensors)?;
     trials::run_all(&mut trials, &sensors, &mut rows, monitor)?;
 
     present(options, &trials, &rows, run)
@@ -87,7 +83,7 @@ fn present(
     let notes = &mut run.notes;
     rows.add_closing_notes(notes);
     if results.best.run.mean_delay.is_none() {
-        notes.push("The label never changes in these rows, which favours the smallest delta.");
+        notes.push("The label never changes in these rows, which favours the smallest delta or switching rate.");
     }
     notes.push(
         "The best of many runs looks a little better on these rows than it will on new ones.",
@@ -95,7 +91,7 @@ fn present(
 
     run.report(options, json!({ "seed": options.seed() }), || {
         let points: Vec<_> = results.runs.iter().map(RunResult::point).collect();
-        figures(&points, results.best.run.delta)
+        figures(&points, &results.best.run.point())
     });
     run.finish(results.headline(), results)
 }
@@ -107,14 +103,18 @@ fn write_table(results: &[RunResult], run: &mut Run) -> Result<()> {
         Field::number("worst_balanced_accuracy"),
         Field::number("mean_balanced_accuracy"),
         Field::number("mean_delay"),
+        Field::text("fusion"),
+        Field::number("switch_rate"),
     ];
     let mut table = run.table(TUNING, fields)?;
     for result in results {
         table.text(&result.policy)?;
-        table.number(result.delta)?;
+        table.number(result.delta.unwrap_or(f64::NAN))?;
         table.number(result.worst_balanced_accuracy)?;
         table.number(result.mean_balanced_accuracy)?;
         table.number(result.mean_delay.unwrap_or(f64::NAN))?;
+        table.text(result.fusion.word())?;
+        table.number(result.switch_rate.unwrap_or(f64::NAN))?;
         table.end_row()?;
     }
     table.finish()
@@ -129,8 +129,7 @@ fn best(options: &Options, trials: &[Trial], results: &[RunResult]) -> Best {
         }
     }
 
-    let Trial { weights, delta, .. } = &trials[winner];
-    let flags = format!("{} --delta {delta}", flags::of(&options.network(weights)));
+    let flags = trials[winner].flags.clone();
     let mut command = vec![
         "folkmoot detect".to_owned(),
         flags::path(options.table.name()),

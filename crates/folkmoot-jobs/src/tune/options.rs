@@ -10,6 +10,7 @@ use folkmoot_files::table::{Frame, TableOptions};
 use folkmoot_files::weights::NamedWeights;
 use serde::{Deserialize, Serialize};
 
+use crate::detect::FusionName;
 use crate::detect::options::Likelihoods;
 use crate::network_builder::DEFAULT_SEED;
 use crate::network_options::NetworkOptions;
@@ -24,7 +25,16 @@ const DEFAULT_DELTAS: [f64; 13] = [
 pub struct Options {
     /// Labelled rows in time order, which the model was not fitted to, or - for standard input
     pub table: Input<Frame>,
-    /// The step sizes to try (default thirteen, from 1 to 0.005)
+    /// The one fusion to try. By default both are, for a model of tables without --delta or --weights
+    #[arg(long, value_name = "NAME")]
+    pub fusion: Option<FusionName>,
+    /// The relay's exchanges in a row (default 1)
+    #[arg(long, value_name = "K")]
+    pub exchanges: Option<usize>,
+    /// The relay's switching rates to try (default five, from a tenth of the model's to ten times it)
+    #[arg(long, value_name = "R,R", value_delimiter = ',')]
+    pub switch_rate: Vec<f64>,
+    /// The step sizes of averaging to try (default thirteen, from 1 to 0.005)
     #[arg(long, value_name = "D,D", value_delimiter = ',')]
     pub delta: Vec<f64>,
     /// The graph, as for detect (default complete)
@@ -82,6 +92,16 @@ impl Options {
             .chain(self.table.path())
     }
 
+    /// The options that give `detect` this graph, with no weights.
+    pub(super) fn graph(&self) -> NetworkOptions {
+        NetworkOptions {
+            graph: self.graph.clone(),
+            directed: self.directed,
+            seed: self.seed,
+            ..NetworkOptions::default()
+        }
+    }
+
     /// The options that give `detect` this graph with one choice of weights.
     pub(super) fn network(&self, weights: &Input<NamedWeights>) -> NetworkOptions {
         // Any other weights would refuse a Perron vector.
@@ -91,11 +111,9 @@ impl Options {
             None
         };
         NetworkOptions {
-            graph: self.graph.clone(),
-            directed: self.directed,
             weights: Some(weights.clone()),
             perron,
-            seed: self.seed,
+            ..self.graph()
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::options::Options;
+use crate::detect::FusionName;
 use crate::figures::tune::TuningPoint;
 use crate::phrases::percent;
 
@@ -11,7 +12,7 @@ use crate::phrases::percent;
 pub struct Results {
     /// The run whose worst agent did best. Among equals, it is the one with the least delay.
     pub best: Best,
-    /// Each policy at each step size.
+    /// Each policy at each step size, and the relay at each switching rate.
     pub runs: Vec<RunResult>,
     /// The labelled rows.
     pub labelled_rows: u64,
@@ -27,19 +28,23 @@ pub struct Best {
     /// The run.
     #[serde(flatten)]
     pub run: RunResult,
-    /// The flags that give `detect` this network and step size, quoted for a shell.
+    /// The flags that give `detect` this network and fusion, quoted for a shell.
     pub flags: String,
     /// The whole `detect` command for this table.
     pub command: String,
 }
 
-/// One policy at one step size.
+/// One policy at one step size, or the relay at one switching rate.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct RunResult {
-    /// The policy's name or file.
+    /// The fusion.
+    pub fusion: FusionName,
+    /// The policy's name or file, or `relay`.
     pub policy: String,
-    /// The step size.
-    pub delta: f64,
+    /// The step size of averaging.
+    pub delta: Option<f64>,
+    /// The relay's switching rate.
+    pub switch_rate: Option<f64>,
     /// The worst agent's balanced accuracy.
     pub worst_balanced_accuracy: f64,
     /// The mean over the agents.
@@ -71,7 +76,8 @@ impl RunResult {
     pub(super) fn point(&self) -> TuningPoint<'_> {
         TuningPoint {
             policy: &self.policy,
-            delta: self.delta,
+            is_relay: self.fusion == FusionName::Relay,
+            pace: self.delta.or(self.switch_rate).unwrap_or(f64::NAN),
             accuracy: self.worst_balanced_accuracy,
             delay: self.mean_delay,
         }

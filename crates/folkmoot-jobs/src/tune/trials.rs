@@ -1,9 +1,10 @@
-//! A detector for each policy and step size, all run in one pass over the rows.
+//! A detector for each fusion and setting, all run in one pass over the rows.
 
 use std::path::Path;
 
-use folkmoot::detect::{Agent, Detector, Scorer, Step};
+use folkmoot::detect::{Agent, Detector, Method, Model, Readout, Scorer};
 use folkmoot::network::Policy;
+use folkmoot::{Setting, message};
 use folkmoot_files::names::rejoined;
 use folkmoot_files::weights::NamedWeights;
 use folkmoot_files::{Error, Input, Result};
@@ -12,18 +13,47 @@ use super::options::Options;
 use super::results::RunResult;
 use crate::detect::rows::SensorRows;
 use crate::detect::sensors::Sensors;
+use crate::detect::{Fusing, FusionName, FusionOptions};
+use crate::flags;
 use crate::monitor::Monitor;
 use crate::network_builder::{NetworkBuilder, default_candidates};
 
-/// One policy at one step size.
+/// The switching rates that are tried beside the model's, as multiples of it.
+const RATE_FACTORS: [f64; 4] = [0.1, 0.3, 3.0, 10.0];
+
+/// One policy at one step size, or the relay at one switching rate.
 pub(super) struct Trial {
-    pub weights: Input<NamedWeights>,
-    pub delta: f64,
+    /// The policy's name or file, or `relay`.
+    name: String,
+    /// The flags that give `detect` this network and fusion.
+    pub flags: String,
+    fusion: FusionName,
+    delta: Option<f64>,
+    switch_rate: Option<f64>,
     detector: Detector,
     scorer: Scorer,
 }
 
 impl Trial {
+    fn new(
+        name: String,
+        flags: String,
+        method: &Method,
+        policy: &Policy,
+        sensors: &Sensors,
+    ) -> Result<Self> {
+        let detector = method.detector(policy, sensors.hypotheses.len());
+        Ok(Self {
+            name,
+            flags,
+            fusion: FusionName::of(method),
+            delta: method.delta(),
+            switch_rate: method.relay().and_then(|relay| relay.readout.switch_rate()),
+            detector: detector.map_err(Error::input)?,
+            scorer: Scorer::new(sensors.agents.len()),
+        })
+    }
+
     /// The rows that it was scored on.
     pub fn labelled_rows(&self) -> u64 {
         self.scorer.rows()
@@ -48,8 +78,10 @@ impl Trial {
             Some(mean(&delays))
         };
         Some(RunResult {
-            policy: self.weights.to_string(),
+            fusion: self.fusion,
+            policy: self.name.clone(),
             delta: self.delta,
+            switch_rate: self.switch_rate,
             worst_balanced_accuracy: accuracies.iter().copied().fold(1.0, f64::min),
             mean_balanced_accuracy: mean(&accuracies),
             mean_delay,
@@ -57,22 +89,115 @@ impl Trial {
     }
 }
 
-/// At least one trial, by policy and then step size. `steps` has one for each of the options'
-/// step sizes.
-pub(super) fn set_up(options: &Options, steps: &[Step], sensors: &Sensors) -> Result<Vec<Trial>> {
-    let hypotheses = sensors.hypotheses.len();
+/// Fails unless each setting can be tried, before any table is read.
+pub(super) fn check(options: &Options) -> Result<()> {
+    for &delta in &options.delta {
+        let fusing = Fusing {
+            fusion: options.fusion,
+            ..Fusing::default()
+        };
+        fusion_options(&fusing, Some(delta)).asked_for()?;
+    }
+    fusion_options(&fusing(options, options.switch_rate.first().copied()), None).asked_for()?;
+    Ok(())
+}
+
+fn fusing(options: &Options, switch_rate: Option<f64>) -> Fusing {
+    Fusing {
+        fusion: options.fusion,
+        exchanges: options.exchanges,
+        switch_rate,
+    }
+}
+
+fn fusion_options(fusing: &Fusing, delta: Option<f64>) -> FusionOptions<'_> {
+    FusionOptions {
+        fusing,
+        delta,
+        classic: false,
+        has_weights: false,
+    }
+}
+
+/// At least one trial: averaging by policy and then step size, and then the relay.
+pub(super) fn set_up(options: &Options, sensors: &Sensors) -> Result<Vec<Trial>> {
+    if sensors.model.as_ref().is_some_and(Model::is_alarm) {
+        return Err(Error::input(message!(
+            "an alarm has nothing to tune; choose its ",
+            Setting::named("false_alarms"),
+            " when you fit it"
+        )));
+    }
+
     let mut trials = Vec::new();
-    for (weights, policy) in policies(options, &sensors.agents)? {
-        for (&delta, &step) in options.deltas().iter().zip(steps) {
-            trials.push(Trial {
-                weights: weights.clone(),
-                delta,
-                detector: Detector::new(policy.clone(), hypotheses, step).map_err(Error::input)?,
-                scorer: Scorer::new(sensors.agents.len()),
-            });
+    if options.fusion != Some(FusionName::Relay) {
+        for (weights, policy) in policies(options, &sensors.agents)? {
+            for &delta in options.deltas() {
+                let flags = format!("{} --delta {delta}", flags::of(&options.network(&weights)));
+                let method = Method::Average { delta: Some(delta) };
+                trials.push(Trial::new(
+                    weights.to_string(),
+                    flags,
+                    &method,
+                    &policy,
+                    sensors,
+                )?);
+            }
         }
     }
+    trials.extend(relay_trials(options, sensors)?);
     Ok(trials)
+}
+
+/// There are none unless the relay is asked for, or would be the default of `detect`.
+fn relay_trials(options: &Options, sensors: &Sensors) -> Result<Vec<Trial>> {
+    let first = fusing(options, options.switch_rate.first().copied());
+    let is_asked_for = fusion_options(&first, None).asked_for()? == Some(FusionName::Relay);
+    let is_for_averaging = !options.delta.is_empty() || !options.weights.is_empty();
+    if is_for_averaging && !is_asked_for {
+        return Ok(Vec::new());
+    }
+
+    let network = options.graph();
+    let encoding = options.reading.format.encoding.as_deref();
+    let (policy, _) = network.policy(&sensors.agents, encoding)?;
+    let method = sensors.method(fusion_options(&first, None), &policy)?;
+    let Some(Readout::Filter { switch_rate }) = method.relay().map(|relay| relay.readout) else {
+        return Ok(Vec::new());
+    };
+
+    let mut rates = options.switch_rate.clone();
+    if rates.is_empty() {
+        rates = default_rates(switch_rate);
+    }
+    let mut trials = Vec::new();
+    for rate in rates {
+        let fusing = Fusing {
+            fusion: Some(FusionName::Relay),
+            ..fusing(options, Some(rate))
+        };
+        let method = sensors.method(fusion_options(&fusing, None), &policy)?;
+        let flags = format!("{} {}", flags::of(&network), flags::of(&fusing));
+        let name = FusionName::Relay.word().to_owned();
+        trials.push(Trial::new(
+            name,
+            flags.trim().to_owned(),
+            &method,
+            &policy,
+            sensors,
+        )?);
+    }
+    Ok(trials)
+}
+
+/// Rates around the model's, short enough to type. Beyond a half the filter would have no memory.
+fn default_rates(model_rate: f64) -> Vec<f64> {
+    let mut rates = vec![model_rate];
+    for factor in RATE_FACTORS {
+        let two_digits = format!("{:.1e}", factor * model_rate).parse();
+        rates.extend(two_digits.ok().filter(|&rate: &f64| rate <= 0.5));
+    }
+    rates
 }
 
 /// Takes every trial through the rows.

@@ -1,5 +1,6 @@
 //! The mathematics against closed forms, naive statements and published figures.
 
+mod alarm;
 mod auto;
 mod bounds;
 mod conformance;
@@ -16,9 +17,11 @@ mod likelihoods;
 mod moving_mean;
 mod outliers;
 mod policies;
+mod relay;
 mod rules;
 mod session;
 mod simulate;
 mod studies;
 mod support;
+mod tables;
 mod verdict;
