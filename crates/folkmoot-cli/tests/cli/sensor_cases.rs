@@ -142,7 +142,7 @@ fn shuffled_training_rows_are_sorted_by_their_times() {
     let sandbox = sandbox();
     let mut rows = sandbox.rows("cases/stuck-sensor/train.csv");
     let body = rows.split_off(1);
-    rows.extend((0..body.len()).map(|row| body[row * 49 % body.len()].clone()));
+    rows.extend((0..body.len()).map(|row| body[row * 71 % body.len()].clone()));
     sandbox.write_rows("shuffled.csv", &rows);
 
     sandbox.printed("fit cases/stuck-sensor/train.csv --label state --out ordered");

@@ -1,7 +1,5 @@
 //! The default detector on eight public sets of sensor data, with sound and with faulty agents.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use folkmoot::detect::{Agent, Method, Model, Relay, Scorer};
 use folkmoot::network::{Topology, Weighting};
 use folkmoot_jobs::ModelFile;
@@ -15,7 +13,7 @@ struct Set {
     is_grouped: bool,
     /// The worst agent's balanced accuracy on a ring under a NumPy statement of the method.
     expected: f64,
-    /// The same under release 0.1.0.
+    /// The same under release 0.1.0, with the training rows shuffled as they are here.
     released: f64,
 }
 
@@ -30,17 +28,17 @@ const fn set(stem: &'static str, is_grouped: bool, expected: f64, released: f64)
 }
 
 const SETS: [Set; 8] = [
-    set("data/room_", true, 81.2, 80.3),
-    set("data/arem_", false, 63.0, 53.4),
+    set("data/room_", true, 81.2, 74.4),
+    set("data/arem_", false, 63.0, 53.6),
     Set {
         label: "activity",
-        ..set("examples/smart-watch/", false, 91.5, 82.1)
+        ..set("examples/smart-watch/", false, 91.5, 82.2)
     },
-    set("data/sensors/tep_", true, 85.8, 64.5),
-    set("data/sensors/skab_", true, 92.0, 91.6),
-    set("data/sensors/office_", true, 99.2, 94.4),
-    set("data/sensors/shoulder_", true, 81.3, 66.9),
-    set("data/sensors/hydraulic_", true, 80.6, 37.3),
+    set("data/sensors/tep_", true, 85.8, 64.6),
+    set("data/sensors/skab_", true, 92.0, 91.7),
+    set("data/sensors/office_", true, 99.2, 91.2),
+    set("data/sensors/shoulder_", true, 81.3, 67.2),
+    set("data/sensors/hydraulic_", true, 80.6, 35.0),
 ];
 
 impl Set {
@@ -93,8 +91,9 @@ fn shuffled_training_rows_with_no_times_do_as_well_as_gaussians_did() {
     let sandbox = Sandbox::with_reference();
     let found = SETS.map(|set| {
         let mut rows = sandbox.rows(&set.train());
-        rows[1..]
-            .sort_by_cached_key(|row| BuildHasherDefault::<DefaultHasher>::default().hash_one(row));
+        let mut numbered: Vec<_> = (0_u64..).zip(rows.split_off(1)).collect();
+        numbered.sort_by_key(|(index, _)| index * index * 2_654_435_761 % 1_000_003);
+        rows.extend(numbered.into_iter().map(|(_, row)| row));
         for row in &mut rows {
             row.remove(0);
         }
@@ -102,7 +101,10 @@ fn shuffled_training_rows_with_no_times_do_as_well_as_gaussians_did() {
         set.worst(&sandbox, "shuffled.csv", "")
     });
     println!("shuffled {found:.1?} {:.2}", mean(&found));
-    assert!(mean(&found) >= mean(&SETS.map(|set| set.released)));
+    for (set, found) in SETS.iter().zip(found) {
+        // The released figures are rounded.
+        assert!(found >= set.released - 0.05, "{}: {found}", set.stem);
+    }
 }
 
 /// A set's model, and its test rows in the model's order.

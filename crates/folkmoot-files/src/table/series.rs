@@ -31,6 +31,8 @@ struct KeyColumn {
 pub struct Series {
     /// The table.
     pub table: Table,
+    /// Whether the caller will sort the rows by their moments, so that their order is no fault.
+    pub will_be_sorted: bool,
     roles: Roles,
     keep_order: bool,
     is_forecast: bool,
@@ -100,6 +102,7 @@ impl Series {
             key_columns: roles.keys.iter().map(key_column).collect(),
             roles,
             table,
+            will_be_sorted: false,
             keep_order: options.format.keep_order,
             is_forecast: uses.is_forecast(),
             keys: Vec::new(),
@@ -432,6 +435,9 @@ impl Series {
         }
         if self.unordered_rows > 1 {
             time.note_unchecked(table);
+        }
+        if self.will_be_sorted {
+            return Ok(());
         }
         time.check_order(&self.orders, self.keep_order, self.is_forecast, table)
     }

@@ -67,12 +67,13 @@ impl TrainingRows {
             labels: Vec::new(),
             times: Vec::new(),
         };
-        let labels = rows.add_all(series, label_column, monitor)?;
+        let labels = rows.add_all(series, label_column, purpose, monitor)?;
         rows.hypotheses = labels.list().to_vec();
         notes.extend(series.table.notes.iter().cloned());
         notes.extend(labels.respelling_note());
 
-        if !purpose.keep_order && rows.sort_if_shuffled() {
+        if series.will_be_sorted {
+            rows.sort();
             notes.push("The training rows were out of order, and were sorted by their times.");
         }
         if purpose.is_normal {
@@ -87,15 +88,23 @@ impl TrainingRows {
         &mut self,
         series: &mut Series,
         label_column: Option<usize>,
+        purpose: &Purpose,
         monitor: Monitor,
     ) -> Result<Labels> {
         let sources = series.data().to_vec();
         let mut labels = Labels::default();
+        let mut steps_back = 0;
         while monitor.next_row(series)? {
             let label = series.label(label_column)?;
             self.labels.push(label.map(|label| labels.intern(label)));
-            self.times
-                .push(series.moment().map_or(f64::NAN, |moment| moment.value));
+
+            let time = series.moment().map_or(f64::NAN, |moment| moment.value);
+            steps_back += usize::from(self.times.last().is_some_and(|&last| time < last));
+            self.times.push(time);
+            // The series checks the order when it comes to its end, so it must know by then.
+            let is_shuffled = steps_back as f64 > SHUFFLED_SHARE * self.times.len() as f64;
+            series.will_be_sorted = is_shuffled && !purpose.keep_order;
+
             self.check_limits(labels.list().len(), series, label_column)?;
 
             for (column, &source) in self.columns.iter_mut().zip(&sources) {
@@ -154,19 +163,11 @@ impl TrainingRows {
         Ok(())
     }
 
-    /// Says whether it sorted them.
-    fn sort_if_shuffled(&mut self) -> bool {
+    fn sort(&mut self) {
         let times = &self.times;
-        let steps_back = times.windows(2).filter(|pair| pair[1] < pair[0]).count();
-        let is_shuffled = steps_back as f64 > SHUFFLED_SHARE * times.len() as f64;
-        if !is_shuffled {
-            return false;
-        }
-
         let mut order: Vec<usize> = (0..times.len()).collect();
         order.sort_by(|&first, &second| times[first].total_cmp(&times[second]));
         self.keep(&order);
-        true
     }
 
     /// Where some labels say normal and others do not, the others are faults, and are left out.

@@ -5,10 +5,10 @@ use folkmoot::detect::{Agent, Condition, Fitted, Recipe, TrainingColumn, fit};
 
 use crate::support::assert_close;
 
-const ROWS: usize = 600;
+const ROWS: usize = 599;
 
 fn label(row: usize) -> usize {
-    [0, 1, 0, 2, 0, 0][row / 50 % 6]
+    [0, 1, 0, 2, 0, 0][row / 47 % 6]
 }
 
 /// Columns that share their noise. The last tells classes apart only by its spread.
@@ -64,18 +64,18 @@ fn agents(fitted: &Fitted) -> Vec<&TableLikelihood> {
 fn scores_equal_those_of_a_dense_discriminant() {
     let fitted = fitted(&columns());
     let expected = [
-        (0, [2.76163, 1.93484, -4.69646, 0.95328, -0.07201, -0.88127]),
+        (0, [2.76572, 2.01651, -4.78223, 1.03853, -0.21967, -0.81886]),
         (
             42,
-            [8.01970, 2.39477, -10.41447, 1.10828, 0.08336, -1.19164],
+            [7.58799, 2.55059, -10.13858, 1.32922, 0.03185, -1.36107],
         ),
         (
             670,
-            [-0.00459, 1.81294, -1.80835, -1.22517, 1.57395, -0.34878],
+            [3.17649, 2.94005, -6.11655, 0.69232, 0.58445, -1.27677],
         ),
         (
             790,
-            [-6.66202, 0.22550, 6.43652, -1.50542, 0.02312, 1.48230],
+            [6.33305, 3.09884, -9.43189, 0.71148, 0.57788, -1.28936],
         ),
     ];
 
@@ -99,7 +99,7 @@ fn scores_equal_those_of_a_dense_discriminant() {
         }
     }
     let rate = fitted.model.readout().unwrap().switch_rate().unwrap();
-    assert_close(rate, 8.0 / 599.0, 1e-7);
+    assert_close(rate, 8.0 / 598.0, 1e-7);
 }
 
 #[test]
