@@ -23,6 +23,7 @@ mod context;
 pub mod deploy;
 pub mod design;
 pub mod detect;
+mod events;
 mod figures;
 pub mod fit;
 mod flags;
@@ -46,6 +47,7 @@ pub mod training;
 pub mod tune;
 
 pub use context::Context;
+pub use events::EventSummary;
 pub use folkmoot::recall::Resumed;
 pub use folkmoot_files::model::ModelFile;
 pub use folkmoot_files::table::{Decimal, Percent, TableFormat, TableOptions};

@@ -16,6 +16,23 @@ pub fn significant(value: f64) -> String {
     }
 }
 
+/// A number to two digits, or whole if it has more.
+pub(crate) fn rough(value: f64) -> String {
+    if value >= 10.0 {
+        return format!("{value:.0}");
+    }
+    let rounded: f64 = format!("{value:.1e}").parse().unwrap_or(value);
+    rounded.to_string()
+}
+
+/// Seconds in the largest unit of which they make at least two.
+pub(crate) fn duration(seconds: f64) -> String {
+    let units = [(86_400.0, "days"), (3600.0, "h"), (60.0, "min")];
+    let fitting = units.into_iter().find(|(size, _)| seconds >= 2.0 * size);
+    let (size, unit) = fitting.unwrap_or((1.0, "s"));
+    format!("{} {unit}", rough(seconds / size))
+}
+
 /// A probability to three digits, from its log to base 10. It may be too small for an `f64`.
 pub fn probability(log10: f64) -> String {
     if log10 >= -3.0 || log10 == f64::NEG_INFINITY {

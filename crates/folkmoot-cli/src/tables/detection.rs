@@ -14,24 +14,50 @@ pub fn detect(results: &detect::Results, page: &mut Page) {
     let agents = results.agents.iter();
     if results.labelled_rows == 0 {
         let rows = agents.map(|agent| {
-            [
-                agent.name.clone(),
-                agent.last_decision.clone().unwrap_or_default(),
-            ]
+            let decision = or_dash(agent.last_decision.clone(), |decision| decision);
+            [agent.name.clone(), decision]
         });
         page.table(["agent", "last decision"], rows);
-    } else {
+    } else if results.has_decisions {
         let header = ["agent", "balanced accuracy", "alone", "accuracy", "alone"];
         page.table(header, agents.map(score_row));
+        against_labels(results, page);
     }
 
-    let step = match results.delta {
-        Some(delta) => format!("delta {delta}"),
-        None => "classic".to_owned(),
+    let method = match (results.exchanges, results.delta) {
+        (Some(1), _) => "relay".to_owned(),
+        (Some(exchanges), _) => format!("relay with {exchanges} exchanges"),
+        (None, Some(delta)) => format!("delta {delta}"),
+        (None, None) => "classic".to_owned(),
     };
     let network = network_used(&results.network);
     page.line(&format!("Columns: {}", column_list(&results.columns)));
-    page.line(&format!("Rows: {}; {step}, {network}", results.rows));
+    page.line(&format!("Rows: {}; {method}, {network}", results.rows));
+}
+
+/// The worst agent's events, and the paper's recursion beside the relay.
+fn against_labels(results: &detect::Results, page: &mut Page) {
+    if let Some(events) = &results.events {
+        let [caught, mut false_alarms] = events.lines();
+        if let (Some(_), Some(rate)) = (&results.alarm, events.figures.false_alarm_rate) {
+            false_alarms += &format!("; {} of the normal rows", percent(rate));
+        }
+        let agent = events.agent.as_deref().unwrap_or_default();
+        page.line(&format!("At the agent that follows events worst, {agent}:"));
+        page.line(&format!("  {caught}"));
+        page.line(&format!("  {false_alarms}"));
+    }
+
+    if let Some(detect::Baselines { average }) = &results.baselines {
+        let scores = results.agents.iter().flat_map(|agent| &agent.score);
+        let worst = scores.fold(1.0, |worst, score| score.balanced_accuracy.min(worst));
+        page.line(&format!(
+            "Worst agent's balanced accuracy: {} by the relay, {} by averaging at delta {}",
+            percent(worst),
+            percent(average.worst_balanced_accuracy),
+            average.delta
+        ));
+    }
 }
 
 fn score_row(agent: &detect::AgentResult) -> [String; 5] {

@@ -12,6 +12,7 @@ const RESULT_NAMES: &[&str] = &[
     SUMMARY,
     "decisions.csv",
     "beliefs.csv",
+    "alarms.csv",
     "model.toml",
     "forecasts.csv",
     "weights.csv",

@@ -1,18 +1,21 @@
 //! `detect` from its options to its summary.
 
-use folkmoot::detect::Method;
+use folkmoot::detect::{Agent, Method, Model, Readout};
 use folkmoot::network::Policy;
-use folkmoot::{Setting, message};
+use folkmoot::{Message, Setting, limits, message};
 use folkmoot_files::state::StateFile;
 use folkmoot_files::table::Continuation;
 use folkmoot_files::{Error, Result};
 use serde_json::json;
 
+use super::alarms::{Alarms, Sounded};
+use super::fusing::FusionName;
+use super::health::{Health, note_ailments};
 use super::load::Inputs;
 use super::options::Options;
 use super::output::{Scores, Tables};
 use super::replay::Replay;
-use super::results::Results;
+use super::results::{Baselines, Results};
 use super::rows::SensorRows;
 use super::sensors::Sensors;
 use super::state::{Choices, SavedDetection};
@@ -21,11 +24,16 @@ use crate::figures::detect::Recorder;
 use crate::hosts::{self, Hosts, Plan, Task};
 use crate::monitor::Monitor;
 use crate::network_options::NetworkUsed;
+use crate::phrases::{counted, rough};
 use crate::resume::{self, Header};
 use crate::run::{Outputs, Run};
 use crate::summary::Summary;
 
-/// Writes `decisions.csv`, and `beliefs.csv` if asked.
+/// The accuracy that late scores may cost before it is noted. Each row of lateness costs up to the
+/// switching rate.
+const LATENESS_COST: f64 = 0.05;
+
+/// Writes `decisions.csv`, `beliefs.csv` if asked, and `alarms.csv` for an alarm.
 pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Summary<Results>> {
     run_on(options, context, None)
 }
@@ -82,6 +90,11 @@ struct Detection<'a> {
 /// What is kept of the rows once they have been written.
 struct Record {
     scores: Scores,
+    health: Health,
+    /// Whether any agent decided any row.
+    has_decided: bool,
+    /// `None` unless the model is an alarm.
+    alarm: Option<Sounded>,
     /// `None` if there is to be no report.
     figures: Option<Recorder>,
 }
@@ -200,42 +213,124 @@ impl<'a> Detection<'a> {
         } = self;
         let mut tables = Tables::start(run, sensors, rows.series.time_name(), options.beliefs)?;
         let mut scores = Scores::new(sensors.agents.len());
+        let mut health = Health::default();
+        let mut alarms = None;
+        if sensors.model.as_ref().is_some_and(Model::is_alarm) {
+            alarms = Some(Alarms::start(run, &sensors.agents)?);
+        }
         let mut figures = None;
         if !options.no_report {
             figures = Some(Recorder::new(&sensors.agents, &sensors.hypotheses));
         }
 
+        let mut decisions = Vec::new();
+        let mut has_decided = false;
         while rows.advance(monitor)? {
             let is_decided = replay.take(sensors, rows)?;
             if !is_decided {
                 continue;
             }
-            tables.add(rows.series.time(), replay.agents(), &sensors.hypotheses)?;
-            scores.add(rows, replay);
+            let time = rows.series.time();
+            let agents = replay.agents();
+            decisions.clear();
+            decisions.extend(agents.iter().map(Agent::decision));
+            has_decided = has_decided || decisions.iter().any(Option::is_some);
+
+            tables.add(time, agents, &decisions, &sensors.hypotheses)?;
+            scores.add(rows, replay, &decisions);
+            health.add(time, agents, &decisions);
+            if let Some(alarms) = &mut alarms {
+                alarms.add(time, agents)?;
+            }
             if let Some(figures) = &mut figures {
-                figures.add(replay.agents(), rows.label());
+                figures.add(agents, rows.label());
             }
         }
 
         tables.finish()?;
-        Ok(Record { scores, figures })
+        Ok(Record {
+            scores,
+            health,
+            has_decided,
+            alarm: alarms.map(Alarms::finish).transpose()?,
+            figures,
+        })
+    }
+
+    fn results(&self, record: &Record) -> Results {
+        let Record { scores, health, .. } = record;
+        let sensors = &self.sensors;
+        let labels = self.rows.labels();
+        let last = self.replay.agents();
+        let relay = self.method.relay();
+        let readout = relay.map(|relay| relay.readout);
+        let averaging = scores.averaging(&sensors.agents);
+        Results {
+            rows: self.rows.series.rows(),
+            labelled_rows: scores.labelled_rows(),
+            undecided_rows: health.undecided_rows(),
+            has_decisions: record.has_decided
+                || last.iter().any(|agent| agent.decision().is_some()),
+            columns: self.rows.columns.clone(),
+            hypotheses: sensors.hypotheses.clone(),
+            agents: scores.by_agent(sensors, labels, last),
+            events: scores.worst_events(&sensors.agents, labels),
+            baselines: averaging.map(|average| Baselines { average }),
+            alarm: record.alarm.clone(),
+            health: health.ailments(sensors),
+            likelihood: sensors.model.as_ref().map(Model::family),
+            fusion: FusionName::of(&self.method),
+            delta: self.method.delta(),
+            exchanges: relay.map(|relay| relay.exchanges),
+            switch_rate: readout.and_then(Readout::switch_rate),
+            threshold: match readout {
+                Some(Readout::Alarm { threshold }) => Some(threshold),
+                _ => None,
+            },
+            network: self.network.clone(),
+            state: self.replay.counts(&self.rows),
+            settings: self.options.clone(),
+        }
+    }
+
+    /// Suggests more exchanges if scores come late, for how often the truth changes.
+    fn lateness_note(&self) -> Option<Message> {
+        let relay = self.method.relay()?;
+        let rate = relay.readout.switch_rate()?;
+        let lateness = self.replay.lateness()?;
+        let allowed = (LATENESS_COST / rate) as usize;
+        if lateness <= allowed || relay.exchanges == limits::EXCHANGES {
+            return None;
+        }
+
+        // With x exchanges, scores from h links away are ⌈h/x⌉ − 1 rows late.
+        let most_hops = (lateness + 1) * relay.exchanges;
+        let enough = most_hops.div_ceil(allowed + 1).min(limits::EXCHANGES);
+        let mut note = message!(
+            format!(
+                "Scores reach the farthest agents {} late, and the truth changes about once in {} \
+                 rows. To follow it sooner, give ",
+                counted(lateness, "row"),
+                rough(1.0 / rate)
+            ),
+            Setting::number("exchanges", enough)
+        );
+        note.push(if self.state.is_some() {
+            " with a new state file."
+        } else {
+            "."
+        });
+        Some(note)
     }
 
     /// Writes the report and the summary, and saves the state.
     fn present(self, record: Record, mut run: Run) -> Result<Summary<Results>> {
-        let Record { scores, figures } = record;
-        let results = Results {
-            rows: self.rows.series.rows(),
-            labelled_rows: scores.labelled_rows(),
-            columns: self.rows.columns.clone(),
-            hypotheses: self.sensors.hypotheses.clone(),
-            agents: scores.by_agent(&self.sensors, self.replay.agents()),
-            delta: self.method.delta(),
-            network: self.network,
-            state: self.replay.counts(&self.rows),
-            settings: self.options.clone(),
-        };
-
+        let results = self.results(&record);
+        record
+            .health
+            .note_undecided(results.labelled_rows > 0, &mut run.notes);
+        note_ailments(&results.health, results.alarm.is_some(), &mut run.notes);
+        run.notes.extend(self.lateness_note());
         self.rows.add_closing_notes(&mut run.notes);
         if let Some(counts) = results.state {
             resume::check_times_go_on(counts, &self.rows.series)?;
@@ -250,9 +345,11 @@ impl<'a> Detection<'a> {
             run.state = Some(file.stage(&saved)?);
         }
 
-        if let Some(recorder) = figures {
+        if let Some(recorder) = record.figures {
             let mut used = json!(results.network);
+            used["fusion"] = json!(results.fusion);
             used["delta"] = json!(results.delta);
+            used["exchanges"] = json!(results.exchanges);
             run.report(self.options, used, || {
                 recorder.figures(&results.accuracies(), self.rows.labels())
             });

@@ -1,7 +1,9 @@
 //! `detect`: every sensor's decision about the current state, reached by talking only to its
 //! neighbours.
 
+mod alarms;
 mod fusing;
+mod health;
 mod job;
 mod layout;
 pub(crate) mod load;
@@ -13,7 +15,9 @@ pub(crate) mod rows;
 pub(crate) mod sensors;
 mod state;
 
+pub use alarms::{Sounded, Suspect};
 pub use fusing::{Fusing, FusionName, FusionOptions, step_size};
+pub use health::Ailment;
 pub use job::{run, run_on};
 pub use options::{Likelihoods, Options};
-pub use results::{AgentResult, Results};
+pub use results::{AgentResult, AgentScore, Averaging, Baselines, Results};

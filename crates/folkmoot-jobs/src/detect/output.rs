@@ -1,13 +1,14 @@
 //! What is written and counted for each decided row.
 
-use folkmoot::detect::{Agent, Scorer};
+use folkmoot::detect::{Agent, EventCounter, Scorer, Step};
 use folkmoot_files::Result;
 use folkmoot_files::results::{Field, Kind, TableWriter};
 
 use super::replay::Replay;
-use super::results::AgentResult;
+use super::results::{AgentResult, AgentScore, Averaging};
 use super::rows::SensorRows;
 use super::sensors::Sensors;
+use crate::events::{EventSummary, resting_label};
 use crate::run::Run;
 
 const DECISIONS: &str = "decisions.csv";
@@ -52,9 +53,15 @@ impl Tables {
         Ok(Self { decisions, beliefs })
     }
 
-    pub fn add(&mut self, time: &str, agents: &[Agent], hypotheses: &[String]) -> Result<()> {
+    pub fn add(
+        &mut self,
+        time: &str,
+        agents: &[Agent],
+        decisions: &[Option<usize>],
+        hypotheses: &[String],
+    ) -> Result<()> {
         let name = |hypothesis: usize| hypotheses[hypothesis].as_str();
-        let decided = agents.iter().map(|agent| agent.decision().map_or("", name));
+        let decided = decisions.iter().map(|decision| decision.map_or("", name));
         self.decisions.text(time)?;
         self.decisions.text_row(decided)?;
 
@@ -74,10 +81,12 @@ impl Tables {
     }
 }
 
-/// Each agent's decisions against the labels, in the network and alone.
+/// Each agent's decisions against the labels: in the network, alone, and had it averaged.
 pub(super) struct Scores {
     together: Scorer,
     alone: Scorer,
+    averaging: Scorer,
+    events: EventCounter,
 }
 
 impl Scores {
@@ -85,15 +94,30 @@ impl Scores {
         Self {
             together: Scorer::new(agents),
             alone: Scorer::new(agents),
+            averaging: Scorer::new(agents),
+            events: EventCounter::new(agents),
         }
     }
 
-    /// Counts the current row, if it has a label.
-    pub fn add(&mut self, rows: &SensorRows, replay: &Replay) {
+    /// Counts the current row, given the network's decisions.
+    pub fn add(&mut self, rows: &SensorRows, replay: &Replay, decisions: &[Option<usize>]) {
+        if !rows.has_labels() {
+            return;
+        }
+        let decisions = decisions.iter().copied();
+        let date = rows.series.moment().filter(|moment| moment.is_date);
+        if rows.is_another_fault() {
+            self.events.end_event();
+        }
+        let seconds = date.map(|date| date.value);
+        self.events.add(rows.label(), seconds, decisions.clone());
+
         if let Some(label) = rows.label() {
-            let decisions = replay.agents().iter().map(Agent::decision);
             self.together.add(label, decisions);
             self.alone.add(label, replay.decisions_alone());
+            if let Some(decisions) = replay.decisions_averaging() {
+                self.averaging.add(label, decisions);
+            }
         }
     }
 
@@ -101,8 +125,20 @@ impl Scores {
         self.together.rows()
     }
 
-    /// Each agent's result, given the agents after the last row.
-    pub fn by_agent(&self, sensors: &Sensors, last: &[Agent]) -> Vec<AgentResult> {
+    /// The label that is no event, if any row had a label.
+    fn resting(&self, labels: &[String]) -> Option<usize> {
+        let rows_of = |label| self.events.rows_of(label);
+        (self.labelled_rows() > 0).then(|| resting_label(labels, rows_of))
+    }
+
+    /// Each agent's result, given all the labels, and the agents after the last row.
+    pub fn by_agent(
+        &self,
+        sensors: &Sensors,
+        labels: &[String],
+        last: &[Agent],
+    ) -> Vec<AgentResult> {
+        let resting = self.resting(labels);
         let mut results = Vec::new();
         for (index, name) in sensors.agents.iter().enumerate() {
             let decision = last[index].decision();
@@ -111,8 +147,47 @@ impl Scores {
                 last_decision: decision.map(|hypothesis| sensors.hypotheses[hypothesis].clone()),
                 score: self.together.score(index),
                 alone: self.alone.score(index),
+                events: resting.map(|resting| self.events.events(index, resting)),
             });
         }
         results
+    }
+
+    /// The events of the agent that missed most, then had most false alarms, and then was slowest.
+    pub fn worst_events(&self, agents: &[String], labels: &[String]) -> Option<EventSummary> {
+        let resting = self.resting(labels)?;
+        let by_agent = (0..agents.len()).map(|index| (index, self.events.events(index, resting)));
+        let (worst, figures) = by_agent.rev().max_by(|(_, a), (_, b)| {
+            let errors = (a.missed, a.false_alarms).cmp(&(b.missed, b.false_alarms));
+            let delays = a
+                .delay_rows
+                .unwrap_or(0.0)
+                .total_cmp(&b.delay_rows.unwrap_or(0.0));
+            errors.then(delays)
+        })?;
+        Some(EventSummary {
+            resting: labels[resting].clone(),
+            watched_seconds: self.events.watched_seconds(),
+            agent: Some(agents[worst].clone()),
+            figures,
+        })
+    }
+
+    /// How the paper's recursion did, if it ran beside a relay on labelled rows.
+    pub fn averaging(&self, names: &[String]) -> Option<Averaging> {
+        let mut agents = Vec::new();
+        for (index, name) in names.iter().enumerate() {
+            let score = self.averaging.score(index)?;
+            let name = name.clone();
+            agents.push(AgentScore { name, score });
+        }
+
+        let accuracies = agents.iter().map(|agent| agent.score.balanced_accuracy);
+        Some(Averaging {
+            delta: Step::DEFAULT_DELTA,
+            worst_balanced_accuracy: accuracies.clone().fold(1.0, f64::min),
+            mean_balanced_accuracy: accuracies.sum::<f64>() / names.len() as f64,
+            agents,
+        })
     }
 }

@@ -40,6 +40,9 @@ struct AlarmLabels {
     seen: Labels,
     /// For each of those, its hypothesis.
     hypotheses: Vec<Option<usize>>,
+    /// The index of the last label, and whether the one before it was another.
+    last: usize,
+    has_changed: bool,
 }
 
 impl AlarmLabels {
@@ -50,6 +53,10 @@ impl AlarmLabels {
             let is_a_label = is_normal || !is_missing(label);
             self.hypotheses
                 .push(is_a_label.then_some(usize::from(!is_normal)));
+        }
+        if self.hypotheses[index].is_some() {
+            self.has_changed = index != self.last;
+            self.last = index;
         }
         self.hypotheses[index]
     }
@@ -94,6 +101,8 @@ impl SensorRows {
             normal,
             seen: Labels::default(),
             hypotheses: Vec::new(),
+            last: 0,
+            has_changed: false,
         });
     }
 
@@ -166,6 +175,12 @@ impl SensorRows {
     /// The row's label. One that is no hypothesis has an index after them.
     pub fn label(&self) -> Option<usize> {
         self.label
+    }
+
+    /// For an alarm, whether the row's label differs from the last as they are written. Two faults
+    /// are two events, though both are abnormal.
+    pub(super) fn is_another_fault(&self) -> bool {
+        self.label.is_some() && self.alarm.as_ref().is_some_and(|alarm| alarm.has_changed)
     }
 
     /// Whether the table has a label column, or intervals label it.

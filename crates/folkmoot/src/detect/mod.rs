@@ -15,7 +15,7 @@
 //!
 //! A [`Detector`] drives one agent per node of a policy, and a [`Method`] makes one. [`fit()`] makes
 //! a [`Model`], which has a likelihood for each agent, and [`fit_normal`] makes one from normal rows
-//! alone. A [`Scorer`] compares decisions with labels.
+//! alone. A [`Scorer`] compares decisions with labels, and an [`EventCounter`] does so by spells.
 //!
 //! ```
 //! use folkmoot::detect::{Detector, Step};
@@ -34,6 +34,7 @@ mod alarm;
 mod calibration;
 mod detector;
 mod error;
+mod events;
 mod features;
 mod fit;
 mod fusion;
@@ -51,6 +52,7 @@ pub use agent::{Agent, check_evidence};
 pub use alarm::{DEFAULT_FALSE_ALARMS, fit_normal};
 pub use detector::Detector;
 pub use error::DetectError;
+pub use events::{Clock, EventCounter, Events, per_day};
 pub use fit::{FEW_ROWS, Fitted, Recipe, fit, fit_family};
 pub(crate) use fusion::EVIDENCE_FLOOR;
 pub use fusion::{Fusion, Guard, Heard, Readout, Relay, Sent, Step};

@@ -7,6 +7,7 @@ mod conformance;
 mod design;
 mod detect;
 mod error_curves;
+mod events;
 mod exponents;
 mod fit;
 mod forecast;

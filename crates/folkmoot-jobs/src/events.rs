@@ -1,0 +1,63 @@
+//! Events, as `detect` and `fit` report them.
+
+use folkmoot::detect::Events;
+use serde::Serialize;
+
+use crate::phrases::{counted, duration, rough};
+use crate::training::is_normal_label;
+
+/// The events of a table, and how one agent followed them.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct EventSummary {
+    /// The label that is no event.
+    pub resting: String,
+    /// The time that the labelled rows cover, less any long gaps, if their times are dates.
+    pub watched_seconds: Option<f64>,
+    /// The agent that missed most, and then had most false alarms. `None` if all must agree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// Its figures.
+    #[serde(flatten)]
+    pub figures: Events,
+}
+
+impl EventSummary {
+    /// A line on the events, and one on the false alarms.
+    pub fn lines(&self) -> [String; 2] {
+        let Events { caught, missed, .. } = self.figures;
+        let resting = &self.resting;
+        let mut events = format!("Events (spells other than `{resting}`): ");
+        if caught + missed == 0 {
+            events += "none";
+        } else {
+            events += &format!("{caught} caught, {missed} missed");
+        }
+        if let Some(delay) = delay(&self.figures) {
+            events += &format!("; mean delay {delay}");
+        }
+
+        let mut false_alarms = format!("False alarms: {}", self.figures.false_alarms);
+        if let Some((watched, rate)) = self.watched_seconds.zip(self.figures.false_alarms_per_day) {
+            false_alarms += &format!(" in {}, or {} a day", duration(watched), rough(rate));
+        }
+        [events, false_alarms]
+    }
+}
+
+/// Such as "2.5 rows (75 s)", if any event was caught.
+pub(crate) fn delay(events: &Events) -> Option<String> {
+    let rows = match events.delay_rows? {
+        1.0 => counted(1, "row"),
+        rows => format!("{} rows", rough(rows)),
+    };
+    match events.delay_seconds {
+        Some(seconds) => Some(format!("{rows} ({})", duration(seconds))),
+        None => Some(rows),
+    }
+}
+
+/// The label that is no event: one that says all is well, or else the first of the commonest.
+pub(crate) fn resting_label(labels: &[String], rows_of: impl Fn(usize) -> u64) -> usize {
+    let rank = |&label: &usize| (is_normal_label(&labels[label], &[]), rows_of(label));
+    (0..labels.len()).rev().max_by_key(rank).unwrap_or(0)
+}
