@@ -1,11 +1,14 @@
 //! What a job asks of agents that run elsewhere, each in a process of its own.
 
-use folkmoot::detect::{Agent, Method, Model};
+use folkmoot::detect::{Agent, Method, Model, Step};
 use folkmoot::forecast::{RemoteAgents, Settings};
 use folkmoot::network::Policy;
 use folkmoot::{Message, Setting, message};
-use folkmoot_files::Result;
 use folkmoot_files::addresses::Address;
+use folkmoot_files::{Error, Result};
+use folkmoot_protocol::MAX_MESSAGE_NUMBERS;
+
+use crate::notes::Notes;
 
 /// What the mixer is called, wherever agents have names.
 pub const MIXER_NAME: &str = "mixer";
@@ -81,6 +84,37 @@ pub trait HostedDetector: Send {
     /// without their memories. The cells are in the order of the model's columns, or else by agent
     /// and hypothesis.
     fn step(&mut self, cells: &[f64]) -> Result<Vec<Agent>>;
+}
+
+/// The method, unless it is a relay whose messages are too long to send. Such a relay is refused
+/// if it was asked for, and otherwise gives way to averaging.
+pub(crate) fn sendable(method: Method, is_asked_for: bool, notes: &mut Notes) -> Result<Method> {
+    let Some(relay) = method.relay() else {
+        return Ok(method);
+    };
+    if relay.message_len() <= MAX_MESSAGE_NUMBERS {
+        return Ok(method);
+    }
+
+    let problem = format!(
+        "a relay of {} agents and {} hypotheses would send {} numbers in a message, and the limit \
+         is {MAX_MESSAGE_NUMBERS}",
+        relay.agents,
+        relay.hypotheses,
+        relay.message_len()
+    );
+    let average = Setting::text("fusion", "average");
+    if is_asked_for {
+        return Err(Error::input(message!(
+            problem,
+            "; use fewer of either, or ",
+            average,
+            " in place of the relay's settings"
+        )));
+    }
+    notes.push(message!("The agents use ", average, ", since {problem}."));
+    let delta = Some(Step::DEFAULT_DELTA);
+    Ok(Method::Average { delta })
 }
 
 /// A note for the summary of a run on hosts.

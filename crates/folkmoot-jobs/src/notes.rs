@@ -30,3 +30,12 @@ impl Notes {
         self.0.iter().map(|note| note.worded(wording)).collect()
     }
 }
+
+impl IntoIterator for Notes {
+    type Item = Message;
+    type IntoIter = std::vec::IntoIter<Message>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}

@@ -4,12 +4,17 @@ use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use folkmoot::detect::{AgentModel, Model};
+use folkmoot::detect::likelihood::gaussian::GaussianLikelihood;
+use folkmoot::detect::likelihood::normal::NormalLikelihood;
+use folkmoot::detect::{AgentModel, Family, Model};
+use folkmoot::{Message, Setting, message};
 use folkmoot_files::model::ModelFile;
+use folkmoot_files::names::quoted;
 use folkmoot_files::{Error, Result};
 
 use crate::certificates::{AUTHORITY_CERTIFICATE, Authority, CERTIFICATE, Credentials, KEY};
 use crate::config::{Config, Job};
+use crate::journal::note;
 
 /// The name of an agent's part of the model.
 const MODEL: &str = "model.toml";
@@ -18,7 +23,7 @@ const MODEL: &str = "model.toml";
 pub struct AgentFolder {
     /// Where it is.
     pub path: PathBuf,
-    /// Its `agent.toml`.
+    /// Its `agent.toml`, with any relay's guards and readout as `model.toml` has them now.
     pub config: Config,
     /// Its key and certificates.
     pub credentials: Credentials,
@@ -31,12 +36,9 @@ pub struct AgentFolder {
 impl AgentFolder {
     /// Reads everything but the store.
     pub fn read(path: &Path) -> Result<Self> {
-        let config = Config::read(path)?;
+        let mut config = Config::read(path)?;
         let (credentials, days_left) = Credentials::read(path, &config)?;
-        let model = match config.job {
-            Job::Detect { model: true, .. } => Some(read_model(&path.join(MODEL), &config)?),
-            _ => None,
-        };
+        let model = read_model(&path.join(MODEL), &mut config)?;
         Ok(Self {
             path: path.to_owned(),
             config,
@@ -47,7 +49,7 @@ impl AgentFolder {
     }
 
     /// Writes a new folder, with a new key that the authority admits for so many days. Of a
-    /// `model` for the whole network, it gets nothing of any other agent's.
+    /// `model` for the whole network, it gets no other agent's likelihood.
     pub fn write(
         path: &Path,
         config: &Config,
@@ -70,18 +72,58 @@ impl AgentFolder {
     }
 }
 
-/// The agent's own part of a model. An operator may have put a whole network's in its place.
-fn read_model(path: &Path, config: &Config) -> Result<AgentModel> {
+/// The agent's own part of a model, with which its relay is brought up to date. An operator may
+/// have put a refitted one in its place, or a whole network's.
+fn read_model(path: &Path, config: &mut Config) -> Result<Option<AgentModel>> {
+    let Job::Detect {
+        model: true,
+        hypotheses,
+        likelihood,
+        relay,
+        ..
+    } = &mut config.job
+    else {
+        return Ok(None);
+    };
     let model = ModelFile::read(path, None)?.model;
-    let name = &config.name;
+    let family = likelihood.as_deref().unwrap_or(GaussianLikelihood::NAME);
+    let own = own_part(&model, &config.name, family, hypotheses).map_err(|problem| {
+        let advice = ", or put the earlier model back, or deploy anew";
+        Error::in_file(path, message!(problem, advice))
+    })?;
+
+    if let Some(relay) = relay {
+        relay.follow(&model).into_iter().for_each(note);
+    }
+    Ok(Some(own))
+}
+
+/// An agent's part of a model, if that is of the deployment's family and hypotheses.
+fn own_part(
+    model: &Model,
+    name: &str,
+    family: &str,
+    hypotheses: &[String],
+) -> std::result::Result<AgentModel, Message> {
+    if model.family() != family {
+        let setting = if family == NormalLikelihood::NAME {
+            Setting::switch("normal")
+        } else {
+            Setting::text("likelihood", family)
+        };
+        let found = model.family();
+        return Err(message!(
+            "the agent was deployed with a `{family}` model, and this one is `{found}`; fit it with ",
+            setting
+        ));
+    }
+
     match model.agents().iter().find(|agent| agent.name() == name) {
-        Some(own) if model.hypotheses() == config.score_names() => Ok(own.clone()),
-        _ => {
-            let problem = format!(
-                "the model needs an agent `{name}`, and the hypotheses of agent.toml in their order"
-            );
-            Err(Error::in_file(path, problem))
-        }
+        Some(own) if model.hypotheses() == hypotheses => Ok(own.clone()),
+        _ => Err(message!(
+            "the model needs an agent `{name}`, and the hypotheses of agent.toml in their order, ",
+            format!("{}; fit one that has them", quoted(hypotheses))
+        )),
     }
 }
 

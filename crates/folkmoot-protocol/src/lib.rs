@@ -35,7 +35,7 @@ mod waiting;
 pub use error::SetupError;
 pub use forecast::{MAX_TICKETS, check_signal};
 pub use line::{Attendance, Line};
-pub use message::{Body, ExchangeId, MAX_MESSAGE_BYTES};
+pub use message::{Body, ExchangeId, MAX_MESSAGE_BYTES, MAX_MESSAGE_NUMBERS};
 pub use node::Node;
 pub use output::{Dropped, Output};
 pub use reason::Reason;

@@ -18,10 +18,13 @@ pub struct Attendance {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum Line {
-    /// A detecting agent after a round, and whether it had a reading.
+    /// A detecting agent after a round, and whether it had a reading. `faulty_columns` names the
+    /// column of each of its faults, since a stored line may outlast the model.
     Decided {
         round: u64,
         agent: Agent,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        faulty_columns: Vec<String>,
         reading: bool,
         attendance: Attendance,
     },

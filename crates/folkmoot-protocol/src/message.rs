@@ -23,6 +23,9 @@ const VERSION: u8 = 1;
 /// The most bytes in a message. The scores of a thousand experts take half as many.
 pub const MAX_MESSAGE_BYTES: usize = 32 << 10;
 
+/// The most scores in a message, which leaves 64 bytes for the rest of it.
+pub const MAX_MESSAGE_NUMBERS: usize = (MAX_MESSAGE_BYTES - 64) / size_of::<f64>();
+
 /// Names one exchange of scores. Ids are ordered by round, and then by phase.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ExchangeId {
@@ -198,6 +201,16 @@ mod tests {
             left_out: true,
         };
         assert_encoded_as(far_mix, &[&[8, 7, 1], TWO, &[3, 1]]);
+    }
+
+    #[test]
+    fn the_most_scores_fit_a_message() {
+        let id = ExchangeId {
+            round: u64::MAX,
+            phase: 1,
+        };
+        let scores = vec![0.0; MAX_MESSAGE_NUMBERS];
+        assert!(Body::Scores { id, scores }.encode(&"f".repeat(32)).len() <= MAX_MESSAGE_BYTES);
     }
 
     #[test]

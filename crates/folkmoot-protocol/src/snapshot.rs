@@ -25,6 +25,9 @@ pub(crate) enum RoleSnapshot {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DetectSnapshot {
     pub agent: Agent,
+    /// The columns whose readings the agent remembers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
     /// While a round is open, whether it had a reading.
     pub open: Option<bool>,
     pub outbox: Mailbox,

@@ -28,6 +28,8 @@ mod outages;
 mod pitfalls;
 mod reference;
 mod reference_theory;
+#[cfg(target_os = "linux")]
+mod relaying;
 mod reports;
 mod resume;
 mod rules;

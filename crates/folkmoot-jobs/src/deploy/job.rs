@@ -8,8 +8,9 @@ use serde_json::json;
 use super::options::{Options, Site};
 use super::plan::{Planned, plan};
 use super::results::{Placed, Results};
+use crate::detect::FusionName;
 use crate::figures;
-use crate::hosts::{Addresses, MIXER_NAME, Plan};
+use crate::hosts::{Addresses, MIXER_NAME, Plan, Task};
 use crate::monitor::Monitor;
 use crate::network::write_weights;
 use crate::phrases::counted;
@@ -27,6 +28,7 @@ pub fn run(
         plan,
         addresses,
         network,
+        notes,
     } = plan(options)?;
 
     let outputs = Outputs {
@@ -43,14 +45,20 @@ pub fn run(
     });
     let folders = install(&plan, site, &addresses)?;
 
+    run.notes.extend(notes);
     run.notes.push(format!(
         "The certificates last {}. Keep `authority` off the hosts: \
          `deploy renew` needs it, and it can admit anyone.",
         counted(site.days, "day")
     ));
-    let headline = headline(&addresses);
+    let fusion = match &plan.task {
+        Task::Detect { method, .. } => Some(FusionName::of(method)),
+        Task::Forecast { .. } => None,
+    };
+    let headline = headline(&addresses, fusion);
     let results = Results {
         agents: placed(&plan, addresses, folders),
+        fusion,
         network,
         settings: options.clone(),
     };
@@ -67,13 +75,18 @@ fn input_files(options: &Options) -> Vec<&Path> {
     files
 }
 
-fn headline(addresses: &Addresses) -> String {
+fn headline(addresses: &Addresses, fusion: Option<FusionName>) -> String {
     let mut who = counted(addresses.agents.len(), "agent");
     if addresses.mixer.is_some() {
         who += " and their mixer";
     }
+    let how = match fusion {
+        Some(FusionName::Relay) => ", to relay their scores",
+        Some(FusionName::Average) => ", to average their beliefs",
+        None => "",
+    };
     format!(
-        "The folders of {who} are ready. \
+        "The folders of {who} are ready{how}. \
          Copy each to its host, and run `folkmoot agent FOLDER` there."
     )
 }

@@ -7,6 +7,7 @@ use folkmoot_files::addresses::Address;
 use serde::Serialize;
 
 use super::span::Span;
+use crate::detect::Fusing;
 use crate::forecast::Learning;
 use crate::network_options::NetworkOptions;
 
@@ -27,7 +28,11 @@ pub enum Options {
         /// In place of a model: each agent is given a log-likelihood for each of these
         #[arg(long, value_name = "A,B", value_delimiter = ',')]
         hypotheses: Vec<String>,
-        /// The step size, above 0 and at most 1 (default 0.1)
+        /// The fusion, and the settings of the relay.
+        #[command(flatten)]
+        #[serde(flatten)]
+        fusing: Fusing,
+        /// The step size of averaging, above 0 and at most 1 (default 0.1)
         #[arg(long, value_name = "D", allow_negative_numbers = true)]
         delta: Option<f64>,
         /// Use classic social learning, which never forgets, and so never recovers from a fault

@@ -1,7 +1,8 @@
 //! Reads and checks all that a deployment needs, before anything is written.
 
-use folkmoot::detect::{Agent, Method};
+use folkmoot::detect::{Agent, Model};
 use folkmoot::forecast::Forecaster;
+use folkmoot::network::Policy;
 use folkmoot::{Setting, message};
 use folkmoot_files::addresses::{self, Address};
 use folkmoot_files::model::ModelFile;
@@ -10,29 +11,39 @@ use folkmoot_files::{Error, Result};
 use folkmoot_protocol::check_signal;
 
 use super::options::Options;
-use crate::hosts::{Addresses, Plan, Task};
+use crate::detect::FusionOptions;
+use crate::hosts::{Addresses, Plan, Task, sendable};
 use crate::network_options::NetworkUsed;
+use crate::notes::Notes;
 
 /// A deployment that can be written.
 pub(super) struct Planned {
     pub plan: Plan,
     pub addresses: Addresses,
     pub network: NetworkUsed,
+    pub notes: Notes,
 }
 
 pub(super) fn plan(options: &Options) -> Result<Planned> {
     let site = options.site();
     let encoding = site.encoding.as_deref();
-    let task = task(options)?;
+    let model = match options {
+        Options::Detect {
+            model: Some(path), ..
+        } => Some(ModelFile::read(path, encoding)?.model),
+        _ => None,
+    };
 
     // A model sets the agents and their order. Without one, the table of addresses does.
-    let known: Option<Vec<String>> = task.model().map(|model| {
+    let known: Option<Vec<String>> = model.as_ref().map(|model| {
         let names = model.agents().iter().map(|agent| agent.name().to_owned());
         names.collect()
     });
     let rows = addresses::read(&site.addresses, known.as_deref(), encoding)?;
     let (agents, of_agents): (Vec<String>, Vec<Address>) = rows.into_iter().unzip();
     let (policy, network) = site.network.policy(&agents, encoding)?;
+    let mut notes = Notes::default();
+    let task = task(options, model, &policy, &mut notes)?;
 
     let mut addresses = Addresses {
         agents: of_agents,
@@ -55,31 +66,39 @@ pub(super) fn plan(options: &Options) -> Result<Planned> {
         plan,
         addresses,
         network,
+        notes,
     })
 }
 
-fn task(options: &Options) -> Result<Task> {
+fn task(
+    options: &Options,
+    model: Option<Model>,
+    policy: &Policy,
+    notes: &mut Notes,
+) -> Result<Task> {
     let site = options.site();
     match options {
         Options::Detect {
-            model,
             hypotheses,
+            fusing,
             delta,
             classic,
             ..
         } => {
-            let model = match model {
-                Some(path) => Some(ModelFile::read(path, site.encoding.as_deref())?.model),
-                None => None,
-            };
             let hypotheses = match &model {
                 Some(model) => model.hypotheses().to_vec(),
                 None => checked_hypotheses(hypotheses)?,
             };
-            let delta = crate::detect::step_size(*delta, *classic)?;
+            let fusion = FusionOptions {
+                fusing,
+                delta: *delta,
+                classic: *classic,
+                has_weights: site.network.weights.is_some(),
+            };
+            let method = fusion.method(model.as_ref(), policy, hypotheses.len())?;
             Ok(Task::Detect {
                 hypotheses,
-                method: Method::Average { delta },
+                method: sendable(method, fusion.asked_for()?.is_some(), notes)?,
                 model,
             })
         }

@@ -6,6 +6,7 @@ use folkmoot_files::addresses::Address;
 use serde::Serialize;
 
 use super::options::Options;
+use crate::detect::FusionName;
 use crate::network_options::NetworkUsed;
 
 /// The results of `deploy`.
@@ -13,6 +14,9 @@ use crate::network_options::NetworkUsed;
 pub struct Results {
     /// Each agent, and then any mixer.
     pub agents: Vec<Placed>,
+    /// How detecting agents pool their evidence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fusion: Option<FusionName>,
     /// The network.
     pub network: NetworkUsed,
     /// The options as given.

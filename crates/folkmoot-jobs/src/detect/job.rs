@@ -65,7 +65,7 @@ pub fn run_on<'a>(
     };
     let mut run = Run::start(outputs, context, options.files())?;
 
-    let mut detection = Detection::load(options, monitor, &mut run)?;
+    let mut detection = Detection::load(options, hosts.is_some(), monitor, &mut run)?;
     if let Some(hosts) = hosts {
         run.notes.push(hosts::note(detection.sensors.agents.len()));
         detection.move_to(hosts)?;
@@ -100,7 +100,12 @@ struct Record {
 }
 
 impl<'a> Detection<'a> {
-    fn load(options: &'a Options, monitor: Monitor, run: &mut Run) -> Result<Self> {
+    fn load(
+        options: &'a Options,
+        is_hosted: bool,
+        monitor: Monitor,
+        run: &mut Run,
+    ) -> Result<Self> {
         // The state comes first, so that a locked or damaged one is refused before any training.
         let state_file = options.resuming.lock("detect")?;
         run.check_state_is_not_a_result(state_file.as_ref())?;
@@ -141,7 +146,11 @@ impl<'a> Detection<'a> {
         }
         let encoding = options.reading.format.encoding.as_deref();
         let (policy, network) = options.network.policy(&sensors.agents, encoding)?;
-        let method = sensors.method(completed.fusion(), &policy)?;
+        let mut method = sensors.method(completed.fusion(), &policy)?;
+        if is_hosted {
+            let is_asked_for = options.fusion().asked_for()?.is_some();
+            method = hosts::sendable(method, is_asked_for, &mut run.notes)?;
+        }
 
         let mut detection = Self {
             replay: Replay::new(&policy, sensors.hypotheses.len(), &method)?,

@@ -1,10 +1,13 @@
 //! From a whole deployment to each process's configuration.
 
+use folkmoot::detect::likelihood::gaussian::GaussianLikelihood;
+use folkmoot::detect::{Family, Model};
 use folkmoot_files::addresses::Address;
 use folkmoot_jobs::deploy::Span;
 use folkmoot_jobs::hosts::{Addresses, MIXER_NAME, Plan, Task};
 use folkmoot_protocol::Neighbourhood;
 
+use super::relaying::Relaying;
 use super::types::{Config, Job, MixerConfig, PeerConfig};
 
 /// A whole deployment, which only whoever deploys it sees.
@@ -92,11 +95,23 @@ impl Blueprint<'_> {
                 hypotheses,
                 method,
                 model,
-            } => Job::Detect {
-                hypotheses: hypotheses.clone(),
-                delta: method.delta(),
-                model: model.is_some(),
-            },
+            } => {
+                let family = model.as_ref().map(Model::family);
+                let likelihood = family.filter(|&family| family != GaussianLikelihood::NAME);
+                let readout = model.as_ref().and_then(Model::readout);
+                let relay = method.relay().map(|relay| Relaying {
+                    agents: self.plan.agents.clone(),
+                    readout_from_model: readout == Some(relay.readout),
+                    settings: relay.clone(),
+                });
+                Job::Detect {
+                    hypotheses: hypotheses.clone(),
+                    delta: method.delta(),
+                    model: model.is_some(),
+                    likelihood: likelihood.map(str::to_owned),
+                    relay,
+                }
+            }
             Task::Forecast { settings, outcome } => Job::Forecast {
                 experts: self.plan.agents.clone(),
                 outcome: outcome.clone(),

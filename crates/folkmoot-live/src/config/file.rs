@@ -1,4 +1,4 @@
-//! A configuration on disk, in format 1.
+//! A configuration on disk. Format 2 adds a detector's `likelihood` and `relay` to format 1.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::types::{Config, Job, MixerConfig, PeerConfig};
 
-/// The version of the format that is written. Every earlier one must still be read.
-const FORMAT: u32 = 1;
+/// The newest version of the format. Every earlier one must still be read.
+const FORMAT: u32 = 2;
 const MAX_WINDOW: usize = Neighbourhood::USUAL_WINDOW + limits::DEPLOYED_AGENTS;
 
 const PREAMBLE: &str = "# One Folkmoot agent. `listen`, `dial` and `deadline` may be edited; \
@@ -103,7 +103,18 @@ impl ConfigFile {
 
     fn check_job(&self) -> std::result::Result<(), &'static str> {
         match &self.job {
-            Job::Detect { .. } => {}
+            Job::Detect { relay: None, .. } => {}
+            Job::Detect {
+                hypotheses,
+                delta,
+                relay: Some(relay),
+                ..
+            } => {
+                if delta.is_some() {
+                    return Err("a `relay` has no `delta`");
+                }
+                relay.check(self.number, hypotheses.len())?;
+            }
             Job::Forecast { mixing_rate, .. } => {
                 let Some(mixer) = self.find_mixer() else {
                     return Err("the mixer must be among the `peers`");
@@ -123,6 +134,16 @@ impl ConfigFile {
             }
         }
         Ok(())
+    }
+}
+
+/// The first format that can hold a job.
+fn oldest_format(job: &Job) -> u32 {
+    match job {
+        Job::Detect {
+            likelihood, relay, ..
+        } if likelihood.is_some() || relay.is_some() => 2,
+        _ => 1,
     }
 }
 
@@ -163,7 +184,7 @@ impl From<Config> for ConfigFile {
         }
 
         Self {
-            format: FORMAT,
+            format: oldest_format(&config.job),
             deployment: config.deployment,
             name: config.name,
             number: config.number,

@@ -1,10 +1,9 @@
 //! From a configuration to the protocol's setup, which has no addresses and no files.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use folkmoot::Setting;
-use folkmoot::detect::{AgentModel, Step};
+use folkmoot::detect::{AgentModel, Method};
 use folkmoot_files::Error;
 use folkmoot_protocol as protocol;
 use folkmoot_protocol::{DetectJob, ForecastJob, Neighbourhood, Peer, Setup, SetupError};
@@ -37,15 +36,18 @@ impl Config {
     fn protocol_job(&self, model: Option<AgentModel>) -> Result<protocol::Job, SetupError> {
         Ok(match &self.job {
             Job::Detect {
-                hypotheses, delta, ..
+                hypotheses,
+                delta,
+                relay,
+                ..
             } => {
-                let step = match delta {
-                    Some(delta) => Step::adaptive(*delta)?,
-                    None => Step::CLASSIC,
+                let method = match relay {
+                    Some(relay) => Method::Relay(relay.settings.clone()),
+                    None => Method::Average { delta: *delta },
                 };
                 protocol::Job::Detect(DetectJob {
                     hypotheses: hypotheses.len(),
-                    fusion: Arc::new(step),
+                    fusion: method.fusion()?,
                     model,
                 })
             }

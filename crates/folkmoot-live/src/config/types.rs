@@ -8,6 +8,8 @@ use folkmoot_protocol::Party;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::json;
 
+use super::relaying::Relaying;
+
 /// One agent's part of a deployment, or the mixer's.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Config {
@@ -43,10 +45,14 @@ pub enum Job {
     Detect {
         /// Their names.
         hypotheses: Vec<String>,
-        /// The step size, or `None` for classic social learning.
+        /// The step size of averaging, or `None` for classic social learning.
         delta: Option<f64>,
         /// Whether its rows hold readings for `model.toml`, and not log-likelihoods.
         model: bool,
+        /// The family of that model, unless it is Gaussian.
+        likelihood: Option<String>,
+        /// The relay, or `None` if the agents average.
+        relay: Option<Relaying>,
     },
     /// It owns one expert.
     Forecast {
@@ -149,6 +155,14 @@ impl Config {
             Job::Detect { hypotheses, .. } => hypotheses,
             Job::Forecast { experts, .. } => experts,
             Job::Mix { .. } => &[],
+        }
+    }
+
+    /// The relay, if it is a detector that has one.
+    pub fn relay(&self) -> Option<&Relaying> {
+        match &self.job {
+            Job::Detect { relay, .. } => relay.as_ref(),
+            _ => None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! A result as users see it.
 
+use folkmoot::detect::{Agent, Condition, Readout};
 use folkmoot_protocol::{Line, Micros};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -15,14 +16,20 @@ pub fn to_json(config: &Config, line: &Line, repeated: bool) -> Value {
     }
 
     match line {
-        Line::Decided { agent, reading, .. } => {
-            object["decision"] = json!(
-                agent
-                    .decision()
-                    .and_then(|index| config.score_names().get(index))
-            );
+        Line::Decided {
+            agent,
+            faulty_columns,
+            reading,
+            ..
+        } => {
+            let hypothesis = |index: usize| config.score_names().get(index);
+            object["decision"] = json!(agent.decision().and_then(hypothesis));
             object["log_beliefs"] = by_name(config, agent.log_beliefs());
             object["reading"] = json!(reading);
+            object["health"] = health(config, agent, faulty_columns);
+            if is_alarm(config) {
+                object["suspect"] = json!(agent_name(config, agent.suspect));
+            }
         }
         Line::Mixed {
             forecast,
@@ -58,6 +65,27 @@ pub fn to_json(config: &Config, line: &Line, repeated: bool) -> Value {
         object["repeated"] = json!(true);
     }
     object
+}
+
+/// What is wrong with an agent's own columns, and whom it has muted.
+fn health(config: &Config, agent: &Agent, faulty_columns: &[String]) -> Value {
+    let mut found = Vec::new();
+    for (name, fault) in faulty_columns.iter().zip(&agent.faults) {
+        found.push(json!({ "name": name, "condition": fault.condition }));
+    }
+    if let Some(name) = agent_name(config, agent.muted) {
+        found.push(json!({ "name": name, "condition": Condition::Muted }));
+    }
+    found.into()
+}
+
+fn is_alarm(config: &Config) -> bool {
+    let readout = config.relay().map(|relay| relay.settings.readout);
+    matches!(readout, Some(Readout::Alarm { .. }))
+}
+
+fn agent_name(config: &Config, number: Option<usize>) -> Option<&String> {
+    config.relay()?.agents.get(number?)
 }
 
 fn start_of_period(config: &Config, round: u64) -> Option<Timestamp> {

@@ -32,6 +32,9 @@ pub(crate) struct DetectRole {
     agent: Agent,
     open: Option<OpenRound>,
     exchanges: Exchanges,
+    /// Whether, after a crash, it can still give a neighbour the messages of earlier rounds. A
+    /// relay's are large, and where a deadline may pass over them its newest will do.
+    stores_earlier_rounds: bool,
     schedule: Schedule,
     /// Stands in for the row of a round that has none. Every value is missing.
     empty_row: Vec<f64>,
@@ -62,6 +65,7 @@ impl DetectRole {
             agent: job.fusion.start(job.hypotheses)?,
             open: None,
             exchanges: Exchanges::new(setup, phases),
+            stores_earlier_rounds: setup.deadline.is_none() || !job.fusion.needs_no_repair(),
             schedule: Schedule::new(setup, now),
             empty_row: vec![f64::NAN; row_length],
             evidence: vec![0.0; job.hypotheses],
@@ -78,12 +82,16 @@ impl DetectRole {
         self.agent.scores.len()
     }
 
-    fn restore(&mut self, stored: DetectSnapshot, now: Now) -> Result<(), SetupError> {
+    fn columns(&self) -> &[String] {
+        self.model.as_ref().map_or(&[], AgentModel::columns)
+    }
+
+    fn restore(&mut self, mut stored: DetectSnapshot, now: Now) -> Result<(), SetupError> {
         if !self.could_have_stored(&stored.agent) {
             return Err(SetupError::SnapshotOfAnotherJob);
         }
         if let Some(model) = &self.model {
-            model.check_memory(&stored.agent)?;
+            model.carry_over(&mut stored.agent, &stored.columns)?;
         }
 
         self.agent = stored.agent;
@@ -180,9 +188,12 @@ impl DetectRole {
 
         self.fusion.conclude(&mut self.agent);
         self.open = None;
+        let faults = self.agent.faults.iter();
+        let faulty_columns = faults.filter_map(|fault| self.columns().get(fault.column));
         out.publish(Line::Decided {
             round: finished.id.round,
             agent: self.agent.without_memory(),
+            faulty_columns: faulty_columns.cloned().collect(),
             reading: open.has_reading,
             attendance: finished.attendance,
         });
@@ -245,10 +256,16 @@ impl Role for DetectRole {
     }
 
     fn snapshot(&self) -> RoleSnapshot {
+        let outbox = if self.stores_earlier_rounds {
+            self.exchanges.outbox().clone()
+        } else {
+            self.exchanges.outbox().newest_round()
+        };
         RoleSnapshot::Detect(DetectSnapshot {
             agent: self.agent.clone(),
+            columns: self.columns().to_vec(),
             open: self.open.map(|open| open.has_reading),
-            outbox: self.exchanges.outbox().clone(),
+            outbox,
         })
     }
 }

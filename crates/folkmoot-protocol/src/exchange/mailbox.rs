@@ -24,6 +24,13 @@ impl Mailbox {
         self.0.iter()
     }
 
+    /// A copy with only the newest round.
+    pub fn newest_round(&self) -> Self {
+        let round = self.newest().map(|entry| entry.id.round);
+        let entries = self.entries().filter(|entry| Some(entry.id.round) == round);
+        Self(entries.cloned().collect())
+    }
+
     pub(super) fn newest(&self) -> Option<&Entry> {
         self.0.back()
     }

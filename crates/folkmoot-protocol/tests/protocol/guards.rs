@@ -1,7 +1,7 @@
 //! What a node refuses.
 
-use folkmoot::detect::Model;
 use folkmoot::detect::likelihood::gaussian::{Gaussian, GaussianColumn, GaussianLikelihood};
+use folkmoot::detect::{Method, Model, Readout, Relay};
 use folkmoot::forecast::{Rule, Settings};
 use folkmoot_protocol::Party::{Mixer, Peer};
 use folkmoot_protocol::{Body, Job, MAX_MESSAGE_BYTES, Node, Party, Reason, SECOND, Setup};
@@ -78,6 +78,35 @@ fn a_detector_counts_and_drops_bad_messages() {
     assert_bytes_dropped(node, Mixer, &good, Reason::Shape);
 
     node.handle_message(speaker, &good, at(2));
+    assert_eq!(node.poll(at(2)).lines.len(), 1);
+}
+
+#[test]
+fn a_relay_counts_and_drops_bad_messages() {
+    let relay = Relay::new(2, 2, Readout::Filter { switch_rate: 0.1 });
+    let mut setups = agents(&policy("path", 2, false), detecting(2, 0.1), Some(SECOND));
+    if let Job::Detect(job) = &mut setups[0].job {
+        job.fusion = Method::Relay(relay).fusion().unwrap();
+    }
+    let node = &mut busy(&setups[0], &[0.0, -1.0]);
+
+    // An entry is a life, a stamp and the scores. Those of this agent's come first.
+    let table = |entry: &[f64]| scores(1, &[&[0.0; 4], entry].concat());
+    for absurd in [
+        &[][..],
+        &[13.0, 0.0, 1.0, -1.0, 0.0],
+        &[14.0, 0.0, 1.0, -1.0],
+        &[-1.0, 0.0, 1.0, -1.0],
+        &[1.5, 0.0, 1.0, -1.0],
+        &[13.0, f64::NAN, 1.0, -1.0],
+        &[13.0, 0.0, f64::NAN, -1.0],
+        &[13.0, 0.0, 1e4, -1e4],
+    ] {
+        assert_dropped(node, Peer(0), table(absurd), Reason::Absurd);
+    }
+
+    let good = table(&[13.0, 0.0, 1.0, -1.0]).encode(DEPLOYMENT);
+    node.handle_message(Peer(0), &good, at(2));
     assert_eq!(node.poll(at(2)).lines.len(), 1);
 }
 

@@ -50,6 +50,7 @@ fn decisions(detector: &mut Driven, end: Micros) -> Vec<Decision> {
             agent,
             reading,
             attendance,
+            ..
         } = line
         else {
             panic!("{line:?}")

@@ -104,6 +104,24 @@ impl Faults {
         faults
     }
 
+    /// One link is down both ways for good, and nothing else goes wrong.
+    pub fn cut(first: usize, second: usize) -> Self {
+        let partition = |from, to| Partition {
+            from,
+            to,
+            during: 0..Micros::MAX,
+        };
+        Self {
+            until: 0,
+            loss: 0.0,
+            duplication: 0.0,
+            lateness: 0.0,
+            max_delay: 1,
+            partitions: vec![partition(first, second), partition(second, first)],
+            crashes: Vec::new(),
+        }
+    }
+
     fn is_cut(&self, from: usize, to: usize, now: Micros) -> bool {
         let cuts = |cut: &Partition| cut.from == from && cut.to == to && cut.during.contains(&now);
         self.partitions.iter().any(cuts)

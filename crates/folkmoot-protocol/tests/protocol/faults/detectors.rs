@@ -174,6 +174,7 @@ fn by_round(lines: Vec<Line>) -> BTreeMap<usize, Decision> {
             agent,
             reading,
             attendance,
+            ..
         } = line
         else {
             panic!("{line:?}")

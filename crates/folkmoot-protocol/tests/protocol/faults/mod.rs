@@ -3,4 +3,5 @@
 mod detectors;
 mod forecasters;
 mod memory;
+mod relays;
 mod seeds;

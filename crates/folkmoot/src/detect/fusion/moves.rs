@@ -39,6 +39,11 @@ pub trait Fusion: Debug + Send + Sync {
         1
     }
 
+    /// Whether a message makes up for any earlier ones that were lost.
+    fn needs_no_repair(&self) -> bool {
+        false
+    }
+
     /// Takes the evidence of the agent with this number, which has passed
     /// [`check_evidence`](crate::detect::check_evidence). A NaN among the log-likelihoods, or −∞
     /// in all, means that there is no reading.
