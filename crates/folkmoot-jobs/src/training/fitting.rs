@@ -17,7 +17,7 @@ use crate::notes::Notes;
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Fitting {
-    /// The kind of model to fit (default tables, or gaussian if the rows are shuffled)
+    /// The kind of model to fit (default tables, or gaussian for shuffled or very few rows)
     #[arg(long, value_name = "NAME", value_parser = FAMILIES.to_vec())]
     pub likelihood: Option<String>,
     /// Fit each agent to its own columns alone. It is a little less accurate

@@ -1,6 +1,7 @@
 //! What the user is told of a fit.
 
-use folkmoot::detect::{FEW_ROWS, Findings, Fitted};
+use folkmoot::detect::likelihood::DEFAULT_FAMILY;
+use folkmoot::detect::{FEW_ROWS, Findings, Fitted, MIN_TABLE_ROWS};
 use folkmoot::{Setting, message, short_list};
 use folkmoot_files::names::quoted;
 use folkmoot_files::table::is_missing;
@@ -35,6 +36,13 @@ pub(super) fn note_findings(
             "The label changes so often that the training rows look shuffled, so Gaussians were \
              fitted. Rows in order of time give a more accurate model.",
         );
+    } else if !is_family_given
+        && fitted.model.family() != DEFAULT_FAMILY
+        && !fitted.model.is_alarm()
+    {
+        notes.push(format!(
+            "Tables need {MIN_TABLE_ROWS} labelled rows, so Gaussians were fitted."
+        ));
     }
     if findings.is_too_wide {
         notes.push(message!(

@@ -13,6 +13,9 @@ use super::training::{Findings, Training, TrainingAgent, TrainingColumn};
 /// A class with fewer training rows than this is fitted, but poorly.
 pub const FEW_ROWS: usize = 30;
 
+/// With fewer labelled rows than this, tables say so little that Gaussians are the default.
+pub const MIN_TABLE_ROWS: usize = 50;
+
 /// With more hypotheses than this there are no guards, since each holds their square in numbers.
 const MAX_GUARDED_HYPOTHESES: usize = 100;
 
@@ -20,7 +23,7 @@ const MAX_GUARDED_HYPOTHESES: usize = 100;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Recipe<'a> {
     /// One of [`FAMILIES`](super::likelihood::FAMILIES). With none it is the default, or Gaussians
-    /// if the rows [look shuffled](Training::looks_shuffled), since they need no order.
+    /// if the rows are too [few](MIN_TABLE_ROWS) or [look shuffled](Training::looks_shuffled).
     pub family: Option<&'a str>,
     /// Whether each agent's fit must depend on its own columns alone.
     pub is_private: bool,
@@ -47,9 +50,10 @@ pub fn fit(
     let mut task = FitTask::new(columns, hypotheses, labels)?;
     task.training.is_private = recipe.is_private;
 
+    let rows: usize = task.training.class_rows.iter().sum();
     let family = match recipe.family {
         Some(family) => family,
-        None if task.training.looks_shuffled() => GaussianLikelihood::NAME,
+        None if rows < MIN_TABLE_ROWS || task.training.looks_shuffled() => GaussianLikelihood::NAME,
         None => DEFAULT_FAMILY,
     };
     with_family(family, task)?
