@@ -30,6 +30,10 @@ const GUARDS_COMMENT: &str = "\
     # What each agent's scores were like in training. A relay clamps them to this range, and mutes\n\
     # an agent that strays from what is typical. If you change the scores, delete all the guards.\n";
 
+const HASHES_COMMENT: &str = "\
+    # Hashes of a few stretches of the training rows, to point out scoring on those same rows.\n\
+    # They may be deleted.\n";
+
 /// A model, with how its training table was read.
 #[derive(Debug, Clone)]
 pub struct ModelFile {
@@ -41,6 +45,14 @@ pub struct ModelFile {
     pub group_by_prefix: Option<String>,
     /// For an alarm, the labels of the rows that it was fitted to.
     pub normal_labels: Vec<String>,
+    /// Hashes of some windows of the training rows, by which they are known in another table.
+    pub training_hashes: Vec<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredTraining {
+    hashes: Vec<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,6 +71,9 @@ struct StoredModel<Agent> {
     /// By agent. They are written apart, below a comment.
     #[serde(default, skip_serializing)]
     guards: HashMap<String, Guard>,
+    /// This too.
+    #[serde(default, skip_serializing)]
+    training: StoredTraining,
 }
 
 /// The keys that say how to read the rest.
@@ -76,6 +91,7 @@ impl ModelFile {
             label: None,
             group_by_prefix: None,
             normal_labels: Vec::new(),
+            training_hashes: Vec::new(),
         }
     }
 
@@ -142,6 +158,7 @@ impl Parse<'_> {
             label: stored.label,
             group_by_prefix: stored.group_by_prefix,
             normal_labels: stored.normal_labels,
+            training_hashes: stored.training.hashes,
         })
     }
 
@@ -214,6 +231,7 @@ impl Write<'_> {
             threshold: None,
             agents,
             guards: HashMap::new(),
+            training: StoredTraining::default(),
         };
         match model.readout() {
             Some(Readout::Filter { switch_rate }) => stored.switch_rate = Some(switch_rate),
@@ -228,6 +246,10 @@ impl Write<'_> {
             let guards: BTreeMap<&str, &Guard> = names.zip(model.guards()).collect();
             let guards = toml_text(&BTreeMap::from([("guards", guards)]))?;
             text += &format!("\n{GUARDS_COMMENT}{guards}");
+        }
+        if !file.training_hashes.is_empty() {
+            let hashes = &file.training_hashes;
+            text += &format!("\n{HASHES_COMMENT}[training]\nhashes = {hashes:?}\n");
         }
         Ok(text)
     }

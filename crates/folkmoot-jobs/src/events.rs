@@ -1,6 +1,6 @@
 //! Events, as `detect` and `fit` report them.
 
-use folkmoot::detect::Events;
+use folkmoot::detect::{Events, per_day};
 use serde::Serialize;
 
 use crate::phrases::{counted, duration, rough};
@@ -36,11 +36,24 @@ impl EventSummary {
             events += &format!("; mean delay {delay}");
         }
 
-        let mut false_alarms = format!("False alarms: {}", self.figures.false_alarms);
-        if let Some((watched, rate)) = self.watched_seconds.zip(self.figures.false_alarms_per_day) {
-            false_alarms += &format!(" in {}, or {} a day", duration(watched), rough(rate));
-        }
-        [events, false_alarms]
+        [
+            events,
+            false_alarm_line(self.figures.false_alarms, self.watched_seconds),
+        ]
+    }
+}
+
+/// Such as "False alarms: 3 in 36 h, or 2 a day".
+pub(crate) fn false_alarm_line(count: u64, watched_seconds: Option<f64>) -> String {
+    let watched = watched_seconds.unwrap_or(0.0);
+    match per_day(count, watched) {
+        Some(_) if count == 0 => format!("False alarms: 0 in {}", duration(watched)),
+        Some(rate) => format!(
+            "False alarms: {count} in {}, or {} a day",
+            duration(watched),
+            rough(rate)
+        ),
+        None => format!("False alarms: {count}"),
     }
 }
 

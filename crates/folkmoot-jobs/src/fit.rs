@@ -1,4 +1,4 @@
-//! `fit`: a likelihood model from labelled rows.
+//! `fit`: a likelihood model from labelled rows, or an alarm from normal ones.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::context::Context;
-use crate::figures::fit::figures;
+use crate::figures::fit::parts;
+use crate::held_out::{self, HeldOut};
 use crate::labelling::Labelling;
 use crate::phrases::counted;
 use crate::run::{Outputs, Run};
@@ -53,12 +54,16 @@ pub struct Options {
 /// What `fit` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Results {
+    /// The model's family.
+    pub likelihood: &'static str,
     /// The labels, in order of first appearance.
     pub hypotheses: Vec<String>,
     /// The training rows of each.
     pub hypothesis_rows: Vec<usize>,
     /// The agents.
     pub agents: Vec<Agent>,
+    /// How the same fit does on rows that it has not seen. If there is none, a note says why.
+    pub held_out: Option<HeldOut>,
     /// The options as they were given.
     pub settings: Options,
 }
@@ -70,7 +75,8 @@ pub struct Agent {
     pub name: String,
     /// The columns that it reads.
     pub columns: Vec<String>,
-    /// The factor on its log-likelihoods. A small one means that its readings earn little trust.
+    /// For Gaussians, the factor on its log-likelihoods. A small one means that its readings earn
+    /// little trust. Other families have 1.
     pub factor: f64,
 }
 
@@ -79,7 +85,16 @@ impl Results {
         let agents = counted(self.agents.len(), "agent");
         let hypotheses = self.hypotheses.len();
         let rows: usize = self.hypothesis_rows.iter().sum();
-        format!("Fitted {agents} and {hypotheses} hypotheses to {rows} labelled rows.")
+        let fitted = if self.settings.fitting.normal {
+            format!("Fitted an alarm of {agents} to {rows} normal rows.")
+        } else {
+            format!("Fitted {agents} and {hypotheses} hypotheses to {rows} labelled rows.")
+        };
+
+        match &self.held_out {
+            Some(held_out) => format!("{fitted} {}", held_out.verdict()),
+            None => fitted,
+        }
     }
 }
 
@@ -116,14 +131,28 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         keep_order: options.reading.format.keep_order,
     };
     let rows = TrainingRows::read(&mut series, &purpose, monitor, &mut run.notes)?;
-    let Trained { file, class_rows } = train(&rows, &series, fitting, &mut run.notes)?;
+    let mut trial = None;
+    let Trained {
+        file,
+        class_rows,
+        findings,
+    } = rayon::in_place_scope(|scope| {
+        if !fitting.normal {
+            scope.spawn(|_| trial = Some(held_out::of_classes(&rows, fitting)));
+        }
+        train(&rows, &series, fitting, &mut run.notes)
+    })?;
+    let trial = trial.unwrap_or_else(|| held_out::of_alarm(&rows, &findings));
+    let held_out = held_out::judged(trial, &findings, &mut run.notes);
 
     run.document(MODEL, &file.to_toml()?)?;
-    run.report(options, json!({}), || figures(&file.model));
+    run.report(options, json!({}), || parts(&file.model, held_out.as_ref()));
     let results = Results {
+        likelihood: file.model.family(),
         hypotheses: file.model.hypotheses().to_vec(),
         hypothesis_rows: class_rows,
         agents: describe_agents(&file.model),
+        held_out,
         settings: options.clone(),
     };
     run.finish(results.headline(), results)

@@ -28,6 +28,7 @@ mod figures;
 pub mod fit;
 mod flags;
 pub mod forecast;
+pub mod held_out;
 pub mod hosts;
 mod labelling;
 mod monitor;

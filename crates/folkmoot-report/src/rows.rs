@@ -91,7 +91,14 @@ pub fn bars(
 /// Each named ribbon's classes over time, or `None` if all are empty.
 ///
 /// Where a stretch has several classes, the commonest has the top and the next one the foot.
-pub fn ribbons(axis_label: &str, rows: &[(String, &Ribbon)], classes: &[String]) -> Option<String> {
+/// `spans` gives the parts of the axis that a range of the ribbons' rows covers.
+pub fn ribbons(
+    axis: &Axis,
+    spans: impl Fn(Range<u64>) -> Vec<Range<f64>>,
+    rows: &[(String, &Ribbon)],
+    classes: &[String],
+) -> Option<String> {
+    const UNDECIDED_FILL: &str = "#dddddd";
     const ROW_HEIGHT: f64 = 22.0;
     const RIBBON_HEIGHT: f64 = 18.0;
     const FOOT_HEIGHT: f64 = 6.0;
@@ -100,18 +107,32 @@ pub fn ribbons(axis_label: &str, rows: &[(String, &Ribbon)], classes: &[String])
     if length == 0 {
         return None;
     }
-    let scale = Axis::linear(axis_label).fitted([0.0, length as f64]);
+    let scale = axis.fitted(
+        spans(0..length)
+            .into_iter()
+            .flat_map(|span| [span.start, span.end]),
+    );
     let mut canvas = Canvas::default();
     let panel = draw_names_beside_panel(&mut canvas, rows, ROW_HEIGHT);
     panel.draw_x_axis(&mut canvas, &scale);
 
     // Crisp edges and a slight overlap keep white seams from showing between the runs.
     canvas.raw(r#"<g shape-rendering="crispEdges">"#);
+    let mut has_undecided = false;
     let mut draw_runs = |runs: Vec<(Range<u64>, usize)>, bottom: f64, height: f64| {
         for (stretch, class) in runs {
-            let start = panel.x(&scale, stretch.start as f64);
-            let width = panel.x(&scale, stretch.end as f64) - start + 0.1;
-            canvas.rectangle((start, bottom - height), width, height, colour(class));
+            let is_undecided = class == Ribbon::UNDECIDED;
+            has_undecided |= is_undecided;
+            let fill = if is_undecided {
+                UNDECIDED_FILL
+            } else {
+                colour(class)
+            };
+            for span in spans(stretch) {
+                let start = panel.x(&scale, span.start);
+                let width = panel.x(&scale, span.end) - start + 0.1;
+                canvas.rectangle((start, bottom - height), width, height, fill);
+            }
         }
     };
     for (row, (_, ribbon)) in rows.iter().enumerate() {
@@ -128,6 +149,9 @@ pub fn ribbons(axis_label: &str, rows: &[(String, &Ribbon)], classes: &[String])
     }
     if classes.len() > PALETTE.len() {
         entries.push(LegendEntry::solid("others", colour(PALETTE.len())));
+    }
+    if has_undecided {
+        entries.push(LegendEntry::solid("no decision", UNDECIDED_FILL));
     }
     let figure_height = canvas.legend(panel.legend_top(), &entries);
     Some(canvas.finish(figure_height))

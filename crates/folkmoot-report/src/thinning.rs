@@ -112,9 +112,10 @@ impl FromIterator<(f64, f64)> for Trace {
     }
 }
 
-/// The rows of each class in a stretch. The classes that have no colour share the last count.
+/// The rows of each class in a stretch. The classes that have no colour share one count, and the
+/// last is of the rows with no decision.
 #[derive(Debug, Clone, Copy, Default)]
-struct ClassCounts([u32; PALETTE.len() + 1]);
+struct ClassCounts([u32; Ribbon::UNDECIDED + 1]);
 
 impl ClassCounts {
     /// The class with this rank among those that occur, where the commonest has rank 0.
@@ -140,10 +141,25 @@ impl Bucket for ClassCounts {
 pub struct Ribbon(Buckets<ClassCounts>);
 
 impl Ribbon {
+    /// The class of the rows with no decision.
+    pub const UNDECIDED: usize = PALETTE.len() + 1;
+
     /// Adds a row's class, if it has one.
     #[inline]
     pub fn add(&mut self, class: Option<usize>) {
-        let counted = class.map(|class| class.min(PALETTE.len()));
+        self.count(class.map(|class| class.min(PALETTE.len())));
+    }
+
+    /// Adds a row's decision. Unlike a row with no class, one with no decision is drawn.
+    #[inline]
+    pub fn add_decision(&mut self, decision: Option<usize>) {
+        self.count(Some(
+            decision.map_or(Self::UNDECIDED, |class| class.min(PALETTE.len())),
+        ));
+    }
+
+    #[inline]
+    fn count(&mut self, counted: Option<usize>) {
         let counts = std::array::from_fn(|index| u32::from(counted == Some(index)));
         self.0.add(ClassCounts(counts));
     }

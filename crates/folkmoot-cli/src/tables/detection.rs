@@ -1,7 +1,9 @@
 //! The tables of `detect`, `fit` and `tune`.
 
-use folkmoot::detect::Score;
+use folkmoot::detect::likelihood::gaussian::GaussianLikelihood;
+use folkmoot::detect::{Family, Score};
 use folkmoot::short_list;
+use folkmoot_jobs::held_out::Figures;
 use folkmoot_jobs::{detect, fit, percent, tune};
 
 use super::cells::{column_list, network_used, or_dash};
@@ -75,18 +77,41 @@ fn score_row(agent: &detect::AgentResult) -> [String; 5] {
 }
 
 pub fn fit(results: &fit::Results, page: &mut Page) {
-    let agents = results.agents.iter().map(|agent| {
-        [
-            agent.name.clone(),
-            format!("{:.3}", agent.factor),
-            short_list(&agent.columns),
-        ]
-    });
-    page.table(["agent", "factor", "columns"], agents);
+    let agents = results.agents.iter();
+    if results.likelihood == GaussianLikelihood::NAME {
+        let rows = agents.map(|agent| {
+            let factor = format!("{:.3}", agent.factor);
+            [agent.name.clone(), factor, short_list(&agent.columns)]
+        });
+        page.table(["agent", "factor", "columns"], rows);
+    } else {
+        let rows = agents.map(|agent| [agent.name.clone(), short_list(&agent.columns)]);
+        page.table(["agent", "columns"], rows);
+    }
 
     let hypotheses = results.hypotheses.iter().zip(&results.hypothesis_rows);
-    let rows = hypotheses.map(|(name, rows)| [name.clone(), rows.to_string()]);
-    page.table(["hypothesis", "rows"], rows);
+    let held_out = results.held_out.as_ref();
+    if let Some(Figures::Classes { recalls, .. }) = held_out.map(|held_out| &held_out.figures) {
+        let rows = hypotheses.zip(recalls).map(|((name, rows), held)| {
+            [
+                name.clone(),
+                rows.to_string(),
+                held.rows.to_string(),
+                percent(held.recall),
+            ]
+        });
+        page.table(["hypothesis", "rows", "held out", "recall"], rows);
+    } else if !results.settings.fitting.normal {
+        let rows = hypotheses.map(|(name, rows)| [name.clone(), rows.to_string()]);
+        page.table(["hypothesis", "rows"], rows);
+    }
+
+    if let Some(held_out) = held_out {
+        page.line(&format!("{}:", held_out.description()));
+        for line in held_out.lines() {
+            page.line(&format!("  {line}"));
+        }
+    }
 }
 
 pub fn tune(results: &tune::Results, page: &mut Page) {

@@ -10,6 +10,7 @@ mod corrections;
 mod deploy;
 mod detect;
 mod docs;
+mod events;
 #[cfg(target_os = "linux")]
 mod fleet;
 mod forecast;

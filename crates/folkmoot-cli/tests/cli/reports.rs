@@ -35,6 +35,11 @@ fn every_report(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
         (
             "fit",
             "fit train.csv --label activity",
+            "separation scores-1 scores-2 scores-3 scores-4 scores-5 scores-6",
+        ),
+        (
+            "gaussian",
+            "fit train.csv --label activity --likelihood gaussian",
             "separation laws-1 laws-2 laws-3 laws-4 laws-5 laws-6",
         ),
         (
@@ -104,7 +109,7 @@ fn every_figure_is_well_formed_and_names_stay_text() {
                     .filter_map(|node| node.text().map(str::to_owned)),
             );
         }
-        if ["detect", "fit", "network"].contains(&folder) {
+        if ["detect", "fit", "gaussian", "network"].contains(&folder) {
             assert!(
                 ["<script>", "a & b", "温度"]
                     .iter()
@@ -117,7 +122,7 @@ fn every_figure_is_well_formed_and_names_stay_text() {
     sandbox.printed("fit train.csv --label activity --out fit --no-report");
     assert!(
         !sandbox.path("fit/report.html").exists()
-            && !sandbox.path("fit/figures/laws-1.svg").exists()
+            && !sandbox.path("fit/figures/scores-1.svg").exists()
             && sandbox.path("fit/figures/mine.svg").exists()
     );
 }
@@ -230,7 +235,7 @@ fn chromium_shows_every_report_without_a_fault() {
         String::from_utf8_lossy(&output.stderr),
     );
     assert!(
-        page.contains("18 frames, faults: []") && !log.contains("CONSOLE"),
+        page.contains("20 frames, faults: []") && !log.contains("CONSOLE"),
         "{page}\n{log}"
     );
 }

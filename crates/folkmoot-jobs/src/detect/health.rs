@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use folkmoot::detect::{Agent, Condition};
-use folkmoot::short_list;
+use folkmoot::list_of_at_most;
 use serde::Serialize;
 
 use super::sensors::Sensors;
 use crate::notes::Notes;
 use crate::phrases::{counted, span};
+
+/// The sensors that a note names before it only counts the rest.
+pub(super) const SENSORS_NAMED: usize = 6;
 
 /// One thing that was wrong with one sensor.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -170,7 +173,10 @@ pub(super) fn note_ailments(ailments: &[Ailment], is_alarm: bool, notes: &mut No
             let rows = when(ailment.rows, &ailment.first, &ailment.last);
             format!("`{}` in {rows}", ailment.name)
         });
-        notes.push(format!("{what}: {}. {done}", short_list(sensors)));
+        notes.push(format!(
+            "{what}: {}. {done}",
+            list_of_at_most(SENSORS_NAMED, sensors)
+        ));
     }
 }
 

@@ -15,6 +15,7 @@ use super::load::Inputs;
 use super::options::Options;
 use super::output::{Scores, Tables};
 use super::replay::Replay;
+use super::report;
 use super::results::{Baselines, Results};
 use super::rows::SensorRows;
 use super::sensors::Sensors;
@@ -252,7 +253,7 @@ impl<'a> Detection<'a> {
                 alarms.add(time, agents)?;
             }
             if let Some(figures) = &mut figures {
-                figures.add(agents, rows.label());
+                figures.add(&rows.series, agents, &decisions, rows.label());
             }
         }
 
@@ -360,7 +361,9 @@ impl<'a> Detection<'a> {
             used["delta"] = json!(results.delta);
             used["exchanges"] = json!(results.exchanges);
             run.report(self.options, used, || {
-                recorder.figures(&results.accuracies(), self.rows.labels())
+                let table = &self.rows.series;
+                let figures = recorder.figures(table, &results.accuracies(), self.rows.labels());
+                report::parts(&results, figures)
             });
         }
         run.finish(results.headline(), results)

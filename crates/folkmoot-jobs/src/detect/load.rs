@@ -37,6 +37,7 @@ struct Opened {
     label: Option<String>,
     /// For an alarm, the labels of its training rows.
     normal_labels: Vec<String>,
+    training_hashes: Vec<u64>,
 }
 
 impl Inputs<'_> {
@@ -54,6 +55,7 @@ impl Inputs<'_> {
             model,
             label,
             normal_labels,
+            training_hashes,
         } = match source {
             LikelihoodSource::Training(table) => {
                 self.open_with_training(table, &labelling, monitor, notes)?
@@ -79,7 +81,13 @@ impl Inputs<'_> {
             None => Layout::of_evidence(&series)?,
         };
         let sensors = Sensors::new(layout.agents, layout.hypotheses, model);
-        let mut rows = SensorRows::new(series, &sensors, layout.sources, label_column);
+        let mut rows = SensorRows::new(
+            series,
+            &sensors,
+            layout.sources,
+            label_column,
+            training_hashes,
+        );
         if sensors.model.as_ref().is_some_and(Model::is_alarm) {
             rows.score_as_alarm(normal_labels);
         }
@@ -156,6 +164,7 @@ impl Inputs<'_> {
             model: Some(file.model),
             label: label.map(str::to_owned),
             normal_labels: file.normal_labels,
+            training_hashes: file.training_hashes,
         })
     }
 
@@ -183,6 +192,7 @@ impl Inputs<'_> {
         }
         let mut opened = self.open(Some(file.model.clone()), labelling, monitor)?;
         opened.normal_labels.clone_from(&file.normal_labels);
+        opened.training_hashes.clone_from(&file.training_hashes);
         Ok(opened)
     }
 
@@ -207,6 +217,7 @@ impl Inputs<'_> {
             model,
             label,
             normal_labels: Vec::new(),
+            training_hashes: Vec::new(),
         })
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod load;
 pub(crate) mod options;
 mod output;
 mod replay;
+mod report;
 mod results;
 pub(crate) mod rows;
 pub(crate) mod sensors;

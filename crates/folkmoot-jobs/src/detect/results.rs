@@ -118,11 +118,16 @@ impl Results {
     /// Each agent's balanced accuracy. It is empty if no row had a label.
     pub(super) fn accuracies(&self) -> Vec<Accuracy> {
         let mut accuracies = Vec::new();
-        for agent in &self.agents {
+        let averaging = self
+            .baselines
+            .as_ref()
+            .map(|baselines| &baselines.average.agents);
+        for (index, agent) in self.agents.iter().enumerate() {
             if let (Some(together), Some(alone)) = (&agent.score, &agent.alone) {
                 accuracies.push(Accuracy {
                     together: together.balanced_accuracy,
                     alone: alone.balanced_accuracy,
+                    averaging: averaging.map(|agents| agents[index].score.balanced_accuracy),
                 });
             }
         }

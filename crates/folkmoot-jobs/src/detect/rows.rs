@@ -8,7 +8,7 @@ use folkmoot_files::table::{Series, is_missing};
 use super::sensors::{Sensors, picked};
 use crate::monitor::Monitor;
 use crate::notes::Notes;
-use crate::training::is_normal_label;
+use crate::training::{Overlap, is_normal_label};
 
 /// The hypotheses, and the labels that are none of them.
 const MAX_LABELS: usize = 2 * limits::HYPOTHESES;
@@ -31,6 +31,7 @@ pub(crate) struct SensorRows {
     label: Option<usize>,
     /// `None` unless the model is an alarm.
     alarm: Option<AlarmLabels>,
+    overlap: Overlap,
 }
 
 /// For an alarm every label is normal or abnormal.
@@ -79,6 +80,7 @@ impl SensorRows {
         sensors: &Sensors,
         sources: Vec<Vec<Option<usize>>>,
         label_column: Option<usize>,
+        training_hashes: Vec<u64>,
     ) -> Self {
         let read: Vec<usize> = sources.concat().into_iter().flatten().collect();
         Self {
@@ -92,6 +94,7 @@ impl SensorRows {
             cells: Vec::new(),
             label: None,
             alarm: None,
+            overlap: Overlap::new(training_hashes),
         }
     }
 
@@ -120,6 +123,9 @@ impl SensorRows {
         }
         self.read_cells()?;
         self.read_label()?;
+        if self.has_labels() {
+            self.overlap.add(&self.cells);
+        }
         Ok(true)
     }
 
@@ -220,6 +226,7 @@ impl SensorRows {
         for note in &self.series.table.notes {
             notes.push_once(note.clone());
         }
+        notes.extend(self.overlap.note());
         notes.extend(self.labels.respelling_note());
         notes.extend(self.alarm.as_ref().and_then(AlarmLabels::note));
 

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use folkmoot::detect::Agent;
+use folkmoot::detect::{Agent, Step};
+use folkmoot_files::table;
 use folkmoot_report::{
     Axis, Chart, Figure, MUTED, Mark, PALETTE, Ribbon, Series, Trace, bars, colour, grid, ribbons,
 };
 
 use super::selection::{only, spread};
+use super::timeline::{Timeline, Times};
 
 const AGENTS_SHOWN: usize = 12;
 
@@ -16,6 +18,8 @@ const AGENTS_SHOWN: usize = 12;
 pub(crate) struct Accuracy {
     pub together: f64,
     pub alone: f64,
+    /// Had the network averaged, if it relays.
+    pub averaging: Option<f64>,
 }
 
 /// Keeps what the figures need of each row, in memory that does not grow with the rows.
@@ -23,12 +27,13 @@ pub(crate) struct Recorder {
     agents: Vec<String>,
     hypotheses: Vec<String>,
     rows: u64,
+    times: Times,
     truth: Ribbon,
     /// The index of each agent that is shown, and its decisions.
     decisions: Vec<(usize, Ribbon)>,
     /// The first agent's log-belief in each hypothesis that has a colour.
     beliefs: Vec<Trace>,
-    /// The count of each decision under each label, over all the agents.
+    /// The count of each decision under each label, over all the agents, and then of no decision.
     confusion: BTreeMap<usize, Vec<u64>>,
     last_label: Option<usize>,
     latest_change: Option<Change>,
@@ -53,6 +58,7 @@ impl Recorder {
             agents: agents.to_vec(),
             hypotheses: hypotheses.to_vec(),
             rows: 0,
+            times: Times::default(),
             truth: Ribbon::default(),
             decisions: shown.map(|agent| (agent, Ribbon::default())).collect(),
             beliefs: coloured.map(|_| Trace::default()).collect(),
@@ -63,41 +69,53 @@ impl Recorder {
         }
     }
 
-    /// Takes the agents as they are after a row, and that row's label.
-    pub fn add(&mut self, agents: &[Agent], label: Option<usize>) {
-        self.rows += 1;
+    /// Takes the agents as they are after a table's current row, their decisions, and its label.
+    pub fn add(
+        &mut self,
+        table: &table::Series,
+        agents: &[Agent],
+        decisions: &[Option<usize>],
+        label: Option<usize>,
+    ) {
+        self.times.add(table);
         self.truth.add(label);
         for (agent, ribbon) in &mut self.decisions {
-            ribbon.add(agents[*agent].decision());
+            ribbon.add_decision(decisions[*agent]);
         }
         for (trace, log_belief) in self.beliefs.iter_mut().zip(agents[0].log_beliefs()) {
-            trace.add(self.rows as f64, log_belief);
+            trace.add(
+                self.rows as f64,
+                decisions[0].map_or(f64::NAN, |_| log_belief),
+            );
         }
 
         if let Some(label) = label {
-            self.add_labelled(agents, label);
+            self.add_labelled(decisions, label);
         }
+        self.rows += 1;
     }
 
-    fn add_labelled(&mut self, agents: &[Agent], label: usize) {
+    fn add_labelled(&mut self, decisions: &[Option<usize>], label: usize) {
         let has_changed = self.last_label.is_some_and(|last| last != label);
         if has_changed {
             self.end_latest_change();
             self.latest_change = Some(Change {
                 row: self.rows,
-                lagging: vec![true; agents.len()],
+                lagging: vec![true; decisions.len()],
                 total_lag: 0,
             });
         }
         self.last_label = Some(label);
 
-        let no_decisions = || vec![0; self.hypotheses.len()];
-        let counts = self.confusion.entry(label).or_insert_with(no_decisions);
-        for (index, agent) in agents.iter().enumerate() {
-            let decision = agent.likeliest();
-            counts[decision] += 1;
+        let undecided = self.hypotheses.len();
+        let counts = self
+            .confusion
+            .entry(label)
+            .or_insert_with(|| vec![0; undecided + 1]);
+        for (index, &decision) in decisions.iter().enumerate() {
+            counts[decision.unwrap_or(undecided)] += 1;
             if let Some(change) = &mut self.latest_change {
-                change.lagging[index] &= decision != label;
+                change.lagging[index] &= decision != Some(label);
                 change.total_lag += u64::from(change.lagging[index]);
             }
         }
@@ -112,18 +130,24 @@ impl Recorder {
 
     /// `accuracies` has one for each agent, or none. `labels` holds the hypotheses, and then any
     /// other labels.
-    pub fn figures(mut self, accuracies: &[Accuracy], labels: &[String]) -> Vec<Option<Figure>> {
+    pub fn figures(
+        mut self,
+        table: &table::Series,
+        accuracies: &[Accuracy],
+        labels: &[String],
+    ) -> Vec<Option<Figure>> {
         self.end_latest_change();
+        let timeline = self.times.timeline(table);
         vec![
-            self.decisions_figure(labels),
+            self.decisions_figure(&timeline, labels),
             accuracy_figure(&self.agents, accuracies),
-            self.beliefs_figure(),
+            self.beliefs_figure(&timeline),
             self.confusion_figure(labels),
-            self.delays_figure(),
+            self.delays_figure(&timeline),
         ]
     }
 
-    fn decisions_figure(&self, labels: &[String]) -> Option<Figure> {
+    fn decisions_figure(&self, timeline: &Timeline, labels: &[String]) -> Option<Figure> {
         let mut rows = Vec::new();
         if self.last_label.is_some() {
             rows.push(("true state".to_owned(), &self.truth));
@@ -136,16 +160,16 @@ impl Recorder {
             "Where a stretch has several decisions, a rarer one shows at its foot.{}",
             only(self.decisions.len(), self.agents.len(), "agents")
         );
-        let svg = ribbons("row", &rows, labels);
+        let svg = ribbons(&timeline.axis, |rows| timeline.spans(rows), &rows, labels);
         Figure::new("decisions", "Decisions over time", &caption, svg)
     }
 
-    fn beliefs_figure(&self) -> Option<Figure> {
+    fn beliefs_figure(&self, timeline: &Timeline) -> Option<Figure> {
         let mut lines = Vec::new();
         for (index, trace) in self.beliefs.iter().enumerate() {
             let name = &self.hypotheses[index];
-            let log_beliefs = trace.points().into_iter();
-            let beliefs = log_beliefs.map(|(row, log_belief)| (row, log_belief.exp()));
+            let log_beliefs = timeline.points(trace).into_iter();
+            let beliefs = log_beliefs.map(|(x, log_belief)| (x, log_belief.exp()));
             lines.push(Series::new(name, colour(index), Mark::Line, beliefs));
         }
 
@@ -153,7 +177,7 @@ impl Recorder {
             "beliefs",
             &format!("Beliefs of {}", self.agents[0]),
             "These are tempered scores, not calibrated probabilities.",
-            Chart::new(Axis::linear("row"), Axis::linear("belief"), lines).svg(),
+            Chart::new(timeline.axis.clone(), Axis::linear("belief"), lines).svg(),
         )
     }
 
@@ -168,8 +192,14 @@ impl Recorder {
             truths.push(labels[label].clone());
             counts.push(by_decision);
         }
-        let decisions = &self.hypotheses[..self.hypotheses.len().min(PALETTE.len())];
-        let cell = |truth: usize, decision: usize| {
+        let undecided = self.hypotheses.len();
+        let coloured = undecided.min(PALETTE.len());
+        let mut decisions = self.hypotheses[..coloured].to_vec();
+        if counts.iter().any(|by_decision| by_decision[undecided] > 0) {
+            decisions.push("no decision".to_owned());
+        }
+        let cell = |truth: usize, column: usize| {
+            let decision = if column < coloured { column } else { undecided };
             let total: u64 = counts[truth].iter().sum();
             let share = counts[truth][decision] as f64 / total as f64;
             (share, format!("{:.0}", 100.0 * share))
@@ -179,17 +209,13 @@ impl Recorder {
             "The percentage of each true state's rows with each decision, over all agents.{}",
             only(truths.len(), self.confusion.len(), "labels")
         );
-        let svg = grid(["↑ true", "decided"], &truths, decisions, cell);
+        let svg = grid(["↑ true", "decided"], &truths, &decisions, cell);
         Figure::new("confusion", "What is mistaken for what", &caption, svg)
     }
 
-    fn delays_figure(&self) -> Option<Figure> {
-        let dots = Series::new("", PALETTE[0], Mark::Dots, self.delays.points());
-        let chart = Chart::new(
-            Axis::linear("row of the change"),
-            Axis::linear("delay in rows"),
-            [dots],
-        );
+    fn delays_figure(&self, timeline: &Timeline) -> Option<Figure> {
+        let dots = Series::new("", PALETTE[0], Mark::Dots, timeline.points(&self.delays));
+        let chart = Chart::new(timeline.axis.clone(), Axis::linear("delay in rows"), [dots]);
         Figure::new(
             "delays",
             "Delay after each change",
@@ -201,6 +227,7 @@ impl Recorder {
 
 const ACCURACY_AXIS: &str = "balanced accuracy, %";
 const ALONE: &str = "alone";
+const AVERAGING: &str = "averaging instead";
 const TOGETHER: &str = "in the network";
 
 fn accuracy_figure(agents: &[String], accuracies: &[Accuracy]) -> Option<Figure> {
@@ -213,23 +240,28 @@ fn accuracy_figure(agents: &[String], accuracies: &[Accuracy]) -> Option<Figure>
     } else {
         accuracy_lines(accuracies)
     };
-    Figure::new(
-        "accuracy",
-        "Alone and in the network",
-        "What each agent gains by hearing its neighbours.",
-        svg,
-    )
+    let mut caption = "What each agent gains by hearing its neighbours.".to_owned();
+    if accuracies[0].averaging.is_some() {
+        caption += &format!(
+            " Averaging is the paper's recursion on the same evidence, at δ = {}.",
+            Step::DEFAULT_DELTA
+        );
+    }
+    Figure::new("accuracy", "Alone and in the network", &caption, svg)
 }
 
 fn accuracy_bars(agents: &[String], accuracies: &[Accuracy]) -> Option<String> {
     let mut rows = Vec::new();
     for (name, accuracy) in agents.iter().zip(accuracies) {
-        let alone = (100.0 * accuracy.alone, MUTED);
-        let together = (100.0 * accuracy.together, PALETTE[0]);
-        rows.push((name.clone(), vec![alone, together]));
+        let mut own = vec![(100.0 * accuracy.alone, MUTED)];
+        own.extend(accuracy.averaging.map(|share| (100.0 * share, PALETTE[3])));
+        own.push((100.0 * accuracy.together, PALETTE[0]));
+        rows.push((name.clone(), own));
     }
 
-    let legend = [(ALONE, MUTED), (TOGETHER, PALETTE[0])];
+    let mut legend = vec![(ALONE, MUTED)];
+    legend.extend(accuracies[0].averaging.map(|_| (AVERAGING, PALETTE[3])));
+    legend.push((TOGETHER, PALETTE[0]));
     bars(ACCURACY_AXIS, &rows, &legend, None)
 }
 
@@ -239,17 +271,27 @@ fn accuracy_lines(accuracies: &[Accuracy]) -> Option<String> {
     ranked.sort_by(|a, b| a.alone.total_cmp(&b.alone));
 
     let mut alone = Trace::default();
+    let mut averaging = Trace::default();
     let mut together = Trace::default();
     for (index, accuracy) in ranked.iter().enumerate() {
         let rank = (index + 1) as f64;
         alone.add(rank, 100.0 * accuracy.alone);
+        if let Some(share) = accuracy.averaging {
+            averaging.add(rank, 100.0 * share);
+        }
         together.add(rank, 100.0 * accuracy.together);
     }
 
-    let lines = [
+    let mut lines = vec![
         Series::new(ALONE, MUTED, Mark::Line, alone.points()),
         Series::new(TOGETHER, PALETTE[0], Mark::Line, together.points()),
     ];
+    if accuracies[0].averaging.is_some() {
+        lines.insert(
+            1,
+            Series::new(AVERAGING, PALETTE[3], Mark::Line, averaging.points()),
+        );
+    }
     let ranks = Axis::linear("agents, from the worst alone to the best");
     Chart::new(ranks, Axis::linear(ACCURACY_AXIS), lines).svg()
 }

@@ -4,27 +4,128 @@ use std::f64::consts::TAU;
 
 use folkmoot::detect::Model;
 use folkmoot::detect::likelihood::gaussian::{Gaussian, GaussianColumn, GaussianLikelihood};
-use folkmoot_report::{Axis, Chart, Figure, Mark, PALETTE, Series, colour, grid};
+use folkmoot::detect::likelihood::tables::{TableColumn, TableLikelihood};
+use folkmoot_report::{Axis, Chart, Figure, Mark, PALETTE, Part, Series, Table, colour, grid};
 
 use super::selection::{only, spread};
+use crate::held_out::{Figures, HeldOut};
+use crate::phrases::percent;
 
 const COLUMNS_SHOWN: usize = 24;
 const AGENTS_SHOWN: usize = 10;
 /// Every pair of eight classes.
 const PAIRS_SHOWN: usize = 28;
+const CLASSES_SHOWN: usize = 24;
+/// The evidence in a row, in nats, whose cell has the full colour.
+const CLEAR_EVIDENCE: f64 = 2.0;
 /// The gap between two classes, in deviations, whose cell has the full colour.
 const CLEAR_GAP: f64 = 4.0;
 
 /// The figures show a model's parameters, so a family has none until they are drawn here.
-pub(crate) fn figures(model: &Model) -> Vec<Option<Figure>> {
-    match model.likelihoods::<GaussianLikelihood>() {
-        Some(agents) => gaussian_figures(model.hypotheses(), &agents),
-        None => Vec::new(),
+pub(crate) fn parts(model: &Model, held_out: Option<&HeldOut>) -> Vec<Option<Part>> {
+    let mut figures = Vec::new();
+    if let Some(agents) = model.likelihoods::<TableLikelihood>() {
+        figures = table_figures(model, &agents);
+    } else if let Some(agents) = model.likelihoods::<GaussianLikelihood>() {
+        figures = gaussian_figures(model, &agents);
+    }
+
+    let mut parts = vec![held_out.map(held_out_table).map(Part::Table)];
+    parts.extend(figures.into_iter().map(|figure| figure.map(Part::Figure)));
+    parts
+}
+
+fn held_out_table(held_out: &HeldOut) -> Table {
+    let row =
+        |name: &str, rows: usize, share| vec![name.to_owned(), rows.to_string(), percent(share)];
+    let mut caption = format!(
+        "{}. {}.",
+        held_out.description(),
+        held_out.lines().join(". ")
+    );
+    let mut rows = Vec::new();
+    let share = match &held_out.figures {
+        Figures::Classes {
+            balanced_accuracy,
+            recalls,
+            ..
+        } => {
+            for class in recalls.iter().take(CLASSES_SHOWN) {
+                rows.push(row(&class.name, class.rows, class.recall));
+            }
+            rows.push(row("all, balanced", held_out.rows, *balanced_accuracy));
+            caption += &only(CLASSES_SHOWN, recalls.len(), "classes");
+            "decided rightly"
+        }
+        Figures::Alarm {
+            false_alarm_rate, ..
+        } => {
+            rows.push(row("normal", held_out.rows, *false_alarm_rate));
+            "alarmed"
+        }
+    };
+    Table {
+        title: "On held-out rows".to_owned(),
+        caption: caption.replace('`', ""),
+        header: ["class", "rows", share].map(str::to_owned).to_vec(),
+        keys: 1,
+        rows,
     }
 }
 
-fn gaussian_figures(classes: &[String], agents: &[&GaussianLikelihood]) -> Vec<Option<Figure>> {
-    let mut figures = vec![separation(classes, agents)];
+fn table_figures(model: &Model, agents: &[&TableLikelihood]) -> Vec<Option<Figure>> {
+    let mut figures = Vec::new();
+    if !model.guards().is_empty() {
+        let evidence = |agent: usize, first: usize, second: usize| {
+            let typical = &model.guards()[agent].typical;
+            let lead = |truth: usize, other: usize| typical[truth][truth] - typical[truth][other];
+            (0.5 * (lead(first, second) + lead(second, first))).max(0.0)
+        };
+        let meaning =
+            "How far a training row puts its own class ahead of the other, on average, in nats.";
+        figures.push(separation(model, meaning, CLEAR_EVIDENCE, evidence));
+    }
+
+    let columns = agents.iter().flat_map(|agent| &agent.columns);
+    let columns: Vec<&TableColumn> = columns
+        .filter(|column| !column.scores.level.0.is_empty())
+        .collect();
+    let caption = format!(
+        "What a reading adds to each class, allowing for the other columns. It is flat beyond \
+         the ends. The column's spread and change add scores too.{}",
+        only(COLUMNS_SHOWN, columns.len(), "columns in all")
+    );
+    for index in spread(columns.len(), COLUMNS_SHOWN) {
+        let column = columns[index];
+        figures.push(Figure::new(
+            &format!("scores-{}", index + 1),
+            &format!("Column {}", column.name),
+            &caption,
+            level_scores(model.hypotheses(), column),
+        ));
+    }
+    figures
+}
+
+fn level_scores(classes: &[String], column: &TableColumn) -> Option<String> {
+    let mut lines = Vec::new();
+    for (class, name) in classes.iter().enumerate().take(PALETTE.len()) {
+        let points = column
+            .scores
+            .level
+            .0
+            .iter()
+            .map(|row| (row[0], row[1 + class]));
+        lines.push(Series::new(name, colour(class), Mark::Line, points));
+    }
+    Chart::new(Axis::linear(&column.name), Axis::linear("score"), lines).svg()
+}
+
+fn gaussian_figures(model: &Model, agents: &[&GaussianLikelihood]) -> Vec<Option<Figure>> {
+    let classes = model.hypotheses();
+    let meaning = "The gap between two classes in one reading, in standard deviations.";
+    let gap = |agent: usize, first, second| gap(agents[agent], first, second);
+    let mut figures = vec![separation(model, meaning, CLEAR_GAP, gap)];
 
     let columns: Vec<&GaussianColumn> = agents.iter().copied().flat_map(fitted_columns).collect();
     let caption = format!(
@@ -70,8 +171,16 @@ fn density_curve(law: &Gaussian) -> Vec<(f64, f64)> {
     points
 }
 
-/// A grid with a row per pair of classes and a column per agent.
-fn separation(classes: &[String], agents: &[&GaussianLikelihood]) -> Option<Figure> {
+/// A grid with a row per pair of classes and a column per agent. `gap` takes an agent and two
+/// classes, and a cell has the full colour when it is `clear`.
+fn separation(
+    model: &Model,
+    meaning: &str,
+    clear: f64,
+    gap: impl Fn(usize, usize, usize) -> f64,
+) -> Option<Figure> {
+    let classes = model.hypotheses();
+    let agents = model.agents();
     let all_pairs = (1..classes.len()).flat_map(|second| (0..second).map(move |at| (at, second)));
     let pairs: Vec<(usize, usize)> = all_pairs.take(PAIRS_SHOWN).collect();
     let pair_names: Vec<String> = pairs
@@ -79,10 +188,11 @@ fn separation(classes: &[String], agents: &[&GaussianLikelihood]) -> Option<Figu
         .map(|&(first, second)| format!("{} / {}", classes[first], classes[second]))
         .collect();
 
-    let shown: Vec<&GaussianLikelihood> = spread(agents.len(), AGENTS_SHOWN)
-        .map(|index| agents[index])
+    let shown: Vec<usize> = spread(agents.len(), AGENTS_SHOWN).collect();
+    let agent_names: Vec<String> = shown
+        .iter()
+        .map(|&agent| agents[agent].name().to_owned())
         .collect();
-    let agent_names: Vec<String> = shown.iter().map(|agent| agent.name.clone()).collect();
 
     let cell = |row: usize, column: usize| {
         let (first, second) = pairs[row];
@@ -93,13 +203,12 @@ fn separation(classes: &[String], agents: &[&GaussianLikelihood]) -> Option<Figu
         } else {
             format!("{:.0}", gap.min(999.0))
         };
-        (gap / CLEAR_GAP, text)
+        (gap / clear, text)
     };
 
     let pair_count = classes.len() * (classes.len() - 1) / 2;
     let caption = format!(
-        "The gap between two classes in one reading, in standard deviations. Near 0, the agent \
-         needs its neighbours.{}{}",
+        "{meaning} Near 0, the agent needs its neighbours.{}{}",
         only(shown.len(), agents.len(), "agents"),
         only(pairs.len(), pair_count, "pairs")
     );

@@ -8,4 +8,5 @@ pub(crate) mod names;
 pub(crate) mod network;
 pub(crate) mod selection;
 pub(crate) mod study;
+mod timeline;
 pub(crate) mod tune;

@@ -4,7 +4,7 @@
 pub(crate) fn drawn_by(command: &str) -> &'static [&'static str] {
     match command {
         "detect" => &["decisions", "accuracy", "beliefs", "confusion", "delays"],
-        "fit" => &["separation", "laws"],
+        "fit" => &["separation", "scores", "laws"],
         "tune" => &["accuracy", "delay"],
         "forecast" => &[
             "latest", "losses", "series", "forecast", "weights", "regret", "spread",

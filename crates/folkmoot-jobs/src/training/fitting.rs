@@ -2,7 +2,7 @@
 
 use clap::Args;
 use folkmoot::detect::likelihood::FAMILIES;
-use folkmoot::detect::{self, DEFAULT_FALSE_ALARMS, DetectError, Fitted, Recipe};
+use folkmoot::detect::{self, DEFAULT_FALSE_ALARMS, DetectError, Findings, Fitted, Recipe};
 use folkmoot::{Message, Setting, message};
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::table::Series;
@@ -10,6 +10,7 @@ use folkmoot_files::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::notes::note_findings;
+use super::overlap::training_hashes;
 use super::rows::TrainingRows;
 use crate::notes::Notes;
 
@@ -86,6 +87,7 @@ pub(crate) struct Trained {
     pub file: ModelFile,
     /// The labelled rows of each hypothesis.
     pub class_rows: Vec<usize>,
+    pub findings: Findings,
 }
 
 /// Fits a model to all the rows of a series, and notes what the user should know of them.
@@ -107,11 +109,15 @@ pub(crate) fn train(
     let mut file = ModelFile::new(fitted.model);
     file.label.clone_from(&rows.label);
     file.group_by_prefix.clone_from(&rows.group_by_prefix);
+    file.training_hashes = training_hashes(&rows.columns);
     if fitting.normal {
         file.normal_labels.clone_from(&rows.hypotheses);
     }
-    let class_rows = fitted.class_rows;
-    Ok(Trained { file, class_rows })
+    Ok(Trained {
+        file,
+        class_rows: fitted.class_rows,
+        findings: fitted.findings,
+    })
 }
 
 fn with_advice(error: &DetectError) -> Message {

@@ -3,9 +3,11 @@
 mod fitting;
 mod normal_labels;
 mod notes;
+mod overlap;
 mod rows;
 
 pub use fitting::Fitting;
 pub(crate) use fitting::{Trained, train};
 pub(crate) use normal_labels::is_normal_label;
+pub(crate) use overlap::Overlap;
 pub(crate) use rows::{Purpose, TrainingRows};

@@ -37,6 +37,8 @@ pub(crate) struct TrainingRows {
     pub labels: Vec<Option<usize>>,
     /// Each row's time as it is compared, or NaN.
     pub times: Vec<f64>,
+    /// Whether those are dates, in seconds.
+    pub has_dates: bool,
     /// The label column's name, as the table spells it.
     pub label: Option<String>,
     pub group_by_prefix: Option<String>,
@@ -66,6 +68,7 @@ impl TrainingRows {
             hypotheses: Vec::new(),
             labels: Vec::new(),
             times: Vec::new(),
+            has_dates: false,
         };
         let labels = rows.add_all(series, label_column, purpose, monitor)?;
         rows.hypotheses = labels.list().to_vec();
@@ -101,6 +104,7 @@ impl TrainingRows {
             let time = series.moment().map_or(f64::NAN, |moment| moment.value);
             steps_back += usize::from(self.times.last().is_some_and(|&last| time < last));
             self.times.push(time);
+            self.has_dates |= series.moment().is_some_and(|moment| moment.is_date);
             // The series checks the order when it comes to its end, so it must know by then.
             let is_shuffled = steps_back as f64 > SHUFFLED_SHARE * self.times.len() as f64;
             series.will_be_sorted = is_shuffled && !purpose.keep_order;

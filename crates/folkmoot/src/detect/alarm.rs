@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::detector::Detector;
 use super::error::DetectError;
 use super::fit::Fitted;
-use super::fusion::{Readout, RecordedRelay, Relay};
+use super::fusion::{Readout, Relay};
 use super::likelihood::normal::{HYPOTHESES, NormalFit, fit_agent};
 use super::model::Model;
 use super::statistics::{decimals_for, quantile, rounded};
@@ -35,7 +35,7 @@ pub fn fit_normal(columns: &[TrainingColumn], false_alarms: f64) -> Result<Fitte
         column.readings.truncate(early_rows);
     }
     if let Ok(early) = fit_rows(&early, early_rows, false_alarms) {
-        fitted.findings.late_false_alarms = share_of_alarms(&early.model, columns, early_rows)?;
+        try_late_rows(&early.model, columns, early_rows, &mut fitted.findings)?;
     }
     Ok(fitted)
 }
@@ -104,17 +104,18 @@ fn held_out_sums(fits: &[NormalFit], rows: usize) -> Vec<f64> {
     sums
 }
 
-/// The share of decided rows from `start` on that agents who hear everyone find abnormal.
-fn share_of_alarms(
+/// Finds how many of the decided rows from `start` on are abnormal to agents who hear everyone.
+fn try_late_rows(
     model: &Model,
     columns: &[TrainingColumn],
     start: usize,
-) -> Result<Option<f64>, DetectError> {
+    findings: &mut Findings,
+) -> Result<(), DetectError> {
     let Some(readout) = model.readout() else {
-        return Ok(None);
+        return Ok(());
     };
     let relay = Relay::new(model.agents().len(), HYPOTHESES.len(), readout);
-    let mut detector = Detector::relaying(RecordedRelay::at_once(relay)?)?;
+    let mut detector = Detector::relaying_at_once(relay)?;
 
     let by_name: HashMap<&str, &[f64]> = columns
         .iter()
@@ -124,15 +125,21 @@ fn share_of_alarms(
 
     let mut decided = [0_u32; HYPOTHESES.len()];
     let mut evidence = Vec::new();
+    let mut was_sounding = false;
     for row in start..in_order[0].len() {
         let readings: Vec<f64> = in_order.iter().map(|column| column[row]).collect();
         detector.read(model, &readings, &mut evidence)?;
         detector.step(&evidence)?;
-        if let Some(decision) = detector.agents()[0].decision() {
+        let decision = detector.agents()[0].decision();
+        if let Some(decision) = decision {
             decided[decision] += 1;
         }
+        let is_sounding = decision == Some(1);
+        findings.late_alarm_spells += u64::from(is_sounding && !was_sounding);
+        was_sounding = is_sounding;
     }
 
     let [normal, abnormal] = decided.map(f64::from);
-    Ok((normal + abnormal > 0.0).then(|| abnormal / (normal + abnormal)))
+    findings.late_false_alarms = (normal + abnormal > 0.0).then(|| abnormal / (normal + abnormal));
+    Ok(())
 }

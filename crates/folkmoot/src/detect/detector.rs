@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::agent::{Agent, check_evidence};
 use super::error::{DetectError, check_length};
-use super::fusion::{Fusion, RecordedRelay};
+use super::fusion::{Fusion, RecordedRelay, Relay};
 use super::model::Model;
 use crate::network::Policy;
 
@@ -63,6 +63,11 @@ impl Detector {
             hypotheses,
             agents,
         ))
+    }
+
+    /// A relay on the complete graph, which need not be built.
+    pub fn relaying_at_once(relay: Relay) -> Result<Self, DetectError> {
+        Self::relaying(RecordedRelay::at_once(relay)?)
     }
 
     pub(super) fn relaying(relay: RecordedRelay) -> Result<Self, DetectError> {

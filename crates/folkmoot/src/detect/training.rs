@@ -148,6 +148,8 @@ pub struct Findings {
     /// For an alarm, its share of false alarms on the last third of the rows when it is fitted to
     /// the rest. Drift raises this above the rate that was asked for.
     pub late_false_alarms: Option<f64>,
+    /// The spells that those false alarms came in.
+    pub late_alarm_spells: u64,
 }
 
 impl Findings {
