@@ -74,10 +74,12 @@ fn events_are_those_counted_by_hand_and_a_gap_is_not_watched() {
         printed.contains("False alarms: 1 in 12 h, or 2 a day"),
         "{printed}"
     );
+
+    // Thirteen hours would not show on an axis of five months.
     assert!(
         sandbox
             .read("results/detect/figures/decisions.svg")
-            .contains(">2031-")
+            .contains(">row<")
     );
 }
 
@@ -135,6 +137,12 @@ fn sensors_that_fail_are_named_with_their_rows() {
         sandbox
             .read("results/detect/report.html")
             .contains("<h2>Health</h2>")
+    );
+
+    assert!(
+        sandbox
+            .read("results/detect/figures/decisions.svg")
+            .contains(">01:00<")
     );
 
     for row in &mut rows[1..] {

@@ -115,9 +115,12 @@ pub struct AgentScore {
 }
 
 impl Results {
-    /// Each agent's balanced accuracy. It is empty if no row had a label.
+    /// Each agent's balanced accuracy. It is empty if no row had a label, or none a decision.
     pub(super) fn accuracies(&self) -> Vec<Accuracy> {
         let mut accuracies = Vec::new();
+        if !self.has_decisions {
+            return accuracies;
+        }
         let averaging = self
             .baselines
             .as_ref()

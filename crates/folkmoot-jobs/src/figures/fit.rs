@@ -81,8 +81,8 @@ fn table_figures(model: &Model, agents: &[&TableLikelihood]) -> Vec<Option<Figur
             let lead = |truth: usize, other: usize| typical[truth][truth] - typical[truth][other];
             (0.5 * (lead(first, second) + lead(second, first))).max(0.0)
         };
-        let meaning =
-            "How far a training row puts its own class ahead of the other, on average, in nats.";
+        let meaning = "How far a training row puts its own class ahead of the other, on average, \
+            in nats. Near 0, the agent adds little to what the others see.";
         figures.push(separation(model, meaning, CLEAR_EVIDENCE, evidence));
     }
 
@@ -123,7 +123,8 @@ fn level_scores(classes: &[String], column: &TableColumn) -> Option<String> {
 
 fn gaussian_figures(model: &Model, agents: &[&GaussianLikelihood]) -> Vec<Option<Figure>> {
     let classes = model.hypotheses();
-    let meaning = "The gap between two classes in one reading, in standard deviations.";
+    let meaning = "The gap between two classes in one reading, in standard deviations. Near 0, \
+                   the agent needs its neighbours.";
     let gap = |agent: usize, first, second| gap(agents[agent], first, second);
     let mut figures = vec![separation(model, meaning, CLEAR_GAP, gap)];
 
@@ -208,7 +209,7 @@ fn separation(
 
     let pair_count = classes.len() * (classes.len() - 1) / 2;
     let caption = format!(
-        "{meaning} Near 0, the agent needs its neighbours.{}{}",
+        "{meaning}{}{}",
         only(shown.len(), agents.len(), "agents"),
         only(pairs.len(), pair_count, "pairs")
     );

@@ -8,6 +8,9 @@ use folkmoot_report::{Axis, Trace};
 /// Rows that are this many times as far apart as is usual have a gap between recordings.
 const GAP_STEPS: f64 = 10.0;
 
+/// Rows that cover less than this share of an axis of times would be too thin to read.
+const MIN_COVER: f64 = 0.1;
+
 /// The rows' times, thinned as the curves are.
 #[derive(Default)]
 pub(super) struct Times {
@@ -50,16 +53,7 @@ impl Times {
             .filter(|&step| step > 0.0)
             .collect();
         if self.are_unfit || steps.is_empty() {
-            let rows = 0..self.rows;
-            return Timeline {
-                axis: Axis::linear("row"),
-                stretches: vec![Stretch {
-                    rows,
-                    start: 0.0,
-                    step: 1.0,
-                    ends_in_gap: false,
-                }],
-            };
+            return Timeline::of_rows(self.rows);
         }
         steps.sort_by(f64::total_cmp);
         let usual = steps[(steps.len() - 1) / 2];
@@ -74,6 +68,12 @@ impl Times {
                 step: own_step.unwrap_or(usual),
                 ends_in_gap: own_step.is_none(),
             });
+        }
+
+        let length = |stretch: &Stretch| stretch.x(stretch.rows.end) - stretch.start;
+        let covered: f64 = stretches.iter().map(length).sum();
+        if covered < MIN_COVER * (self.last - knots[0].1) {
+            return Timeline::of_rows(self.rows);
         }
 
         let name = table.time_name();
@@ -107,6 +107,19 @@ pub(super) struct Timeline {
 }
 
 impl Timeline {
+    fn of_rows(rows: u64) -> Self {
+        let all = Stretch {
+            rows: 0..rows,
+            start: 0.0,
+            step: 1.0,
+            ends_in_gap: false,
+        };
+        Self {
+            axis: Axis::linear("row"),
+            stretches: vec![all],
+        }
+    }
+
     /// A curve whose points are by row, on this axis. A NaN breaks it at each gap.
     pub fn points(&self, trace: &Trace) -> Vec<(f64, f64)> {
         let mut stretches = self.stretches.iter().peekable();

@@ -25,7 +25,7 @@ fn cell_hash(reading: f64) -> u64 {
     mixed ^ (mixed >> 32)
 }
 
-/// The hash of a window, given that of the one a row earlier. It has 63 bits, as TOML's integers do.
+/// The hash of a window, given that of a row earlier. It has 63 bits, as a TOML integer does.
 #[inline]
 fn rolled(window: u64, row: u64) -> u64 {
     (window << SHIFT).wrapping_add(row) & (u64::MAX >> 1)
