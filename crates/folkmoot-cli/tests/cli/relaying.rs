@@ -210,7 +210,7 @@ fn a_refit_that_every_agent_gets_decides_as_its_recorded_run() {
 }
 
 #[test]
-fn the_guard_of_an_earlier_fit_neither_clamps_nor_mutes_a_refitted_agent() {
+fn an_agent_cannot_escape_its_guard_by_changing_its_own_model() {
     let sandbox = deployed(0.3, TABLES, "--deadline none --exchanges 2");
     run(&sandbox, &NAMES, &table(0..10, 0.3));
     sandbox.write("train.csv", table(1000..1310, 3.0));
@@ -225,10 +225,10 @@ fn the_guard_of_an_earlier_fit_neither_clamps_nor_mutes_a_refitted_agent() {
     let rows = HEADER.to_owned() + &rounds.collect::<String>();
     let lines = run(&sandbox, &NAMES, &rows);
 
-    // With two exchanges all hold the same scores, and only `a` knows its new guard.
-    assert_eq!(lines[2].len(), 140);
-    assert_eq!(beliefs(&lines[2], "leak"), beliefs(&lines[0], "leak"));
-    assert!(lines[2].iter().all(|line| line["health"] == json!([])));
+    // Only `a` has the new guard, and to the others its scores are now far too strong.
+    let muted = json!([{ "name": "a", "condition": "muted" }]);
+    assert_eq!(lines[2][139]["health"], muted);
+    assert_eq!(lines[0][139]["health"], json!([]));
     let said = sandbox.read("d/agents/a.err");
     assert!(said.contains("other guards") && said.contains("stays that of agent.toml"));
 }
@@ -296,5 +296,5 @@ fn a_relay_too_large_for_a_message_is_refused_or_gives_way_to_averaging() {
     }
     let summary = sandbox.summary(deploy);
     assert_eq!(summary["fusion"], "average");
-    assert!(summary["notes"].to_string().contains("4223 numbers"));
+    assert!(summary["notes"].to_string().contains("4182 numbers"));
 }

@@ -52,8 +52,8 @@ impl Relaying {
         }
         if self.settings.guards != deployed {
             notes.push(
-                "model.toml has other guards than were deployed. An agent's scores are guarded \
-                 only by those who have its guard, so give every agent the whole network's model",
+                "model.toml has other guards than were deployed. Agents that still have the old \
+                 ones may clamp or mute the new scores, so give every agent the whole network's model",
             );
         }
 

@@ -90,22 +90,21 @@ fn a_relay_counts_and_drops_bad_messages() {
     }
     let node = &mut busy(&setups[0], &[0.0, -1.0]);
 
-    // An entry is a life, a stamp and the scores. Those of this agent's come first.
-    let table = |entry: &[f64]| scores(1, &[&[0.0; 4], entry].concat());
+    // An entry is a life and the scores. Those of this agent's come first.
+    let table = |entry: &[f64]| scores(1, &[&[0.0; 3], entry].concat());
     for absurd in [
         &[][..],
-        &[13.0, 0.0, 1.0, -1.0, 0.0],
-        &[14.0, 0.0, 1.0, -1.0],
-        &[-1.0, 0.0, 1.0, -1.0],
-        &[1.5, 0.0, 1.0, -1.0],
-        &[13.0, f64::NAN, 1.0, -1.0],
-        &[13.0, 0.0, f64::NAN, -1.0],
-        &[13.0, 0.0, 1e4, -1e4],
+        &[13.0, 1.0, -1.0, 0.0],
+        &[14.0, 1.0, -1.0],
+        &[-1.0, 1.0, -1.0],
+        &[1.5, 1.0, -1.0],
+        &[13.0, f64::NAN, -1.0],
+        &[13.0, 1e4, -1e4],
     ] {
         assert_dropped(node, Peer(0), table(absurd), Reason::Absurd);
     }
 
-    let good = table(&[13.0, 0.0, 1.0, -1.0]).encode(DEPLOYMENT);
+    let good = table(&[13.0, 1.0, -1.0]).encode(DEPLOYMENT);
     node.handle_message(Peer(0), &good, at(2));
     assert_eq!(node.poll(at(2)).lines.len(), 1);
 }

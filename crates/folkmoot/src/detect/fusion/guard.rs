@@ -113,17 +113,6 @@ impl Guard {
         }
     }
 
-    /// A number above 0 that tells it from the guard of another fit. It goes over the wire, so it
-    /// must stay the same from release to release.
-    pub(super) fn stamp(&self) -> u32 {
-        // FNV-1a, a number at a time.
-        let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
-        for number in self.least.iter().chain(&self.greatest).chain([&self.usual]) {
-            hash = (hash ^ number.to_bits()).wrapping_mul(0x0100_0000_01b3);
-        }
-        ((hash >> 32) as u32 ^ hash as u32).max(1)
-    }
-
     /// Clamps a new entry's scores, and moves the oddness by them.
     #[inline]
     pub(super) fn admit(&self, scores: &mut [f64], oddness: &mut f64) {

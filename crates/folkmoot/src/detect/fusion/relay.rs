@@ -2,11 +2,8 @@
 //! and decides by their sum.
 //!
 //! A message is the agent's whole table: for each agent in turn, the rows that its entry has left
-//! to live, the stamp of its guard, and its scores. So a lost message needs no repair, and scores
-//! find another way round a link that is down. The memory is the readout's, and then each agent's
-//! scores, oddness, life and stamp.
-//!
-//! Agents may be refitted one at a time. The stamp keeps a guard off the scores of another fit.
+//! to live, and its scores. So a lost message needs no repair, and scores find another way round a
+//! link that is down. The memory is the readout's, and then each agent's scores, oddness and life.
 
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +78,7 @@ impl Relay {
 
     /// The numbers in a message.
     pub fn message_len(&self) -> usize {
-        self.agents * (2 + self.hypotheses)
+        self.agents * (1 + self.hypotheses)
     }
 
     fn floor(&self) -> f64 {
@@ -140,9 +137,9 @@ impl Relay {
         (self.agents + SPARE_ROWS + 1) as f64
     }
 
-    /// The place of an agent's entry in the memory.
+    /// The place of an agent's entry in the memory. Its last number is its life.
     fn place(&self, maker: usize) -> std::ops::Range<usize> {
-        let length = self.hypotheses + 3;
+        let length = self.hypotheses + 2;
         let start = self.hypotheses + maker * length;
         start..start + length
     }
@@ -158,36 +155,17 @@ impl Relay {
         }
     }
 
-    /// That of the guard that is known here for an agent, or 0 if there is none.
-    fn stamp_of(&self, maker: usize) -> f64 {
-        self.guards.get(maker).map_or(0, Guard::stamp).into()
-    }
-
-    /// Readies an entry for new scores. The oddness of another fit's says nothing of these.
-    fn renew(&self, entry: &mut [f64], life: f64, stamp: f64) {
-        if entry[self.hypotheses + 2] != stamp {
-            entry[self.hypotheses] = 0.0;
-        }
-        entry[self.hypotheses + 1..].copy_from_slice(&[life, stamp]);
-    }
-
     /// Takes one agent's entry from a message, if it is newer than the one held.
     fn take_if_newer(&self, agent: &mut Agent, maker: usize, message: &[f64]) {
-        let sent = message.chunks(2 + self.hypotheses).nth(maker);
-        let Some([life, stamp, scores @ ..]) = sent else {
+        let sent = message.chunks(1 + self.hypotheses).nth(maker);
+        let Some([life, scores @ ..]) = sent else {
             return;
         };
         let entry = &mut agent.fusion_memory[self.place(maker)];
-        if *life <= entry[self.hypotheses + 1] {
-            return;
-        }
-
-        self.renew(entry, *life, *stamp);
-        entry[..self.hypotheses].copy_from_slice(scores);
-        if *stamp == self.stamp_of(maker) {
+        if *life > entry[self.hypotheses + 1] {
+            entry[self.hypotheses + 1] = *life;
+            entry[..self.hypotheses].copy_from_slice(scores);
             self.admit(maker, entry);
-        } else {
-            entry[self.hypotheses] = 0.0;
         }
     }
 }
@@ -222,7 +200,7 @@ impl Fusion for Relay {
     fn adapt(&self, agent: &mut Agent, number: usize, evidence: &[f64]) {
         self.age(agent, 1);
         let entry = &mut agent.fusion_memory[self.place(number)];
-        self.renew(entry, self.full_life(), self.stamp_of(number));
+        entry[self.hypotheses + 1] = self.full_life();
         self.enter_own(number, evidence, entry);
     }
 
@@ -230,22 +208,20 @@ impl Fusion for Relay {
         let mut message = Vec::with_capacity(self.message_len());
         for maker in 0..self.agents {
             let entry = &agent.fusion_memory[self.place(maker)];
-            message.extend(&entry[self.hypotheses + 1..]);
+            message.push(entry[self.hypotheses + 1]);
             message.extend(&entry[..self.hypotheses]);
         }
         message
     }
 
     fn is_plausible(&self, hypotheses: usize, message: &[f64]) -> bool {
-        let is_count = |number: f64, most| (0.0..=most).contains(&number) && number.fract() == 0.0;
         let is_entry = |entry: &[f64]| {
-            is_count(entry[0], self.full_life())
-                && is_count(entry[1], u32::MAX.into())
-                && entry[2..].iter().all(|score| score.abs() <= -self.floor())
+            let is_life = (0.0..=self.full_life()).contains(&entry[0]) && entry[0].fract() == 0.0;
+            is_life && entry[1..].iter().all(|score| score.abs() <= -self.floor())
         };
         hypotheses == self.hypotheses
             && message.len() == self.message_len()
-            && message.chunks(2 + hypotheses).all(is_entry)
+            && message.chunks(1 + hypotheses).all(is_entry)
     }
 
     fn combine(&self, agent: &mut Agent, heard: Heard) {
