@@ -101,11 +101,18 @@ def detect(
     label: Column = None,
     labels: Table = None,
     group_by_prefix: str | None = None,
+    likelihood: Literal["tables", "gaussian"] | None = None,
+    private: bool = False,
+    normal: bool = False,
+    false_alarms: float | None = None,
     graph: Graph = None,
     directed: bool = False,
     weights: Weights = None,
     perron: Any = None,
     seed: int | None = None,
+    fusion: Literal["relay", "average"] | None = None,
+    exchanges: int | None = None,
+    switch_rate: float | None = None,
     delta: float | None = None,
     classic: bool = False,
     beliefs: bool = False,
@@ -118,8 +125,12 @@ def detect(
     The likelihoods are fitted to `train`, or come from a `model` such as the result of
     `fit`. With `evidence`, the table holds them: in columns AGENT:HYPOTHESIS, or as an
     array of rows × agents × hypotheses. Decisions are scored against `label`, a
-    column's name or an array. A smaller `delta` errs less, and follows changes more
-    slowly.
+    column's name or an array. An agent with no evidence decides None.
+
+    `fusion` is "relay" for a model of tables, and otherwise "average", as it is with
+    `delta`, `classic` or `weights`. The relay makes `exchanges` in each row, and takes
+    `switch_rate` as the chance that the truth changes. A smaller rate, or in averaging
+    a smaller `delta`, errs less and follows changes more slowly.
     """
     return _run("detect", DetectResult, locals())
 
@@ -130,12 +141,18 @@ def fit(
     label: Column = None,
     labels: Table = None,
     group_by_prefix: str | None = None,
+    likelihood: Literal["tables", "gaussian"] | None = None,
+    private: bool = False,
+    normal: bool = False,
+    false_alarms: float | None = None,
     **options: Unpack[Reading],
 ) -> Result:
     """Fits a likelihood model to readings, for use as `model`.
 
     `label` is a column's name or an array. Or `labels` gives intervals of time, as a
-    table or a list of (start, end, label).
+    table or a list of (start, end, label). With `private`, each agent is fitted to its
+    own columns alone. With `normal`, the rows are all normal and need no label, and
+    the model is an alarm that sounds on a share `false_alarms` of such rows.
     """
     return _run("fit", Result, locals())
 
@@ -149,17 +166,24 @@ def tune(
     label: Column = None,
     labels: Table = None,
     group_by_prefix: str | None = None,
+    likelihood: Literal["tables", "gaussian"] | None = None,
+    private: bool = False,
+    normal: bool = False,
+    false_alarms: float | None = None,
     graph: Graph = None,
     directed: bool = False,
     weights: Weights = None,
     perron: Any = None,
     seed: int | None = None,
+    fusion: Literal["relay", "average"] | None = None,
+    exchanges: int | None = None,
+    switch_rate: float | Sequence[float] | None = None,
     delta: float | Sequence[float] | None = None,
     **options: Unpack[Reading],
 ) -> Result:
-    """Finds which of a list of `weights` and step sizes does best on labelled rows.
+    """Finds which fusion and settings do best on labelled rows.
 
-    The rest is as for `detect`.
+    `switch_rate`, `delta` and `weights` may be lists. The rest is as for `detect`.
     """
     return _run("tune", Result, locals())
 

@@ -19,9 +19,11 @@ def polars_frame(columns: list[NamedArray], labels: Any = None) -> Any:
     polars = import_module("polars")
     series = [] if labels is None else [labels]
     for name, values in columns:
-        # Polars takes a list of strings as text, but an array of them as objects.
-        cells = values.tolist() if values.dtype == object else values
-        series.append(polars.Series(name, cells, nan_to_null=True))
+        if values.dtype == object:
+            # Polars takes a list of strings as text, but an array of them as objects.
+            series.append(polars.Series(name, values.tolist(), polars.String))
+        else:
+            series.append(polars.Series(name, values, nan_to_null=True))
     return polars.DataFrame(series)
 
 

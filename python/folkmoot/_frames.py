@@ -14,7 +14,7 @@ from ._errors import InputError
 
 _LIBRARIES = ("pandas", "polars", "networkx", "scipy")
 
-_TIME_NAMES = ("time", "date", "datetime", "timestamp", "step")
+TIME_NAMES = ("time", "date", "datetime", "timestamp", "step")
 
 
 class Column(NamedTuple):
@@ -308,7 +308,7 @@ def _index_columns(index: Any, taken: set[str]) -> list[Column]:
 
     # Years would pass for row numbers, unless a name says that they are the time.
     has_years = len(unnamed) == 1 and str(unnamed[0].dtype).startswith("period[Y")
-    if has_years and not named and taken.isdisjoint(_TIME_NAMES):
+    if has_years and not named and taken.isdisjoint(TIME_NAMES):
         named.append(column("time", unnamed.pop()))
 
     # As in a file, only the first column can go without a name.

@@ -12,11 +12,16 @@ from . import _native
 # The columns that are not numbers, in the tables whose columns have fixed names.
 _KINDS = {
     "policy": "text",
+    "fusion": "text",
     "agent": "text",
     "expert": "text",
     "from": "text",
     "to": "text",
+    "start": "text",
+    "end": "text",
+    "suspect": "text",
     "step": "count",
+    "rows": "count",
     "reliable": "flag",
 }
 

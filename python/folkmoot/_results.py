@@ -174,7 +174,7 @@ class DetectResult(Result):
 
     @cached_property
     def decisions(self) -> NDArray[Any]:
-        """Each agent's decision at each row, as text: rows × agents."""
+        """Rows × agents: each decision as text, or None where there was no evidence."""
         return self._held.array("decisions.csv", "decisions")
 
     @cached_property

@@ -1,6 +1,6 @@
 """One step's numbers, put in order by whatever names they come with."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ Pairs = list[tuple[Any, Any]]
 
 
 class Labels:
-    """The labels of agents, hypotheses or experts. Each is also known by its text."""
+    """The labels of agents, hypotheses, columns or experts, also known as text."""
 
     def __init__(self, kind: str, labels: Sequence[Any]) -> None:
         self.kind = kind
@@ -57,6 +57,35 @@ def row_of(given: Any, labels: Labels, is_complete: bool = False) -> Any:
     """A value for each label. One with no names is in their order already."""
     pairs = _named_cells(given, labels)
     return given if pairs is None else labels.in_order(pairs, is_complete)
+
+
+def readings_of(
+    given: Any, columns: Labels, unread: Collection[str]
+) -> NDArray[np.float64]:
+    """A reading for each column. `unread` has the other names that a row may have."""
+    # The usual three types skip the tests for the others, which outweigh a step.
+    is_plain_array = type(given) is np.ndarray and not given.dtype.names
+    if is_plain_array or type(given) is list:
+        pairs = None
+    elif type(given) is dict:
+        pairs = list(given.items())
+    else:
+        pairs = _named_cells(given, columns)
+
+    if pairs is not None:
+        given = columns.in_order(
+            [
+                (name, value)
+                for name, value in pairs
+                if columns.has(name) or str(name).lower() not in unread
+            ]
+        )
+    readings = to_numbers(given)
+    if readings.ndim != 1:
+        raise InputError(
+            f"expected one reading per column, not the shape {readings.shape}"
+        )
+    return readings
 
 
 def _named_cells(given: Any, labels: Labels) -> Pairs | None:

@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Arguments
 from ._attributes import Guarded
+from ._commands import PathLike
 from ._errors import InputError
-from ._frames import to_numbers
+from ._frames import TIME_NAMES, to_numbers
 from ._native import Ticket
-from ._steps import Labels, evidence_of, row_of
+from ._results import Result
+from ._steps import Labels, evidence_of, readings_of, row_of
 
 
 def _labels(kind: str, given: int | Iterable[Hashable]) -> tuple[Any, ...]:
@@ -46,6 +48,10 @@ def _number(keyword: str, value: Any) -> float:
     return float(numbers.item())
 
 
+def _picked(labels: tuple[Any, ...], places: list[int | None]) -> list[Any]:
+    return [None if place is None else labels[place] for place in places]
+
+
 class _Stepped(Guarded):
     """What the two classes share."""
 
@@ -66,37 +72,63 @@ class _Stepped(Guarded):
 
 
 class Detector(_Stepped):
-    """A network that tracks which hypothesis holds, from its agents' log-likelihoods.
+    """A network that tracks which hypothesis holds, one row at a time.
 
-    `agents` and `hypotheses` are each a number or a list of names. The other arguments
-    are those of `detect`. It can be pickled. Only `delta` can be changed later.
+    With a `model`, which is the result of `fit` or a path, it steps by readings of the
+    model's `columns`. Otherwise it steps by log-likelihoods, and `agents` and
+    `hypotheses` are each a number or a list of names. The other arguments are those of
+    `detect`. It can be pickled. Only `delta` can be changed later.
     """
 
     agents: tuple[Any, ...]
     hypotheses: tuple[Any, ...]
+    columns: tuple[str, ...] = ()
+    # The names in a row that are not readings, in lower case.
+    _unread: frozenset[str]
     _native: _native.Detector
 
     def __init__(
         self,
-        agents: int | Iterable[Hashable],
-        hypotheses: int | Iterable[Hashable],
+        agents: int | Iterable[Hashable] | None = None,
+        hypotheses: int | Iterable[Hashable] | None = None,
         *,
+        model: PathLike | Result | None = None,
         graph: Any = None,
         directed: bool = False,
         weights: Any = None,
         perron: Any = None,
         seed: int | None = None,
+        fusion: Literal["relay", "average"] | None = None,
+        exchanges: int | None = None,
+        switch_rate: float | None = None,
         delta: float | None = None,
         classic: bool = False,
     ) -> None:
         options = dict(locals())
         del options["self"], options["agents"], options["hypotheses"]
 
-        vars(self)["agents"] = _labels("agents", agents)
-        vars(self)["hypotheses"] = _labels("hypotheses", hypotheses)
+        if model is not None and agents is None and hypotheses is None:
+            self._take_names_of(model)
+        elif model is None and agents is not None and hypotheses is not None:
+            vars(self)["agents"] = _labels("agents", agents)
+            vars(self)["hypotheses"] = _labels("hypotheses", hypotheses)
+        else:
+            raise InputError("give either `model=`, or `agents=` and `hypotheses=`")
+
         names = [str(agent) for agent in self.agents]
         call = _arguments("detect", options, names)
         self._native = _native.Detector.start(names, len(self.hypotheses), call)
+
+    def _take_names_of(self, model: PathLike | Result) -> None:
+        names = _native.model_names(Arguments("detect", {"model": model}))
+        for kind in ("agents", "hypotheses", "columns"):
+            vars(self)[kind] = tuple(names[kind])
+
+        # `itertuples` calls a frame's index `Index`.
+        unread = [*TIME_NAMES, "index"]
+        if names["label"] is not None:
+            unread.append(names["label"].lower())
+        self._unread = frozenset(unread)
 
     @cached_property
     def _agents(self) -> Labels:
@@ -106,21 +138,51 @@ class Detector(_Stepped):
     def _hypotheses(self) -> Labels:
         return Labels("hypotheses", self.hypotheses)
 
-    def step(self, log_likelihoods: Any) -> list[Any]:
-        """Runs one round, and returns each agent's decision.
+    @cached_property
+    def _columns(self) -> Labels:
+        return Labels("columns", self.columns)
 
-        `log_likelihoods` is agents × hypotheses. Whatever has names is matched by them:
-        a dict of rows by agent, a frame or a structured array with a column for each
+    def step(self, log_likelihoods: Any) -> list[Any]:
+        """Takes a row, and returns each agent's decision, or None with no evidence.
+
+        With a model the row holds readings: in the order of `columns`, or by name in a
+        dict, a pandas Series, a record or a frame of one row. One that is left out,
+        None or NaN is missing. Beside them it may name only its time and its label.
+
+        Otherwise it is agents × hypotheses. Whatever has names is matched by them: a
+        dict of rows by agent, a frame or a structured array with a column for each
         hypothesis, or a row of AGENT:HYPOTHESIS. An agent that is left out, or has a
         missing value, has no reading.
+
+        A row that raises an error changes nothing.
         """
-        evidence = evidence_of(log_likelihoods, self._agents, self._hypotheses)
-        decisions = self._native.step(evidence.ravel())
-        return [self.hypotheses[decision] for decision in decisions]
+        if self.columns:
+            row = readings_of(log_likelihoods, self._columns, self._unread)
+        else:
+            row = evidence_of(log_likelihoods, self._agents, self._hypotheses).ravel()
+        return _picked(self.hypotheses, self._native.step(row))
+
+    @property
+    def health(self) -> list[dict[str, str]]:
+        """The `name` and `condition` of all that was wrong at the last row.
+
+        A column may be "stuck", "silent" or "out_of_range", and an agent "muted".
+        """
+        return self._native.health()
+
+    @property
+    def suspects(self) -> list[Any]:
+        """For each agent, who contributes most to its alarm. None if it sounds none."""
+        return _picked(self.agents, self._native.suspects())
+
+    @property
+    def fusion(self) -> str:
+        """The one in use: "relay" or "average"."""
+        return self._native.fusion()
 
     @property
     def delta(self) -> float | None:
-        """The step size, or None if `classic`. A new one keeps the beliefs so far."""
+        """The step size, or None if it has none. A new one keeps the beliefs so far."""
         return self._native.delta()
 
     @delta.setter

@@ -1,12 +1,16 @@
 //! A detector and a forecaster that the caller steps, made from the commands' options and stored in
 //! the state format.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
-use folkmoot::detect::{self, Agent, Method};
+use folkmoot::detect::{self, Agent, Condition, Method, Model, Relay};
 use folkmoot::forecast::{self, ForecastError, Settings, State};
-use folkmoot::message;
+use folkmoot::limits::MAGNITUDE;
 use folkmoot::network::Policy;
+use folkmoot::{Setting, message};
+use folkmoot_files::model::ModelFile;
 use folkmoot_files::{Error, Result, state};
 use serde::{Deserialize, Serialize};
 
@@ -19,82 +23,183 @@ const SOURCE: &str = "pickle";
 /// A network of detecting agents.
 #[derive(Debug, Clone)]
 pub struct Detector {
-    /// What to step.
-    pub network: detect::Detector,
+    network: detect::Detector,
     policy: Policy,
-    /// `None` for classic social learning.
-    delta: Option<f64>,
+    method: Method,
+    /// `None` if the agents are given log-likelihoods.
+    model: Option<Arc<ModelFile>>,
+    /// A buffer for what the model makes of a row.
+    evidence: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct SavedDetector {
     policy: Policy,
+    /// With no relay, `None` is classic social learning.
     delta: Option<f64>,
     agents: Vec<Agent>,
+    // Release 0.1.0 had neither of these.
+    relay: Option<Relay>,
+    /// The text of `model.toml`.
+    model: Option<String>,
+}
+
+/// A column or an agent that is not sound.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Unsound<'a> {
+    /// That of the column, or of an agent that is muted.
+    pub name: &'a str,
+    /// What is wrong.
+    pub condition: Condition,
+}
+
+/// The model that the options name, if they name one.
+pub fn model_of(options: &crate::detect::Options) -> Result<Option<Arc<ModelFile>>> {
+    let input = options.likelihoods.model.as_ref();
+    let loaded = input.map(|input| input.load(|path| ModelFile::read(path, None)));
+    loaded.transpose()
 }
 
 impl Detector {
-    /// Of the options, it takes the network and the step size.
+    /// Of the options, it takes the network, the fusion and any model, whose agents and hypotheses
+    /// these must then be.
     pub fn new(
         agents: &[String],
         hypotheses: usize,
         options: &crate::detect::Options,
     ) -> Result<Self> {
-        let delta = crate::detect::step_size(options.delta, options.classic)?;
+        let file = model_of(options)?;
         let (policy, _) = options.network.policy(agents, None)?;
-        Self::on(policy, hypotheses, delta)
+        let model = file.as_ref().map(|file| &file.model);
+        let method = options.fusion().method(model, &policy, hypotheses)?;
+        Self::on(policy, hypotheses, method, file)
     }
 
-    fn on(policy: Policy, hypotheses: usize, delta: Option<f64>) -> Result<Self> {
-        let network = Method::Average { delta }.detector(&policy, hypotheses);
+    fn on(
+        policy: Policy,
+        hypotheses: usize,
+        method: Method,
+        model: Option<Arc<ModelFile>>,
+    ) -> Result<Self> {
         Ok(Self {
-            network: network.map_err(Error::input)?,
+            network: method.detector(&policy, hypotheses).map_err(Error::input)?,
             policy,
-            delta,
+            method,
+            model,
+            evidence: Vec::new(),
         })
     }
 
-    /// The step size, or `None` for classic social learning.
-    pub fn delta(&self) -> Option<f64> {
-        self.delta
+    /// Takes a row: a reading for each of the model's columns, or with no model each agent's
+    /// log-likelihoods in turn. After an error, nothing has changed.
+    pub fn step(&mut self, row: &[f64]) -> Result<()> {
+        let Some(file) = &self.model else {
+            return self.network.step(row).map_err(Error::input);
+        };
+        check_magnitudes(&file.model, row)?;
+        let read = self.network.read(&file.model, row, &mut self.evidence);
+        read.map_err(Error::input)?;
+        self.network.step(&self.evidence).map_err(Error::input)
+    }
+
+    /// The agents after the last row.
+    pub fn agents(&self) -> &[Agent] {
+        self.network.agents()
+    }
+
+    /// What was wrong at the last row: the columns, and then the agents that any agent muted.
+    pub fn health(&self) -> Vec<Unsound<'_>> {
+        let mut health = Vec::new();
+        let Some(file) = &self.model else {
+            return health;
+        };
+        let models = file.model.agents();
+        for (agent, model) in self.agents().iter().zip(models) {
+            health.extend(agent.faults.iter().map(|fault| Unsound {
+                name: &model.columns()[fault.column],
+                condition: fault.condition,
+            }));
+        }
+
+        let muted: BTreeSet<usize> = self.agents().iter().filter_map(|own| own.muted).collect();
+        health.extend(muted.into_iter().map(|agent| Unsound {
+            name: models[agent].name(),
+            condition: Condition::Muted,
+        }));
+        health
+    }
+
+    /// Its fusion, with the settings.
+    pub fn method(&self) -> &Method {
+        &self.method
     }
 
     /// Takes another step size for the rounds to come. The beliefs stay as they are.
     pub fn set_delta(&mut self, delta: f64) -> Result<()> {
-        let is_classic = self.delta.is_none();
-        let delta = crate::detect::step_size(Some(delta), is_classic)?;
-        *self = Self::from_saved(SavedDetector {
-            delta,
-            ..self.to_saved()
-        })?;
+        let Method::Average { delta: old } = self.method else {
+            return Err(Error::input(message!(
+                "the relay has no step size; only a detector that is made with ",
+                Setting::text("fusion", "average"),
+                " has one"
+            )));
+        };
+        let delta = crate::detect::step_size(Some(delta), old.is_none())?;
+        let method = Method::Average { delta };
+        let agents = self.agents().to_vec();
+        *self = Self::resumed(self.policy.clone(), method, self.model.clone(), agents)?;
         Ok(())
     }
 
     /// Its whole state.
     pub fn save(&self) -> Result<Vec<u8>> {
-        state::encode("Detector", &self.to_saved())
+        let model = self.model.as_ref().map(|file| file.to_toml());
+        let saved = SavedDetector {
+            policy: self.policy.clone(),
+            delta: self.method.delta(),
+            agents: self.agents().to_vec(),
+            relay: self.method.relay().cloned(),
+            model: model.transpose()?,
+        };
+        state::encode("Detector", &saved)
     }
 
     /// Goes on from what [`save`](Self::save) gave.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        Self::from_saved(state::decode(Path::new(SOURCE), "Detector", bytes)?)
+        let source = Path::new(SOURCE);
+        let saved: SavedDetector = state::decode(source, "Detector", bytes)?;
+        let method = match saved.relay {
+            Some(relay) => Method::Relay(relay),
+            None => Method::Average { delta: saved.delta },
+        };
+        let model = saved.model.map(|text| ModelFile::parse(source, &text));
+        let model = model.transpose()?.map(Arc::new);
+        Self::resumed(saved.policy, method, model, saved.agents)
     }
 
-    fn to_saved(&self) -> SavedDetector {
-        SavedDetector {
-            policy: self.policy.clone(),
-            delta: self.delta,
-            agents: self.network.agents().to_vec(),
+    fn resumed(
+        policy: Policy,
+        method: Method,
+        model: Option<Arc<ModelFile>>,
+        agents: Vec<Agent>,
+    ) -> Result<Self> {
+        let hypotheses = agents.first().map_or(0, |agent| agent.scores.len());
+        let mut detector = Self::on(policy, hypotheses, method, model)?;
+        detector.network.restore(agents).map_err(Error::input)?;
+        Ok(detector)
+    }
+}
+
+/// Refuses a reading that a table could not hold either.
+fn check_magnitudes(model: &Model, readings: &[f64]) -> Result<()> {
+    for (column, reading) in model.columns().zip(readings) {
+        if reading.abs() > MAGNITUDE {
+            return Err(Error::input(format!(
+                "column `{column}`: {reading:e} is not within ±{MAGNITUDE:e}; give NaN if it means \
+                 no value"
+            )));
         }
     }
-
-    fn from_saved(saved: SavedDetector) -> Result<Self> {
-        let hypotheses = saved.agents.first().map_or(0, |agent| agent.scores.len());
-
-        let mut loaded = Self::on(saved.policy, hypotheses, saved.delta)?;
-        loaded.network.restore(saved.agents).map_err(Error::input)?;
-        Ok(loaded)
-    }
+    Ok(())
 }
 
 /// A central forecaster, or a network of them.

@@ -22,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::results::{Results, csv_header};
     #[pymodule_export]
-    use crate::stepwise::{Detector, Forecaster, Ticket};
+    use crate::stepwise::{Detector, Forecaster, Ticket, model_names};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -16,6 +16,9 @@ use crate::errors::raise;
 /// A field's id, its kind, and its columns' names.
 type FieldTuple = (String, String, Vec<String>);
 
+/// The field in which an empty cell is no decision, and so `None`.
+const DECISIONS: &str = "decisions";
+
 #[pyclass(module = "folkmoot._native", frozen)]
 pub(crate) struct Results(HeldResults);
 
@@ -108,8 +111,12 @@ impl Results {
             Cells::Texts(texts) => {
                 // Equal cells share one string.
                 let (words, codes) = py.detach(|| texts.distinct(width));
-                let words: Vec<_> = words.iter().map(|word| PyString::new(py, word)).collect();
-                let object = |&code: &u32| words[code as usize].clone().into_any().unbind();
+                let to_python = |word: &&str| match *word {
+                    "" if id == DECISIONS => py.None(),
+                    word => PyString::new(py, word).into_any().unbind(),
+                };
+                let words: Vec<_> = words.iter().map(to_python).collect();
+                let object = |&code: &u32| words[code as usize].clone_ref(py);
                 let objects = PyArray1::from_iter(py, codes.iter().map(object));
                 objects.reshape(shape)?.into_any()
             }

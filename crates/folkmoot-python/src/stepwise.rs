@@ -1,10 +1,14 @@
 //! The step-by-step classes. Each is made from its saved state, which is how it pickles.
 
+use folkmoot::detect::{Agent, AgentModel};
 use folkmoot::forecast;
+use folkmoot_jobs::detect::FusionName;
 use folkmoot_jobs::{Error, Result, stepwise, tickets};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use pythonize::pythonize;
+use serde_json::json;
 
 use crate::errors::raise;
 use crate::inputs::Arguments;
@@ -12,6 +16,22 @@ use crate::objects::to_vec;
 use crate::threads::{KeptPool, in_background};
 
 type Numbers<'py> = Bound<'py, PyArray1<f64>>;
+
+/// The `agents`, `hypotheses`, `columns` and `label` of the model among the arguments.
+#[pyfunction]
+pub(crate) fn model_names<'py>(arguments: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let options = Arguments::from_python(arguments)?.into_options();
+    let file = stepwise::model_of(&options.map_err(raise)?).map_err(raise)?;
+    let names = file.map(|file| {
+        json!({
+            "agents": Vec::from_iter(file.model.agents().iter().map(AgentModel::name)),
+            "hypotheses": file.model.hypotheses(),
+            "columns": Vec::from_iter(file.model.columns()),
+            "label": file.label,
+        })
+    });
+    Ok(pythonize(arguments.py(), &names)?)
+}
 
 #[pyclass(module = "folkmoot._native")]
 pub(crate) struct Detector(stepwise::Detector);
@@ -42,15 +62,25 @@ impl Detector {
         .map(Self)
     }
 
-    fn step(&mut self, evidence: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
-        let network = &mut self.0.network;
-        let stepped = network.step(&to_vec(evidence)?);
-        stepped.map_err(|error| raise(Error::input(error)))?;
-        Ok(network.decisions().collect())
+    fn step(&mut self, row: &Bound<'_, PyAny>) -> PyResult<Vec<Option<usize>>> {
+        self.0.step(&to_vec(row)?).map_err(raise)?;
+        Ok(self.0.agents().iter().map(Agent::decision).collect())
+    }
+
+    fn health<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize(py, &self.0.health())?)
+    }
+
+    fn suspects(&self) -> Vec<Option<usize>> {
+        self.0.agents().iter().map(|agent| agent.suspect).collect()
+    }
+
+    fn fusion(&self) -> &'static str {
+        FusionName::of(self.0.method()).word()
     }
 
     fn delta(&self) -> Option<f64> {
-        self.0.delta()
+        self.0.method().delta()
     }
 
     fn set_delta(&mut self, delta: f64) -> PyResult<()> {
@@ -58,7 +88,7 @@ impl Detector {
     }
 
     fn log_beliefs<'py>(&self, py: Python<'py>) -> Numbers<'py> {
-        let agents = self.0.network.agents().iter();
+        let agents = self.0.agents().iter();
         PyArray1::from_iter(py, agents.flat_map(|agent| agent.log_beliefs()))
     }
 }
