@@ -108,14 +108,14 @@ fn bad_edits_to_tables_and_alarms_are_named() {
             &tables,
             "level = [",
             "level = [[1, 2],",
-            "table `level`: each row needs a knot",
+            "needs a knot and a score",
         ),
         (&tables, "level = [", "level = [[99, 1, 2],", "must rise"),
         (
             &tables,
             "spread = [",
             "spread = [[-9, nan, 2],",
-            "table `spread`",
+            "must be within",
         ),
         (
             &tables,

@@ -88,7 +88,7 @@ fn table_figures(model: &Model, agents: &[&TableLikelihood]) -> Vec<Option<Figur
 
     let columns = agents.iter().flat_map(|agent| &agent.columns);
     let columns: Vec<&TableColumn> = columns
-        .filter(|column| !column.scores.level.0.is_empty())
+        .filter(|column| !column.scores.level.knots().is_empty())
         .collect();
     let caption = format!(
         "What a reading adds to each class, allowing for the other columns. It is flat beyond \
@@ -110,12 +110,9 @@ fn table_figures(model: &Model, agents: &[&TableLikelihood]) -> Vec<Option<Figur
 fn level_scores(classes: &[String], column: &TableColumn) -> Option<String> {
     let mut lines = Vec::new();
     for (class, name) in classes.iter().enumerate().take(PALETTE.len()) {
-        let points = column
-            .scores
-            .level
-            .0
-            .iter()
-            .map(|row| (row[0], row[1 + class]));
+        let table = &column.scores.level;
+        let knots = table.knots().iter().enumerate();
+        let points = knots.map(|(index, &knot)| (knot, table.scores(index)[class]));
         lines.push(Series::new(name, colour(class), Mark::Line, points));
     }
     Chart::new(Axis::linear(&column.name), Axis::linear("score"), lines).svg()

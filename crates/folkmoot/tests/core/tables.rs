@@ -133,8 +133,8 @@ fn rows_with_no_label_still_feed_the_features() {
 
     // Between labelled rows it climbs by 2, but from row to row by 1.
     let fitted = fit_with(&climbing, &sparse, Recipe::default());
-    let change = &agents(&fitted)[1].columns[0].scores.change.0;
-    assert_close(change.last().unwrap()[0], 1.0, 1e-6);
+    let change = &agents(&fitted)[1].columns[0].scores.change;
+    assert_close(*change.knots().last().unwrap(), 1.0, 1e-6);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::table::Table;
 use crate::detect::error::DetectError;
 use crate::detect::features::Features;
 use crate::detect::health::Fault;
@@ -50,54 +51,6 @@ pub struct Tables {
     pub change: Table,
 }
 
-/// Rows in rising order of their knots. Each is a knot, and then a score per hypothesis. A table
-/// with no rows adds nothing.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Table(pub Vec<Vec<f64>>);
-
-impl Table {
-    /// Adds the scores at a feature's value to `sums`.
-    #[inline]
-    fn add_scores(&self, value: f64, sums: &mut [f64]) {
-        let rows = &self.0;
-        if rows.is_empty() {
-            return;
-        }
-
-        // Counting has no branch to mispredict, which a search of so few knots would.
-        let reached = rows.iter().filter(|row| row[0] <= value).count();
-        let below = &rows[reached.saturating_sub(1)];
-        let above = &rows[reached.min(rows.len() - 1)];
-        let width = above[0] - below[0];
-        let share = if width > 0.0 {
-            (value - below[0]) / width
-        } else {
-            0.0
-        };
-
-        for ((sum, low), high) in sums.iter_mut().zip(&below[1..]).zip(&above[1..]) {
-            *sum += low + share * (high - low);
-        }
-    }
-
-    fn problem(&self, hypotheses: usize) -> Option<String> {
-        let rows = &self.0;
-        let is_usable = |number: &f64| number.abs() <= 10.0 * MAGNITUDE;
-        if rows.iter().any(|row| row.len() != 1 + hypotheses) {
-            Some(format!(
-                "each row needs a knot and a score for each of the {hypotheses} hypotheses"
-            ))
-        } else if !rows.iter().flatten().all(is_usable) {
-            Some(format!("each number must be within ±{MAGNITUDE:e}"))
-        } else if !rows.is_sorted_by(|first, second| first[0] < second[0]) {
-            Some("the knots, which come first in each row, must rise".to_owned())
-        } else {
-            None
-        }
-    }
-}
-
 impl Tables {
     /// Each table, after its key.
     pub fn named(&self) -> [(&'static str, &Table); 3] {
@@ -138,8 +91,11 @@ impl TableColumn {
 
         let all = self.alone.iter().chain([&self.scores]);
         for (feature, table) in all.flat_map(Tables::named) {
-            if let Some(problem) = table.problem(hypotheses) {
-                let problem = format!("column `{name}`, table `{feature}`: {problem}");
+            if !table.suits(hypotheses) {
+                let problem = format!(
+                    "column `{name}`, table `{feature}`: each row needs a knot and a score for \
+                     each of the {hypotheses} hypotheses"
+                );
                 return Err(DetectError::Parameter(problem));
             }
         }

@@ -10,5 +10,7 @@ mod discriminant;
 mod fit;
 mod lookup;
 mod ramps;
+mod table;
 
-pub use lookup::{Table, TableColumn, TableLikelihood, Tables};
+pub use lookup::{TableColumn, TableLikelihood, Tables};
+pub use table::Table;

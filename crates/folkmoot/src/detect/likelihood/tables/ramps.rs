@@ -1,6 +1,7 @@
 //! A training column as ramps: φ = clamp((feature − k)/(k′ − k), 0, 1) for adjacent knots k < k′.
 
-use super::lookup::{Table, TableColumn, Tables};
+use super::lookup::{TableColumn, Tables};
+use super::table::Table;
 use crate::detect::features::Features;
 use crate::detect::statistics::{Weighted, centre, decimals_for, rounded, weighted_quantiles};
 use crate::detect::survey::Survey;
@@ -183,14 +184,15 @@ impl Ramps {
                 *score -= weight(ramp, class) * (self.means[class][ramp] + centre) / 2.0;
             }
         }
-        let mut rows = vec![table_row(self.ramps[first].start, &scores)];
+        let mut table = Table::default();
+        table.push(self.ramps[first].start, &as_written(&scores));
         for &ramp in &own {
             for (class, score) in scores.iter_mut().enumerate() {
                 *score += weight(ramp, class);
             }
-            rows.push(table_row(self.ramps[ramp].end, &scores));
+            table.push(self.ramps[ramp].end, &as_written(&scores));
         }
-        Table(rows)
+        table
     }
 }
 
@@ -208,9 +210,11 @@ fn features_by_row(column: &TableColumn, readings: &[f64]) -> Vec<[f64; FEATURES
     rows
 }
 
-fn table_row(knot: f64, scores: &[f64]) -> Vec<f64> {
+fn as_written(scores: &[f64]) -> Vec<f64> {
     let mut scores = scores.to_vec();
     centre(&mut scores);
-    let written = scores.iter().map(|&score| rounded(score, SCORE_DECIMALS));
-    [knot].into_iter().chain(written).collect()
+    scores
+        .iter()
+        .map(|&score| rounded(score, SCORE_DECIMALS))
+        .collect()
 }
