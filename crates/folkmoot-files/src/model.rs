@@ -8,6 +8,7 @@ use std::path::Path;
 
 use folkmoot::detect::likelihood::gaussian::GaussianLikelihood;
 use folkmoot::detect::likelihood::normal::NormalLikelihood;
+use folkmoot::detect::likelihood::tables::TableLikelihood;
 use folkmoot::detect::likelihood::{FamilyTask, with_family};
 use folkmoot::detect::{AgentModel, Family, FromLabels, Guard, Model, Readout};
 use folkmoot::{Setting, message};
@@ -30,9 +31,9 @@ const GUARDS_COMMENT: &str = "\
     # What each agent's scores were like in training. A relay clamps them to this range, and mutes\n\
     # an agent that strays from what is typical. If you change the scores, delete all the guards.\n";
 
-const HASHES_COMMENT: &str = "\
-    # Hashes of a few stretches of the training rows, to point out scoring on those same rows.\n\
-    # They may be deleted.\n";
+const TRAINING_COMMENT: &str = "\
+    # What the training rows were like, to point out scoring on those same rows, or rows that come at\n\
+    # another rate. This may be deleted.\n";
 
 /// A model, with how its training table was read.
 #[derive(Debug, Clone)]
@@ -45,14 +46,18 @@ pub struct ModelFile {
     pub group_by_prefix: Option<String>,
     /// For an alarm, the labels of the rows that it was fitted to.
     pub normal_labels: Vec<String>,
-    /// Hashes of some windows of the training rows, by which they are known in another table.
-    pub training_hashes: Vec<u64>,
+    /// What is known of its training rows.
+    pub training: TrainingMarks,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct StoredTraining {
-    hashes: Vec<u64>,
+/// What a table is compared with, to tell how it stands to a model's training rows.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TrainingMarks {
+    /// The usual time from one row to the next, if they had dates.
+    pub step_seconds: Option<f64>,
+    /// Hashes of some windows of them.
+    pub hashes: Vec<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +78,7 @@ struct StoredModel<Agent> {
     guards: HashMap<String, Guard>,
     /// This too.
     #[serde(default, skip_serializing)]
-    training: StoredTraining,
+    training: TrainingMarks,
 }
 
 /// The keys that say how to read the rest.
@@ -91,7 +96,7 @@ impl ModelFile {
             label: None,
             group_by_prefix: None,
             normal_labels: Vec::new(),
-            training_hashes: Vec::new(),
+            training: TrainingMarks::default(),
         }
     }
 
@@ -127,11 +132,20 @@ impl ModelFile {
             family => with_family(family, Write(self)).map_err(Error::input)??,
         };
         if text.len() as u64 >= limits::TOML_BYTES {
-            return Err(Error::input(message!(
-                "the model would be over the limit of ",
-                format!("{} MiB; use fewer columns, or ", limits::TOML_BYTES >> 20),
-                Setting::text("likelihood", GaussianLikelihood::NAME)
-            )));
+            let advice = match self.model.family() {
+                TableLikelihood::NAME => message!(
+                    ", or ",
+                    Setting::text("likelihood", GaussianLikelihood::NAME)
+                ),
+                NormalLikelihood::NAME => message!(", or smaller agents"),
+                _ => message!(""),
+            };
+            let limit = limits::TOML_BYTES >> 20;
+            let problem = message!(
+                "the model would be over the limit of {limit} MiB; use fewer columns",
+                advice
+            );
+            return Err(Error::input(problem));
         }
         Ok(text)
     }
@@ -158,7 +172,7 @@ impl Parse<'_> {
             label: stored.label,
             group_by_prefix: stored.group_by_prefix,
             normal_labels: stored.normal_labels,
-            training_hashes: stored.training.hashes,
+            training: stored.training,
         })
     }
 
@@ -231,7 +245,7 @@ impl Write<'_> {
             threshold: None,
             agents,
             guards: HashMap::new(),
-            training: StoredTraining::default(),
+            training: TrainingMarks::default(),
         };
         match model.readout() {
             Some(Readout::Filter { switch_rate }) => stored.switch_rate = Some(switch_rate),
@@ -247,9 +261,9 @@ impl Write<'_> {
             let guards = toml_text(&BTreeMap::from([("guards", guards)]))?;
             text += &format!("\n{GUARDS_COMMENT}{guards}");
         }
-        if !file.training_hashes.is_empty() {
-            let hashes = &file.training_hashes;
-            text += &format!("\n{HASHES_COMMENT}[training]\nhashes = {hashes:?}\n");
+        if file.training != TrainingMarks::default() {
+            let training = toml_text(&BTreeMap::from([("training", &file.training)]))?;
+            text += &format!("\n{TRAINING_COMMENT}{training}");
         }
         Ok(text)
     }

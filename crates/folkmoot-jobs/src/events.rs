@@ -3,7 +3,7 @@
 use folkmoot::detect::{Events, per_day};
 use serde::Serialize;
 
-use crate::phrases::{counted, duration, rough};
+use crate::phrases::{counted, duration, percent, rough};
 use crate::training::is_normal_label;
 
 /// The events of a table, and how one agent followed them.
@@ -36,10 +36,15 @@ impl EventSummary {
             events += &format!("; mean delay {delay}");
         }
 
-        [
-            events,
-            false_alarm_line(self.figures.false_alarms, self.watched_seconds),
-        ]
+        // One false alarm may last for days, which a count would hide.
+        let mut false_alarms = false_alarm_line(self.figures.false_alarms, self.watched_seconds);
+        if let Some(rate) = self.figures.false_alarm_rate.filter(|&rate| rate > 0.0) {
+            false_alarms += &format!(
+                "; {} of the `{resting}` rows were taken for events",
+                percent(rate)
+            );
+        }
+        [events, false_alarms]
     }
 }
 

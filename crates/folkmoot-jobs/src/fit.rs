@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use folkmoot::detect::Model;
+use folkmoot::{Setting, message};
 use folkmoot_files::table::{Frame, Series, TableOptions, Uses};
 use folkmoot_files::{Input, Result};
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ use crate::summary::Summary;
 use crate::training::{Fitting, Purpose, Trained, TrainingRows, train};
 
 const MODEL: &str = "model.toml";
+/// With more readings than this, the two fits take turns, so as not to need their memory at once.
+const MAX_READINGS_TWICE: usize = 2_000_000;
 
 /// The options of `fit`.
 #[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -124,6 +127,13 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let inputs = labels.into_iter().chain([&options.table]);
     let mut run = Run::start(outputs, context, inputs.filter_map(Input::path))?;
 
+    if let Some(label) = label
+        && !series.has_intervals()
+    {
+        series
+            .table
+            .require(label, message!("for ", Setting::named("label")))?;
+    }
     let purpose = Purpose {
         label,
         group_by_prefix: options.group_by_prefix.as_deref(),
@@ -137,12 +147,16 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
         class_rows,
         findings,
     } = rayon::in_place_scope(|scope| {
-        if !fitting.normal {
+        if !fitting.normal && rows.columns.len() * rows.labels.len() <= MAX_READINGS_TWICE {
             scope.spawn(|_| trial = Some(held_out::of_classes(&rows, fitting)));
         }
         train(&rows, &series, fitting, &mut run.notes)
     })?;
-    let trial = trial.unwrap_or_else(|| held_out::of_alarm(&rows, &findings));
+    let trial = match trial {
+        Some(trial) => trial,
+        None if fitting.normal => held_out::of_alarm(&rows, &findings),
+        None => held_out::of_classes(&rows, fitting),
+    };
     let held_out = held_out::judged(trial, &findings, &mut run.notes);
 
     run.document(MODEL, &file.to_toml()?)?;

@@ -40,10 +40,7 @@ pub fn detect(results: &detect::Results, page: &mut Page) {
 /// The worst agent's events, and the paper's recursion beside the relay.
 fn against_labels(results: &detect::Results, page: &mut Page) {
     if let Some(events) = &results.events {
-        let [caught, mut false_alarms] = events.lines();
-        if let (Some(_), Some(rate)) = (&results.alarm, events.figures.false_alarm_rate) {
-            false_alarms += &format!("; {} of the normal rows", percent(rate));
-        }
+        let [caught, false_alarms] = events.lines();
         let agent = events.agent.as_deref().unwrap_or_default();
         page.line(&format!("At the agent that follows events worst, {agent}:"));
         page.line(&format!("  {caught}"));

@@ -143,7 +143,7 @@ fn an_edit_is_told_by_content_alone() {
         "r/model.toml",
         "r/summary.json",
         "r/report.html",
-        "r/figures/laws-2.svg",
+        "r/figures/scores-2.svg",
     ] {
         let written = sandbox.read(name);
         edit(&sandbox, name);

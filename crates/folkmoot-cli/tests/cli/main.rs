@@ -27,6 +27,7 @@ mod look_ahead;
 #[cfg(target_os = "linux")]
 mod outages;
 mod pitfalls;
+mod plants;
 mod reference;
 mod reference_theory;
 #[cfg(target_os = "linux")]

@@ -192,8 +192,15 @@ fn the_fusion_follows_the_model_and_the_flags() {
         (format!("{job} --exchanges 0"), "from 1 to 255"),
         (format!("{job} --switch-rate 0.7"), "at most 2/3"),
         (format!("{job} --false-alarms 0.1"), "needs --normal"),
-        (format!("{job} --normal --false-alarms 5"), "below 1"),
-        (format!("{job} --normal --delta 0.1"), "an alarm"),
+        (format!("{job} --normal"), "not clear which are normal"),
+        (
+            "fit cases/train.csv --normal --ignore state --false-alarms 5".into(),
+            "below 1",
+        ),
+        (
+            format!("{job} --normal --where state=calm --delta 0.1"),
+            "an alarm",
+        ),
         (
             "detect e.csv --evidence --fusion relay".into(),
             "give --switch-rate",

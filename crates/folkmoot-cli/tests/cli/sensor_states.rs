@@ -6,13 +6,20 @@ use crate::support::*;
 
 const TRAINED: &str = "--train train.csv --label activity --graph ring --beliefs --no-report";
 
+/// One of the smart watch's tables, in which walking is normal.
+fn rows_of(sandbox: &Sandbox, table: &str) -> Vec<Vec<String>> {
+    let text = sandbox.read(&format!("examples/smart-watch/{table}.csv"));
+    sandbox.write("renamed.csv", text.replace("walking", "normal"));
+    sandbox.rows("renamed.csv")
+}
+
 /// Training rows, and a test table in which one sensor sticks and another falls silent.
 fn sandbox() -> (Sandbox, Vec<Vec<String>>) {
     let sandbox = Sandbox::new();
-    let train = sandbox.rows("examples/smart-watch/train.csv");
+    let train = rows_of(&sandbox, "train");
     sandbox.write_rows("train.csv", &train[..1200]);
 
-    let mut test = sandbox.rows("examples/smart-watch/test.csv");
+    let mut test = rows_of(&sandbox, "test");
     test.truncate(200);
     for row in &mut test[40..150] {
         row[1] = "0.5".into();
@@ -93,11 +100,7 @@ fn a_refit_whose_classes_come_in_another_order_keeps_its_guards() {
     run(&sandbox, &test, 1..2, "--state s");
 
     train.drain(1..=second_class);
-    train.extend(
-        sandbox
-            .rows("examples/smart-watch/train.csv")
-            .split_off(1200),
-    );
+    train.extend(rows_of(&sandbox, "train").split_off(1200));
     sandbox.write_rows("train.csv", &train);
     let of_state = run(&sandbox, &test, 2..200, "--state s");
     let header = sandbox.rows("results/detect/beliefs.csv").remove(0);

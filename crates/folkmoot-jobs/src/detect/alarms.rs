@@ -14,7 +14,7 @@ const ALARMS: &str = "alarms.csv";
 /// How much an alarm sounded.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Sounded {
-    /// The rows at which it sounded at any agent.
+    /// The rows at which it sounded at the first agent.
     pub alarm_rows: u64,
     /// The agents that contributed most at some of those, with the most rows first.
     pub suspects: Vec<Suspect>,
@@ -29,7 +29,7 @@ pub struct Suspect {
     pub rows: u64,
 }
 
-/// Writes a line for each spell of alarm at any agent.
+/// Writes a line for each spell of alarm at the first agent.
 pub(super) struct Alarms<'a> {
     table: Box<dyn TableWriter>,
     names: &'a [String],
@@ -62,10 +62,9 @@ impl<'a> Alarms<'a> {
     }
 
     pub fn add(&mut self, time: &str, agents: &[Agent]) -> Result<()> {
-        // Agents that hear each other late may differ, so the one that is most alarmed is believed.
-        let sounding = agents.iter().filter(|agent| agent.suspect.is_some());
-        let loudest = sounding.max_by(|a, b| a.scores[1].total_cmp(&b.scores[1]));
-        let suspect = loudest.and_then(|agent| agent.suspect);
+        // Agents that hear each other late have their false alarms at different rows. Counting those
+        // of all would multiply the rate.
+        let suspect = agents[0].suspect;
         let Some(suspect) = suspect.filter(|&suspect| suspect < self.names.len()) else {
             return self.end_spell();
         };

@@ -149,7 +149,7 @@ pub(super) fn note_ailments(ailments: &[Ailment], is_alarm: bool, notes: &mut No
             (Condition::Stuck, true) => ("Columns that were stuck", "An alarm still counts them."),
             (Condition::Stuck, false) => (
                 "Columns that were stuck",
-                "A stuck column is left out, unless it is a contact that may rest.",
+                "A stuck column is left out, unless it rests as a contact may, or as it did in some fault. One that may be saturated keeps a small say.",
             ),
             (Condition::Silent, _) => (
                 "Columns that were silent",
@@ -166,7 +166,7 @@ pub(super) fn note_ailments(ailments: &[Ailment], is_alarm: bool, notes: &mut No
             ),
             (Condition::Muted, _) => (
                 "Agents that were muted",
-                "Their scores were unlike any in training, and were left out of the sum.",
+                "Their scores were unlike any in training, and counted only to break a near tie.",
             ),
         };
         let sensors = alike.iter().map(|ailment| {

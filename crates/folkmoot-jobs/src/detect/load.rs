@@ -2,7 +2,7 @@
 
 use folkmoot::detect::Model;
 use folkmoot::{Setting, message};
-use folkmoot_files::model::ModelFile;
+use folkmoot_files::model::{ModelFile, TrainingMarks};
 use folkmoot_files::table::{Continuation, Frame, SavedTimes, Series, Table, TableOptions, Uses};
 use folkmoot_files::{Error, Input, Result};
 
@@ -13,7 +13,7 @@ use super::sensors::Sensors;
 use crate::labelling::Labelling;
 use crate::monitor::Monitor;
 use crate::notes::Notes;
-use crate::training::{Purpose, TrainingRows, train};
+use crate::training::{Purpose, Trained, TrainingRows, late_rate_note, train};
 
 /// The options that say what to load.
 pub(crate) struct Inputs<'a> {
@@ -37,7 +37,7 @@ struct Opened {
     label: Option<String>,
     /// For an alarm, the labels of its training rows.
     normal_labels: Vec<String>,
-    training_hashes: Vec<u64>,
+    marks: TrainingMarks,
 }
 
 impl Inputs<'_> {
@@ -55,7 +55,7 @@ impl Inputs<'_> {
             model,
             label,
             normal_labels,
-            training_hashes,
+            marks,
         } = match source {
             LikelihoodSource::Training(table) => {
                 self.open_with_training(table, &labelling, monitor, notes)?
@@ -81,13 +81,7 @@ impl Inputs<'_> {
             None => Layout::of_evidence(&series)?,
         };
         let sensors = Sensors::new(layout.agents, layout.hypotheses, model);
-        let mut rows = SensorRows::new(
-            series,
-            &sensors,
-            layout.sources,
-            label_column,
-            training_hashes,
-        );
+        let mut rows = SensorRows::new(series, &sensors, layout.sources, label_column, marks);
         if sensors.model.as_ref().is_some_and(Model::is_alarm) {
             rows.score_as_alarm(normal_labels);
         }
@@ -157,14 +151,15 @@ impl Inputs<'_> {
             keep_order: self.reading.format.keep_order,
         };
         let rows = TrainingRows::read(&mut training, &purpose, monitor, notes)?;
-        let file = train(&rows, &training, fitting, notes)?.file;
+        let Trained { file, findings, .. } = train(&rows, &training, fitting, notes)?;
+        notes.extend(late_rate_note(&findings));
         series.table.continue_from(&training.table);
         Ok(Opened {
             series,
             model: Some(file.model),
             label: label.map(str::to_owned),
             normal_labels: file.normal_labels,
-            training_hashes: file.training_hashes,
+            marks: file.training,
         })
     }
 
@@ -192,7 +187,7 @@ impl Inputs<'_> {
         }
         let mut opened = self.open(Some(file.model.clone()), labelling, monitor)?;
         opened.normal_labels.clone_from(&file.normal_labels);
-        opened.training_hashes.clone_from(&file.training_hashes);
+        opened.marks.clone_from(&file.training);
         Ok(opened)
     }
 
@@ -217,7 +212,7 @@ impl Inputs<'_> {
             model,
             label,
             normal_labels: Vec::new(),
-            training_hashes: Vec::new(),
+            marks: TrainingMarks::default(),
         })
     }
 }

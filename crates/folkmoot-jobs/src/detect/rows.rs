@@ -2,13 +2,14 @@
 
 use folkmoot::{Setting, limits, message};
 use folkmoot_files::Result;
+use folkmoot_files::model::TrainingMarks;
 use folkmoot_files::names::{Labels, quoted};
 use folkmoot_files::table::{Series, is_missing};
 
 use super::sensors::{Sensors, picked};
 use crate::monitor::Monitor;
 use crate::notes::Notes;
-use crate::training::{Overlap, is_normal_label};
+use crate::training::{Overlap, Pace, is_normal_label};
 
 /// The hypotheses, and the labels that are none of them.
 const MAX_LABELS: usize = 2 * limits::HYPOTHESES;
@@ -32,6 +33,9 @@ pub(crate) struct SensorRows {
     /// `None` unless the model is an alarm.
     alarm: Option<AlarmLabels>,
     overlap: Overlap,
+    pace: Pace,
+    /// The usual seconds between the training rows.
+    training_step: Option<f64>,
 }
 
 /// For an alarm every label is normal or abnormal.
@@ -80,7 +84,7 @@ impl SensorRows {
         sensors: &Sensors,
         sources: Vec<Vec<Option<usize>>>,
         label_column: Option<usize>,
-        training_hashes: Vec<u64>,
+        marks: TrainingMarks,
     ) -> Self {
         let read: Vec<usize> = sources.concat().into_iter().flatten().collect();
         Self {
@@ -94,7 +98,9 @@ impl SensorRows {
             cells: Vec::new(),
             label: None,
             alarm: None,
-            overlap: Overlap::new(training_hashes),
+            overlap: Overlap::new(marks.hashes),
+            pace: Pace::default(),
+            training_step: marks.step_seconds,
         }
     }
 
@@ -126,6 +132,9 @@ impl SensorRows {
         if self.has_labels() {
             self.overlap.add(&self.cells);
         }
+        if let Some(moment) = self.series.moment().filter(|moment| moment.is_date) {
+            self.pace.add(moment.value);
+        }
         Ok(true)
     }
 
@@ -148,6 +157,11 @@ impl SensorRows {
     fn read_label(&mut self) -> Result<()> {
         self.label = None;
         let Some(label) = self.series.label(self.label_column)? else {
+            // A log of faults lists no normal times.
+            let is_unlisted = |alarm: &AlarmLabels| alarm.normal.is_empty();
+            if self.series.has_intervals() && self.alarm.as_ref().is_some_and(is_unlisted) {
+                self.label = Some(0);
+            }
             return Ok(());
         };
 
@@ -227,6 +241,7 @@ impl SensorRows {
             notes.push_once(note.clone());
         }
         notes.extend(self.overlap.note());
+        notes.extend(self.training_step.and_then(|step| self.pace.note(step)));
         notes.extend(self.labels.respelling_note());
         notes.extend(self.alarm.as_ref().and_then(AlarmLabels::note));
 

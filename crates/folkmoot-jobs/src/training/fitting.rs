@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::notes::note_findings;
 use super::overlap::training_hashes;
+use super::pace::Pace;
 use super::rows::TrainingRows;
 use crate::notes::Notes;
 
@@ -109,7 +110,14 @@ pub(crate) fn train(
     let mut file = ModelFile::new(fitted.model);
     file.label.clone_from(&rows.label);
     file.group_by_prefix.clone_from(&rows.group_by_prefix);
-    file.training_hashes = training_hashes(&rows.columns);
+    file.training.hashes = training_hashes(&rows.columns);
+    if rows.has_dates {
+        let mut pace = Pace::default();
+        for &time in &rows.times {
+            pace.add(time);
+        }
+        file.training.step_seconds = pace.usual_step();
+    }
     if fitting.normal {
         file.normal_labels.clone_from(&rows.hypotheses);
     }

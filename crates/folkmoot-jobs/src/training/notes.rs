@@ -40,8 +40,10 @@ pub(super) fn note_findings(
         && fitted.model.family() != DEFAULT_FAMILY
         && !fitted.model.is_alarm()
     {
+        let is_small = fitted.class_rows.iter().sum::<usize>() < MIN_TABLE_ROWS;
+        let size = if is_small { "small" } else { "large" };
         notes.push(format!(
-            "Tables need {MIN_TABLE_ROWS} labelled rows, so Gaussians were fitted."
+            "The training data are too {size} for tables, so Gaussians were fitted."
         ));
     }
     if findings.is_too_wide {
@@ -65,18 +67,21 @@ fn note_false_alarms(fitted: &Fitted, asked: f64, notes: &mut Notes) {
     let Some(late) = fitted.findings.late_false_alarms else {
         return;
     };
-    let mut note = format!(
-        "Fitted to the first two thirds of the normal rows, the alarm sounds on {} of the rest.",
-        percent(late)
-    );
     if late > DRIFT_FACTOR * asked {
-        note += &format!(
-            " That is far above the {} asked for: these rows drift, so expect as many false \
-             alarms, or train on rows that cover all normal conditions.",
+        notes.push(format!(
+            "False alarms in the last third of the normal rows are far above the {} asked for. These \
+             rows drift, so expect as many, or train on rows that cover all normal conditions.",
             percent(asked)
-        );
+        ));
     }
-    notes.push(note);
+}
+
+/// An alarm's rate on held-out rows, for a command that does not show it otherwise.
+pub(crate) fn late_rate_note(findings: &Findings) -> Option<String> {
+    let late = percent(findings.late_false_alarms?);
+    Some(format!(
+        "Fitted to the first two thirds of the normal rows, the alarm sounds on {late} of the rest."
+    ))
 }
 
 fn note_classes(fitted: &Fitted, notes: &mut Notes) {

@@ -11,11 +11,13 @@ use crate::monitor::Monitor;
 use crate::notes::Notes;
 use crate::phrases::counted;
 
-/// The numbers that training may hold in memory, at 8 bytes each.
+/// The numbers that training may hold in memory.
 const MAX_NUMBERS: usize = 500_000_000;
 /// Rows are sorted by time if it steps back at more than this share of them. Recordings that are
 /// joined end to end step back less often, and sorting would interleave them.
 const SHUFFLED_SHARE: f64 = 0.1;
+/// A column that rises this often, and never falls, is a running total.
+const MIN_RISES: usize = 20;
 
 /// What to make of a training table.
 pub(crate) struct Purpose<'a> {
@@ -59,6 +61,11 @@ impl TrainingRows {
             let purpose = message!("for ", Setting::named("label"));
             label_column = Some(series.table.require(label, purpose)?);
         }
+        if let (Some(label), None, false) = (purpose.label, label_column, series.has_intervals()) {
+            notes.push(format!(
+                "The training table has no column `{label}`, so all its rows were taken as normal."
+            ));
+        }
         let as_spelt = label_column.map(|column| series.table.columns()[column].as_str());
 
         let mut rows = Self {
@@ -80,7 +87,8 @@ impl TrainingRows {
             notes.push("The training rows were out of order, and were sorted by their times.");
         }
         if purpose.is_normal {
-            rows.keep_normal(notes);
+            rows.keep_normal(series, notes)?;
+            rows.drop_meters(notes);
         } else {
             rows.check_labels(series, notes)?;
         }
@@ -164,6 +172,20 @@ impl TrainingRows {
             let unlabelled = counted(unlabelled, "row");
             notes.push(format!("Training left out {unlabelled} with no label."));
         }
+
+        let has_normal_class = self
+            .hypotheses
+            .iter()
+            .any(|name| is_normal_label(name, &[]));
+        if series.has_intervals() && 2 * unlabelled > self.labels.len() && !has_normal_class {
+            let names = quoted(&self.hypotheses);
+            notes.push(message!(
+                "Most rows are in no interval, and every row will be decided as one of {names}. If \
+                 those are all faults, add intervals for the normal times, or give ",
+                Setting::switch("normal"),
+                "."
+            ));
+        }
         Ok(())
     }
 
@@ -174,21 +196,31 @@ impl TrainingRows {
         self.keep(&order);
     }
 
-    /// Where some labels say normal and others do not, the others are faults, and are left out.
-    fn keep_normal(&mut self, notes: &mut Notes) {
+    /// Leaves out the faults: rows with other labels beside normal ones, or those in a log of faults.
+    fn keep_normal(&mut self, series: &Series, notes: &mut Notes) -> Result<()> {
         let is_normal: Vec<bool> = self
             .hypotheses
             .iter()
             .map(|name| is_normal_label(name, &[]))
             .collect();
-        if self.hypotheses.len() > 1 && !is_normal.contains(&true) {
+        let unlabelled = self.labels.iter().filter(|label| label.is_none()).count();
+        let is_fault_log =
+            2 * unlabelled > self.labels.len() || (series.has_intervals() && unlabelled > 0);
+        let shows_faults = is_normal.contains(&true) || is_fault_log;
+        if !shows_faults && self.hypotheses.len() > 1 {
             let names = quoted(&self.hypotheses);
-            notes.push(format!(
-                "Training took all these labels as normal: {names}."
-            ));
+            return Err(series.table.error(message!(
+                "the rows have the labels {names}, and it is not clear which are normal; call those \
+                 `normal`, or fit to one with ",
+                Setting::named("where"),
+                ", or if all are normal give their column to ",
+                Setting::named("ignore"),
+                " and not to ",
+                Setting::named("label")
+            )));
         }
-        if !is_normal.contains(&true) || !is_normal.contains(&false) {
-            return;
+        if !shows_faults || !is_normal.contains(&false) {
+            return Ok(());
         }
 
         let is_kept = |&row: &usize| self.labels[row].is_none_or(|label| is_normal[label]);
@@ -206,6 +238,23 @@ impl TrainingRows {
         notes.push(format!(
             "Training left out {left_out} whose labels are not normal: {faults}."
         ));
+        Ok(())
+    }
+
+    /// A running total soon passes all its normal readings, and would then sound an alarm for good.
+    fn drop_meters(&mut self, notes: &mut Notes) {
+        if self.columns.iter().all(only_rises) {
+            return;
+        }
+        let meters = self.columns.extract_if(.., |column| only_rises(column));
+        let names: Vec<String> = meters.map(|column| column.name).collect();
+        if !names.is_empty() {
+            let names = quoted(names);
+            notes.push(format!(
+                "Columns that only rise, as a meter's total does, were left out of the alarm: \
+                 {names}. Their steps from row to row would serve."
+            ));
+        }
     }
 
     /// Keeps the rows with these indices, in their order.
@@ -216,6 +265,13 @@ impl TrainingRows {
         self.labels = rows.iter().map(|&row| self.labels[row]).collect();
         self.times = rows.iter().map(|&row| self.times[row]).collect();
     }
+}
+
+fn only_rises(column: &TrainingColumn) -> bool {
+    let readings = column.readings.iter().filter(|reading| !reading.is_nan());
+    let pairs = readings.clone().zip(readings.skip(1));
+    let never_falls = pairs.clone().all(|(before, after)| before <= after);
+    never_falls && pairs.filter(|(before, after)| before < after).count() >= MIN_RISES
 }
 
 /// The series' columns of data, each with its agent and with no readings yet.

@@ -29,7 +29,7 @@ pub struct Agent {
     /// What was wrong with its own columns at the last row.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
-    /// The agent whose scores it left out at the last row, as being unlike any in training.
+    /// The agent that it muted at the last row, as being unlike any in training.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub muted: Option<usize>,
     /// While it sounds an alarm, the agent that contributes most.

@@ -70,8 +70,9 @@ fn fit_rows(
     if sums.len() < MIN_ROWS {
         return Err(too_few(sums.len()));
     }
-    // Columns that never vary are at distance 0, and a threshold of 0 would mean nothing.
-    let threshold = quantile(&mut sums, 1.0 - false_alarms).max(0.5);
+    // Agents that are silent, or whose columns never vary, add 1 each, and that must not sound it.
+    let least = fits.len() as f64 + 0.01;
+    let threshold = quantile(&mut sums, 1.0 - false_alarms).max(least);
     let threshold = rounded(threshold, decimals_for(threshold));
 
     let mut findings = Findings::default();

@@ -9,6 +9,7 @@
 //!
 //! The first reading starts the level and the mean. A missing one leaves all four as they are.
 
+use super::health::Fault;
 use super::statistics::moved;
 use super::watch::{Limits, Watch};
 
@@ -73,6 +74,17 @@ impl Features {
         self.spread = moved(self.spread, (value - self.mean).abs(), RATE);
         self.change = moved(self.change, (value - self.level).abs(), RATE);
         self.level = value;
+    }
+
+    /// Adds what is wrong with any of an agent's columns, given their memory and their limits.
+    pub fn faults<'a>(
+        memory: &[f64],
+        limits: impl Iterator<Item = &'a Limits>,
+        faults: &mut Vec<Fault>,
+    ) {
+        for (column, (memory, limits)) in memory.as_chunks().0.iter().zip(limits).enumerate() {
+            faults.extend(Self::load(memory).watch.fault(column, limits));
+        }
     }
 
     /// Lets rows with no readings pass, in the memory of all an agent's columns.

@@ -15,6 +15,10 @@ pub const FEW_ROWS: usize = 30;
 
 /// With fewer labelled rows than this, tables say so little that Gaussians are the default.
 pub const MIN_TABLE_ROWS: usize = 50;
+/// So they are with more readings than this, since fitting tables takes 32 bytes for each.
+const MAX_TABLE_READINGS: usize = 100_000_000;
+/// And with more columns times hypotheses than this, since the model would be too large to store.
+const MAX_TABLE_SCORES: usize = 50_000;
 
 /// With more hypotheses than this there are no guards, since each holds their square in numbers.
 const MAX_GUARDED_HYPOTHESES: usize = 100;
@@ -23,7 +27,7 @@ const MAX_GUARDED_HYPOTHESES: usize = 100;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Recipe<'a> {
     /// One of [`FAMILIES`](super::likelihood::FAMILIES). With none it is the default, or Gaussians
-    /// if the rows are too [few](MIN_TABLE_ROWS) or [look shuffled](Training::looks_shuffled).
+    /// if the rows are too few or too many, or [look shuffled](Training::looks_shuffled).
     pub family: Option<&'a str>,
     /// Whether each agent's fit must depend on its own columns alone.
     pub is_private: bool,
@@ -51,10 +55,14 @@ pub fn fit(
     task.training.is_private = recipe.is_private;
 
     let rows: usize = task.training.class_rows.iter().sum();
+    let suits_tables = rows >= MIN_TABLE_ROWS
+        && columns.len() * labels.len() <= MAX_TABLE_READINGS
+        && columns.len() * (1 + task.hypotheses.len()) <= MAX_TABLE_SCORES
+        && !task.training.looks_shuffled();
     let family = match recipe.family {
         Some(family) => family,
-        None if rows < MIN_TABLE_ROWS || task.training.looks_shuffled() => GaussianLikelihood::NAME,
-        None => DEFAULT_FAMILY,
+        None if suits_tables => DEFAULT_FAMILY,
+        None => GaussianLikelihood::NAME,
     };
     with_family(family, task)?
 }

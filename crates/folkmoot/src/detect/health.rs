@@ -12,7 +12,7 @@ pub enum Condition {
     Silent,
     /// A column's reading is well beyond any in training.
     OutOfRange,
-    /// An agent's scores are so unlike those of training that they are left out of the sum.
+    /// An agent's scores are so unlike those of training that they count only to break a near tie.
     Muted,
 }
 

@@ -1,6 +1,6 @@
 //! What a column's training readings show of its sensor: its error codes, range and longest run.
 
-use super::statistics::{Weighted, weighted_quantiles};
+use super::statistics::{Weighted, largest, weighted_quantiles};
 use super::training::{ErrorCode, Findings, Training, TrainingColumn};
 use super::watch::{FAR_WIDTHS, Limits, is_beyond};
 
@@ -57,7 +57,7 @@ impl Survey {
         if !training.looks_shuffled() {
             let runs = Runs::of(&column.readings, &limits);
             limits.stuck_after = Some(runs.longest.saturating_mul(RUN_FACTOR).max(MIN_RUN));
-            limits.rests_at = resting_values(values, runs.changes, training);
+            limits.rests_at = resting_values(values, &column.readings, runs.changes, training);
         }
         Self { limits, central }
     }
@@ -91,11 +91,11 @@ fn central(values: &[Distinct]) -> [f64; 2] {
 
 /// How many of the least values, and how many of the greatest, are error codes.
 ///
-/// A code is one exact value other than 0 that is repeated, lies far outside the rest, and is not
-/// confined to one class. Codes hide each other, so several are tried together, the most first.
+/// A code is one exact value other than 0 that is repeated, lies far outside the rest, and marks
+/// no class. Codes hide each other, so several are tried together, the most first.
 fn count_codes(values: &[Distinct], readings: &[f64], training: &Training) -> [usize; 2] {
     let could_be_code = |each: &&Distinct| {
-        each.rows > 1 && each.value != 0.0 && !is_of_one_class(each.value, readings, training)
+        each.rows > 1 && each.value != 0.0 && !marks_a_class(each.value, readings, training)
     };
     let lowest = values.iter().take(MAX_CODES_A_SIDE);
     let highest = values.iter().rev().take(MAX_CODES_A_SIDE);
@@ -120,14 +120,26 @@ fn count_codes(values: &[Distinct], readings: &[f64], training: &Training) -> [u
     best
 }
 
-/// Whether a value marks one class of several, and so may be what that class really reads.
-fn is_of_one_class(value: f64, readings: &[f64], training: &Training) -> bool {
-    let rows = readings.iter().zip(training.labels);
-    let mut classes = rows.filter_map(|(&reading, label)| label.filter(|_| reading == value));
-    let Some(first) = classes.next() else {
-        return false;
-    };
-    training.hypotheses() > 1 && classes.all(|class| class == first)
+/// Whether a value may be what some class really reads: only one class of several has it, or one has
+/// it on most of its rows and another hardly ever.
+fn marks_a_class(value: f64, readings: &[f64], training: &Training) -> bool {
+    let shares = shares_by_class(value, readings, training);
+    let is_confined = shares.len() > 1 && shares.iter().filter(|&&share| share > 0.0).count() == 1;
+    let most = largest(&shares);
+    is_confined || (most > 0.5 && shares.iter().any(|&share| share < 0.1 * most))
+}
+
+/// The share of each class's rows that have a value.
+fn shares_by_class(value: f64, readings: &[f64], training: &Training) -> Vec<f64> {
+    let mut shares = vec![0.0; training.hypotheses()];
+    for (&reading, label) in readings.iter().zip(training.labels) {
+        if let Some(class) = *label
+            && reading == value
+        {
+            shares[class] += 1.0 / training.class_rows[class] as f64;
+        }
+    }
+    shares
 }
 
 /// The stretches in which a column repeats one reading.
@@ -160,7 +172,12 @@ impl Runs {
 
 /// A column of two values, such as a door contact, may rightly rest at either for weeks. But if it
 /// changes far more often than the label, as a motion sensor does, its rarer value is a pulse.
-fn resting_values(values: &[Distinct], changes: usize, training: &Training) -> Vec<f64> {
+fn resting_values(
+    values: &[Distinct],
+    readings: &[f64],
+    changes: usize,
+    training: &Training,
+) -> Vec<f64> {
     match values {
         [first, second] if changes > 2 * training.changes => {
             let commoner = if first.rows >= second.rows {
@@ -171,6 +188,25 @@ fn resting_values(values: &[Distinct], changes: usize, training: &Training) -> V
             vec![commoner.value]
         }
         [_] | [_, _] => values.iter().map(|each| each.value).collect(),
-        _ => Vec::new(),
+        _ => fault_values(values, readings, training),
     }
+}
+
+/// The values that mark a class, as a flow of exactly 0 marks a tripped pump. Such a fault may last
+/// far longer than it did in training. The commonest class is taken to be no fault.
+fn fault_values(values: &[Distinct], readings: &[f64], training: &Training) -> Vec<f64> {
+    let class_rows = &training.class_rows;
+    let commonest = (0..class_rows.len())
+        .rev()
+        .max_by_key(|&class| class_rows[class]);
+    let half_a_class = 0.5 / class_rows.len() as f64;
+
+    let mut marks = Vec::new();
+    for candidate in values.iter().filter(|each| each.weight > half_a_class) {
+        let shares = shares_by_class(candidate.value, readings, training);
+        if largest(&shares) > 0.5 && commonest.is_none_or(|class| shares[class] <= 0.5) {
+            marks.push(candidate.value);
+        }
+    }
+    marks
 }

@@ -11,6 +11,9 @@ const MAX_GAP: f64 = 10.0;
 const RANGE_MARGIN: f64 = 0.25;
 /// A value that is this many widths outside a column's other readings is no measurement.
 pub(super) const FAR_WIDTHS: f64 = 20.0;
+/// A saturated sensor may be broken, or may be in a fire. So its score counts for this share, which
+/// leaves the decision to the other sensors if they have anything to say.
+pub(super) const SATURATED_SAY: f64 = 0.05;
 
 /// What a column's sensor does when it is sound. A limit that is left out is not checked.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,7 +25,7 @@ pub struct Limits {
     /// It is stuck once it has given the same reading more often than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stuck_after: Option<u32>,
-    /// The readings that still count when it seems stuck, as those of a door contact do.
+    /// The readings that still count when it seems stuck, as a door contact's or a tripped pump's do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rests_at: Vec<f64>,
     /// The values that mean it has no reading.
@@ -171,6 +174,13 @@ impl Watch {
     #[inline]
     pub fn is_live(&self, limits: &Limits) -> bool {
         self.is_fresh() && (!self.is_stuck(limits) || limits.rests_at.contains(&self.last))
+    }
+
+    /// Whether it is stuck in an outer quarter of its range, or beyond.
+    #[inline]
+    pub fn is_saturated(&self, limits: &Limits) -> bool {
+        let is_extreme = |range| is_beyond(self.last, range, -RANGE_MARGIN);
+        self.is_fresh() && self.is_stuck(limits) && limits.range.is_some_and(is_extreme)
     }
 
     #[inline]

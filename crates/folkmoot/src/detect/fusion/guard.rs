@@ -1,8 +1,9 @@
 //! What an agent's scores were like in training, so that others need not believe anything it says.
 //!
 //! A receiver clamps each score to the sender's range. It also keeps the sender's *oddness*: a
-//! moving mean of the squared distance from its scores to the nearest of its typical ones.
-//! Disagreeing with the others is not odd, since a sensor is most useful when it does.
+//! moving mean of the squared distance from its scores to the nearest of its typical ones, or to
+//! any weaker copy of them. Saying less than usual is not odd, since a mild fault does that. Nor
+//! is disagreeing with the others, since a sensor is most useful when it does.
 
 use folkmoot_linalg::add_scaled;
 use serde::{Deserialize, Serialize};
@@ -124,16 +125,24 @@ impl Guard {
 
     #[inline]
     fn next_oddness(&self, oddness: f64, scores: &[f64]) -> f64 {
-        // Saying nothing is not odd.
-        if scores.iter().all(|&score| score == 0.0) {
-            return moved(oddness, 0.0, ODDNESS_RATE);
+        let length: f64 = scores.iter().map(|score| score * score).sum();
+        let mut nearest = length;
+        for typical in &self.typical {
+            let mut along = 0.0;
+            let mut typical_length = 0.0;
+            for (score, own) in scores.iter().zip(typical) {
+                along += score * own;
+                typical_length += own * own;
+            }
+
+            // With scores e and typical ones t, this is the least |e − kt|² for k from 0 to 1.
+            if along >= typical_length {
+                nearest = nearest.min(length - 2.0 * along + typical_length);
+            } else if along > 0.0 {
+                nearest = nearest.min(length - along * along / typical_length);
+            }
         }
-        let distances = self.typical.iter().map(|own| squared_distance(own, scores));
-        moved(
-            oddness,
-            distances.fold(f64::INFINITY, f64::min),
-            ODDNESS_RATE,
-        )
+        moved(oddness, nearest.max(0.0), ODDNESS_RATE)
     }
 }
 
@@ -146,7 +155,7 @@ fn squared_distance(first: &[f64], second: &[f64]) -> f64 {
         .sum()
 }
 
-/// The one agent to leave out of the sum, if any, given each one's oddness.
+/// The one agent to mute, if any, given each one's oddness.
 #[inline]
 pub(super) fn odd_one_out(guards: &[Guard], oddness: impl Fn(usize) -> f64) -> Option<usize> {
     let agents = 0..guards.len();

@@ -5,6 +5,7 @@
 //! to live, and its scores. So a lost message needs no repair, and scores find another way round a
 //! link that is down. The memory is the readout's, and then each agent's scores, oddness and life.
 
+use folkmoot_linalg::add_scaled;
 use serde::{Deserialize, Serialize};
 
 use super::average::EVIDENCE_FLOOR;
@@ -18,6 +19,9 @@ use crate::limits;
 
 /// An entry counts until it is this many rows older than the longest way through N agents.
 const SPARE_ROWS: usize = 10;
+/// A muted agent's scores are scaled to differ by at most so many nats. It may be the one sensor that
+/// sees a fault stronger than any in training, so it still settles what the others cannot.
+const MUTED_SAY: f64 = 0.1;
 /// The scores of an alarm are distances, which are floored only so that their sum stays finite.
 const ALARM_FLOOR: f64 = -1e15;
 
@@ -104,7 +108,7 @@ impl Relay {
         }
     }
 
-    /// Adds up the entry that is held from each agent, but for one that is muted.
+    /// Adds up the entry that is held from each agent, with very little of one that is muted.
     #[inline]
     pub(super) fn pool<'a>(&self, entry: impl Fn(usize) -> &'a [f64], sum: &mut [f64]) -> Pooled {
         let muted = odd_one_out(&self.guards, |maker| entry(maker)[self.hypotheses]);
@@ -115,6 +119,11 @@ impl Relay {
             for (sum, score) in sum.iter_mut().zip(entry(maker)) {
                 *sum += score;
             }
+        }
+        if let Some(muted) = muted {
+            let scores = &entry(muted)[..self.hypotheses];
+            let span = largest(scores) - scores.iter().copied().fold(0.0, f64::min);
+            add_scaled(sum, MUTED_SAY / span.max(MUTED_SAY), scores);
         }
 
         let mut farthest = None;

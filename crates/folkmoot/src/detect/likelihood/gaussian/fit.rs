@@ -87,7 +87,7 @@ fn add_held_out(readings: &[f64], rows: &[LabelledRow], hypotheses: usize, sums:
         // The factor is for readings that the laws describe.
         let laws = &without_fold[row.fold];
         if !is_far(laws, readings[row.row]) {
-            add_log_likelihoods(laws, readings[row.row], sums);
+            add_log_likelihoods(laws, readings[row.row], 1.0, sums);
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::detect::error::DetectError;
 use crate::detect::health::Fault;
 use crate::detect::likelihood::family::{Family, Likelihood};
 use crate::detect::statistics::largest;
-use crate::detect::watch::{Limits, Watch};
+use crate::detect::watch::{Limits, SATURATED_SAY, Watch};
 
 /// A reading is out of range when it is more than this many deviations from every class mean.
 const RANGE_DEVIATIONS: f64 = 6.0;
@@ -14,6 +14,14 @@ const RANGE_DEVIATIONS: f64 = 6.0;
 const USUAL_DEVIATIONS: f64 = 2.0;
 /// No hypothesis ends more than this many nats below an agent's best.
 const CAP: f64 = 5.0;
+
+/// Those of a column whose model gives none.
+static NO_LIMITS: Limits = Limits {
+    range: None,
+    stuck_after: None,
+    rests_at: Vec::new(),
+    error_codes: Vec::new(),
+};
 
 /// One agent's Gaussians.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,23 +48,25 @@ pub struct GaussianColumn {
 }
 
 impl GaussianColumn {
-    /// Takes a reading, and returns the value to score, which is NaN if there is none.
-    fn take(&self, reading: f64, watch: &mut Watch) -> f64 {
-        let unknown = Limits::default();
-        let limits = self.limits.as_ref().unwrap_or(&unknown);
+    /// Takes a reading, and adds its log-likelihoods to `sums`.
+    fn add_evidence(&self, reading: f64, watch: &mut Watch, sums: &mut [f64]) {
+        let limits = self.limits.as_ref().unwrap_or(&NO_LIMITS);
         let is_far = is_far(&self.laws, reading);
-        if is_far && watch.take_repeated_code(reading, usual_range(&self.laws)) {
-            return f64::NAN;
+        let is_code = is_far && watch.take_repeated_code(reading, usual_range(&self.laws));
+        if is_code || !watch.take(reading, limits) {
+            return;
         }
 
-        if !watch.take(reading, limits) || !watch.is_live(limits) {
-            return f64::NAN;
-        }
+        let mut value = reading;
         if is_far {
             watch.is_out_of_range = true;
-            return nearest_usual(&self.laws, reading);
+            value = nearest_usual(&self.laws, reading);
         }
-        reading
+        if watch.is_live(limits) {
+            add_log_likelihoods(&self.laws, value, 1.0, sums);
+        } else if watch.is_saturated(limits) {
+            add_log_likelihoods(&self.laws, value, SATURATED_SAY, sums);
+        }
     }
 }
 
@@ -161,9 +171,8 @@ impl Likelihood for GaussianLikelihood {
         let memories = memory.as_chunks_mut().0;
         for ((column, &reading), memory) in self.columns.iter().zip(readings).zip(memories) {
             let mut watch = Watch::load(memory);
-            let value = column.take(reading, &mut watch);
+            column.add_evidence(reading, &mut watch, evidence);
             *memory = watch.numbers();
-            add_log_likelihoods(&column.laws, value, evidence);
         }
 
         let best = largest(evidence);
@@ -173,9 +182,8 @@ impl Likelihood for GaussianLikelihood {
     }
 
     fn faults(&self, memory: &[f64], faults: &mut Vec<Fault>) {
-        let unknown = Limits::default();
         for (column, memory) in memory.as_chunks().0.iter().enumerate() {
-            let limits = self.columns[column].limits.as_ref().unwrap_or(&unknown);
+            let limits = self.columns[column].limits.as_ref().unwrap_or(&NO_LIMITS);
             faults.extend(Watch::load(memory).fault(column, limits));
         }
     }
@@ -215,13 +223,13 @@ fn check_column(column: &GaussianColumn, hypotheses: usize) -> Result<(), Detect
     Ok(())
 }
 
-/// Adds one reading's log-likelihoods to `sums`, unless it is missing.
-pub(super) fn add_log_likelihoods(laws: &[Gaussian], reading: f64, sums: &mut [f64]) {
+/// Adds a share of one reading's log-likelihoods to `sums`, unless it is missing.
+pub(super) fn add_log_likelihoods(laws: &[Gaussian], reading: f64, share: f64, sums: &mut [f64]) {
     if reading.is_nan() {
         return;
     }
     for (sum, law) in sums.iter_mut().zip(laws) {
-        *sum -= 0.5 * law.distance(reading).powi(2) + law.log_deviation;
+        *sum -= share * (0.5 * law.distance(reading).powi(2) + law.log_deviation);
     }
 }
 

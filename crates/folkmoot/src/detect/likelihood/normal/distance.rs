@@ -28,6 +28,9 @@ pub struct NormalLikelihood {
     pub name: String,
     /// What the squared Mahalanobis distance is divided by.
     pub scale: f64,
+    /// What is added to that, so that the distance is about 1 on average in normal rows.
+    #[serde(default)]
+    pub offset: f64,
     /// The distance past which it would sound the alarm if it heard nobody.
     pub threshold_alone: f64,
     /// The inverse of the features' correlation matrix, in the order of the columns.
@@ -120,9 +123,9 @@ pub(super) fn squared_distance(precision: &[Vec<f64>], z: &mut [f64]) -> Option<
     Some((terms.sum(), missing.len()))
 }
 
-/// The distance whose mean is 1 in normal rows, to which a missing feature adds its usual share.
-pub(super) fn scaled(squared: f64, missing: usize, features: usize, scale: f64) -> f64 {
-    let distance = squared / scale + missing as f64 / features as f64;
+/// The distance whose mean is 1 in normal rows. The features that are missing add their usual share.
+pub(super) fn scaled(squared: f64, missing_share: f64, scale: f64, offset: f64) -> f64 {
+    let distance = squared / scale + offset * (1.0 - missing_share) + missing_share;
     // This order also turns the NaN of an overflow into the largest distance.
     if distance < MAX_DISTANCE {
         distance.max(0.0)
@@ -153,6 +156,10 @@ impl Likelihood for NormalLikelihood {
         let is_positive = |value: f64| value > 0.0 && value.is_finite();
         if !is_positive(self.scale) || !is_positive(self.threshold_alone) {
             return fail("`scale` and `threshold_alone` must be finite and above 0");
+        }
+
+        if !(0.0..=1.0).contains(&self.offset) {
+            return fail("`offset` must be from 0 to 1");
         }
 
         let order = FEATURES * self.columns.len();
@@ -190,7 +197,9 @@ impl Likelihood for NormalLikelihood {
 
         evidence.fill(0.0);
         if let Some((squared, missing)) = squared_distance(&self.precision, &mut z) {
-            evidence.copy_from_slice(&[1.0, scaled(squared, missing, z.len(), self.scale)]);
+            let missing_share = missing as f64 / z.len() as f64;
+            let distance = scaled(squared, missing_share, self.scale, self.offset);
+            evidence.copy_from_slice(&[1.0, distance]);
         }
     }
 
@@ -201,10 +210,11 @@ impl Likelihood for NormalLikelihood {
     }
 
     fn faults(&self, memory: &[f64], faults: &mut Vec<Fault>) {
-        for (index, memory) in memory.as_chunks().0.iter().enumerate() {
-            let watch = Features::load(memory).watch;
-            faults.extend(watch.fault(index, &self.columns[index].limits));
-        }
+        Features::faults(
+            memory,
+            self.columns.iter().map(|column| &column.limits),
+            faults,
+        );
     }
 
     fn idle(&self, memory: &mut [f64], rows: u64) {
@@ -217,7 +227,7 @@ impl Family for NormalLikelihood {
 
     const DESCRIPTION: &'static str = "\
         Each agent measures how far its readings are from normal rows, as a\n\
-        squared Mahalanobis distance over its `scale`, which is about 1 when all is well. The alarm\n\
-        sounds when the agents' sum is above `threshold`. A column's `mean` and `deviation` are\n\
-        those of its reading, its moving mean, its spread and its change.";
+        squared Mahalanobis distance over its `scale`, plus its `offset`. That is about 1 when all\n\
+        is well, and the alarm sounds when the agents' sum is above `threshold`. A column's `mean` and\n\
+        `deviation` are those of its reading, its moving mean, its spread and its change.";
 }

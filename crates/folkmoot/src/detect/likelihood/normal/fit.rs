@@ -21,7 +21,16 @@ const RIDGE: f64 = 0.001;
 const FOLD_FLOOR: f64 = 0.1;
 /// The deviation of a column that never varied, as a share of its value or of 1. Any real change
 /// is then abnormal, as it should be for a leak contact.
-const CONSTANT_DEVIATION: f64 = 1e-3;
+const CONSTANT_DEVIATION: f64 = 1e-6;
+/// A feature's deviation is at least this share of its column's.
+const FEATURE_FLOOR: f64 = 1e-3;
+/// An agent's scale is raised until its distance is above `TAIL_DISTANCE` on only this share of normal
+/// rows, as it is for Gaussian readings. Otherwise a door that opens now and then would set the
+/// threshold, and hide every other agent's faults.
+const TAIL_SHARE: f64 = 0.002;
+const TAIL_DISTANCE: f64 = 7.0;
+/// An offset brings the mean distance up to this. Exactly 1 would be no evidence at all.
+const USUAL_DISTANCE: f64 = 0.9999;
 const PRECISION_DECIMALS: i32 = 8;
 
 /// An agent's likelihood, with what fitting it showed.
@@ -66,10 +75,23 @@ pub(crate) fn fit_agent(
         shares += 1.0 - missing as f64 / order as f64;
     }
     // Only an agent whose columns never vary has a mean below 1.
-    let scale = if sum > shares { sum / shares } else { 1.0 };
+    let mut scale = if sum > shares { sum / shares } else { 1.0 };
+    let mut squares: Vec<f64> = distances
+        .iter()
+        .flatten()
+        .map(|(squared, _)| *squared)
+        .collect();
+    if !squares.is_empty() {
+        scale = scale.max(quantile(&mut squares, 1.0 - TAIL_SHARE) / TAIL_DISTANCE);
+    }
     let scale = rounded(scale, decimals_for(scale));
+    let offset = rounded(
+        (USUAL_DISTANCE - sum / (scale * shares.max(1.0))).max(0.0),
+        6,
+    );
 
-    let distance = |(squared, missing)| scaled(squared, missing, order, scale);
+    let distance =
+        |(squared, missing)| scaled(squared, missing as f64 / order as f64, scale, offset);
     let held_out = distances.iter().map(|row| row.map_or(f64::NAN, distance));
     let mut present: Vec<f64> = held_out.clone().filter(|value| !value.is_nan()).collect();
     let mut threshold_alone = 1.0;
@@ -80,6 +102,7 @@ pub(crate) fn fit_agent(
     let likelihood = NormalLikelihood {
         name: agent.name.to_owned(),
         scale,
+        offset,
         threshold_alone: rounded(threshold_alone, decimals_for(threshold_alone)),
         precision: precision(&columns, &features, 0..0)?,
         columns,
@@ -156,7 +179,7 @@ fn describe<'a>(column: &mut NormalColumn, rows: impl Iterator<Item = &'a [f64; 
         CONSTANT_DEVIATION * level.mean.abs().max(1.0)
     } else {
         // A column that climbs in equal steps has a change that never varies.
-        CONSTANT_DEVIATION * level.deviation()
+        FEATURE_FLOOR * level.deviation()
     };
     for (index, moments) in moments.iter().enumerate() {
         let deviation = moments.deviation().max(least);

@@ -1,5 +1,6 @@
 //! An agent's tables, and the evidence that they give.
 
+use folkmoot_linalg::add_scaled;
 use serde::{Deserialize, Serialize};
 
 use super::table::Table;
@@ -7,7 +8,7 @@ use crate::detect::error::DetectError;
 use crate::detect::features::Features;
 use crate::detect::health::Fault;
 use crate::detect::likelihood::family::{Family, Likelihood};
-use crate::detect::watch::{Limits, check_range};
+use crate::detect::watch::{Limits, SATURATED_SAY, check_range};
 use crate::limits::MAGNITUDE;
 
 /// One agent's tables.
@@ -61,11 +62,18 @@ impl Tables {
         ]
     }
 
+    /// Adds nothing for a column that is silent or stuck, and little for one that is saturated.
     #[inline]
-    fn add_scores(&self, features: &Features, sums: &mut [f64]) {
-        self.level.add_scores(features.level, sums);
-        self.spread.add_scores(features.spread, sums);
-        self.change.add_scores(features.change, sums);
+    fn add_scores(&self, features: &Features, limits: &Limits, sums: &mut [f64]) {
+        if features.watch.is_live(limits) {
+            self.level.add_scores(features.level, sums);
+            self.spread.add_scores(features.spread, sums);
+            self.change.add_scores(features.change, sums);
+        } else if features.watch.is_saturated(limits) {
+            let mut scores = vec![0.0; sums.len()];
+            self.level.add_scores(features.level, &mut scores);
+            add_scaled(sums, SATURATED_SAY, &scores);
+        }
     }
 }
 
@@ -133,29 +141,26 @@ impl Likelihood for TableLikelihood {
             let mut features = Features::load(memory);
             column.take(reading, &mut features);
             features.store(memory);
-
-            if features.watch.is_live(&column.limits) {
-                column.scores.add_scores(&features, evidence);
-            }
+            column
+                .scores
+                .add_scores(&features, &column.limits, evidence);
         }
     }
 
     fn evidence_alone(&self, memory: &[f64], evidence: &mut [f64]) {
         evidence.fill(0.0);
         for (column, memory) in self.columns.iter().zip(memory.as_chunks().0) {
-            let features = Features::load(memory);
-            if features.watch.is_live(&column.limits) {
-                let tables = column.alone.as_ref().unwrap_or(&column.scores);
-                tables.add_scores(&features, evidence);
-            }
+            let tables = column.alone.as_ref().unwrap_or(&column.scores);
+            tables.add_scores(&Features::load(memory), &column.limits, evidence);
         }
     }
 
     fn faults(&self, memory: &[f64], faults: &mut Vec<Fault>) {
-        for (index, memory) in memory.as_chunks().0.iter().enumerate() {
-            let watch = Features::load(memory).watch;
-            faults.extend(watch.fault(index, &self.columns[index].limits));
-        }
+        Features::faults(
+            memory,
+            self.columns.iter().map(|column| &column.limits),
+            faults,
+        );
     }
 
     fn idle(&self, memory: &mut [f64], rows: u64) {
