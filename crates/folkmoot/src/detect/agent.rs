@@ -23,7 +23,7 @@ pub struct Agent {
     /// What its fusion remembers beside the scores.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fusion_memory: Vec<f64>,
-    /// Whether evidence has reached it, its own or a neighbour's. Equal scores are then a tie.
+    /// Whether it goes by any evidence, its own or a neighbour's. Equal scores are then a tie.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub informed: bool,
     /// What was wrong with its own columns at the last row.
@@ -67,7 +67,7 @@ impl Agent {
         }
     }
 
-    /// Its [likeliest](Self::likeliest) hypothesis, or `None` if it has had no evidence.
+    /// Its [likeliest](Self::likeliest) hypothesis, or `None` if it has no evidence to go by.
     #[inline]
     pub fn decision(&self) -> Option<usize> {
         // An agent that release 0.1.0 stored shows its evidence only in its scores.

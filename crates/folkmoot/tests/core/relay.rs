@@ -190,6 +190,28 @@ fn nothing_is_decided_until_evidence_arrives() {
 }
 
 #[test]
+fn a_long_silence_ends_in_no_decision_and_never_in_another() {
+    for method in [
+        Method::Relay(relay(1)),
+        Method::Average { delta: Some(0.3) },
+    ] {
+        let mut detector = method.detector(&ring(), HYPOTHESES).unwrap();
+        detector.step(&[0.0, 1.0, 3.0].repeat(AGENTS)).unwrap();
+        for _ in 0..3000 {
+            detector.step(&[0.0; AGENTS * HYPOTHESES]).unwrap();
+            let mut decisions = detector.agents().iter().map(Agent::decision);
+            assert!(decisions.all(|decision| decision.is_none_or(|decided| decided == 2)));
+        }
+        assert!(
+            detector
+                .agents()
+                .iter()
+                .all(|agent| agent.decision().is_none())
+        );
+    }
+}
+
+#[test]
 fn evidence_that_cancels_is_still_a_tie_for_the_first_hypothesis() {
     let pair = policy("complete", 2, Weighting::Metropolis);
     let mut detector = Method::Average { delta: None }.detector(&pair, 2).unwrap();

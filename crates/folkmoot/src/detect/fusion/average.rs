@@ -14,6 +14,8 @@ use crate::network::Policy;
 
 /// Evidence is floored this far below its best value, since −∞ would veto a hypothesis for ever.
 pub(crate) const EVIDENCE_FLOOR: f64 = -700.0;
+/// Scores that are all nearer to 0 than this have faded away.
+const FADED: f64 = 1e-280;
 
 /// Fusion by averaging, with the factors by which an agent multiplies its old log-belief and its
 /// new log-likelihood.
@@ -73,7 +75,15 @@ impl Fusion for Step {
             };
             *score = self.memory * (*score - top_score) + self.gain * relative;
         }
-        agent.informed = agent.informed || !is_flat(&agent.scores);
+
+        // After a long silence, underflow and not evidence would pick the decision.
+        let has_faded = agent.scores.iter().all(|score| score.abs() < FADED);
+        if !has_faded {
+            agent.informed = true;
+        } else if self.memory < 1.0 && (has_no_reading || is_flat(evidence)) {
+            agent.scores.fill(0.0);
+            agent.informed = false;
+        }
     }
 
     fn message(&self, agent: &Agent, _from: usize, _to: Option<usize>) -> Vec<f64> {

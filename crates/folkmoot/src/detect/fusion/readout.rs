@@ -10,6 +10,8 @@ use crate::detect::statistics::{is_flat, largest};
 const CAP: f64 = 5.0;
 /// The filter takes rows as independent, and they are not. So the belief shown is p to this power.
 const TEMPER: f64 = 0.4;
+/// A belief that is nearer to uniform than this has faded away.
+const FADED: f64 = 1e-9;
 /// A smaller switching rate could let a probability underflow.
 const MIN_RATE: f64 = 1e-100;
 
@@ -70,8 +72,15 @@ impl Readout {
     pub(super) fn decide(self, agent: &mut Agent, sum: &[f64], agents: usize) {
         match self {
             Self::Filter { switch_rate } => {
-                agent.informed = agent.informed || !is_flat(sum);
-                filter(&mut agent.fusion_memory[..sum.len()], switch_rate, sum);
+                let probabilities = &mut agent.fusion_memory[..sum.len()];
+                filter(probabilities, switch_rate, sum);
+
+                // After a long silence, rounding and not evidence would pick the decision.
+                let uniform = 1.0 / sum.len() as f64;
+                agent.informed = !is_flat(sum) || largest(probabilities) - uniform > FADED;
+                if !agent.informed {
+                    probabilities.fill(uniform);
+                }
                 for (score, probability) in agent.scores.iter_mut().zip(&agent.fusion_memory) {
                     *score = TEMPER * probability.ln();
                 }
