@@ -10,7 +10,8 @@ use crate::limits;
 use crate::names::nearest;
 use crate::text::read_whole;
 
-/// Reads a file whose key `format` is from 1 to the one given. `what` names it in the error for another.
+/// Reads a file whose key `format` is from 1 to the one given. `what` names it in the error for
+/// another.
 pub fn read<T: DeserializeOwned>(path: &Path, what: &str, newest: u32) -> Result<T> {
     let text = read_whole(path, None, limits::TOML_BYTES)?;
 

@@ -113,7 +113,8 @@ fn own_part(
         };
         let found = model.family();
         return Err(message!(
-            "the agent was deployed with a `{family}` model, and this one is `{found}`; fit it with ",
+            "the agent was deployed with a `{family}` model, and this one is `{found}`; \
+             fit it with ",
             setting
         ));
     }

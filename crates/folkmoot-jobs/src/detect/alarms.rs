@@ -62,8 +62,8 @@ impl<'a> Alarms<'a> {
     }
 
     pub fn add(&mut self, time: &str, agents: &[Agent]) -> Result<()> {
-        // Agents that hear each other late have their false alarms at different rows. Counting those
-        // of all would multiply the rate.
+        // Agents that hear each other late have their false alarms at different rows. Counting
+        // those of all would multiply the rate.
         let suspect = agents[0].suspect;
         let Some(suspect) = suspect.filter(|&suspect| suspect < self.names.len()) else {
             return self.end_spell();

@@ -149,7 +149,8 @@ pub(super) fn note_ailments(ailments: &[Ailment], is_alarm: bool, notes: &mut No
             (Condition::Stuck, true) => ("Columns that were stuck", "An alarm still counts them."),
             (Condition::Stuck, false) => (
                 "Columns that were stuck",
-                "A stuck column is left out, unless it rests as a contact may, or as it did in some fault. One that may be saturated keeps a small say.",
+                "A stuck column is left out, unless it rests as a contact may, or as it did in \
+                 some fault. One that may be saturated keeps a small say.",
             ),
             (Condition::Silent, _) => (
                 "Columns that were silent",

@@ -69,8 +69,9 @@ fn note_false_alarms(fitted: &Fitted, asked: f64, notes: &mut Notes) {
     };
     if late > DRIFT_FACTOR * asked {
         notes.push(format!(
-            "False alarms in the last third of the normal rows are far above the {} asked for. These \
-             rows drift, so expect as many, or train on rows that cover all normal conditions.",
+            "False alarms in the last third of the normal rows are far above the {} asked for. \
+             These rows drift, so expect as many, or train on rows that cover all normal \
+             conditions.",
             percent(asked)
         ));
     }

@@ -196,7 +196,8 @@ impl TrainingRows {
         self.keep(&order);
     }
 
-    /// Leaves out the faults: rows with other labels beside normal ones, or those in a log of faults.
+    /// Leaves out the faults: rows with other labels beside normal ones, or those in a log of
+    /// faults.
     fn keep_normal(&mut self, series: &Series, notes: &mut Notes) -> Result<()> {
         let is_normal: Vec<bool> = self
             .hypotheses
@@ -210,8 +211,8 @@ impl TrainingRows {
         if !shows_faults && self.hypotheses.len() > 1 {
             let names = quoted(&self.hypotheses);
             return Err(series.table.error(message!(
-                "the rows have the labels {names}, and it is not clear which are normal; call those \
-                 `normal`, or fit to one with ",
+                "the rows have the labels {names}, and it is not clear which are normal; call \
+                 those `normal`, or fit to one with ",
                 Setting::named("where"),
                 ", or if all are normal give their column to ",
                 Setting::named("ignore"),

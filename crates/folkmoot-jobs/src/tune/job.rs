@@ -83,7 +83,10 @@ fn present(
     let notes = &mut run.notes;
     rows.add_closing_notes(notes);
     if results.best.run.mean_delay.is_none() {
-        notes.push("The label never changes in these rows, which favours the smallest delta or switching rate.");
+        notes.push(
+            "The label never changes in these rows, which favours the smallest delta or \
+             switching rate.",
+        );
     }
     notes.push(
         "The best of many runs looks a little better on these rows than it will on new ones.",

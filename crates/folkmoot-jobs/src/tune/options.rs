@@ -25,13 +25,15 @@ const DEFAULT_DELTAS: [f64; 13] = [
 pub struct Options {
     /// Labelled rows in time order, which the model was not fitted to, or - for standard input
     pub table: Input<Frame>,
-    /// The one fusion to try. By default both are, for a model of tables without --delta or --weights
+    /// The one fusion to try. By default both are, for a model of tables without --delta or
+    /// --weights
     #[arg(long, value_name = "NAME")]
     pub fusion: Option<FusionName>,
     /// The relay's exchanges in a row (default 1)
     #[arg(long, value_name = "K")]
     pub exchanges: Option<usize>,
-    /// The relay's switching rates to try (default five, from a tenth of the model's to ten times it)
+    /// The relay's switching rates to try (default five, from a tenth of the model's to ten times
+    /// it)
     #[arg(long, value_name = "R,R", value_delimiter = ',')]
     pub switch_rate: Vec<f64>,
     /// The step sizes of averaging to try (default thirteen, from 1 to 0.005)

@@ -53,7 +53,8 @@ impl Relaying {
         if self.settings.guards != deployed {
             notes.push(
                 "model.toml has other guards than were deployed. Agents that still have the old \
-                 ones may clamp or mute the new scores, so give every agent the whole network's model",
+                 ones may clamp or mute the new scores, so give every agent the whole network's \
+                 model",
             );
         }
 

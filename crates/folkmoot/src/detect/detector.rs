@@ -165,7 +165,8 @@ impl Detector {
         &self.agents
     }
 
-    /// Each agent's likeliest hypothesis. [`Agent::decision`] also tells whether it has any evidence.
+    /// Each agent's likeliest hypothesis. [`Agent::decision`] also tells whether it has any
+    /// evidence.
     pub fn decisions(&self) -> impl Iterator<Item = usize> + '_ {
         self.agents.iter().map(Agent::likeliest)
     }

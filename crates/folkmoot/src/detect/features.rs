@@ -3,8 +3,8 @@
 //! For a reading v, clamped to the column's range:
 //!
 //! ```text
-//! mean += (v − mean)/3     spread += (|v − mean| − spread)/3     change += (|v − level| − change)/3
-//! level = v
+//! mean += (v − mean)/3                    spread += (|v − mean| − spread)/3
+//! change += (|v − level| − change)/3      level = v
 //! ```
 //!
 //! The first reading starts the level and the mean. A missing one leaves all four as they are.

@@ -13,9 +13,10 @@
 //! passes every agent's newest evidence on, to be filtered. Both stages may remember earlier rows.
 //! What they remember is in the [`Agent`], and is saved with it.
 //!
-//! A [`Detector`] drives one agent per node of a policy, and a [`Method`] makes one. [`fit()`] makes
-//! a [`Model`], which has a likelihood for each agent, and [`fit_normal`] makes one from normal rows
-//! alone. A [`Scorer`] compares decisions with labels, and an [`EventCounter`] does so by spells.
+//! A [`Detector`] drives one agent per node of a policy, and a [`Method`] makes one. [`fit()`]
+//! makes a [`Model`], which has a likelihood for each agent, and [`fit_normal`] makes one from
+//! normal rows alone. A [`Scorer`] compares decisions with labels, and an [`EventCounter`] does so
+//! by spells.
 //!
 //! ```
 //! use folkmoot::detect::{Detector, Step};

@@ -120,8 +120,8 @@ fn count_codes(values: &[Distinct], readings: &[f64], training: &Training) -> [u
     best
 }
 
-/// Whether a value may be what some class really reads: only one class of several has it, or one has
-/// it on most of its rows and another hardly ever.
+/// Whether a value may be what some class really reads: only one class of several has it, or one
+/// has it on most of its rows and another hardly ever.
 fn marks_a_class(value: f64, readings: &[f64], training: &Training) -> bool {
     let shares = shares_by_class(value, readings, training);
     let is_confined = shares.len() > 1 && shares.iter().filter(|&&share| share > 0.0).count() == 1;

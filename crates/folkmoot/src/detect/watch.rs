@@ -25,7 +25,8 @@ pub struct Limits {
     /// It is stuck once it has given the same reading more often than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stuck_after: Option<u32>,
-    /// The readings that still count when it seems stuck, as a door contact's or a tripped pump's do.
+    /// The readings that still count when it seems stuck, as a door contact's or a tripped pump's
+    /// do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rests_at: Vec<f64>,
     /// The values that mean it has no reading.

@@ -19,8 +19,8 @@ use crate::limits;
 
 /// An entry counts until it is this many rows older than the longest way through N agents.
 const SPARE_ROWS: usize = 10;
-/// A muted agent's scores are scaled to differ by at most so many nats. It may be the one sensor that
-/// sees a fault stronger than any in training, so it still settles what the others cannot.
+/// A muted agent's scores are scaled to differ by at most so many nats. It may be the one sensor
+/// that sees a fault stronger than any in training, so it still settles what the others cannot.
 const MUTED_SAY: f64 = 0.1;
 /// The scores of an alarm are distances, which are floored only so that their sum stays finite.
 const ALARM_FLOOR: f64 = -1e15;

@@ -78,7 +78,7 @@ impl NormalColumn {
     }
 }
 
-/// A column's features, which are NaN if it is silent. A stuck column counts, since that is abnormal.
+/// A column's features, which are NaN if it is silent. A stuck column still counts.
 pub(super) fn values_of(features: &Features) -> [f64; FEATURES] {
     if !features.watch.is_fresh() {
         return [f64::NAN; FEATURES];
@@ -123,7 +123,8 @@ pub(super) fn squared_distance(precision: &[Vec<f64>], z: &mut [f64]) -> Option<
     Some((terms.sum(), missing.len()))
 }
 
-/// The distance whose mean is 1 in normal rows. The features that are missing add their usual share.
+/// The distance whose mean is 1 in normal rows. The features that are missing add their usual
+/// share.
 pub(super) fn scaled(squared: f64, missing_share: f64, scale: f64, offset: f64) -> f64 {
     let distance = squared / scale + offset * (1.0 - missing_share) + missing_share;
     // This order also turns the NaN of an overflow into the largest distance.

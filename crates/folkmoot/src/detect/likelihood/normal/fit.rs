@@ -24,9 +24,9 @@ const FOLD_FLOOR: f64 = 0.1;
 const CONSTANT_DEVIATION: f64 = 1e-6;
 /// A feature's deviation is at least this share of its column's.
 const FEATURE_FLOOR: f64 = 1e-3;
-/// An agent's scale is raised until its distance is above `TAIL_DISTANCE` on only this share of normal
-/// rows, as it is for Gaussian readings. Otherwise a door that opens now and then would set the
-/// threshold, and hide every other agent's faults.
+/// An agent's scale is raised until its distance is above `TAIL_DISTANCE` on only this share of
+/// normal rows, as it is for Gaussian readings. Otherwise a door that opens now and then would set
+/// the threshold, and hide every other agent's faults.
 const TAIL_SHARE: f64 = 0.002;
 const TAIL_DISTANCE: f64 = 7.0;
 /// An offset brings the mean distance up to this. Exactly 1 would be no evidence at all.

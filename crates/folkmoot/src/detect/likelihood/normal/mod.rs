@@ -6,8 +6,9 @@
 //! distance = zᵀ (R + 0.001 I)⁻¹ z / scale + offset        evidence = [1, distance]
 //! ```
 //!
-//! The scale and the offset make the distance 1 on average over normal rows that were held out. These
-//! are no log-likelihoods, and only [`Readout::Alarm`](crate::detect::Readout::Alarm) can use them.
+//! The scale and the offset make the distance 1 on average over normal rows that were held out.
+//! These are no log-likelihoods, and only [`Readout::Alarm`](crate::detect::Readout::Alarm) can use
+//! them.
 
 mod distance;
 mod fit;
