@@ -234,24 +234,19 @@ impl Write<'_> {
             return Err(Error::input(problem));
         };
 
-        let mut stored = StoredModel {
+        let stored = StoredModel {
             format: FORMAT,
             likelihood: Some(F::NAME.to_owned()),
             label: file.label.clone(),
             group_by_prefix: file.group_by_prefix.clone(),
             hypotheses: model.hypotheses().to_vec(),
             normal_labels: file.normal_labels.clone(),
-            switch_rate: None,
-            threshold: None,
+            switch_rate: model.readout().and_then(Readout::switch_rate),
+            threshold: model.readout().and_then(Readout::threshold),
             agents,
             guards: HashMap::new(),
             training: TrainingMarks::default(),
         };
-        match model.readout() {
-            Some(Readout::Filter { switch_rate }) => stored.switch_rate = Some(switch_rate),
-            Some(Readout::Alarm { threshold }) => stored.threshold = Some(threshold),
-            None => {}
-        }
 
         let comment = F::DESCRIPTION.replace('\n', "\n# ");
         let mut text = format!("# A Folkmoot model. {comment}\n\n{}", toml_text(&stored)?);

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::Args;
 use folkmoot::detect::Model;
-use folkmoot::{Setting, message};
 use folkmoot_files::table::{Frame, Series, TableOptions, Uses};
 use folkmoot_files::{Input, Result};
 use serde::{Deserialize, Serialize};
@@ -127,15 +126,9 @@ pub fn run<'a>(options: &Options, context: impl Into<Context<'a>>) -> Result<Sum
     let inputs = labels.into_iter().chain([&options.table]);
     let mut run = Run::start(outputs, context, inputs.filter_map(Input::path))?;
 
-    if let Some(label) = label
-        && !series.has_intervals()
-    {
-        series
-            .table
-            .require(label, message!("for ", Setting::named("label")))?;
-    }
     let purpose = Purpose {
         label,
+        may_lack_label: false,
         group_by_prefix: options.group_by_prefix.as_deref(),
         is_normal: fitting.normal,
         keep_order: options.reading.format.keep_order,

@@ -1,7 +1,5 @@
 //! How far to trust a model: the same fit without a last part of the rows, tried on that part.
 
-use std::collections::HashMap;
-
 use folkmoot::detect::likelihood::tables::TableLikelihood;
 use folkmoot::detect::{
     Agent, Clock, DetectError, Detector, EventCounter, FEW_ROWS, Family, Findings, Model, Relay,
@@ -289,12 +287,7 @@ fn decide(
         None => Detector::alone(agents, hypotheses, Step::adaptive(Step::DEFAULT_DELTA)?)?,
     };
 
-    let by_name: HashMap<&str, &[f64]> = rows
-        .columns
-        .iter()
-        .map(|column| (column.name.as_str(), column.readings.as_slice()))
-        .collect();
-    let columns: Vec<&[f64]> = model.columns().map(|name| by_name[name]).collect();
+    let columns = model.in_order(&rows.columns);
 
     let mut pooled = Agent::new(hypotheses)?;
     let mut readings = Vec::new();

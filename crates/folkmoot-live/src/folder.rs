@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use folkmoot::detect::likelihood::gaussian::GaussianLikelihood;
-use folkmoot::detect::likelihood::normal::NormalLikelihood;
 use folkmoot::detect::{AgentModel, Family, Model};
-use folkmoot::{Message, Setting, message};
+use folkmoot::{Message, message};
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::names::quoted;
 use folkmoot_files::{Error, Result};
+use folkmoot_jobs::training::setting_for;
 
 use crate::certificates::{AUTHORITY_CERTIFICATE, Authority, CERTIFICATE, Credentials, KEY};
 use crate::config::{Config, Job};
@@ -106,16 +106,11 @@ fn own_part(
     hypotheses: &[String],
 ) -> std::result::Result<AgentModel, Message> {
     if model.family() != family {
-        let setting = if family == NormalLikelihood::NAME {
-            Setting::switch("normal")
-        } else {
-            Setting::text("likelihood", family)
-        };
         let found = model.family();
         return Err(message!(
             "the agent was deployed with a `{family}` model, and this one is `{found}`; \
              fit it with ",
-            setting
+            setting_for(family)
         ));
     }
 

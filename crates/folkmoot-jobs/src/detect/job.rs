@@ -293,10 +293,7 @@ impl<'a> Detection<'a> {
             delta: self.method.delta(),
             exchanges: relay.map(|relay| relay.exchanges),
             switch_rate: readout.and_then(Readout::switch_rate),
-            threshold: match readout {
-                Some(Readout::Alarm { threshold }) => Some(threshold),
-                _ => None,
-            },
+            threshold: readout.and_then(Readout::threshold),
             network: self.network.clone(),
             state: self.replay.counts(&self.rows),
             settings: self.options.clone(),

@@ -146,6 +146,7 @@ impl Inputs<'_> {
 
         let purpose = Purpose {
             label,
+            may_lack_label: fitting.normal,
             group_by_prefix: self.likelihoods.group_by_prefix.as_deref(),
             is_normal: fitting.normal,
             keep_order: self.reading.format.keep_order,

@@ -105,12 +105,11 @@ impl Scores {
             return;
         }
         let decisions = decisions.iter().copied();
-        let date = rows.series.moment().filter(|moment| moment.is_date);
         if rows.is_another_fault() {
             self.events.end_event();
         }
-        let seconds = date.map(|date| date.value);
-        self.events.add(rows.label(), seconds, decisions.clone());
+        self.events
+            .add(rows.label(), rows.date(), decisions.clone());
 
         if let Some(label) = rows.label() {
             self.together.add(label, decisions);

@@ -132,8 +132,8 @@ impl SensorRows {
         if self.has_labels() {
             self.overlap.add(&self.cells);
         }
-        if let Some(moment) = self.series.moment().filter(|moment| moment.is_date) {
-            self.pace.add(moment.value);
+        if let Some(seconds) = self.date() {
+            self.pace.add(seconds);
         }
         Ok(true)
     }
@@ -190,6 +190,12 @@ impl SensorRows {
     /// The row's cells, agent by agent. A missing one is NaN.
     pub fn cells(&self) -> &[f64] {
         &self.cells
+    }
+
+    /// The row's time in seconds, if that is a date.
+    pub fn date(&self) -> Option<f64> {
+        let moment = self.series.moment()?;
+        moment.is_date.then_some(moment.value)
     }
 
     /// The row's label. One that is no hypothesis has an index after them.

@@ -18,6 +18,7 @@ use super::options::Options;
 use super::rows::SensorRows;
 use super::sensors::Sensors;
 use crate::resume::{Header, same_names};
+use crate::training::setting_for;
 
 /// Its lists are in the order of `agents` and `hypotheses`.
 #[derive(Serialize, Deserialize)]
@@ -180,15 +181,10 @@ impl SavedDetection {
         if saved == family_of(sensors) {
             return Ok(());
         }
-        let setting = if saved == NormalLikelihood::NAME {
-            Setting::switch("normal")
-        } else {
-            Setting::text("likelihood", saved)
-        };
         let problem = message!(
             "its agents have used a `{saved}` model, and this run has another kind. Fit the model \
              with ",
-            setting,
+            setting_for(saved),
             ", or start a new state file"
         );
         Err(Error::in_file(file.path(), problem))

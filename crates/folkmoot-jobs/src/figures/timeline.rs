@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
+use folkmoot::detect::GAP_STEPS;
 use folkmoot_files::table::Series;
 use folkmoot_report::{Axis, Trace};
-
-/// Rows that are this many times as far apart as is usual have a gap between recordings.
-const GAP_STEPS: f64 = 10.0;
 
 /// Rows that cover less than this share of an axis of times would be too thin to read.
 const MIN_COVER: f64 = 0.1;

@@ -2,7 +2,8 @@
 
 use clap::Args;
 use folkmoot::detect::likelihood::FAMILIES;
-use folkmoot::detect::{self, DEFAULT_FALSE_ALARMS, DetectError, Findings, Fitted, Recipe};
+use folkmoot::detect::likelihood::normal::NormalLikelihood;
+use folkmoot::detect::{self, DEFAULT_FALSE_ALARMS, DetectError, Family, Findings, Fitted, Recipe};
 use folkmoot::{Message, Setting, message};
 use folkmoot_files::model::ModelFile;
 use folkmoot_files::table::Series;
@@ -81,6 +82,15 @@ impl Fitting {
             is_private: self.private,
         };
         detect::fit(&rows.columns, rows.hypotheses.clone(), &rows.labels, recipe)
+    }
+}
+
+/// The setting with which a model of this family is fitted.
+pub fn setting_for(family: &str) -> Setting {
+    if family == NormalLikelihood::NAME {
+        Setting::switch("normal")
+    } else {
+        Setting::text("likelihood", family)
     }
 }
 

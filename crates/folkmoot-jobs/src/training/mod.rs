@@ -7,7 +7,7 @@ mod overlap;
 mod pace;
 mod rows;
 
-pub use fitting::Fitting;
+pub use fitting::{Fitting, setting_for};
 pub(crate) use fitting::{Trained, train};
 pub(crate) use normal_labels::is_normal_label;
 pub(crate) use notes::late_rate_note;

@@ -23,6 +23,8 @@ const MIN_RISES: usize = 20;
 pub(crate) struct Purpose<'a> {
     /// The name of the label column, which the series was opened with reserved.
     pub label: Option<&'a str>,
+    /// Whether that name may be meant only for another table, which is to be scored.
+    pub may_lack_label: bool,
     pub group_by_prefix: Option<&'a str>,
     /// Whether the rows are to be all normal, so that they need no labels.
     pub is_normal: bool,
@@ -56,15 +58,16 @@ impl TrainingRows {
         let mut label_column = purpose.label.and_then(|label| series.table.find(label));
         if let Some(label) = purpose.label
             && !series.has_intervals()
-            && !purpose.is_normal
         {
-            let purpose = message!("for ", Setting::named("label"));
-            label_column = Some(series.table.require(label, purpose)?);
-        }
-        if let (Some(label), None, false) = (purpose.label, label_column, series.has_intervals()) {
-            notes.push(format!(
-                "The training table has no column `{label}`, so all its rows were taken as normal."
-            ));
+            if !purpose.may_lack_label {
+                let purpose = message!("for ", Setting::named("label"));
+                label_column = Some(series.table.require(label, purpose)?);
+            } else if label_column.is_none() {
+                notes.push(format!(
+                    "The training table has no column `{label}`, so all its rows were taken as \
+                     normal."
+                ));
+            }
         }
         let as_spelt = label_column.map(|column| series.table.columns()[column].as_str());
 

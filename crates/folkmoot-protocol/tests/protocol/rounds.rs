@@ -45,16 +45,12 @@ fn without_reading(time: Micros, round: u64, ratio: f64) -> Decision {
 fn decisions(detector: &mut Driven, end: Micros) -> Vec<Decision> {
     let mut decisions = Vec::new();
     for Timed { time, line } in detector.run_until(end) {
-        let Line::Decided {
+        let Decided {
             round,
             agent,
             reading,
             attendance,
-            ..
-        } = line
-        else {
-            panic!("{line:?}")
-        };
+        } = decided(line);
         decisions.push(Decision {
             time,
             round,

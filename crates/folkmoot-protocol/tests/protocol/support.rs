@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use folkmoot::detect::Step;
+use folkmoot::detect::{Agent, Step};
 use folkmoot::forecast::Settings;
 use folkmoot::network::{Policy, Topology, Weighting};
 use folkmoot_protocol::{
-    Body, DetectJob, ExchangeId, ForecastJob, InputRow, Job, Micros, Neighbourhood, Now, Setup,
+    Attendance, Body, DetectJob, ExchangeId, ForecastJob, InputRow, Job, Line, Micros,
+    Neighbourhood, Now, Setup,
 };
 
 pub const DEPLOYMENT: &str = "00c0ffee";
@@ -111,4 +112,32 @@ pub fn mix_of_two(round: u64, forecast: f64) -> Body {
 pub fn is_finite(text: &str) -> bool {
     let mut words = text.split(|letter: char| !letter.is_alphabetic());
     !words.any(|word| word == "NaN" || word == "inf")
+}
+
+/// What a detector said of a round.
+pub struct Decided {
+    pub round: u64,
+    pub agent: Agent,
+    pub reading: bool,
+    pub attendance: Attendance,
+}
+
+/// It panics at a line of any other kind.
+pub fn decided(line: Line) -> Decided {
+    let Line::Decided {
+        round,
+        agent,
+        reading,
+        attendance,
+        ..
+    } = line
+    else {
+        panic!("{line:?}")
+    };
+    Decided {
+        round,
+        agent,
+        reading,
+        attendance,
+    }
 }

@@ -1,7 +1,5 @@
 //! Fitting an alarm to normal rows alone.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
 
 use super::detector::Detector;
@@ -118,11 +116,7 @@ fn try_late_rows(
     let relay = Relay::new(model.agents().len(), HYPOTHESES.len(), readout);
     let mut detector = Detector::relaying_at_once(relay)?;
 
-    let by_name: HashMap<&str, &[f64]> = columns
-        .iter()
-        .map(|column| (column.name.as_str(), column.readings.as_slice()))
-        .collect();
-    let in_order: Vec<&[f64]> = model.columns().map(|name| by_name[name]).collect();
+    let in_order = model.in_order(columns);
 
     let mut decided = [0_u32; HYPOTHESES.len()];
     let mut evidence = Vec::new();

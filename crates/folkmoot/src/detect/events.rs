@@ -8,7 +8,7 @@ use serde::Serialize;
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 /// A step in time that is this many times the usual one is a gap between recordings.
-const GAP_STEPS: f64 = 10.0;
+pub const GAP_STEPS: f64 = 10.0;
 /// The share of the way that the usual step moves with each step.
 const STEP_RATE: f64 = 0.125;
 /// Rows with no label are passed over, but more than this many together end every spell.

@@ -53,7 +53,7 @@ pub use agent::{Agent, check_evidence};
 pub use alarm::{DEFAULT_FALSE_ALARMS, fit_normal};
 pub use detector::Detector;
 pub use error::DetectError;
-pub use events::{Clock, EventCounter, Events, per_day};
+pub use events::{Clock, EventCounter, Events, GAP_STEPS, per_day};
 pub use fit::{FEW_ROWS, Fitted, MIN_TABLE_ROWS, Recipe, fit, fit_family};
 pub(crate) use fusion::EVIDENCE_FLOOR;
 pub use fusion::{Fusion, Guard, Heard, Readout, Relay, Sent, Step};

@@ -1,13 +1,14 @@
 //! A model: the hypotheses, and a likelihood for each agent.
 
 use std::any::Any;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::agent::Agent;
 use super::error::{DetectError, check_hypotheses, check_length};
 use super::fusion::{Guard, Readout};
 use super::likelihood::{Family, Likelihood};
+use super::training::TrainingColumn;
 
 /// Every agent's likelihood for a list of hypotheses. They are all of one [`Family`].
 #[derive(Debug, Clone)]
@@ -131,6 +132,18 @@ impl Model {
     pub fn columns(&self) -> impl Iterator<Item = &str> {
         let columns = self.agents.iter().flat_map(AgentModel::columns);
         columns.map(String::as_str)
+    }
+
+    /// The readings of training columns, in the order of [`columns`](Self::columns).
+    ///
+    /// # Panics
+    /// If one of its columns is not among them.
+    pub fn in_order<'a>(&self, columns: &'a [TrainingColumn]) -> Vec<&'a [f64]> {
+        let mut by_name = HashMap::new();
+        for column in columns {
+            by_name.insert(column.name.as_str(), column.readings.as_slice());
+        }
+        self.columns().map(|name| by_name[name]).collect()
     }
 
     /// The agents' likelihoods with their parameters, if the model is of this family.

@@ -169,16 +169,12 @@ fn draw_rows(rng: &mut ChaCha8Rng) -> Vec<Arrival> {
 fn by_round(lines: Vec<Line>) -> BTreeMap<usize, Decision> {
     let mut decisions = BTreeMap::new();
     for line in lines {
-        let Line::Decided {
+        let Decided {
             round,
             agent,
             reading,
             attendance,
-            ..
-        } = line
-        else {
-            panic!("{line:?}")
-        };
+        } = decided(line);
         let round = (round - FIRST_ROUND) as usize;
         let latest = decisions.keys().next_back();
         assert!(latest < Some(&round), "round {round} came twice");

@@ -45,6 +45,14 @@ impl Readout {
         }
     }
 
+    /// The alarm's threshold, if it is one.
+    pub fn threshold(self) -> Option<f64> {
+        match self {
+            Self::Filter { .. } => None,
+            Self::Alarm { threshold } => Some(threshold),
+        }
+    }
+
     pub(crate) fn check(self, hypotheses: usize) -> Result<(), DetectError> {
         match self {
             Self::Filter { switch_rate: rate } => {
