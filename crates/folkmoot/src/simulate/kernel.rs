@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use prefetch_index::prefetch_index;
 
 use super::program::{Link, Listener, Phase, Program};
-use super::random::{Generator, LANES, Streams, Variates};
+use super::random::{LANES, Streams, Variates};
 use super::reading::Reading;
 use super::row::{CACHE_LINE_BYTES, LaneSet, Lanes, Row, Rows, first_lanes, zeros};
 use super::sampler::Sampler;
@@ -121,7 +121,6 @@ impl<R: Real> Batch<R> {
             draw,
             prefetches: size_of_val(&self.sent[..]) > MAX_CACHED_BYTES,
         };
-        let mut generator = Generator::load(simd, &self.streams);
         let mut sent = &mut self.sent[..];
         let mut next = &mut self.next[..];
 
@@ -130,14 +129,13 @@ impl<R: Real> Batch<R> {
 
             let own_rows = next.chunks_exact_mut(program.ratios);
             for (agent, (listener, own)) in program.listeners.iter().zip(own_rows).enumerate() {
-                let errors = sweep.update(agent, listener, &mut generator, sent, own);
+                let errors = sweep.update(agent, listener, &mut self.streams, sent, own);
                 if let Some(column) = listener.column {
                     step_counts[column] += (errors & used_lanes).count_ones();
                 }
             }
             std::mem::swap(&mut sent, &mut next);
         }
-        generator.store(&mut self.streams);
 
         // The loop swaps only its views, so an odd number of sweeps ends in `self.next`.
         let sweeps = counts.len() / program.columns;
@@ -177,7 +175,7 @@ impl<S: Simd, R: Real> Sweep<'_, S, R> {
         &self,
         agent: usize,
         listener: &Listener<R>,
-        generator: &mut Generator<S>,
+        streams: &mut Streams,
         sent: &[Lanes<R>],
         own: &mut [Lanes<R>],
     ) -> LaneSet {
@@ -187,7 +185,7 @@ impl<S: Simd, R: Real> Sweep<'_, S, R> {
             Draw::Nothing => None,
         };
         let observations: Variates<S> = match sampler {
-            Some(sampler) => sampler.sample(generator),
+            Some(sampler) => sampler.sample(self.simd, streams),
             None => [f32x16::splat(self.simd, 0.0); 4],
         };
 

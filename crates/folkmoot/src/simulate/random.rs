@@ -1,6 +1,6 @@
 //! Random numbers for 64 trials at once, each trial in a lane of its own.
 
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 
 use super::variates::normal_pair;
 
@@ -24,13 +24,25 @@ macro_rules! four {
 }
 pub(super) use four;
 
-/// The state of each trial's generator: Blackman and Vigna's xoshiro128++.
+/// So many draws are made ahead of their use.
+const DRAWS_AT_ONCE: usize = 16;
+
+/// 32 bits for each trial, by part and then lane.
+type Draw = [[u32; 16]; 4];
+
+/// Each trial's generator: Blackman and Vigna's xoshiro128++.
 #[derive(Debug, Clone)]
+// The vectors come first, each on a cache line of its own.
+#[repr(C, align(64))]
 pub(super) struct Streams {
-    /// By part, then word of the state, then lane.
+    /// The state, by part, then word, then lane.
     pub words: [[[u32; 16]; 4]; 4],
+    draws: [Draw; DRAWS_AT_ONCE],
     /// Normal variates come in pairs, and the second waits here.
-    spare: Option<[[f32; 16]; 4]>,
+    spare: [[f32; 16]; 4],
+    has_spare: bool,
+    /// The first of `draws` that has not been used.
+    next: usize,
 }
 
 impl Streams {
@@ -52,8 +64,69 @@ impl Streams {
                 word[lane % 16] = bits as u32;
             }
         }
-        Self { words, spare: None }
+        Self {
+            words,
+            draws: Default::default(),
+            spare: Default::default(),
+            has_spare: false,
+            next: DRAWS_AT_ONCE,
+        }
     }
+
+    /// 32 random bits for each trial.
+    #[inline(always)]
+    pub fn bits<S: Simd>(&mut self, simd: S) -> [u32x16<S>; 4] {
+        if self.next >= DRAWS_AT_ONCE {
+            self.draw_more(simd.level());
+        }
+        let draw = &self.draws[self.next];
+        self.next += 1;
+        four!(part => u32x16::from_slice(simd, &draw[part]))
+    }
+
+    /// Standard normal variates.
+    #[inline(always)]
+    pub fn normal<S: Simd>(&mut self, simd: S) -> Variates<S> {
+        if std::mem::take(&mut self.has_spare) {
+            return four!(part => f32x16::from_slice(simd, &self.spare[part]));
+        }
+        let radial = self.bits(simd);
+        let angular = self.bits(simd);
+        let pairs = four!(part => normal_pair(radial[part], angular[part]));
+        self.spare = four!(part => pairs[part].1.into());
+        self.has_spare = true;
+        four!(part => pairs[part].0)
+    }
+
+    /// Fills `draws` again. It is kept out of the kernels' loops, which have no registers to spare.
+    #[cold]
+    #[inline(never)]
+    fn draw_more(&mut self, level: Level) {
+        dispatch!(level, simd => {
+            for (part, stored) in self.words.iter_mut().enumerate() {
+                let mut words = four!(word => u32x16::from_slice(simd, &stored[word]));
+                for draw in &mut self.draws {
+                    draw[part] = advance(&mut words).into();
+                }
+                *stored = four!(word => words[word].into());
+            }
+        });
+        self.next = 0;
+    }
+}
+
+/// One step of xoshiro128++ in each lane. Returns its 32 random bits.
+#[inline(always)]
+fn advance<S: Simd>(words: &mut [u32x16<S>; 4]) -> u32x16<S> {
+    // The generator's six updates in place, solved for the new words in terms of the old.
+    let [a, b, c, d] = *words;
+    *words = [
+        a ^ (b ^ d),
+        b ^ (a ^ c),
+        (a ^ c) ^ (b << 9),
+        rotate_left(b ^ d, 11),
+    ];
+    rotate_left(a + d, 7) + a
 }
 
 /// Steele, Lea and Flood's SplitMix64 at a position in its sequence.
@@ -62,61 +135,6 @@ fn split_mix(base: u64, position: u64) -> u64 {
     mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     mixed ^ (mixed >> 31)
-}
-
-/// [`Streams`] while they are in registers.
-pub(super) struct Generator<S: Simd> {
-    pub simd: S,
-    words: [[u32x16<S>; 4]; 4],
-    spare: Option<Variates<S>>,
-}
-
-impl<S: Simd> Generator<S> {
-    #[inline(always)]
-    #[allow(
-        clippy::manual_map,
-        reason = "a closure would not be compiled for the vector instructions"
-    )]
-    pub fn load(simd: S, streams: &Streams) -> Self {
-        let words =
-            four!(part => four!(word => u32x16::from_slice(simd, &streams.words[part][word])));
-        let spare = match &streams.spare {
-            Some(spare) => Some(four!(part => f32x16::from_slice(simd, &spare[part]))),
-            None => None,
-        };
-        Self { simd, words, spare }
-    }
-
-    #[inline(always)]
-    pub fn store(&self, streams: &mut Streams) {
-        streams.words = four!(part => four!(word => self.words[part][word].into()));
-        streams.spare = self.spare.map(|spare| spare.map(Into::into));
-    }
-
-    /// 32 random bits for each trial in one part of the batch.
-    #[inline(always)]
-    pub fn bits(&mut self, part: usize) -> u32x16<S> {
-        // The generator's six updates in place, solved for the new words in terms of the old.
-        let [a, b, c, d] = self.words[part];
-        self.words[part] = [
-            a ^ b ^ d,
-            a ^ b ^ c,
-            a ^ c ^ (b << 9),
-            rotate_left(b ^ d, 11),
-        ];
-        rotate_left(a + d, 7) + a
-    }
-
-    /// Standard normal variates.
-    #[inline(always)]
-    pub fn normal(&mut self) -> Variates<S> {
-        if let Some(spare) = self.spare.take() {
-            return spare;
-        }
-        let pairs = four!(part => normal_pair(self.bits(part), self.bits(part)));
-        self.spare = Some(four!(part => pairs[part].1));
-        four!(part => pairs[part].0)
-    }
 }
 
 #[inline(always)]

@@ -12,7 +12,7 @@
 use fearless_simd::prelude::*;
 
 use super::discrete::Discrete;
-use super::random::{Generator, Variates, four};
+use super::random::{Streams, Variates, four};
 use super::tilted_laplace::TiltedLaplace;
 use super::variates::{exponential, laplace};
 use crate::theory::{Evidence, Form, Law, Piece};
@@ -86,18 +86,26 @@ impl Sampler {
 
     /// The next observation of each trial.
     #[inline(always)]
-    pub fn sample<S: Simd>(&self, generator: &mut Generator<S>) -> Variates<S> {
+    pub fn sample<S: Simd>(&self, simd: S, streams: &mut Streams) -> Variates<S> {
         match self {
             &Self::Normal { mean, deviation } => {
-                let normal = generator.normal();
+                let normal = streams.normal(simd);
                 four!(part => normal[part].mul_add(deviation, mean))
             }
-            Self::Laplace => four!(part => laplace(generator.bits(part))),
-            Self::TiltedLaplace(law) => {
-                four!(part => law.values(generator.bits(part), generator.bits(part)))
+            Self::Laplace => {
+                let bits = streams.bits(simd);
+                four!(part => laplace(bits[part]))
             }
-            &Self::Exponential { mean } => four!(part => exponential(generator.bits(part)) * mean),
-            Self::Discrete(law) => law.values(generator.simd, four!(part => generator.bits(part))),
+            Self::TiltedLaplace(law) => {
+                let first = streams.bits(simd);
+                let second = streams.bits(simd);
+                four!(part => law.values(first[part], second[part]))
+            }
+            &Self::Exponential { mean } => {
+                let bits = streams.bits(simd);
+                four!(part => exponential(bits[part]) * mean)
+            }
+            Self::Discrete(law) => law.values(simd, streams.bits(simd)),
         }
     }
 }

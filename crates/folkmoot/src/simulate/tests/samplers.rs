@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 use rand::{Rng, SeedableRng};
 
 use super::support::{law_families, levels, observe};
-use crate::simulate::random::{Generator, LANES, Streams};
+use crate::simulate::random::{LANES, Streams};
 use crate::simulate::sampler::Sampler;
 use crate::simulate::variates::{exponential, laplace, normal_pair};
 use crate::theory::{Law, Sensor};
@@ -158,15 +158,14 @@ fn discrete_tails_end_where_their_chance_falls_below_the_resolution() {
 #[test]
 fn the_generator_is_xoshiro128_plus_plus() {
     // The first lane's state, in the scalar generator that `rand` ships.
-    let streams = Streams::new(1, 0, 1);
+    let mut streams = Streams::new(1, 0, 1);
     let words = streams.words[0].iter();
     let seed: Vec<u8> = words.flat_map(|word| word[0].to_le_bytes()).collect();
     let mut scalar = rand::rngs::Xoshiro128PlusPlus::from_seed(seed.try_into().unwrap());
 
     dispatch!(Level::new(), simd => {
-        let mut generator = Generator::load(simd, &streams);
         for _ in 0..100 {
-            assert_eq!(generator.bits(0)[0], scalar.next_u32());
+            assert_eq!(streams.bits(simd)[0][0], scalar.next_u32());
         }
     });
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use crate::simulate::random::{Generator, Streams};
+use crate::simulate::random::Streams;
 use crate::simulate::sampler::Sampler;
 use crate::theory::Law;
 
@@ -21,12 +21,8 @@ pub fn levels() -> Vec<Level> {
 
 /// The next observation of each of 64 trials, in the data's own units.
 pub fn observe(level: Level, streams: &mut Streams, sampler: &Sampler, data: &Law) -> Vec<f64> {
-    let variates: [[f32; 16]; 4] = dispatch!(level, simd => {
-        let mut generator = Generator::load(simd, streams);
-        let variates = sampler.sample(&mut generator);
-        generator.store(streams);
-        variates.map(Into::into)
-    });
+    let variates: [[f32; 16]; 4] =
+        dispatch!(level, simd => sampler.sample(simd, streams).map(Into::into));
     let standard = variates.as_flattened().iter();
     standard.map(|&z| in_own_units(data, z.into())).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use crate::network::Policy;
-use crate::simulate::random::{Generator, Streams};
+use crate::simulate::random::Streams;
 use crate::simulate::row::LaneSet;
 use crate::simulate::variates::BIT_PATTERNS;
 use crate::vectors::real::Real;
@@ -104,13 +104,11 @@ impl<R: Real> Links<R> {
 
 #[inline(always)]
 fn draw<S: Simd>(simd: S, last_failing: u32, streams: &mut Streams, down: &mut [LaneSet]) {
-    let mut generator = Generator::load(simd, streams);
     for lanes in down {
         let mut failed = 0;
-        for part in 0..4 {
-            failed |= generator.bits(part).simd_le(last_failing).to_bitmask() << (16 * part);
+        for (part, bits) in streams.bits(simd).into_iter().enumerate() {
+            failed |= bits.simd_le(last_failing).to_bitmask() << (16 * part);
         }
         *lanes = failed;
     }
-    generator.store(streams);
 }

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::settings::Variants;
 use super::truth::{Holding, Truth};
-use crate::simulate::random::{Generator, Streams, Variates, four};
+use crate::simulate::random::{Streams, Variates, four};
 use crate::simulate::reading::Reading;
 use crate::simulate::row::{Lanes, Row};
 use crate::simulate::sampler::Sampler;
@@ -105,7 +105,6 @@ impl<R: Real> Sensing<R> {
         let hypotheses = self.phases.len();
         let (first, others) = holdings.split_first().expect("some hypothesis holds");
         let first_phases = &self.phases[first.hypothesis][..];
-        let mut generator = Generator::load(simd, streams);
 
         for (&kind, rows) in self
             .kind_of
@@ -116,8 +115,11 @@ impl<R: Real> Sensing<R> {
             // one differs, so the same bits are read by each.
             let phase = &first_phases[kind];
             let drawn = match &phase.sampler {
-                Sampler::Discrete(_) => four!(part => generator.bits(part).bitcast()),
-                continuous => continuous.sample(&mut generator),
+                Sampler::Discrete(_) => {
+                    let bits = streams.bits(simd);
+                    four!(part => bits[part].bitcast())
+                }
+                continuous => continuous.sample(simd, streams),
             };
 
             // The first hypothesis that holds fills every lane, and the others then take their own.
@@ -142,7 +144,6 @@ impl<R: Real> Sensing<R> {
                 }
             }
         }
-        generator.store(streams);
     }
 }
 

@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::settings::Variants;
 use crate::simulate::discrete::Discrete;
-use crate::simulate::random::{Generator, Streams, four};
+use crate::simulate::random::Streams;
 use crate::simulate::row::{LaneSet, Row};
 use crate::theory::{Experiment, Timeline};
 
@@ -73,9 +73,7 @@ fn draw_next<S: Simd>(
     streams: &mut Streams,
     holdings: &mut Vec<Holding>,
 ) {
-    let mut generator = Generator::load(simd, streams);
-    let bits = four!(part => generator.bits(part));
-    generator.store(streams);
+    let bits = streams.bits(simd);
 
     let mut next = Row::<S, f32>::zero(simd);
     for holding in holdings.iter() {
