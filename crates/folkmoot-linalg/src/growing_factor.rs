@@ -1,8 +1,10 @@
 //! The Cholesky factor of a matrix that gains and loses rows, for solving Hu = 1.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use crate::vector::{add_scaled, dot};
+
+const LANES: usize = 8;
 
 /// The lower triangular L with LLᵀ = H.
 #[derive(Default)]
@@ -14,17 +16,56 @@ pub(crate) struct GrowingFactor {
 }
 
 impl GrowingFactor {
-    /// Adds a row and a column to H, given its entries before the diagonal and on it. It does not,
-    /// and returns false, if the pivot is under `min_share` of that last entry.
-    pub fn try_push(&mut self, mut row: Vec<f64>, diagonal: f64, min_share: f64) -> bool {
-        // For a new row h of H, the new row of L is r = L⁻¹h, followed by √(H_ii − rᵀr).
-        dispatch!(Level::new(), _ => {
-            for (index, column) in self.columns.iter().enumerate() {
-                let solved = row[index] / column[0];
-                row[index] = solved;
-                add_scaled(&mut row[index + 1..], -solved, &column[1..]);
+    /// Starts on several new rows h of H at once, which reads L from memory only once for eight.
+    /// Each must have an entry for every row so far, and becomes L⁻¹h.
+    pub fn start_rows(&self, rows: &mut [Vec<f64>]) {
+        dispatch!(Level::new(), simd => {
+            for group in rows.chunks_mut(LANES) {
+                let mut lanes = vec![f64x8::splat(simd, 0.0); self.columns.len()];
+                for (lane, row) in group.iter().enumerate() {
+                    for (entries, &entry) in lanes.iter_mut().zip(row) {
+                        entries[lane] = entry;
+                    }
+                }
+
+                for (index, column) in self.columns.iter().enumerate() {
+                    let solved = lanes[index] / column[0];
+                    lanes[index] = solved;
+                    for (entries, &below) in lanes[index + 1..].iter_mut().zip(&column[1..]) {
+                        *entries -= solved * below;
+                    }
+                }
+
+                for (lane, row) in group.iter_mut().enumerate() {
+                    for (entries, entry) in lanes.iter().zip(row) {
+                        *entry = entries[lane];
+                    }
+                }
             }
         });
+    }
+
+    /// Adds a row and a column to H, given a `row` that has been [started](Self::start_rows), its
+    /// entries for the rows that were added `since`, and the one on the diagonal. It does not, and
+    /// returns false, if the pivot is under `min_share` of that last entry.
+    pub fn try_push(
+        &mut self,
+        mut row: Vec<f64>,
+        since: &[f64],
+        diagonal: f64,
+        min_share: f64,
+    ) -> bool {
+        // For a new row h of H, the new row of L is r = L⁻¹h, followed by √(H_ii − rᵀr).
+        let started = row.len();
+        row.extend(since);
+        for (index, column) in self.columns.iter().enumerate() {
+            if index >= started {
+                row[index] /= column[0];
+            }
+            let solved = row[index];
+            let first = started.max(index + 1);
+            add_scaled(&mut row[first..], -solved, &column[first - index..]);
+        }
         let pivot = diagonal - dot(&row, &row);
 
         let is_independent = pivot > min_share * diagonal;
@@ -69,10 +110,12 @@ impl GrowingFactor {
     /// The u with Hu = 1.
     pub fn solution(&self) -> Vec<f64> {
         let mut solution = self.halfway.clone();
-        for (index, column) in self.columns.iter().enumerate().rev() {
-            let known = dot(&column[1..], &solution[index + 1..]);
-            solution[index] = (solution[index] - known) / column[0];
-        }
+        dispatch!(Level::new(), _ => {
+            for (index, column) in self.columns.iter().enumerate().rev() {
+                let known = dot(&column[1..], &solution[index + 1..]);
+                solution[index] = (solution[index] - known) / column[0];
+            }
+        });
         solution
     }
 }

@@ -25,4 +25,4 @@ pub use modes::{Mode, ModeTracker};
 pub use sparse::SparseMatrix;
 pub use stochastic::{Stationary, second_modulus, stationary};
 pub use symmetric::Symmetric;
-pub use vector::{add_scaled, dot};
+pub use vector::{add_scaled, dot, transposed};

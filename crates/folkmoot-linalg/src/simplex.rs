@@ -3,6 +3,8 @@
 //! With H = G/c + 11ᵀ for any c > 0, the minimiser of wᵀGw is proportional to that of uᵀHu/2 − Σu
 //! over u ≥ 0, which Lawson and Hanson's active-set method solves in finitely many steps.
 
+use fearless_simd::{Level, dispatch};
+
 use crate::growing_factor::GrowingFactor;
 use crate::vector::{add_scaled, dot};
 
@@ -48,20 +50,17 @@ fn descend_from_vertex(gram: &[&[f64]], vertex: usize, weights: &mut [f64]) {
         members: Vec::new(),
         factor: GrowingFactor::default(),
     };
-    active.try_insert(vertex, MIN_PIVOT);
+    active.try_insert(&[vertex]);
     active.minimise_over_members(weights);
 
     // An index that fails to enter would be picked again for ever, so it waits until another has.
     let mut rejected = vec![false; gram.len()];
     for _ in 0..5 * gram.len() {
         let entrants = active.steepest_outsiders(weights, &rejected);
-        let Some((&steepest, others)) = entrants.split_first() else {
+        let Some(&steepest) = entrants.first() else {
             break;
         };
-        if active.try_insert(steepest, MIN_PIVOT) {
-            for &other in others {
-                active.try_insert(other, MIN_PIVOT_BESIDE);
-            }
+        if active.try_insert(&entrants) {
             active.minimise_over_members(weights);
         }
         if entrants.iter().any(|&entrant| weights[entrant] > 0.0) {
@@ -104,15 +103,17 @@ impl ActiveSet<'_> {
 
         // Gu takes a row for each member or for each outsider, whichever are fewer.
         let mut product = vec![0.0; weights.len()];
-        if 2 * self.members.len() < weights.len() {
-            for &member in &self.members {
-                add_scaled(&mut product, weights[member], self.gram[member]);
+        dispatch!(Level::new(), _ => {
+            if 2 * self.members.len() < weights.len() {
+                for &member in &self.members {
+                    add_scaled(&mut product, weights[member], self.gram[member]);
+                }
+            } else {
+                for index in (0..weights.len()).filter(is_open) {
+                    product[index] = dot(self.gram[index], weights);
+                }
             }
-        } else {
-            for index in (0..weights.len()).filter(is_open) {
-                product[index] = dot(self.gram[index], weights);
-            }
-        }
+        });
 
         // The negative gradient is 1 − Hu = 1 − Σu − Gu/c.
         let descends = |index: &usize| 1.0 - total - product[*index] / self.scale > MIN_DESCENT;
@@ -125,15 +126,43 @@ impl ActiveSet<'_> {
         outsiders
     }
 
-    /// Adds an index and returns true, unless it depends on the members.
-    fn try_insert(&mut self, index: usize, min_pivot: f64) -> bool {
-        let entry = |other: usize| self.gram[index][other] / self.scale + 1.0;
-        let row = self.members.iter().map(|&member| entry(member)).collect();
-        let is_independent = self.factor.try_push(row, entry(index), min_pivot);
-        if is_independent {
-            self.members.push(index);
+    /// Adds the entrants that do not depend on the members. If the first does, it adds none and
+    /// returns false.
+    fn try_insert(&mut self, entrants: &[usize]) -> bool {
+        let earlier = self.members.len();
+        let row = |&entrant: &usize| self.entries(entrant, &self.members);
+        let mut rows: Vec<Vec<f64>> = entrants.iter().map(row).collect();
+        self.factor.start_rows(&mut rows);
+
+        for (rank, (&entrant, row)) in entrants.iter().zip(rows).enumerate() {
+            let since = self.entries(entrant, &self.members[earlier..]);
+            let min_pivot = if rank == 0 {
+                MIN_PIVOT
+            } else {
+                MIN_PIVOT_BESIDE
+            };
+            if self
+                .factor
+                .try_push(row, &since, self.entry(entrant, entrant), min_pivot)
+            {
+                self.members.push(entrant);
+            } else if rank == 0 {
+                return false;
+            }
         }
-        is_independent
+        true
+    }
+
+    /// An entry of H.
+    fn entry(&self, row: usize, column: usize) -> f64 {
+        self.gram[row][column] / self.scale + 1.0
+    }
+
+    fn entries(&self, row: usize, columns: &[usize]) -> Vec<f64> {
+        columns
+            .iter()
+            .map(|&column| self.entry(row, column))
+            .collect()
     }
 
     /// Drops the member at a position.
