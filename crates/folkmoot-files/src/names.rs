@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use ahash::RandomState;
+use compact_str::CompactString;
 use folkmoot::short_list;
 use unicode_normalization::UnicodeNormalization;
 
@@ -54,15 +56,20 @@ pub fn whole_decimal(saved: &str) -> Option<&str> {
 #[derive(Debug, Clone, Default)]
 pub struct Names {
     list: Vec<String>,
-    exact: HashMap<String, usize>,
+    exact: HashMap<CompactString, usize, RandomState>,
     /// `None` where several names fold to the same text.
-    folded: HashMap<String, Option<usize>>,
+    folded: HashMap<CompactString, Option<usize>, RandomState>,
 }
 
 impl Names {
     /// The names, in the order given.
     pub fn new(names: impl IntoIterator<Item = String>) -> Self {
+        let names = names.into_iter();
+        let (count, _) = names.size_hint();
         let mut all = Self::default();
+        all.list.reserve(count);
+        all.exact.reserve(count);
+        all.folded.reserve(count);
         for name in names {
             all.push(name);
         }
@@ -71,9 +78,9 @@ impl Names {
 
     fn push(&mut self, name: String) -> usize {
         let index = self.list.len();
-        self.exact.entry(name.clone()).or_insert(index);
+        self.exact.entry(name.as_str().into()).or_insert(index);
         self.folded
-            .entry(folded(&name))
+            .entry(folded(&name).into())
             .and_modify(|only| *only = None)
             .or_insert(Some(index));
         self.list.push(name);
@@ -84,7 +91,11 @@ impl Names {
     pub fn find(&self, name: &str) -> Option<usize> {
         match self.exact.get(name) {
             Some(&index) => Some(index),
-            None => self.folded.get(&folded(name.trim())).copied().flatten(),
+            None => self
+                .folded
+                .get(folded(name.trim()).as_str())
+                .copied()
+                .flatten(),
         }
     }
 

@@ -6,13 +6,32 @@ use std::{io, thread};
 use super::frame::{Batch, Column, Frame};
 
 /// A file's batches, in order.
-type BatchStream = Box<dyn Iterator<Item = io::Result<Batch>> + Send>;
+pub(super) type BatchStream = Box<dyn Iterator<Item = io::Result<Batch>> + Send>;
 
 /// In a file, rows have the numbers that they would have in a spreadsheet, below a header.
 const FIRST_ROW_OF_FILE: u64 = 2;
 
 /// The most batches that are decoded before they are wanted.
 const BATCHES_AHEAD: usize = 4;
+
+/// The same batches, decoded a few ahead on another thread.
+pub(super) fn aside(stream: BatchStream) -> io::Result<BatchStream> {
+    let (sender, decoded) = mpsc::sync_channel(BATCHES_AHEAD);
+    let thread = thread::Builder::new().spawn(move || {
+        for batch in stream {
+            if sender.send(batch).is_err() {
+                break;
+            }
+        }
+    })?;
+
+    // A thread that died must not pass for the end of the file.
+    let ending = std::iter::once_with(move || {
+        let died = thread.join().is_err();
+        died.then(|| Err(io::Error::other("the thread that decodes it failed")))
+    });
+    Ok(Box::new(decoded.into_iter().chain(ending.flatten())))
+}
 
 /// A place in a sequence of batches, of which only the current one is held.
 pub(super) struct Batches {
@@ -26,6 +45,8 @@ pub(super) struct Batches {
     pub total: u64,
     /// The batches still to come from a file. A frame is one batch, and has no stream.
     stream: Option<BatchStream>,
+    /// Whether the stream needs no thread besides those that it has.
+    is_aside: bool,
     pub is_sheet: bool,
     /// Whether a row with nothing in it is a row. A frame's is, so that the results line up with
     /// its index.
@@ -40,6 +61,7 @@ impl Batches {
             passed: 0,
             total: frame.batch.rows as u64,
             stream: None,
+            is_aside: false,
             is_sheet: false,
             keeps_blank_rows: true,
         }
@@ -52,39 +74,32 @@ impl Batches {
             passed: 0,
             total,
             stream: Some(stream),
+            is_aside: false,
             is_sheet: false,
             keeps_blank_rows: false,
         }
     }
 
-    /// A file that is held whole.
-    pub fn of_whole(batch: Arc<Batch>) -> Self {
-        let mut batches = Self::of_file(Box::new(std::iter::empty()), batch.rows as u64);
-        batches.batch = batch;
-        batches
+    /// A file whose first batch is at hand, and whose stream starts any threads that it needs.
+    pub fn of_started_file(first: Arc<Batch>, later: BatchStream, total: u64) -> Self {
+        Self {
+            batch: first,
+            is_aside: true,
+            ..Self::of_file(later, total)
+        }
     }
 
-    /// Has the batches still to come decoded on another thread. No second reader of the same file
-    /// may be in use from here on, since they would share its position.
-    pub fn decode_aside(&mut self) -> io::Result<()> {
-        let Some(stream) = self.stream.take() else {
-            return Ok(());
-        };
-        let (sender, decoded) = mpsc::sync_channel(BATCHES_AHEAD);
-        let thread = thread::Builder::new().spawn(move || {
-            for batch in stream {
-                if sender.send(batch).is_err() {
-                    break;
-                }
-            }
-        })?;
+    /// A file that is held whole.
+    pub fn of_whole(batch: Arc<Batch>) -> Self {
+        let total = batch.rows as u64;
+        Self::of_started_file(batch, Box::new(std::iter::empty()), total)
+    }
 
-        // A thread that died must not pass for the end of the file.
-        let ending = std::iter::once_with(move || {
-            let died = thread.join().is_err();
-            died.then(|| Err(io::Error::other("the thread that decodes it failed")))
-        });
-        self.stream = Some(Box::new(decoded.into_iter().chain(ending.flatten())));
+    /// Has the batches still to come decoded on another thread.
+    pub fn decode_aside(&mut self) -> io::Result<()> {
+        if !std::mem::replace(&mut self.is_aside, true) {
+            self.stream = self.stream.take().map(aside).transpose()?;
+        }
         Ok(())
     }
 

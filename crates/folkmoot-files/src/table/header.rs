@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use ahash::RandomState;
+use compact_str::CompactString;
 use folkmoot::{Message, Setting, message};
 
 use super::cells::clean;
@@ -47,7 +49,8 @@ impl Header {
 
 /// Fails on a name that is too long. A repeated one is numbered if that is allowed.
 fn make_distinct(names: &mut [String], number_duplicates: bool) -> Result<(), Message> {
-    let mut times_seen: HashMap<String, usize> = HashMap::new();
+    let mut times_seen: HashMap<CompactString, usize, _> =
+        HashMap::with_capacity_and_hasher(names.len(), RandomState::new());
     for name in names.iter_mut().filter(|name| !name.is_empty()) {
         if name.len() > limits::TEXT_BYTES {
             let shown = excerpt(name);
@@ -70,7 +73,7 @@ fn make_distinct(names: &mut [String], number_duplicates: bool) -> Result<(), Me
             *count += 1;
             *name = format!("{name}.{count}");
         }
-        times_seen.insert(name.clone(), 1);
+        times_seen.insert(name.as_str().into(), 1);
     }
     Ok(())
 }

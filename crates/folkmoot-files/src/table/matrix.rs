@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use folkmoot_linalg::transposed;
 use prefetch_index::prefetch_index;
 
 use super::frame::{Frame, FrameColumn, Values};
@@ -129,18 +130,6 @@ impl<'a> Matrix<'a> {
             }
         });
     }
-}
-
-/// Three perfect shuffles of 64 numbers swap their rows and their columns.
-#[inline(always)]
-fn transposed<S: Simd>(mut tile: [f64x8<S>; TILE]) -> [f64x8<S>; TILE] {
-    for _ in 0..3 {
-        let before = tile;
-        for pair in 0..TILE / 2 {
-            (tile[2 * pair], tile[2 * pair + 1]) = before[pair].interleave(before[pair + TILE / 2]);
-        }
-    }
-    tile
 }
 
 #[test]

@@ -14,6 +14,7 @@ use folkmoot_files::{Error, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::data_type::{Int96, Int96Type};
 use parquet::file::properties::WriterProperties;
+use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use tempfile::NamedTempFile;
@@ -194,6 +195,48 @@ fn kept_rows_fill_up_early_where_a_column_that_nobody_reads_is_large() {
 
     kept.clear();
     assert!(!kept.is_full());
+}
+
+/// It is large enough for its columns to be decoded on several threads.
+fn large_file() -> NamedTempFile {
+    let names = ["a", "b", "c", "d", "e"];
+    let column = |(place, name): (u32, &'static str)| {
+        let values = (0..30_000).map(|row| f64::from(5 * row + place));
+        (
+            name,
+            Arc::new(Float64Array::from_iter_values(values)) as ArrayRef,
+        )
+    };
+    write((0..).zip(names).map(column).collect())
+}
+
+fn all_numbers(file: &NamedTempFile) -> Result<Vec<f64>> {
+    let mut table = open(file)?;
+    let mut numbers = Vec::new();
+    while table.advance()? {
+        table.push_numbers(&[0, 1, 2, 3, 4].map(Some), false, &mut numbers)?;
+    }
+    Ok(numbers)
+}
+
+#[test]
+fn a_large_file_keeps_its_columns_side_by_side() {
+    let expected: Vec<f64> = (0..150_000).map(f64::from).collect();
+    assert_eq!(all_numbers(&large_file()).unwrap(), expected);
+}
+
+#[test]
+fn damage_to_any_column_of_a_large_file_is_an_error_and_not_its_end() {
+    let file = large_file();
+    let intact = std::fs::read(file.path()).unwrap();
+    let reader = SerializedFileReader::new(file.reopen().unwrap()).unwrap();
+
+    for column in reader.metadata().row_group(7).columns() {
+        let mut damaged = intact.clone();
+        damaged[column.data_page_offset() as usize..][..20].fill(0xff);
+        std::fs::write(file.path(), damaged).unwrap();
+        assert!(matches!(all_numbers(&file), Err(Error::Input(_))));
+    }
 }
 
 #[test]

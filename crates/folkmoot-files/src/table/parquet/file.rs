@@ -18,6 +18,7 @@ use parquet::errors::ParquetError;
 use parquet::schema::types::Type as StoredType;
 
 use super::pandas::{Level, Pandas, Range, Type, UNNAMED_INDEX};
+use super::shared_file::SharedFile;
 use super::{arrow, codes};
 use crate::table::former::FormerSpelling;
 use crate::table::frame::{Batch, Column, Values};
@@ -44,7 +45,7 @@ pub(super) struct ParquetFile {
     pub columns: Vec<FileColumn>,
     /// The rows in the whole file.
     pub rows: u64,
-    file: File,
+    file: SharedFile,
     metadata: ArrowReaderMetadata,
 }
 
@@ -99,10 +100,10 @@ impl FileColumn {
 
 impl ParquetFile {
     pub fn open(file: File) -> io::Result<Self> {
-        guarded(WHAT, || Ok(Self::read_footer(file)?))
+        guarded(WHAT, || Ok(Self::read_footer(SharedFile::new(file)?)?))
     }
 
-    fn read_footer(file: File) -> Result<Self, ParquetError> {
+    fn read_footer(file: SharedFile) -> Result<Self, ParquetError> {
         // A writer may have stored the Arrow types that it had, such as dictionaries and views.
         // Going by Parquet's own types instead leaves one kind of array for each kind of value.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
@@ -136,22 +137,12 @@ impl ParquetFile {
         self.columns.iter().filter(|column| column.is_index).count()
     }
 
-    /// The batches of all the columns.
-    pub fn read_all(&self) -> io::Result<FileBatches> {
-        self.read(&Vec::from_iter(0..self.columns.len()))
-    }
-
-    /// The first batch of those, from its records.
-    pub fn convert_first(&self, records: &RecordBatch) -> io::Result<Batch> {
-        convert(&self.columns, &places_of(&self.columns), records, 0)
-    }
-
     /// The batches of some of the columns.
     pub fn read(&self, wanted: &[usize]) -> io::Result<FileBatches> {
         let columns: Vec<FileColumn> = wanted.iter().map(|&at| self.columns[at].clone()).collect();
         let places = places_of(&columns);
 
-        let file = self.file.try_clone()?;
+        let file = self.file.clone();
         let reader = guarded(WHAT, || {
             let mask = ProjectionMask::roots(self.metadata.parquet_schema(), places.clone());
             let metadata = self.metadata.clone();
@@ -325,7 +316,7 @@ pub(super) struct FileBatches {
 
 impl FileBatches {
     /// The next batch as Arrow has it.
-    pub fn next_records(&mut self) -> io::Result<Option<RecordBatch>> {
+    fn next_records(&mut self) -> io::Result<Option<RecordBatch>> {
         let records = guarded(WHAT, || match self.reader.next().transpose() {
             Ok(records) => Ok(records),
             // Arrow's own wording would call a fault of the file an "argument error".

@@ -7,6 +7,8 @@ mod file;
 mod merge;
 mod order;
 mod pandas;
+mod parts;
+mod shared_file;
 mod start;
 
 pub(super) use dataset::origin_of_folder;

@@ -8,11 +8,10 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use arrow_array::RecordBatch;
-
-use super::file::{FileBatches, ParquetFile, former_spellings};
+use super::file::{ParquetFile, former_spellings};
+use super::parts::read_all;
 use crate::error::Error;
-use crate::table::batches::Batches;
+use crate::table::batches::{BatchStream, Batches};
 use crate::table::frame::Batch;
 use crate::table::heading::Heading;
 use crate::table::number::NumberReader;
@@ -32,7 +31,7 @@ pub(in crate::table) fn origin_of_file(path: &Path, file: File) -> crate::Result
     let start = Start::of(file).map_err(|error| Error::io("read", &path, error))?;
     Ok(Arc::new(move || {
         let file = &start.file;
-        let batches = Batches::of_file(Box::new(start.clone().batches()), file.rows);
+        let batches = start.clone().batches();
         let names = file
             .columns
             .iter()
@@ -45,40 +44,38 @@ pub(in crate::table) fn origin_of_file(path: &Path, file: File) -> crate::Result
 
 struct Start {
     file: ParquetFile,
-    /// It is `None` if the file has no rows.
-    first: Option<RecordBatch>,
+    /// It is empty if the file has no rows.
+    first: Arc<Batch>,
     /// The reader that gave it, until some reader of the table goes further.
-    rest: Mutex<Option<FileBatches>>,
+    rest: Mutex<Option<BatchStream>>,
 }
 
 impl Start {
     fn of(file: ParquetFile) -> io::Result<Arc<Self>> {
-        let mut rest = file.read_all()?;
-        let first = rest.next_records()?;
+        let mut rest = read_all(&file)?;
+        let first = Arc::new(rest.next().transpose()?.unwrap_or_default());
         let rest = Mutex::new(Some(rest));
         Ok(Arc::new(Self { file, first, rest }))
     }
 
     /// All the file's batches.
-    fn batches(self: Arc<Self>) -> impl Iterator<Item = io::Result<Batch>> + Send {
-        let first = self
-            .first
-            .as_ref()
-            .map(|first| self.file.convert_first(first));
+    fn batches(self: Arc<Self>) -> Batches {
+        let first = self.first.clone();
+        let total = self.file.rows;
         let mut rest = None;
         let later = std::iter::from_fn(move || match rest.get_or_insert_with(|| self.rest()) {
             Ok(batches) => batches.next(),
             Err(error) => Some(Err(io::Error::new(error.kind(), error.to_string()))),
         });
-        first.into_iter().chain(later)
+        Batches::of_started_file(first, Box::new(later), total)
     }
 
-    fn rest(&self) -> io::Result<FileBatches> {
+    fn rest(&self) -> io::Result<BatchStream> {
         if let Some(rest) = self.rest.lock().ok().and_then(|mut rest| rest.take()) {
             return Ok(rest);
         }
-        let mut rest = self.file.read_all()?;
-        rest.next_records()?;
+        let mut rest = read_all(&self.file)?;
+        rest.next().transpose()?;
         Ok(rest)
     }
 }

@@ -1,0 +1,49 @@
+//! A large file's columns in several parts, each of which is decoded on a thread of its own.
+//!
+//! All the columns need their next pages at about the same row. One thread would unpack those one
+//! after another, while the rest of the job waited.
+
+use std::io;
+use std::num::NonZero;
+use std::thread::available_parallelism;
+
+use super::file::ParquetFile;
+use crate::table::batches::{BatchStream, aside};
+use crate::table::frame::Batch;
+
+/// A file with fewer cells is not worth a thread.
+const MIN_CELLS: u64 = 100_000;
+/// More threads would only wait for the one that takes the rows.
+const MAX_PARTS: usize = 4;
+
+/// The batches of all the columns.
+pub(super) fn read_all(file: &ParquetFile) -> io::Result<BatchStream> {
+    let columns = Vec::from_iter(0..file.columns.len());
+    if file.rows.saturating_mul(columns.len() as u64) < MIN_CELLS {
+        return Ok(Box::new(file.read(&columns)?));
+    }
+
+    let cores = available_parallelism().map_or(1, NonZero::get);
+    let mut parts = Vec::new();
+    for own in columns.chunks(columns.len().div_ceil(cores.min(MAX_PARTS))) {
+        parts.push(aside(Box::new(file.read(own)?))?);
+    }
+    Ok(Box::new(std::iter::from_fn(move || {
+        next_batch(&mut parts).transpose()
+    })))
+}
+
+/// The next batch of each part, side by side.
+fn next_batch(parts: &mut [BatchStream]) -> io::Result<Option<Batch>> {
+    let mut whole = Batch::default();
+    for (index, part) in parts.iter_mut().enumerate() {
+        let own = part.next().transpose()?.unwrap_or_default();
+        if index > 0 && own.rows != whole.rows {
+            let problem = "the Parquet file is damaged: its columns differ in length";
+            return Err(io::Error::new(io::ErrorKind::InvalidData, problem));
+        }
+        whole.rows = own.rows;
+        whole.columns.extend(own.columns);
+    }
+    Ok((whole.rows > 0).then_some(whole))
+}
