@@ -27,6 +27,12 @@ impl<T: Bucket> Buckets<T> {
     /// Counts one more item, and returns its bucket, which starts as `first` if it is new.
     #[inline]
     fn bucket_of_next(&mut self, first: T) -> &mut T {
+        self.bucket_of_many(first, 1).0
+    }
+
+    /// The same for as many of some items as fit in one bucket. Returns their number too.
+    #[inline]
+    fn bucket_of_many(&mut self, first: T, items: u64) -> (&mut T, u64) {
         if self.length >> self.shift == MAX_BUCKETS {
             self.merge_pairs();
         }
@@ -34,8 +40,10 @@ impl<T: Bucket> Buckets<T> {
         if index == self.all.len() {
             self.all.push(first);
         }
-        self.length += 1;
-        &mut self.all[index]
+        let size = 1 << self.shift;
+        let taken = items.min(size - self.length % size);
+        self.length += taken;
+        (&mut self.all[index], taken)
     }
 
     #[cold]
@@ -57,6 +65,16 @@ impl<T: Bucket> Buckets<T> {
 struct Extremes<X> {
     lowest: (X, f64),
     highest: (X, f64),
+}
+
+impl<X: Copy> Extremes<X> {
+    #[inline]
+    fn of(x: X, y: f64) -> Self {
+        Self {
+            lowest: (x, y),
+            highest: (x, y),
+        }
+    }
 }
 
 impl<X: Copy> Bucket for Extremes<X> {
@@ -82,10 +100,7 @@ impl<X: Copy + PartialOrd> Trace<X> {
     /// Adds a point to the right of the others. A NaN is a gap, which shows once it fills a bucket.
     #[inline]
     pub fn add(&mut self, x: X, y: f64) {
-        let point = Extremes {
-            lowest: (x, y),
-            highest: (x, y),
-        };
+        let point = Extremes::of(x, y);
         let bucket = self.0.bucket_of_next(point);
         *bucket = bucket.merged(point);
     }
@@ -104,6 +119,23 @@ impl<X: Copy + PartialOrd> Trace<X> {
         // One point can be both extremes of its bucket.
         points.dedup();
         points
+    }
+}
+
+impl Trace {
+    /// Adds points at `first`, `first + 1` and so on. It is faster than adding each.
+    pub fn add_steps(&mut self, first: u64, mut heights: impl ExactSizeIterator<Item = f64>) {
+        let mut next = first as f64;
+        while heights.len() > 0 {
+            let gap = Extremes::of(next, f64::NAN);
+            let (bucket, taken) = self.0.bucket_of_many(gap, heights.len() as u64);
+            let mut extremes = *bucket;
+            for height in heights.by_ref().take(taken as usize) {
+                extremes = extremes.merged(Extremes::of(next, height));
+                next += 1.0;
+            }
+            *bucket = extremes;
+        }
     }
 }
 
@@ -152,22 +184,20 @@ impl Ribbon {
     /// Adds a row's class, if it has one.
     #[inline]
     pub fn add(&mut self, class: Option<usize>) {
-        self.count(class.map(|class| class.min(PALETTE.len())));
-    }
-
-    /// Adds a row's decision. Unlike a row with no class, one with no decision is drawn.
-    #[inline]
-    pub fn add_decision(&mut self, decision: Option<usize>) {
-        self.count(Some(
-            decision.map_or(Self::UNDECIDED, |class| class.min(PALETTE.len())),
-        ));
-    }
-
-    #[inline]
-    fn count(&mut self, counted: Option<usize>) {
         let ClassCounts(counts) = self.0.bucket_of_next(ClassCounts::default());
-        if let Some(class) = counted {
-            counts[class] = counts[class].saturating_add(1);
+        if let Some(class) = class {
+            let count = &mut counts[class.min(PALETTE.len())];
+            *count = count.saturating_add(1);
+        }
+    }
+
+    /// Adds the decision of so many rows. Unlike a row with no class, one with no decision is drawn.
+    pub fn add_decisions(&mut self, decision: Option<usize>, mut rows: u64) {
+        let class = decision.map_or(Self::UNDECIDED, |class| class.min(PALETTE.len()));
+        while rows > 0 {
+            let (ClassCounts(counts), taken) = self.0.bucket_of_many(ClassCounts::default(), rows);
+            counts[class] = counts[class].saturating_add(taken.try_into().unwrap_or(u32::MAX));
+            rows -= taken;
         }
     }
 

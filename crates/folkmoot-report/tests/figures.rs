@@ -154,3 +154,34 @@ fn a_ribbon_keeps_one_odd_row_in_a_million() {
     let rare = ribbon.next_commonest_runs();
     assert!(matches!(&rare[..], [(rows, 2)] if rows.contains(&123_457)));
 }
+
+#[test]
+fn many_rows_at_once_are_thinned_as_single_rows_are() {
+    let height = |row: u32| match row {
+        900..1100 => f64::NAN,
+        _ => f64::from(row * 7919 % 1009),
+    };
+    let one_by_one: Trace = (0..5000).map(|row| (row.into(), height(row))).collect();
+    let mut single_rows = Ribbon::default();
+
+    let mut trace = Trace::default();
+    let mut ribbon = Ribbon::default();
+    for (class, rows) in [0..1, 1..700, 700..703, 703..5000].into_iter().enumerate() {
+        trace.add_steps(rows.start.into(), rows.clone().map(height));
+        ribbon.add_decisions(Some(class), rows.len() as u64);
+        for _ in rows {
+            single_rows.add(Some(class));
+        }
+    }
+
+    // NaN is not equal to itself, but its text is.
+    assert_eq!(
+        format!("{:?}", trace.points()),
+        format!("{:?}", one_by_one.points())
+    );
+    assert_eq!(ribbon.commonest_runs(), single_rows.commonest_runs());
+    assert_eq!(
+        ribbon.next_commonest_runs(),
+        single_rows.next_commonest_runs()
+    );
+}
