@@ -13,7 +13,7 @@ use super::order::{Watch, sort};
 use super::remote;
 use super::setup::Setup;
 use super::table::Order;
-use super::tracks::{Track, Tracks};
+use super::tracks::{Failure, Track, Tracks};
 use super::truth::Join;
 use crate::monitor::Monitor;
 
@@ -21,6 +21,8 @@ use crate::monitor::Monitor;
 const MAX_CELLS: usize = 250_000;
 /// The fixed cost of a row, as a number of cells.
 const CELLS_PER_ROW: usize = 64;
+/// A series takes its rows in lists of this length, which stay in the cache.
+const MAX_ROWS_AT_ONCE: usize = 257;
 /// The most cells of a table that is held whole, to be put in order. They take 2 GB.
 const MAX_HELD_CELLS: usize = 250_000_000;
 
@@ -160,13 +162,8 @@ fn too_long(setup: &Setup, max_lines: usize) -> folkmoot::Message {
     )
 }
 
-/// A row that could not be taken.
-struct Failure {
-    index: usize,
-    error: SessionError,
-}
-
 impl Chunk {
+    #[inline]
     pub fn table_row(&self, index: usize) -> TableRow<'_> {
         let numbers = &self.numbers[index * self.width..][..self.width];
         let (forecasts, ends) = numbers.split_at(self.experts);
@@ -219,12 +216,16 @@ impl Chunk {
 
     fn take_all(&self, mut track: Track, indices: Vec<usize>) -> TakenRows {
         let mut taken = Vec::with_capacity(indices.len());
-        for index in indices {
-            match track.take(self.table_row(index)) {
-                Ok(Some(result)) => taken.push((index, result)),
-                Ok(None) => {}
-                Err(error) => return Err(Failure { index, error }),
-            }
+        let mut rows = Vec::with_capacity(indices.len().min(MAX_ROWS_AT_ONCE));
+        let mut rest = &indices[..];
+        while !rest.is_empty() {
+            let count = rest.len().min(MAX_ROWS_AT_ONCE).min(track.room());
+            let (next, later) = rest.split_at(count);
+            rest = later;
+
+            rows.clear();
+            rows.extend(next.iter().map(|&index| self.table_row(index)));
+            track.take(&rows, next, &mut taken)?;
         }
         track.note_newest(&taken, &self.lines);
         Ok(taken)

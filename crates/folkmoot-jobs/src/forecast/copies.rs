@@ -18,7 +18,7 @@ pub(super) struct Copies {
 
 impl Copies {
     /// Takes the next row in order of issue, in which copies follow each other.
-    pub fn add(&mut self, row: TableRow) {
+    pub fn add(&mut self, row: &TableRow) {
         let Some(time) = row.time.filter(|time| !time.is_empty()) else {
             return;
         };

@@ -71,14 +71,8 @@ impl Recorder {
         all.recent.into()
     }
 
-    /// Records a row, once the series has taken it.
-    pub fn add(
-        &mut self,
-        row: TableRow,
-        result: &RowResult,
-        evaluation: &Evaluation,
-        series: &mut SeriesState,
-    ) {
+    /// Records a row that the series has taken, and says whether a [`sample`](Self::sample) is due.
+    pub fn add(&mut self, row: &TableRow, result: &RowResult) -> bool {
         self.rows += 1;
         let time = row.moment.unwrap_or_default();
         let mut is_ordered = row.moment.is_some();
@@ -99,16 +93,20 @@ impl Recorder {
         let point = point(place, &result.forecasts, result.interval, row.outcome);
         self.course.add(point);
 
-        if self.rows.is_multiple_of(self.rows_per_sample()) {
-            self.sample(evaluation, series, row.weights);
-        }
+        self.rows.is_multiple_of(self.rows_per_sample())
+    }
+
+    /// The rows to go until a sample is due.
+    pub fn rows_to_sample(&self) -> usize {
+        ((self.rows + 1).next_multiple_of(self.rows_per_sample()) - self.rows) as usize
     }
 
     fn rows_per_sample(&self) -> u64 {
         1 << self.thinnings
     }
 
-    fn sample(
+    /// Records the regrets and the weights, which are `shared` if all the series have the same.
+    pub fn sample(
         &mut self,
         evaluation: &Evaluation,
         series: &mut SeriesState,

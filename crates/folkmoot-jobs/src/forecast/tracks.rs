@@ -79,17 +79,51 @@ pub(super) struct Track<'a> {
     recorder: Option<&'a mut Recorder>,
 }
 
+/// A row that could not be taken.
+pub(super) struct Failure {
+    /// Its index among the lines.
+    pub index: usize,
+    pub error: SessionError,
+}
+
 impl Track<'_> {
-    /// What became of a row, or `None` if it was too old.
-    pub fn take(&mut self, row: TableRow) -> std::result::Result<Option<RowResult>, SessionError> {
-        let replay = &mut self.follower.replay;
-        let taken = replay.take(self.series, row)?;
-        self.follower.copies.add(row);
-        if let (Some(recorder), Some(result)) = (&mut self.recorder, &taken) {
-            let evaluation = replay.scorecard().evaluation();
-            recorder.add(row, result, evaluation, self.series);
+    /// The most rows that [`take`](Self::take) may be given next.
+    pub fn room(&self) -> usize {
+        let recorder = self.recorder.as_deref();
+        recorder.map_or(usize::MAX, Recorder::rows_to_sample)
+    }
+
+    /// Takes rows, which have these indices among their lines. What becomes of each is added to
+    /// `taken`, unless it is too old.
+    pub fn take(
+        &mut self,
+        rows: &[TableRow],
+        indices: &[usize],
+        taken: &mut Vec<(usize, RowResult)>,
+    ) -> std::result::Result<(), Failure> {
+        let Follower { replay, copies, .. } = &mut *self.follower;
+        let mut done = 0;
+        let mut is_time_to_sample = false;
+        let outcome = replay.take_all(self.series, rows, &mut |result| {
+            copies.add(&rows[done]);
+            if let Some(result) = result {
+                if let Some(recorder) = &mut self.recorder {
+                    is_time_to_sample = recorder.add(&rows[done], &result);
+                }
+                taken.push((indices[done], result));
+            }
+            done += 1;
+        });
+        outcome.map_err(|error| Failure {
+            index: indices[done],
+            error,
+        })?;
+
+        if is_time_to_sample && let Some((recorder, last)) = self.recorder.as_mut().zip(rows.last())
+        {
+            recorder.sample(replay.scorecard().evaluation(), self.series, last.weights);
         }
-        Ok(taken)
+        Ok(())
     }
 
     /// Takes note of the last of the rows that it has just taken.

@@ -2,6 +2,7 @@
 
 use super::error::{ForecastError, check_length};
 use super::forecaster::Forecaster;
+use super::ordinary::Rounds;
 
 /// A forecaster that goes through rounds in order, and learns each outcome before the next round.
 ///
@@ -10,12 +11,16 @@ use super::forecaster::Forecaster;
 #[derive(Debug)]
 pub struct Backtest {
     forecaster: Forecaster,
+    rounds: Rounds,
 }
 
 impl Backtest {
     /// Goes on from what a forecaster has learnt.
     pub fn new(forecaster: Forecaster) -> Self {
-        Self { forecaster }
+        Self {
+            forecaster,
+            rounds: Rounds::default(),
+        }
     }
 
     /// Takes a round for each outcome, and appends each agent's forecast in it to `issued`.
@@ -31,7 +36,9 @@ impl Backtest {
         check_length("forecasts", experts * outcomes.len(), forecasts.len())?;
 
         loop {
-            let taken = forecaster.take_ordinary(forecasts, outcomes, issued);
+            forecaster.take_ordinary(forecasts, outcomes, &mut self.rounds);
+            issued.extend(&self.rounds.forecasts);
+            let taken = self.rounds.len();
             let Some(&outcome) = outcomes.get(taken) else {
                 return Ok(());
             };

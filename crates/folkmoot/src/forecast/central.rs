@@ -7,11 +7,11 @@ use super::definition::{Reach, Scale};
 use super::error::ForecastError;
 use super::experts::ExpertForecasts;
 use super::gossip::CentralGossip;
-use super::interval::Interval;
+use super::interval::{Band, Interval};
 use super::kernels::{self, Padded};
 use super::learner::{Learner, Lesson};
 use super::method::Method;
-use super::ordinary::Weights;
+use super::ordinary::{Rounds, Weights};
 use super::screen::{FarForecasts, Screen, Screened};
 use super::signal::Signal;
 use super::state::{State, by_name};
@@ -152,26 +152,32 @@ impl Central {
         screened
     }
 
-    /// Takes the [ordinary](super::ordinary) rounds that follow so many `issued`, and appends their
-    /// forecasts. Under most rules it takes none. The interval learns nothing from them.
+    /// Takes the [ordinary](super::ordinary) rounds that follow so many `issued`, into `rounds`,
+    /// which is empty. Under most rules it takes none. The interval learns nothing from them.
     pub fn take_ordinary(
         &mut self,
         forecasts: &[f64],
         outcomes: &[f64],
         issued: u64,
-        results: &mut Vec<f64>,
+        rounds: &mut Rounds,
     ) {
-        let start = results.len();
         if let Some(weights) = self.ordinary_weights() {
-            weights.take(forecasts, outcomes, results);
+            weights.take(forecasts, outcomes, &mut rounds.forecasts);
         }
-        let mixes = &mut results[start..];
-        self.rounds += mixes.len() as u64;
+        self.rounds += rounds.len() as u64;
 
         // The weights learn from the mixes alone, so these can be corrected afterwards.
         if let Some(correction) = &mut self.correction {
-            correction.correct_all(self.method.loss, mixes, outcomes, issued);
+            rounds.uncorrected.clone_from(&rounds.forecasts);
+            correction.correct_all(self.method.loss, &mut rounds.forecasts, outcomes, issued);
         }
+    }
+
+    #[inline]
+    pub fn follow_interval(&mut self, forecast: f64, outcome: f64) -> Option<Band> {
+        let band = self.interval.band();
+        self.interval.learn(band, (outcome - forecast).abs());
+        band
     }
 
     fn ordinary_weights(&mut self) -> Option<Weights<'_>> {

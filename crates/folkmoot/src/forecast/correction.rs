@@ -7,9 +7,9 @@ use fearless_simd::{Level, Simd, dispatch};
 use serde::{Deserialize, Serialize};
 
 use super::fading::{FadingMean, LASTING, RECENT};
-use super::kernels::{LANES, LEAST_LEAD, polynomial_floor};
+use super::kernels::{Block, LANES, LEAST_LEAD, larger, polynomial_floor, smaller};
 use super::loss::Loss;
-use super::ridge::{Example, Features, Ridge, dot};
+use super::ridge::{Example, Features, Ridge, RidgeByEights};
 
 /// What the correction made of a round's mix, and will need when the outcome comes.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -39,9 +39,8 @@ impl Proposal {
     #[inline(always)]
     fn correct(&mut self, fitted: f64, [least, greatest]: [f64; 2]) {
         let mixed = self.mixed;
-        self.corrected = (mixed + fitted)
-            .max(least.min(mixed))
-            .min(greatest.max(mixed));
+        let above_least = larger(mixed + fitted, smaller(least, mixed));
+        self.corrected = smaller(above_least, larger(greatest, mixed));
     }
 }
 
@@ -112,7 +111,9 @@ impl Correction {
         self.newest = self.newest.max(review.number);
         self.staleness.add(1.0, proposal.staleness as f64);
         self.past.add(loss, proposal.mixed, review.outcome);
-        self.choice.learn(loss, review);
+        let options = [proposal.mixed, proposal.corrected];
+        self.choice
+            .learn(loss, options, review.forecast, review.outcome);
         self.regress(loss, review);
     }
 
@@ -123,11 +124,8 @@ impl Correction {
         while done < mixes.len() {
             if self.can_run_ahead(loss, issued + done as u64) && mixes.len() - done >= LANES {
                 let blocks = mixes[done..].as_chunks_mut().0;
-                dispatch!(Level::new(), simd => {
-                    for (mixes, outcomes) in blocks.iter_mut().zip(outcomes[done..].as_chunks().0) {
-                        self.correct_eight(simd, loss, mixes, outcomes);
-                    }
-                });
+                let outcomes = outcomes[done..].as_chunks().0;
+                dispatch!(Level::new(), simd => self.correct_blocks(simd, loss, blocks, outcomes));
                 done += LANES * blocks.len();
                 continue;
             }
@@ -155,50 +153,69 @@ impl Correction {
             && self.power.value().is_normal()
     }
 
-    /// Takes eight rounds, with the regression's lessons ahead of the forecasts. It skips σ, which
-    /// these losses do not use.
+    /// Takes blocks of eight rounds, with the regression's lessons a block ahead of the forecasts.
+    /// Each forecast waits for the one before, and the lessons fill that time.
     #[inline(always)]
-    fn correct_eight<S: Simd>(
+    fn correct_blocks<S: Simd>(
         &mut self,
         simd: S,
         loss: Loss,
-        mixes: &mut [f64; LANES],
-        outcomes: &[f64; LANES],
+        mixes: &mut [Block],
+        outcomes: &[Block],
     ) {
-        let mut examples = [Example::default(); LANES];
+        // Copies stay in registers.
+        let mut past = self.past;
+        let mut power = self.power;
+        let mut choice = self.choice;
+        let mut staleness = self.staleness;
+        let mut regression = RidgeByEights::new(simd, &mut self.regression);
+        let mut features = [Features::default(); LANES];
         let mut ranges = [[0.0; 2]; LANES];
-        for round in 0..LANES {
-            let error = outcomes[round] - mixes[round];
-            self.power.add(RECENT, error * error);
-            examples[round] = Example {
-                features: self.past.features(mixes[round]),
-                target: error,
-                error,
-                weight: self.example_weight(loss),
-            };
-            ranges[round] = self.past.range.unwrap_or_default();
-            self.past.add(loss, mixes[round], outcomes[round]);
+
+        for block in 0..=mixes.len() {
+            let is_left = block < mixes.len();
+            for round in 0..LANES {
+                if let Some(earlier) = block.checked_sub(1) {
+                    let mut proposal = Proposal::of_mix(mixes[earlier][round]);
+                    proposal.correct(
+                        regression.fitted_before(round, &features[round]),
+                        ranges[round],
+                    );
+                    let options = [proposal.mixed, proposal.corrected];
+                    let forecast = choice.mix(options);
+                    choice.learn(loss, options, forecast, outcomes[earlier][round]);
+                    staleness.add(1.0, 0.0);
+                    mixes[earlier][round] = forecast;
+                }
+
+                // It skips σ, which these losses do not use.
+                if is_left {
+                    let mixed = mixes[block][round];
+                    let error = outcomes[block][round] - mixed;
+                    power.add(RECENT, error * error);
+                    let example = Example {
+                        features: past.features(mixed),
+                        target: error,
+                        error,
+                        weight: example_weight(loss, power),
+                    };
+                    regression.add(round, example);
+                    features[round] = example.features;
+                    ranges[round] = past.range.unwrap_or_default();
+                    past.add(loss, mixed, outcomes[block][round]);
+                }
+            }
+            if is_left {
+                regression.solve();
+            }
         }
 
-        let coefficients = self.regression.learn_eight(simd, &examples);
-        for round in 0..LANES {
-            let mut proposal = Proposal::of_mix(mixes[round]);
-            proposal.correct(
-                dot(&coefficients[round], &examples[round].features),
-                ranges[round],
-            );
-            mixes[round] = self.forecast(&proposal);
-            self.newest += 1;
-            self.staleness.add(1.0, 0.0);
-            let review = Review {
-                proposal: &proposal,
-                forecast: mixes[round],
-                outcome: outcomes[round],
-                number: self.newest,
-                late: 0,
-            };
-            self.choice.learn(loss, review);
-        }
+        regression.finish();
+        self.past = past;
+        self.power = power;
+        self.choice = choice;
+        self.staleness = staleness;
+        self.newest += (LANES * mixes.len()) as u64;
     }
 
     fn regress(&mut self, loss: Loss, review: Review) {
@@ -215,18 +232,9 @@ impl Correction {
             features,
             target: self.target(loss, error, fitted),
             error,
-            weight: self.example_weight(loss),
+            weight: example_weight(loss, self.power),
         };
         self.regression.learn(example, 1.0 + review.late as f64);
-    }
-
-    /// A stormy spell must not drown the calm ones. Probabilities have a scale of their own.
-    #[inline(always)]
-    fn example_weight(&self, loss: Loss) -> f64 {
-        match loss {
-            Loss::Log => 1.0,
-            _ => 1.0 / self.power.value().sqrt(),
-        }
     }
 
     /// What the regression chases: the error itself, or a step towards the loss's quantile of it.
@@ -238,6 +246,15 @@ impl Correction {
             Loss::Pinball(level) => level,
         };
         fitted + 3.0 * self.residual.value() * (level - f64::from(error < fitted))
+    }
+}
+
+/// A stormy spell must not drown the calm ones. Probabilities have a scale of their own.
+#[inline(always)]
+fn example_weight(loss: Loss, power: FadingMean) -> f64 {
+    match loss {
+        Loss::Log => 1.0,
+        _ => 1.0 / power.value().sqrt(),
     }
 }
 
@@ -280,7 +297,10 @@ impl Past {
         // A probability must not be taken to an outcome of 0 or 1.
         let seen = if loss == Loss::Log { mixed } else { outcome };
         let [least, greatest] = self.range.unwrap_or([mixed; 2]);
-        self.range = Some([least.min(mixed).min(seen), greatest.max(mixed).max(seen)]);
+        self.range = Some([
+            smaller(smaller(mixed, seen), least),
+            larger(larger(mixed, seen), greatest),
+        ]);
     }
 }
 
@@ -298,7 +318,7 @@ struct Choice {
 impl Choice {
     #[inline(always)]
     fn weight(&self, option: usize) -> f64 {
-        let lead = (self.scores[option] + self.scale).max(LEAST_LEAD * self.scale);
+        let lead = larger(self.scores[option] + self.scale, LEAST_LEAD * self.scale);
         lead / (self.squares[option] + polynomial_floor(self.scale))
     }
 
@@ -313,22 +333,21 @@ impl Choice {
 
         // Rounding must not take it past either, since one may be a probability just above 0.
         let forecast = mixed + share * (corrected - mixed);
-        forecast.max(mixed.min(corrected)).min(mixed.max(corrected))
+        let above_least = larger(forecast, smaller(mixed, corrected));
+        smaller(above_least, larger(mixed, corrected))
     }
 
     #[inline(always)]
-    fn learn(&mut self, loss: Loss, review: Review) {
-        let slope = loss.slope(review.forecast, review.outcome);
-        let options = [review.proposal.mixed, review.proposal.corrected];
+    fn learn(&mut self, loss: Loss, options: [f64; 2], forecast: f64, outcome: f64) {
+        let slope = loss.slope(forecast, outcome);
         for (option, value) in options.into_iter().enumerate() {
-            let signal = slope * (review.forecast - value);
+            let signal = slope * (forecast - value);
             self.scores[option] += signal;
             self.squares[option] += signal * signal;
-            self.scale = self.scale.max(signal.abs());
+            self.scale = larger(signal.abs(), self.scale);
         }
 
         // While f and g differ only by rounding, their signals must not set the scale.
-        let own_loss = loss.value(review.forecast, review.outcome);
-        self.scale = self.scale.max(0.001 * own_loss);
+        self.scale = larger(0.001 * loss.value(forecast, outcome), self.scale);
     }
 }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::central::Central;
 use super::error::{ForecastError, check_length};
+use super::interval::Band;
 use super::method::Method;
 use super::networked::Networked;
+use super::ordinary::Rounds;
 use super::screen::Screened;
 use super::state::State;
 use super::ticket::Ticket;
@@ -155,20 +157,28 @@ impl Forecaster {
     }
 
     /// Takes rounds with their outcomes for as long as they are [ordinary](super::ordinary), and
-    /// returns their number. Their forecasts are appended to `issued`.
+    /// makes them the only `rounds`.
     pub(super) fn take_ordinary(
         &mut self,
         forecasts: &[f64],
         outcomes: &[f64],
-        issued: &mut Vec<f64>,
-    ) -> usize {
-        let before = issued.len();
+        rounds: &mut Rounds,
+    ) {
+        rounds.forecasts.clear();
+        rounds.uncorrected.clear();
         if let Agents::Central(central) = &mut self.agents {
-            central.take_ordinary(forecasts, outcomes, self.issued, issued);
+            central.take_ordinary(forecasts, outcomes, self.issued, rounds);
         }
-        let taken = issued.len() - before;
-        self.issued += taken as u64;
-        taken
+        self.issued += rounds.len() as u64;
+    }
+
+    /// Returns the band of the next of those rounds, and has the interval learn its outcome.
+    #[inline]
+    pub(super) fn follow_interval(&mut self, forecast: f64, outcome: f64) -> Option<Band> {
+        match &mut self.agents {
+            Agents::Central(central) => central.follow_interval(forecast, outcome),
+            Agents::Networked(_) => None,
+        }
     }
 
     /// Fails if [`observe`](Self::observe) would.

@@ -130,9 +130,22 @@ pub(super) fn median_by_counting(values: &[f64], awake: usize) -> f64 {
     })
 }
 
+/// `f64::max`, for a second value that is not NaN. It is one instruction, and that is three.
+#[inline(always)]
+pub(super) fn larger(first: f64, second: f64) -> f64 {
+    if first > second { first } else { second }
+}
+
+/// The same for `f64::min`.
+#[inline(always)]
+pub(super) fn smaller(first: f64, second: f64) -> f64 {
+    if first < second { first } else { second }
+}
+
 /// B², kept above zero so that an untried expert's weight is 0 and not 0/0.
+#[inline(always)]
 pub(super) fn polynomial_floor(scale: f64) -> f64 {
-    scale.powi(2).max(1e-300)
+    larger(scale * scale, 1e-300)
 }
 
 /// The weight of `mlpol` where each agent has a floor of its own: max(S, 0) / (V + floor).
@@ -203,16 +216,10 @@ impl Sums {
     /// The sums over the experts of both.
     #[inline]
     pub fn join(self, other: Self) -> Self {
-        // No weight is NaN, so this can skip the care that `f64::max` takes over it.
-        let largest = if other.largest > self.largest {
-            other.largest
-        } else {
-            self.largest
-        };
         Self {
             products: self.products + other.products,
             total: self.total + other.total,
-            largest,
+            largest: larger(other.largest, self.largest),
         }
     }
 }

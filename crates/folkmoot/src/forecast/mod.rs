@@ -77,6 +77,7 @@ mod session;
 pub mod shared;
 mod signal;
 mod state;
+mod stretches;
 mod tally;
 mod ticket;
 mod timing;

@@ -12,8 +12,23 @@ use super::kernels::{Block, LANES, Pair, Polynomial, Sums, as_blocks};
 use super::loss::Loss;
 use super::screen::Screen;
 
-/// How many numbers ahead memory is asked for. It would otherwise rest while a round is learnt.
-const PREFETCH: usize = 1024;
+/// How many numbers ahead memory is asked for. Half of a round's are asked for while one is mixed,
+/// and half while it is learnt, so that memory never rests.
+const PREFETCH: usize = 2048;
+
+/// What was issued in some ordinary rounds.
+#[derive(Debug, Default)]
+pub(super) struct Rounds {
+    pub forecasts: Vec<f64>,
+    /// The mixes that they were corrected from. It is empty under a method with no correction.
+    pub uncorrected: Vec<f64>,
+}
+
+impl Rounds {
+    pub fn len(&self) -> usize {
+        self.forecasts.len()
+    }
+}
 
 /// A central forecaster's weights, with all that they are learnt by.
 pub(super) struct Weights<'a> {
@@ -63,6 +78,7 @@ impl Weights<'_> {
                 polynomial: self.polynomial,
                 others,
                 blocks,
+                coming: &forecasts[start..],
                 last,
                 rest,
             };
@@ -93,7 +109,10 @@ impl Weights<'_> {
             }
 
             for (index, (pair, block)) in others.iter_mut().zip(blocks).enumerate() {
-                prefetch_index(forecasts, start + PREFETCH + index * LANES);
+                prefetch_index(
+                    forecasts,
+                    start + PREFETCH + (self.experts + index * LANES) / 2,
+                );
                 let values = f64x8::from_slice(simd, block);
                 store(learnt(simd, load(simd, pair), values, mixed, slope), pair);
             }
@@ -154,6 +173,8 @@ struct Round<'a, S: Simd> {
     polynomial: Polynomial,
     others: &'a [Pair],
     blocks: &'a [Block],
+    /// The forecasts of this round and all later ones.
+    coming: &'a [f64],
     /// The sums and the forecasts of the last block, in which the spare lanes sleep.
     last: Tallied<S>,
     rest: f64x8<S>,
@@ -169,7 +190,8 @@ impl<S: Simd> Round<'_, S> {
     /// Gives `visit` the weights and the forecasts of each block in turn.
     #[inline(always)]
     fn each_block(&self, mut visit: impl FnMut(f64x8<S>, f64x8<S>)) {
-        for (pair, block) in self.others.iter().zip(self.blocks) {
+        for (index, (pair, block)) in self.others.iter().zip(self.blocks).enumerate() {
+            prefetch_index(self.coming, PREFETCH + index * LANES / 2);
             let [scores, squares] = load(self.simd, pair);
             let weights = self.polynomial.weights(scores, squares);
             visit(weights, f64x8::from_slice(self.simd, block));

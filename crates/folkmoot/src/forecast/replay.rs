@@ -120,6 +120,11 @@ impl Replay {
         self.waiting.len() + history.map_or(0, |history| history.rows.recall.held())
     }
 
+    /// Whether nothing is wanted of a round but its forecast and its scores.
+    pub(super) fn needs_only_scores(&self) -> bool {
+        self.history.is_none() && self.answers.is_none() && !self.gives_weights
+    }
+
     /// Takes the series' next row: forecasts it or looks it up, and scores it. Returns `None` for a
     /// row that is too old to be remembered.
     pub fn take(

@@ -3,9 +3,10 @@
 use std::ops::{Div, Mul, MulAssign, SubAssign};
 
 use fearless_simd::{f64x8, prelude::*};
+use folkmoot_linalg::transposed;
 use serde::{Deserialize, Serialize};
 
-use super::kernels::LANES;
+use super::kernels::{Block, LANES};
 
 const FEATURES: usize = 6;
 /// The ridge is worth so many examples.
@@ -55,45 +56,6 @@ impl Ridge {
         self.coefficients = if_sound(solve(self.system(caution), self.moments, 1.0));
     }
 
-    /// The same for eight examples in turn, with a caution of 1. Returns β as it was before each.
-    ///
-    /// A solution waits for one division after another, so eight at once take the time of one.
-    #[inline(always)]
-    pub fn learn_eight<S: Simd>(
-        &mut self,
-        simd: S,
-        examples: &[Example; LANES],
-    ) -> [Features; LANES] {
-        let mut systems = [[[0.0; LANES]; FEATURES]; FEATURES];
-        let mut moments = [[0.0; LANES]; FEATURES];
-        for (lane, &example) in examples.iter().enumerate() {
-            self.add(example);
-            let system = self.system(1.0);
-            for row in 0..FEATURES {
-                moments[row][lane] = self.moments[row];
-                for column in row..FEATURES {
-                    systems[row][column][lane] = system[row][column];
-                }
-            }
-        }
-
-        let one = f64x8::splat(simd, 1.0);
-        let mut matrix = [[one; FEATURES]; FEATURES];
-        let mut values = [one; FEATURES];
-        for row in 0..FEATURES {
-            values[row] = f64x8::from_slice(simd, &moments[row]);
-            for column in row..FEATURES {
-                matrix[row][column] = f64x8::from_slice(simd, &systems[row][column]);
-            }
-        }
-        let solutions = solve(matrix, values, one);
-
-        std::array::from_fn(|lane| {
-            let solution = if_sound(std::array::from_fn(|feature| solutions[feature][lane]));
-            std::mem::replace(&mut self.coefficients, solution)
-        })
-    }
-
     #[inline(always)]
     fn add(&mut self, example: Example) {
         for (i, feature) in example.features.iter().enumerate() {
@@ -119,6 +81,108 @@ impl Ridge {
     }
 }
 
+/// A [`Ridge`] that takes eight examples with a caution of 1, and then solves for all of them.
+///
+/// A solution waits for one division after another, so eight at once take the time of one.
+pub(super) struct RidgeByEights<'a, S: Simd> {
+    simd: S,
+    ridge: &'a mut Ridge,
+    /// Each row of G, with its entry of b in the next lane.
+    rows: [f64x8<S>; FEATURES],
+    /// Each of those after each of the eight examples.
+    rows_after: [[f64x8<S>; LANES]; FEATURES],
+    /// E after each.
+    energies: Block,
+    /// Each coefficient as it was before the last eight, and then after each of them.
+    coefficients: [[f64; 1 + LANES]; FEATURES],
+}
+
+impl<'a, S: Simd> RidgeByEights<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, ridge: &'a mut Ridge) -> Self {
+        let mut rows = [f64x8::splat(simd, 0.0); FEATURES];
+        for (index, row) in rows.iter_mut().enumerate() {
+            *row = side_by_side(simd, ridge.gram[index], ridge.moments[index]);
+        }
+        Self {
+            simd,
+            rows,
+            rows_after: [[rows[0]; LANES]; FEATURES],
+            energies: [0.0; LANES],
+            coefficients: ridge.coefficients.map(|value| [value; 1 + LANES]),
+            ridge,
+        }
+    }
+
+    /// Adds the example with this index among the eight.
+    #[inline(always)]
+    pub fn add(&mut self, index: usize, example: Example) {
+        let values = side_by_side(self.simd, example.features, example.target);
+        for (row, feature) in example.features.into_iter().enumerate() {
+            self.rows[row] += values * (example.weight * feature);
+            self.rows_after[row][index] = self.rows[row];
+        }
+        self.ridge.energy += example.weight * example.error * example.error;
+        self.energies[index] = self.ridge.energy;
+    }
+
+    /// Solves the system after each of the eight, one to a lane.
+    #[inline(always)]
+    pub fn solve(&mut self) {
+        let simd = self.simd;
+        let counts = f64x8::from_slice(simd, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
+        let strength = f64x8::splat(simd, STRENGTH) / (counts + self.ridge.examples as f64);
+        let energy = f64x8::from_slice(simd, &self.energies);
+        self.ridge.examples += LANES as u64;
+
+        let one = f64x8::splat(simd, 1.0);
+        let mut matrix = [[one; FEATURES]; FEATURES];
+        let mut values = [one; FEATURES];
+        for row in 0..FEATURES {
+            let entries = transposed(self.rows_after[row]);
+            matrix[row].copy_from_slice(&entries[..FEATURES]);
+            matrix[row][row] += strength * energy.max(entries[row]);
+            values[row] = entries[FEATURES];
+        }
+        let solutions = solve(matrix, values, one);
+
+        let mut is_sound = one.simd_eq(one);
+        for solution in solutions {
+            is_sound &= solution.abs().simd_le(MAX_COEFFICIENT);
+        }
+        for (kept, solution) in self.coefficients.iter_mut().zip(solutions) {
+            kept[0] = kept[LANES];
+            is_sound
+                .select(solution, f64x8::splat(simd, 0.0))
+                .store_slice(&mut kept[1..]);
+        }
+    }
+
+    /// β·u, for β as it was before the example with this index among the last eight.
+    #[inline(always)]
+    pub fn fitted_before(&self, index: usize, features: &Features) -> f64 {
+        dot(
+            &std::array::from_fn::<_, FEATURES, _>(|row| self.coefficients[row][index]),
+            features,
+        )
+    }
+
+    /// Leaves the regression as it is now.
+    #[inline(always)]
+    pub fn finish(self) {
+        for (index, row) in self.rows.iter().enumerate() {
+            self.ridge.gram[index].copy_from_slice(&row.as_slice()[..FEATURES]);
+            self.ridge.moments[index] = row[FEATURES];
+            self.ridge.coefficients[index] = self.coefficients[index][LANES];
+        }
+    }
+}
+
+#[inline(always)]
+fn side_by_side<S: Simd>(simd: S, [a, b, c, d, e, f]: Features, next: f64) -> f64x8<S> {
+    f64x8::from_slice(simd, &[a, b, c, d, e, f, next, 0.0])
+}
+
 #[inline(always)]
 fn if_sound(solution: Features) -> Features {
     let is_sound = solution.iter().all(|value| value.abs() <= MAX_COEFFICIENT);
@@ -126,7 +190,7 @@ fn if_sound(solution: Features) -> Features {
 }
 
 #[inline]
-pub(super) fn dot(first: &[f64], second: &[f64]) -> f64 {
+fn dot(first: &[f64], second: &[f64]) -> f64 {
     first.iter().zip(second).map(|(a, b)| a * b).sum()
 }
 

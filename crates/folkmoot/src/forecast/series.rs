@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use super::correction::Proposal;
 use super::error::{ForecastError, RemoteError, SessionError};
 use super::forecaster::Forecaster;
 use super::learners::{Checkpoint, Issued, Learners};
+use super::ordinary::Rounds;
+use super::row::TableRow;
 use super::screen::Screened;
 use super::ticket::Ticket;
 use super::weights::shares_of;
@@ -95,6 +98,30 @@ impl SeriesState {
         self.learners.set_position(position.max(reached));
         self.rounds_issued = self.rounds_issued.max(round + 1);
         Ok(issued)
+    }
+
+    /// Whether its forecaster runs here, and has no rivals.
+    pub(super) fn is_alone(&self) -> bool {
+        self.remote.is_none() && self.learners.rivals.is_empty()
+    }
+
+    /// Fills in and counts the next of some `rounds` that its forecaster has already taken.
+    #[inline]
+    pub(super) fn issue_as_taken(
+        &mut self,
+        issued: &mut Issued,
+        row: &TableRow,
+        rounds: &Rounds,
+        index: usize,
+    ) {
+        let forecaster = &mut self.learners.forecaster;
+        issued.round = self.rounds_issued;
+        issued.last_outcome = self.learners.last_outcome.replace(row.outcome);
+        issued.ticket.refill(row.forecasts);
+        issued.ticket.mixed.push(rounds.forecasts[index]);
+        issued.ticket.proposal = rounds.uncorrected.get(index).copied().map(Proposal::of_mix);
+        issued.ticket.band = forecaster.follow_interval(rounds.forecasts[index], row.outcome);
+        self.rounds_issued += 1;
     }
 
     /// The event that the outcome of a round has become known. It is learnt against what was issued
