@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use folkmoot::detect::Detector;
+use folkmoot::detect::{Detector, Sensed};
 use folkmoot::forecast::Backtest;
 use folkmoot::limits::MAGNITUDE;
 use folkmoot_files::table::{Matrix, Series};
@@ -118,22 +118,19 @@ impl Detecting {
 
         // Reading takes about as long as deciding, so each has a thread.
         let mut blocks = blocks(matrix);
-        let mut of_row = Vec::new();
-        let read = |evidence: &mut Vec<f64>| {
-            evidence.clear();
+        let read = |sensed: &mut Sensed| {
+            sensed.clear();
             let Some(rows) = blocks.next() else {
                 return Ok(false);
             };
             report(rows.start)?;
             let readings = matrix.part(rows.clone(), &self.columns, &mut buffer);
             check_magnitudes(readings)?;
-            for row in readings.chunks(self.columns.len()) {
-                self.sensors.read(&mut reader, row, &mut of_row)?;
-                evidence.extend_from_slice(&of_row);
-            }
+            self.sensors
+                .read_rows(&mut reader, rows.len(), readings, false, sensed)?;
             Ok(rows.end < matrix.rows())
         };
-        pipeline::run(read, &mut [&mut |evidence| decide(evidence)])?;
+        pipeline::run(read, &mut [&mut |sensed| decide(&sensed.evidence)])?;
         Ok(codes)
     }
 }

@@ -1,6 +1,6 @@
 //! Some rows of a table, on their way from readings to decisions.
 
-use folkmoot::detect::{Agent, Fault};
+use folkmoot::detect::{Decided, Sensed};
 use folkmoot::recall::Moment;
 use folkmoot_files::Result;
 use folkmoot_files::table::Texts;
@@ -18,18 +18,14 @@ pub(crate) struct Block {
     pub rows: Vec<Row>,
     pub times: Texts,
     pub cells: Vec<f64>,
-    /// What was wrong with the columns, after the row and the agent.
-    pub faults: Vec<(usize, usize, Fault)>,
-    /// The log-likelihoods, if a later stage needs them.
-    pub evidence: Vec<f64>,
-    /// The same for agents that hear nobody.
-    pub evidence_alone: Vec<f64>,
+    /// The log-likelihoods and the faults, if a later stage needs them.
+    pub sensed: Sensed,
     pub together: Decisions,
     /// The baselines' decisions, if there are labels.
     pub alone: Decisions,
     pub averaging: Decisions,
     /// Those of as many agents as are shown, from the first.
-    pub log_beliefs: Vec<f64>,
+    pub scores: Vec<f64>,
 }
 
 /// What is known of a row beside its time's text and its cells.
@@ -49,7 +45,7 @@ impl Row {
     }
 }
 
-/// Decisions as [codes](Agent::decision_code).
+/// Decisions as [codes](folkmoot::detect::Agent::decision_code).
 #[derive(Default)]
 pub(crate) struct Decisions(pub Vec<u32>);
 
@@ -57,10 +53,6 @@ impl Decisions {
     pub fn extend(&mut self, decisions: impl Iterator<Item = Option<usize>>) {
         let code = |decision: Option<usize>| decision.map_or(0, |index| index as u32 + 1);
         self.0.extend(decisions.map(code));
-    }
-
-    pub fn extend_by(&mut self, agents: &[Agent]) {
-        self.0.extend(agents.iter().map(Agent::decision_code));
     }
 
     /// The codes of a row, in a network of so many agents.
@@ -71,8 +63,17 @@ impl Decisions {
     /// The decisions that those stand for.
     pub fn of_row(&self, row: usize, agents: usize) -> impl Iterator<Item = Option<usize>> + Clone {
         let codes = self.codes(row, agents).iter();
-        codes.map(|&code| (code as usize).checked_sub(1))
+        codes.map(decision_of)
     }
+
+    /// One agent's in each row.
+    pub fn of_agent(&self, agent: usize, agents: usize) -> impl Iterator<Item = Option<usize>> {
+        self.0.iter().skip(agent).step_by(agents).map(decision_of)
+    }
+}
+
+fn decision_of(&code: &u32) -> Option<usize> {
+    (code as usize).checked_sub(1)
 }
 
 impl Block {
@@ -97,13 +98,11 @@ impl Block {
         self.rows.clear();
         self.times.clear();
         self.cells.clear();
-        self.faults.clear();
-        self.evidence.clear();
-        self.evidence_alone.clear();
+        self.sensed.clear();
         self.together.0.clear();
         self.alone.0.clear();
         self.averaging.0.clear();
-        self.log_beliefs.clear();
+        self.scores.clear();
     }
 
     /// Adds the table's current row.
@@ -115,6 +114,15 @@ impl Block {
         });
         self.times.push_str(rows.series.time());
         self.cells.extend_from_slice(rows.cells());
+    }
+
+    /// Where the network's decisions go, with the scores of so many agents.
+    pub fn decided(&mut self, agents_shown: usize) -> Decided<'_> {
+        Decided {
+            codes: &mut self.together.0,
+            agents_shown,
+            scores: &mut self.scores,
+        }
     }
 
     pub fn is_full(&self, sensors: &Sensors) -> bool {

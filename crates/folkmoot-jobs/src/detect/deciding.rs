@@ -1,6 +1,6 @@
 //! From a table's rows to the result tables, block by block.
 
-use folkmoot::detect::{Agent, Model};
+use folkmoot::detect::{Agent, Decided, Detector, Model};
 use folkmoot_files::{Error, Result};
 
 use super::alarms::{Alarms, Sounded};
@@ -90,15 +90,7 @@ fn in_stages(
     let (network, baselines) = replay.parts();
     let mut readers = Readers::like(&network.detector);
     let mut read = |block: &mut Block| readers.read(sensors, block, has_labels);
-    let mut decide = |block: &mut Block| {
-        for row in 0..block.rows.len() {
-            let stepped = network.detector.step(block.part(&block.evidence, row));
-            stepped.map_err(Error::input)?;
-            watch.add(block, row, network.detector.agents())?;
-        }
-        watch.health.add_faults(block);
-        Ok(())
-    };
+    let mut decide = |block: &mut Block| watch.decide(&mut network.detector, block);
     let mut compare = |block: &mut Block| baselines.decide(block);
     let mut write = |block: &mut Block| output.add(block);
 
@@ -138,10 +130,12 @@ fn row_by_row(
         }
 
         if block.is_full(sensors) {
+            watch.health.end_block(&block);
             output.add(&block)?;
             block.clear();
         }
     }
+    watch.health.end_block(&block);
     output.add(&block)
 }
 
@@ -154,15 +148,35 @@ struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    fn add(&mut self, block: &mut Block, row: usize, agents: &[Agent]) -> Result<()> {
-        block.together.extend_by(agents);
-        for agent in &agents[..self.agents_shown] {
-            block.log_beliefs.extend(agent.log_beliefs());
+    /// Has the network decide a block that has its evidence.
+    fn decide(&mut self, detector: &mut Detector, block: &mut Block) -> Result<()> {
+        if self.alarms.is_some() {
+            for row in 0..block.rows.len() {
+                let stepped = detector.step(block.part(&block.sensed.evidence, row));
+                stepped.map_err(Error::input)?;
+                self.add(block, row, detector.agents())?;
+            }
+        } else {
+            let decided = Decided {
+                codes: &mut block.together.0,
+                agents_shown: self.agents_shown,
+                scores: &mut block.scores,
+            };
+            let mut watch =
+                |row, agents: &[Agent]| self.health.add(row, block.times.get(row), agents);
+            let stepped = detector.step_rows_watched(&block.sensed.evidence, decided, &mut watch);
+            stepped.map_err(Error::input)?;
         }
+        self.health.end_block(block);
+        Ok(())
+    }
+
+    /// Takes the agents as they are after a row of a block.
+    fn add(&mut self, block: &mut Block, row: usize, agents: &[Agent]) -> Result<()> {
+        block.decided(self.agents_shown).add(agents);
 
         let time = block.times.get(row);
-        let all_decided = !block.together.codes(row, agents.len()).contains(&0);
-        self.health.add(time, agents, all_decided);
+        self.health.add(row, time, agents);
         match &mut self.alarms {
             Some(alarms) => alarms.add(time, agents),
             None => Ok(()),

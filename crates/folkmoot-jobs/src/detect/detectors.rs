@@ -41,34 +41,23 @@ impl Network {
 }
 
 /// Agents that only read, a block ahead of those that decide.
-pub(crate) struct Readers(Network);
+pub(crate) struct Readers(Detector);
 
 impl Readers {
     /// They start where the agents of this detector are.
     pub fn like(detector: &Detector) -> Self {
-        Self(Network {
-            detector: detector.clone(),
-            evidence: Vec::new(),
-            evidence_alone: Vec::new(),
-        })
+        Self(detector.clone())
     }
 
     /// Gives a block its evidence and its faults.
     pub fn read(&mut self, sensors: &Sensors, block: &mut Block, with_alone: bool) -> Result<()> {
-        let Self(network) = self;
-        for row in 0..block.rows.len() {
-            network.read(sensors, block.part(&block.cells, row), with_alone)?;
-            block.evidence.extend_from_slice(&network.evidence);
-            block
-                .evidence_alone
-                .extend_from_slice(&network.evidence_alone);
-            for (index, agent) in network.detector.agents().iter().enumerate() {
-                for &fault in &agent.faults {
-                    block.faults.push((row, index, fault));
-                }
-            }
-        }
-        Ok(())
+        sensors.read_rows(
+            &mut self.0,
+            block.rows.len(),
+            &block.cells,
+            with_alone,
+            &mut block.sensed,
+        )
     }
 }
 
@@ -105,10 +94,10 @@ impl Baselines {
     pub fn decide(&mut self, block: &mut Block) -> Result<()> {
         let alone = self
             .alone
-            .step_rows(&block.evidence_alone, &mut block.alone.0);
+            .step_rows(&block.sensed.alone, &mut block.alone.0);
         alone.map_err(Error::input)?;
         if let Some(average) = &mut self.average {
-            let averaged = average.step_rows(&block.evidence, &mut block.averaging.0);
+            let averaged = average.step_rows(&block.sensed.evidence, &mut block.averaging.0);
             averaged.map_err(Error::input)?;
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use folkmoot::detect::{Agent, Condition};
+use folkmoot::detect::{Agent, Condition, RowFault};
 use folkmoot::list_of_at_most;
 use serde::Serialize;
 
@@ -66,6 +66,7 @@ struct Subject {
 /// Counts the agents' faults, row by row.
 #[derive(Default)]
 pub(super) struct Health {
+    /// In the blocks that have ended.
     rows: u64,
     ailing: BTreeMap<Subject, Rows>,
     /// The rows at which some agent decided nothing.
@@ -73,11 +74,12 @@ pub(super) struct Health {
 }
 
 impl Health {
-    /// Takes the agents as they are after a row, and whether each had a decision.
-    pub fn add(&mut self, time: &str, agents: &[Agent], all_decided: bool) {
-        self.rows += 1;
-        if !all_decided {
-            self.undecided.add(self.rows, time);
+    /// Takes the agents as they are after a row of the current block. It may be spared a row in
+    /// which nothing is wrong.
+    pub fn add(&mut self, row: usize, time: &str, agents: &[Agent]) {
+        let number = self.rows + row as u64 + 1;
+        if agents.iter().any(|agent| agent.decision().is_none()) {
+            self.undecided.add(number, time);
         }
 
         let mut count = |condition, agent, column| {
@@ -86,7 +88,7 @@ impl Health {
                 agent,
                 column,
             };
-            self.ailing.entry(subject).or_default().add(self.rows, time);
+            self.ailing.entry(subject).or_default().add(number, time);
         };
         for (index, agent) in agents.iter().enumerate() {
             for fault in &agent.faults {
@@ -98,10 +100,11 @@ impl Health {
         }
     }
 
-    /// Takes the faults of a block whose rows have just been added, if other agents read them.
-    pub fn add_faults(&mut self, block: &Block) {
-        let first_row = self.rows + 1 - block.rows.len() as u64;
-        for &(row, agent, fault) in &block.faults {
+    /// Ends a block, and takes its faults if other agents read it.
+    pub fn end_block(&mut self, block: &Block) {
+        let first_row = self.rows + 1;
+        self.rows += block.rows.len() as u64;
+        for &RowFault { row, agent, fault } in &block.sensed.faults {
             let subject = Subject {
                 condition: fault.condition,
                 agent,

@@ -1,6 +1,6 @@
 //! What is written and counted for each decided row.
 
-use folkmoot::detect::{Agent, EventCounter, Scorer, Step};
+use folkmoot::detect::{Agent, EventCounter, Scorer, Step, log_beliefs};
 use folkmoot_files::Result;
 use folkmoot_files::results::{Field, Kind, TableWriter, Words};
 
@@ -20,6 +20,7 @@ pub(super) struct Tables {
     /// What each code of a decision stands for.
     words: Words,
     agents: usize,
+    hypotheses: usize,
 }
 
 impl Tables {
@@ -57,6 +58,7 @@ impl Tables {
             beliefs,
             words: Words::new([&[String::new()], &sensors.hypotheses[..]].concat()),
             agents: sensors.agents.len(),
+            hypotheses: sensors.hypotheses.len(),
         })
     }
 
@@ -70,7 +72,8 @@ impl Tables {
 
             if let Some(beliefs) = &mut self.beliefs {
                 beliefs.text(time)?;
-                beliefs.number_row(block.part(&block.log_beliefs, row).iter().copied())?;
+                let by_agent = block.part(&block.scores, row).chunks(self.hypotheses);
+                beliefs.number_row(by_agent.flat_map(log_beliefs))?;
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Who the agents are, and how they make evidence of a row's cells.
 
-use folkmoot::detect::{Detector, Method, Model};
+use folkmoot::detect::{Detector, Method, Model, Sensed};
 use folkmoot::network::Policy;
 use folkmoot_files::{Error, Result};
 
@@ -83,6 +83,29 @@ impl Sensors {
         }
         reader.make_private(model, alone);
         self.put_in_order(alone);
+    }
+
+    /// Both of those for many rows at once.
+    pub fn read_rows(
+        &self,
+        reader: &mut Detector,
+        rows: usize,
+        cells: &[f64],
+        with_alone: bool,
+        sensed: &mut Sensed,
+    ) -> Result<()> {
+        if let Some(model) = &self.model {
+            let read = reader.read_rows(model, rows, cells, with_alone, sensed);
+            read.map_err(Error::input)?;
+        } else {
+            cells.clone_into(&mut sensed.evidence);
+            if with_alone {
+                cells.clone_into(&mut sensed.alone);
+            }
+        }
+        self.put_in_order(&mut sensed.evidence);
+        self.put_in_order(&mut sensed.alone);
+        Ok(())
     }
 
     fn put_in_order(&self, evidence: &mut Vec<f64>) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use folkmoot::detect::Step;
+use folkmoot::detect::{Step, make_log_beliefs};
 use folkmoot_files::table;
 use folkmoot_report::{
     Axis, Chart, Figure, MUTED, Mark, PALETTE, Ribbon, Series, Trace, bars, colour, grid, ribbons,
@@ -72,28 +72,52 @@ impl Recorder {
 
     /// Takes rows that have been decided, and have at least the first agent's beliefs.
     pub fn add(&mut self, block: &Block) {
+        self.add_decisions(block);
+        self.add_beliefs(block);
+
         let mut decisions = Vec::new();
         for (index, row) in block.rows.iter().enumerate() {
-            decisions.clear();
-            decisions.extend(block.together.of_row(index, self.agents.len()));
-
             self.times.add(block.times.get(index), row.moment);
             self.truth.add(row.label);
-            for (agent, ribbon) in &mut self.decisions {
-                ribbon.add_decision(decisions[*agent]);
-            }
-            let log_beliefs = block.part(&block.log_beliefs, index);
-            for (trace, &log_belief) in self.beliefs.iter_mut().zip(log_beliefs) {
-                trace.add(
-                    self.rows as f64,
-                    decisions[0].map_or(f64::NAN, |_| log_belief),
-                );
-            }
-
             if let Some(label) = row.label {
+                decisions.clear();
+                decisions.extend(block.together.of_row(index, self.agents.len()));
                 self.add_labelled(&decisions, label);
             }
             self.rows += 1;
+        }
+    }
+
+    fn add_decisions(&mut self, block: &Block) {
+        for (agent, ribbon) in &mut self.decisions {
+            let mut decisions = block
+                .together
+                .of_agent(*agent, self.agents.len())
+                .peekable();
+            while let Some(decision) = decisions.next() {
+                let repeats = std::iter::from_fn(|| decisions.next_if_eq(&decision)).count();
+                ribbon.add_decisions(decision, 1 + repeats as u64);
+            }
+        }
+    }
+
+    fn add_beliefs(&mut self, block: &Block) {
+        let hypotheses = self.hypotheses.len();
+        let mut beliefs = Vec::with_capacity(block.rows.len() * hypotheses);
+        for row in 0..block.rows.len() {
+            beliefs.extend(block.part(&block.scores, row).iter().take(hypotheses));
+        }
+        make_log_beliefs(&mut beliefs, hypotheses);
+
+        let decisions = block.together.of_agent(0, self.agents.len());
+        for (own, decision) in beliefs.chunks_mut(hypotheses).zip(decisions) {
+            if decision.is_none() {
+                own.fill(f64::NAN);
+            }
+        }
+        for (hypothesis, trace) in self.beliefs.iter_mut().enumerate() {
+            let by_row = beliefs.chunks_exact(hypotheses);
+            trace.add_steps(self.rows, by_row.map(|own| own[hypothesis]));
         }
     }
 

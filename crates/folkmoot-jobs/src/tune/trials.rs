@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use folkmoot::detect::{Agent, Detector, Method, Model, Readout, Scorer};
+use folkmoot::detect::{Detector, Method, Model, Readout, Scorer};
 use folkmoot::network::Policy;
 use folkmoot::{Setting, message};
 use folkmoot_files::names::rejoined;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::options::Options;
 use super::results::RunResult;
-use crate::detect::block::Block;
+use crate::detect::block::{Block, Decisions};
 use crate::detect::detectors::Readers;
 use crate::detect::rows::SensorRows;
 use crate::detect::sensors::Sensors;
@@ -60,12 +60,16 @@ impl Trial {
 
     /// Decides and scores the rows of a block that has its evidence.
     fn take(&mut self, block: &Block) -> Result<()> {
+        let mut decisions = Decisions::default();
+        let stepped = self
+            .detector
+            .step_rows(&block.sensed.evidence, &mut decisions.0);
+        stepped.map_err(Error::input)?;
+
+        let agents = self.detector.agents().len();
         for (index, row) in block.rows.iter().enumerate() {
-            let evidence = block.part(&block.evidence, index);
-            self.detector.step(evidence).map_err(Error::input)?;
             if let Some(label) = row.label {
-                let agents = self.detector.agents().iter();
-                self.scorer.add(label, agents.map(Agent::decision));
+                self.scorer.add(label, decisions.of_row(index, agents));
             }
         }
         Ok(())

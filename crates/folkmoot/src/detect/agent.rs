@@ -98,12 +98,18 @@ impl Agent {
 
     /// The natural logs of the beliefs. They are tempered scores, not calibrated probabilities.
     pub fn log_beliefs(&self) -> impl Iterator<Item = f64> + '_ {
-        // log μ = s − log Σ exp(s). Taking off the top score first keeps the sum from underflowing.
-        let top = largest(&self.scores);
-        let total: f64 = self.scores.iter().map(|score| (score - top).exp()).sum();
-        let log_total = total.ln();
-        self.scores.iter().map(move |score| score - top - log_total)
+        log_beliefs(&self.scores)
     }
+}
+
+/// The log-beliefs that an agent's scores stand for.
+#[inline]
+pub fn log_beliefs(scores: &[f64]) -> impl Iterator<Item = f64> + '_ {
+    // log μ = s − log Σ exp(s). Taking off the top score first keeps the sum from underflowing.
+    let top = largest(scores);
+    let total: f64 = scores.iter().map(|score| (score - top).exp()).sum();
+    let log_total = total.ln();
+    scores.iter().map(move |score| score - top - log_total)
 }
 
 /// Fails unless there are `expected` log-likelihoods, and none is +∞.

@@ -5,8 +5,12 @@ use std::sync::Arc;
 use super::agent::{Agent, check_evidence};
 use super::error::{DetectError, check_length};
 use super::fusion::{Fusion, RecordedRelay, Relay};
+use super::many_rows::{Decided, OwnRows, Sensed};
 use super::model::Model;
 use crate::network::Policy;
+
+/// After a row that is not ordinary, so many are taken one by one before the quick way is tried again.
+const ROWS_BETWEEN_TRIES: usize = 32;
 
 /// Agents that step together.
 ///
@@ -108,7 +112,7 @@ impl Detector {
         mut readings: &[f64],
         evidence: &mut Vec<f64>,
     ) -> Result<(), DetectError> {
-        self.check_row(model, readings)?;
+        check_length("readings", self.check_model(model)?, readings.len())?;
 
         evidence.resize(self.agents.len() * self.hypotheses, 0.0);
         let by_agent = evidence.chunks_mut(self.hypotheses);
@@ -116,6 +120,50 @@ impl Detector {
             let (own_readings, rest) = readings.split_at(own_model.columns().len());
             own_model.read(agent, own_readings, own)?;
             readings = rest;
+        }
+        Ok(())
+    }
+
+    /// The same for `count` rows, whose evidence replaces what was `sensed`. It is faster than
+    /// [`read`](Self::read) in a loop.
+    pub fn read_rows(
+        &mut self,
+        model: &Model,
+        count: usize,
+        readings: &[f64],
+        with_alone: bool,
+        sensed: &mut Sensed,
+    ) -> Result<(), DetectError> {
+        let readings_width = self.check_model(model)?;
+        check_length("readings", count * readings_width, readings.len())?;
+
+        let evidence_width = self.agents.len() * self.hypotheses;
+        sensed.clear();
+        if count == 0 {
+            return Ok(());
+        }
+        sensed.evidence.resize(count * evidence_width, 0.0);
+        if with_alone {
+            sensed.alone.resize(count * evidence_width, 0.0);
+        }
+
+        let mut first_column = 0;
+        for (index, (agent, own_model)) in self.agents.iter_mut().zip(model.agents()).enumerate() {
+            let start = index * self.hypotheses;
+            let rows = OwnRows {
+                count,
+                agent: index,
+                columns: own_model.columns().len(),
+                hypotheses: self.hypotheses,
+                readings: &readings[first_column..],
+                readings_width,
+                evidence: &mut sensed.evidence[start..],
+                alone: with_alone.then(|| &mut sensed.alone[start..]),
+                evidence_width,
+                faults: &mut sensed.faults,
+            };
+            first_column += rows.columns;
+            own_model.read_rows(agent, rows)?;
         }
         Ok(())
     }
@@ -130,7 +178,8 @@ impl Detector {
         }
     }
 
-    fn check_row(&self, model: &Model, readings: &[f64]) -> Result<(), DetectError> {
+    /// Fails unless its agents can read by a model. Returns the number of readings in a row.
+    fn check_model(&self, model: &Model) -> Result<usize, DetectError> {
         check_length("agents", self.agents.len(), model.agents().len())?;
         check_length("hypotheses", self.hypotheses, model.hypotheses().len())?;
 
@@ -139,7 +188,7 @@ impl Detector {
             own_model.check_memory(agent)?;
             columns += own_model.columns().len();
         }
-        check_length("readings", columns, readings.len())
+        Ok(columns)
     }
 
     /// Runs one step. `evidence` holds each agent's log-likelihoods in turn. A NaN among an
@@ -162,28 +211,50 @@ impl Detector {
 
     /// Runs a step for each of many rows of evidence, and appends each agent's
     /// [code](Agent::decision_code) after it. It is faster than [`step`](Self::step) in a loop.
-    pub fn step_rows(
+    pub fn step_rows(&mut self, evidence: &[f64], codes: &mut Vec<u32>) -> Result<(), DetectError> {
+        let decided = Decided {
+            codes,
+            agents_shown: 0,
+            scores: &mut Vec::new(),
+        };
+        self.step_rows_watched(evidence, decided, &mut |_, _| {})
+    }
+
+    /// The same with some agents' scores. `watch` is given a row's index and the agents after it,
+    /// but may be spared an *ordinary* row: one that every agent decides, and in which none mutes
+    /// or suspects another.
+    pub fn step_rows_watched(
         &mut self,
-        mut evidence: &[f64],
-        codes: &mut Vec<u32>,
+        evidence: &[f64],
+        mut decided: Decided,
+        watch: &mut dyn FnMut(usize, &[Agent]),
     ) -> Result<(), DetectError> {
         let width = self.agents.len() * self.hypotheses;
-        loop {
-            if let Rounds::Messages {
+        let mut done = 0;
+        while done * width < evidence.len() {
+            done += self.step_ordinary_rows(&evidence[done * width..], &mut decided);
+            for row in evidence[done * width..]
+                .chunks(width)
+                .take(ROWS_BETWEEN_TRIES)
+            {
+                self.step(row)?;
+                decided.add(&self.agents);
+                watch(done, &self.agents);
+                done += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn step_ordinary_rows(&mut self, evidence: &[f64], decided: &mut Decided) -> usize {
+        let agents = &mut self.agents;
+        match &self.rounds {
+            Rounds::Messages { policy: None, .. } => 0,
+            Rounds::Messages {
                 fusion,
                 policy: Some(policy),
-            } = &self.rounds
-            {
-                let taken = fusion.step_ordinary_rows(policy, &mut self.agents, evidence, codes);
-                evidence = &evidence[taken * width..];
-            }
-            if evidence.is_empty() {
-                return Ok(());
-            }
-            let (row, rest) = evidence.split_at(width.min(evidence.len()));
-            self.step(row)?;
-            codes.extend(self.agents.iter().map(Agent::decision_code));
-            evidence = rest;
+            } => fusion.step_ordinary_rows(policy, agents, evidence, decided),
+            Rounds::Relay(relay) => relay.step_ordinary_rows(agents, evidence, decided),
         }
     }
 

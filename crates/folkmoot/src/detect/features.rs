@@ -57,7 +57,7 @@ impl Features {
     }
 
     /// Takes a row's reading, which is NaN if there is none.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, reading: f64, limits: &Limits, [low, high]: [f64; 2]) {
         let is_first = !self.watch.has_begun();
         if !self.watch.take(reading, limits) {

@@ -8,6 +8,7 @@ use super::agent::Agent;
 use super::error::{DetectError, check_hypotheses, check_length};
 use super::fusion::{Guard, Readout};
 use super::likelihood::{Family, Likelihood};
+use super::many_rows::OwnRows;
 use super::training::TrainingColumn;
 
 /// Every agent's likelihood for a list of hypotheses. They are all of one [`Family`].
@@ -248,11 +249,21 @@ impl AgentModel {
                 *value = unordered[index];
             }
         }
+        self.note_faults(agent);
+        Ok(())
+    }
 
+    /// The same for many rows, in the model's own order of hypotheses.
+    pub(super) fn read_rows(&self, agent: &mut Agent, rows: OwnRows) -> Result<(), DetectError> {
+        self.likelihood.take_rows(rows, self.memory_of(agent)?);
+        self.note_faults(agent);
+        Ok(())
+    }
+
+    fn note_faults(&self, agent: &mut Agent) {
         agent.faults.clear();
         self.likelihood
             .faults(&agent.likelihood_memory, &mut agent.faults);
-        Ok(())
     }
 
     /// Gives an agent that has read other columns the memory for these. A column that it had keeps

@@ -33,7 +33,12 @@ pub(super) fn centre(values: &mut [f64]) {
 pub(super) fn moved(average: f64, value: f64, share: f64) -> f64 {
     let next = average + share * (value - average);
     // An average of zeros would sink into the subnormal numbers, where arithmetic is very slow.
-    if next.abs() < 1e-150 { 0.0 } else { next }
+    if next.abs() < 1e-150 {
+        // As a branch, this is no part of the chain from one average to the next.
+        std::hint::cold_path();
+        return 0.0;
+    }
+    next
 }
 
 /// A value with so many decimals, as a person would write it.

@@ -108,7 +108,7 @@ impl Watch {
     }
 
     /// Takes a row's value, and says whether it is a reading.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, value: f64, limits: &Limits) -> bool {
         if limits.without_code(value).is_nan() {
             self.skip(1);

@@ -10,6 +10,7 @@ use super::moves::{Fusion, Heard, Sent};
 use super::ordinary;
 use super::step::{EVIDENCE_FLOOR, FADED, Step};
 use crate::detect::agent::Agent;
+use crate::detect::many_rows::Decided;
 use crate::detect::statistics::is_flat;
 use crate::network::Policy;
 
@@ -56,9 +57,9 @@ impl Fusion for Step {
         policy: &Policy,
         agents: &mut [Agent],
         evidence: &[f64],
-        codes: &mut Vec<u32>,
+        decided: &mut Decided,
     ) -> usize {
-        ordinary::take_rows(*self, policy, agents, evidence, codes)
+        ordinary::take_rows(*self, policy, agents, evidence, decided)
     }
 
     fn exchange_all(&self, policy: &Policy, agents: &mut [Agent], sent: &mut [Vec<f64>]) {

@@ -5,6 +5,7 @@
 //! any weaker copy of them. Saying less than usual is not odd, since a mild fault does that. Nor
 //! is disagreeing with the others, since a sensor is most useful when it does.
 
+use fearless_simd::{f64x8, prelude::*};
 use folkmoot_linalg::add_scaled;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -148,8 +149,49 @@ impl Guard {
                 nearest
             };
         }
-        moved(oddness, nearest.max(0.0), ODDNESS_RATE)
+        oddness_after(oddness, nearest)
     }
+
+    /// Clamps the scores of eight entries, one to a lane. Returns the squared distance by which
+    /// each [moves the oddness](oddness_after).
+    #[inline(always)]
+    pub(super) fn admit_eight<S: Simd>(&self, simd: S, scores: &mut [f64x8<S>]) -> f64x8<S> {
+        let zero = f64x8::splat(simd, 0.0);
+        let mut length = zero;
+        for (score, (&least, &greatest)) in
+            scores.iter_mut().zip(self.least.iter().zip(&self.greatest))
+        {
+            *score = score.max(least).min(greatest);
+            length += *score * *score;
+        }
+
+        let mut nearest = length;
+        for typical in &self.typical {
+            let mut along = zero;
+            let mut typical_length = 0.0;
+            for (&score, &own) in scores.iter().zip(typical) {
+                along += score * own;
+                typical_length += own * own;
+            }
+            let share = (along / f64::max(typical_length, f64::MIN_POSITIVE))
+                .max(0.0)
+                .min(1.0);
+            nearest = nearest.min(length - share * (along * 2.0 - share * typical_length));
+        }
+        nearest
+    }
+
+    /// Whether its agent might be muted at this oddness, in a network of so many.
+    #[inline(always)]
+    pub(super) fn is_odd(&self, oddness: f64, agents: usize) -> bool {
+        agents >= MIN_AGENTS && oddness > MUTE_RATIO * self.usual
+    }
+}
+
+/// The oddness after an entry at this squared distance from the nearest typical scores.
+#[inline(always)]
+pub(super) fn oddness_after(oddness: f64, distance: f64) -> f64 {
+    moved(oddness, distance.max(0.0), ODDNESS_RATE)
 }
 
 #[inline]
@@ -165,8 +207,8 @@ fn squared_distance(first: &[f64], second: &[f64]) -> f64 {
 #[inline(always)]
 pub(super) fn odd_one_out(guards: &[Guard], oddness: impl Fn(usize) -> f64) -> Option<usize> {
     let agents = 0..guards.len();
-    let is_odd = |agent: usize| oddness(agent) > MUTE_RATIO * guards[agent].usual;
-    if guards.len() < MIN_AGENTS || !agents.clone().any(is_odd) {
+    let is_odd = |agent: usize| guards[agent].is_odd(oddness(agent), guards.len());
+    if !agents.clone().any(is_odd) {
         return None;
     }
 

@@ -1,13 +1,16 @@
 //! Fusions: from an agent's evidence and its neighbours' messages to its belief.
 
 mod average;
+mod filters;
 mod guard;
 mod moves;
 mod ordinary;
+mod reach;
 mod readout;
 mod recorded;
 mod relay;
 mod step;
+mod tiles;
 
 pub use guard::Guard;
 pub use moves::{Fusion, Heard, Sent};

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use crate::detect::agent::Agent;
 use crate::detect::error::{DetectError, check_length};
+use crate::detect::many_rows::Decided;
 use crate::network::Policy;
 
 /// A message that an agent has heard.
@@ -113,13 +114,13 @@ pub trait Fusion: Debug + Send + Sync {
     }
 
     /// Takes the first rows of unchecked evidence, if the fusion has a faster way through them, and
-    /// returns their number. Each agent's [code](Agent::decision_code) is appended for each row.
+    /// returns their number. Every agent must have a decision in each of them.
     fn step_ordinary_rows(
         &self,
         _policy: &Policy,
         _agents: &mut [Agent],
         _evidence: &[f64],
-        _codes: &mut Vec<u32>,
+        _decided: &mut Decided,
     ) -> usize {
         0
     }

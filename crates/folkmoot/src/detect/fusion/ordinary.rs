@@ -3,85 +3,99 @@
 //! It takes only *ordinary* rows: every agent has evidence to go by, and none of it is +∞. The
 //! rest are left to [`Step`]'s own moves, and a test holds the two to the same bits.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f64x4, f64x8, prelude::*};
 use prefetch_index::prefetch_index;
 
 use super::step::{EVIDENCE_FLOOR, FADED, Step};
 use crate::detect::agent::Agent;
+use crate::detect::many_rows::Decided;
 use crate::network::Policy;
 
-const LANES: usize = 8;
+const MAX_LANES: usize = 8;
 /// How many numbers ahead memory is asked for.
 const PREFETCH: usize = 1024;
 
-/// Takes rows until one is not ordinary, appends their [codes](Agent::decision_code), and returns
-/// their number.
+/// Takes rows until one is not ordinary, and returns their number.
 pub(super) fn take_rows(
     step: Step,
     policy: &Policy,
     agents: &mut [Agent],
     evidence: &[f64],
-    codes: &mut Vec<u32>,
+    decided: &mut Decided,
 ) -> usize {
     let hypotheses = agents[0].scores.len();
-    if hypotheses > LANES || !agents.iter().all(|agent| agent.informed) {
+    if hypotheses > MAX_LANES || !agents.iter().all(|agent| agent.informed) {
         return 0;
     }
     dispatch!(Level::new(), simd => {
-        let mut network = Network::new(simd, step, agents);
-        let width = agents.len() * hypotheses;
-        let mut taken = 0;
-        while network.adapt(&evidence[taken * width..]) {
-            network.combine(policy, codes);
-            taken += 1;
+        if hypotheses <= MAX_LANES / 2 {
+            Network::<_, f64x4<_>>::new(simd, step, agents).take(policy, agents, evidence, decided)
+        } else {
+            Network::<_, f64x8<_>>::new(simd, step, agents).take(policy, agents, evidence, decided)
         }
-
-        for (agent, scores) in agents.iter_mut().zip(&network.scores) {
-            agent.scores.copy_from_slice(&scores.lanes.as_slice()[..hypotheses]);
-        }
-        taken
     })
 }
 
 /// An agent's scores, with −∞ in the spare lanes, and the largest of them.
 #[derive(Clone, Copy)]
-struct Scores<S: Simd> {
-    lanes: f64x8<S>,
+struct Scores<V> {
+    lanes: V,
     top: f64,
 }
 
-impl<S: Simd> Scores<S> {
-    #[inline(always)]
-    fn new(lanes: f64x8<S>) -> Self {
-        let top = lanes.reduce_max();
-        Self { lanes, top }
-    }
-}
-
-struct Network<S: Simd> {
+struct Network<S, V> {
     simd: S,
     step: Step,
     hypotheses: usize,
-    scores: Vec<Scores<S>>,
-    sent: Vec<f64x8<S>>,
+    scores: Vec<Scores<V>>,
+    sent: Vec<V>,
 }
 
-impl<S: Simd> Network<S> {
+impl<S: Simd, V: SimdFloat<S, Element = f64>> Network<S, V> {
     #[inline(always)]
     fn new(simd: S, step: Step, agents: &[Agent]) -> Self {
         let mut scores = Vec::with_capacity(agents.len());
         for agent in agents {
-            let mut lanes = [f64::NEG_INFINITY; LANES];
+            let mut lanes = [f64::NEG_INFINITY; MAX_LANES];
             lanes[..agent.scores.len()].copy_from_slice(&agent.scores);
-            scores.push(Scores::new(f64x8::from_slice(simd, &lanes)));
+            scores.push(Self::scores(V::from_slice(simd, &lanes[..V::LEN])));
         }
         Self {
             simd,
             step,
             hypotheses: agents[0].scores.len(),
             scores,
-            sent: vec![f64x8::splat(simd, 0.0); agents.len()],
+            sent: vec![V::splat(simd, 0.0); agents.len()],
         }
+    }
+
+    #[inline(always)]
+    fn scores(lanes: V) -> Scores<V> {
+        let top = lanes.reduce_max();
+        Scores { lanes, top }
+    }
+
+    #[inline(always)]
+    fn take(
+        mut self,
+        policy: &Policy,
+        agents: &mut [Agent],
+        evidence: &[f64],
+        decided: &mut Decided,
+    ) -> usize {
+        let width = agents.len() * self.hypotheses;
+        let mut taken = 0;
+        while self.adapt(&evidence[taken * width..]) {
+            self.combine(policy, decided);
+            taken += 1;
+        }
+
+        for (agent, scores) in agents.iter_mut().zip(&self.scores) {
+            agent
+                .scores
+                .copy_from_slice(&scores.lanes.as_slice()[..self.hypotheses]);
+        }
+        taken
     }
 
     /// Makes the messages of the row with which `evidence` starts, and says if that is ordinary.
@@ -89,19 +103,19 @@ impl<S: Simd> Network<S> {
     #[inline(always)]
     fn adapt(&mut self, evidence: &[f64]) -> bool {
         let simd = self.simd;
-        let places = f64x8::from_slice(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
-        let is_used = places.simd_lt(f64x8::splat(simd, self.hypotheses as f64));
-        let spare = f64x8::splat(simd, f64::NEG_INFINITY);
+        let places = V::from_slice(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0][..V::LEN]);
+        let is_used = places.simd_lt(V::splat(simd, self.hypotheses as f64));
+        let spare = V::splat(simd, f64::NEG_INFINITY);
 
         let mut start = 0;
         for (scores, sent) in self.scores.iter().zip(&mut self.sent) {
             prefetch_index(evidence, start + PREFETCH);
-            let Some(own) = evidence.get(start..start + LANES) else {
+            let Some(own) = evidence.get(start..start + V::LEN) else {
                 return false;
             };
             start += self.hypotheses;
 
-            let own = is_used.select(f64x8::from_slice(simd, own), spare);
+            let own = is_used.select(V::from_slice(simd, own), spare);
             let top = own.reduce_max();
             let mut relative = (own - top).max(EVIDENCE_FLOOR);
             if !(own.simd_eq(own).all_true() && top.is_finite()) {
@@ -109,12 +123,12 @@ impl<S: Simd> Network<S> {
                     return false;
                 }
                 // The agent has no reading.
-                relative = f64x8::splat(simd, 0.0);
+                relative = V::splat(simd, 0.0);
             }
 
             let faded = (scores.lanes - scores.top) * self.step.memory();
             let message = faded + relative * self.step.gain();
-            let is_telling = message.abs().simd_ge(f64x8::splat(simd, FADED));
+            let is_telling = message.abs().simd_ge(V::splat(simd, FADED));
             if !(is_used & is_telling).any_true() {
                 return false;
             }
@@ -124,7 +138,7 @@ impl<S: Simd> Network<S> {
     }
 
     #[inline(always)]
-    fn combine(&mut self, policy: &Policy, codes: &mut Vec<u32>) {
+    fn combine(&mut self, policy: &Policy, decided: &mut Decided) {
         if policy.is_plain_average() {
             let scores = self.heard_by(0, policy);
             self.scores.fill(scores);
@@ -134,18 +148,30 @@ impl<S: Simd> Network<S> {
             }
         }
 
-        for scores in &self.scores {
-            let is_top = scores.lanes.simd_eq(f64x8::splat(self.simd, scores.top));
-            codes.push(is_top.to_bitmask().trailing_zeros() + 1);
+        decided.codes.extend(self.scores.iter().map(
+            #[inline(always)]
+            |scores| {
+                scores
+                    .lanes
+                    .simd_eq(scores.top)
+                    .to_bitmask()
+                    .trailing_zeros()
+                    + 1
+            },
+        ));
+        for scores in &self.scores[..decided.agents_shown] {
+            decided
+                .scores
+                .extend(&scores.lanes.as_slice()[..self.hypotheses]);
         }
     }
 
     #[inline(always)]
-    fn heard_by(&self, agent: usize, policy: &Policy) -> Scores<S> {
-        let mut sum = f64x8::splat(self.simd, 0.0);
+    fn heard_by(&self, agent: usize, policy: &Policy) -> Scores<V> {
+        let mut sum = V::splat(self.simd, 0.0);
         for (from, weight) in policy.heard_by(agent) {
             sum += self.sent[from] * weight;
         }
-        Scores::new(sum)
+        Self::scores(sum)
     }
 }

@@ -9,9 +9,9 @@ use crate::detect::statistics::{is_flat, largest};
 use crate::vectors::elementary::{DOUBLES, exp_all, ln_all};
 
 /// One row can put no hypothesis more than this many nats below the best.
-const CAP: f64 = 5.0;
+pub(super) const CAP: f64 = 5.0;
 /// The filter takes rows as independent, and they are not. So the belief shown is p to this power.
-const TEMPER: f64 = 0.4;
+pub(super) const TEMPER: f64 = 0.4;
 /// A belief that is nearer to uniform than this has faded away.
 const FADED: f64 = 1e-9;
 /// A smaller switching rate could let a probability underflow.

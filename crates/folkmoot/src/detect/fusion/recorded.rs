@@ -6,24 +6,16 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::reach::{Reach, start_of};
 use super::readout::{part, sums_len};
 use super::relay::{Pooled, Relay};
+use super::tiles;
 use crate::detect::agent::Agent;
 use crate::detect::error::{DetectError, check_length};
+use crate::detect::many_rows::Decided;
 use crate::limits;
 use crate::network::Policy;
 use crate::vectors::unrolled::{fixed_or, unrolled};
-
-/// Which entries each agent holds.
-#[derive(Debug)]
-enum Reach {
-    /// Its own.
-    Alone,
-    /// Everyone's newest, so that one sum serves them all.
-    AtOnce,
-    /// By holder and then maker, the rows by which an entry is late.
-    Late(Vec<u16>),
-}
 
 #[derive(Debug)]
 pub(crate) struct RecordedRelay {
@@ -104,6 +96,24 @@ impl RecordedRelay {
         check_length("numbers in the relay's memory", self.memory_len(), found)
     }
 
+    /// Takes the first rows, for as long as [tiles](super::tiles) can. Returns their number.
+    pub fn step_ordinary_rows(
+        &self,
+        agents: &mut [Agent],
+        evidence: &[f64],
+        decided: &mut Decided,
+    ) -> usize {
+        let relay = &self.relay;
+        tiles::take_rows(
+            relay,
+            &self.reach,
+            self.most_late,
+            agents,
+            evidence,
+            decided,
+        )
+    }
+
     /// One round, given each agent's evidence in turn. `sums` is a buffer.
     pub fn step(&self, agents: &mut [Agent], evidence: &[f64], sums: &mut Vec<f64>) {
         dispatch!(Level::new(), simd => {
@@ -136,10 +146,7 @@ impl RecordedRelay {
             relay.enter_own(number, own, &mut memory[newest.clone()]);
         }
 
-        let holders = match self.reach {
-            Reach::AtOnce => 1,
-            _ => agents.len(),
-        };
+        let holders = self.reach.holders(agents.len());
         sums.resize(sums_len(holders, hypotheses), 0.0);
         for holder in 0..holders {
             let sum = part(sums, holder, hypotheses);
@@ -166,12 +173,6 @@ impl RecordedRelay {
             copy_belief(&holders[0], other, hypotheses);
         }
     }
-}
-
-/// Where the entry that is so many rows old starts in its maker's memory.
-#[inline(always)]
-fn start_of(rows_old: usize, hypotheses: usize) -> usize {
-    hypotheses + rows_old * (hypotheses + 1)
 }
 
 #[inline(always)]

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use crate::detect::error::DetectError;
 use crate::detect::health::Fault;
+use crate::detect::many_rows::OwnRows;
 use crate::detect::training::{Findings, Training};
 
 /// One agent's rule for turning its own readings into evidence.
@@ -43,6 +44,28 @@ pub trait Likelihood: Any + Debug + Send + Sync {
 
     /// Adds what was wrong with its columns at the last row.
     fn faults(&self, _memory: &[f64], _faults: &mut Vec<Fault>) {}
+
+    /// Those three for each of many rows in turn. A likelihood may replace it by a faster way to
+    /// the same result.
+    fn take_rows(&self, mut rows: OwnRows, memory: &mut [f64]) {
+        let mut faults = Vec::new();
+        for row in 0..rows.count {
+            let readings = &rows.readings[row * rows.readings_width..][..rows.columns];
+            let start = row * rows.evidence_width;
+            let evidence = &mut rows.evidence[start..][..rows.hypotheses];
+            self.evidence(readings, memory, evidence);
+
+            if let Some(alone) = &mut rows.alone {
+                let alone = &mut alone[start..][..rows.hypotheses];
+                alone.copy_from_slice(evidence);
+                self.evidence_alone(memory, alone);
+            }
+            self.faults(memory, &mut faults);
+            for fault in faults.drain(..) {
+                rows.note(row, fault);
+            }
+        }
+    }
 
     /// Changes the memory as this many rows of missing readings would. There may be billions.
     fn idle(&self, _memory: &mut [f64], _rows: u64) {}

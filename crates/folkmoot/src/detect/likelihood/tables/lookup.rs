@@ -5,12 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::table::Table;
 use crate::detect::error::DetectError;
-use crate::detect::features::Features;
+use crate::detect::features::{ColumnMemory, Features};
 use crate::detect::health::Fault;
 use crate::detect::likelihood::family::{Family, Likelihood};
+use crate::detect::many_rows::OwnRows;
 use crate::detect::watch::{Limits, SATURATED_SAY, check_range};
 use crate::limits::MAGNITUDE;
 use crate::vectors::unrolled::{fixed_or, unrolled};
+
+/// The features of so many rows are kept while their scores are looked up.
+const ROWS_AT_ONCE: usize = 128;
 
 /// One agent's tables.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -87,7 +91,7 @@ impl Tables {
 
 impl TableColumn {
     /// Takes a row's reading into the column's features.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(&self, reading: f64, features: &mut Features) {
         if let Some(range) = self.limits.range
             && features.watch.take_repeated_code(reading, range)
@@ -96,6 +100,63 @@ impl TableColumn {
         }
         let clamp = self.clamp.unwrap_or([-MAGNITUDE, MAGNITUDE]);
         features.take(reading, &self.limits, clamp);
+    }
+
+    /// The scores for an agent that hears nobody.
+    fn scores_alone(&self) -> &Tables {
+        self.alone.as_ref().unwrap_or(&self.scores)
+    }
+
+    /// Takes many rows, as the column with this index. The features come first, and then the tables
+    /// are read one at a time.
+    fn take_rows(&self, column: usize, rows: &mut OwnRows, memory: &mut ColumnMemory) {
+        let mut features = Features::load(memory);
+        for first in (0..rows.count).step_by(ROWS_AT_ONCE) {
+            let count = ROWS_AT_ONCE.min(rows.count - first);
+
+            // The level, the spread and the change, which stay NaN where the column is not live.
+            let mut values = [[f64::NAN; ROWS_AT_ONCE]; 3];
+            for (index, row) in (first..first + count).enumerate() {
+                self.take(
+                    rows.readings[row * rows.readings_width + column],
+                    &mut features,
+                );
+                if let Some(fault) = features.watch.fault(column, &self.limits) {
+                    rows.note(row, fault);
+                }
+                if features.watch.is_live(&self.limits) {
+                    values[0][index] = features.level;
+                    values[1][index] = features.spread;
+                    values[2][index] = features.change;
+                } else {
+                    self.add_to_row(features, rows, row);
+                }
+            }
+
+            let width = rows.evidence_width;
+            let add = |tables: &Tables, sums: &mut [f64]| {
+                for ((_, table), values) in tables.named().iter().zip(&values) {
+                    table.add_to_rows(&values[..count], &mut sums[first * width..], width);
+                }
+            };
+            add(&self.scores, rows.evidence);
+            if let Some(alone) = &mut rows.alone {
+                add(self.scores_alone(), alone);
+            }
+        }
+        features.store(memory);
+    }
+
+    #[cold]
+    fn add_to_row(&self, features: Features, rows: &mut OwnRows, row: usize) {
+        let start = row * rows.evidence_width;
+        let own = start..start + rows.hypotheses;
+        self.scores
+            .add_scores(&features, &self.limits, &mut rows.evidence[own.clone()]);
+        if let Some(alone) = &mut rows.alone {
+            self.scores_alone()
+                .add_scores(&features, &self.limits, &mut alone[own]);
+        }
     }
 
     fn check(&self, hypotheses: usize) -> Result<(), DetectError> {
@@ -158,7 +219,7 @@ impl Likelihood for TableLikelihood {
     fn evidence_alone(&self, memory: &[f64], evidence: &mut [f64]) {
         evidence.fill(0.0);
         for (column, memory) in self.columns.iter().zip(memory.as_chunks().0) {
-            let tables = column.alone.as_ref().unwrap_or(&column.scores);
+            let tables = column.scores_alone();
             tables.add_scores(&Features::load(memory), &column.limits, evidence);
         }
     }
@@ -169,6 +230,13 @@ impl Likelihood for TableLikelihood {
             self.columns.iter().map(|column| &column.limits),
             faults,
         );
+    }
+
+    fn take_rows(&self, mut rows: OwnRows, memory: &mut [f64]) {
+        let memories = memory.as_chunks_mut().0;
+        for (index, (column, memory)) in self.columns.iter().zip(memories).enumerate() {
+            column.take_rows(index, &mut rows, memory);
+        }
     }
 
     fn idle(&self, memory: &mut [f64], rows: u64) {

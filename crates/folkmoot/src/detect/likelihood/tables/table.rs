@@ -1,8 +1,11 @@
 //! One feature's scores, as a function that is linear between knots and constant beyond them.
 
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::MAGNITUDE;
+use crate::vectors::elementary::DOUBLES;
+use crate::vectors::unrolled::{fixed_or, unrolled};
 
 /// Scores at some rising knots. With no knots it adds nothing.
 ///
@@ -53,13 +56,73 @@ impl Table {
         // Counting has no branch to mispredict, which a search of so few knots would.
         let value = value.clamp(*first, *last);
         let below = inner.iter().filter(|&&knot| knot <= value).count();
-        let share = (value - self.knots[below]) / (self.knots[below + 1] - self.knots[below]);
+        add_between(&self.knots, &self.scores, below, value, sums);
+    }
 
-        let ends = &self.scores[below * sums.len()..][..2 * sums.len()];
-        let (lows, highs) = ends.split_at(sums.len());
-        for (sum, (low, high)) in sums.iter_mut().zip(lows.iter().zip(highs)) {
-            *sum += low + share * (high - low);
+    /// The same for each of many rows whose value is not NaN. A row's sums are the first
+    /// `hypotheses` in each `width` of them.
+    pub(super) fn add_to_rows(&self, values: &[f64], sums: &mut [f64], width: usize) {
+        dispatch!(Level::new(), simd => {
+            unrolled!(self.hypotheses, self.add_to_rows_with(simd, values, sums, width))
+        });
+    }
+
+    #[inline(always)]
+    fn add_to_rows_with<const FIXED: usize>(
+        &self,
+        simd: impl Simd,
+        values: &[f64],
+        sums: &mut [f64],
+        width: usize,
+    ) {
+        let hypotheses = fixed_or::<FIXED>(self.hypotheses);
+        let knots = &self.knots[..];
+        let scores = &self.scores[..];
+        let (Some(&first), Some(&last)) = (knots.first(), knots.last()) else {
+            return;
+        };
+
+        // The inner knots of a fitted table fit in one vector.
+        let is_usual = (2..=DOUBLES + 2).contains(&knots.len());
+        let mut padded = [f64::INFINITY; DOUBLES];
+        if is_usual {
+            padded[..knots.len() - 2].copy_from_slice(&knots[1..knots.len() - 1]);
         }
+        let inner = f64x8::from_slice(simd, &padded);
+
+        for (row, &value) in values.iter().enumerate() {
+            let sums = &mut sums[row * width..row * width + hypotheses];
+            if value.is_nan() {
+                continue;
+            }
+            if !is_usual {
+                self.add_scores(value, sums);
+                continue;
+            }
+
+            let value = value.clamp(first, last);
+            let below = inner.simd_le(value).to_bitmask().count_ones() as usize;
+            if let Ok(sums) = <&mut [f64; FIXED]>::try_from(&mut *sums) {
+                // A copy cannot overlap the scores, so the compiler adds them as one vector.
+                let mut copy = *sums;
+                add_between(knots, scores, below, value, &mut copy);
+                *sums = copy;
+            } else {
+                add_between(knots, scores, below, value, sums);
+            }
+        }
+    }
+}
+
+/// Adds a table's scores at a value that is between the knot `below` and the next.
+#[inline(always)]
+fn add_between(knots: &[f64], scores: &[f64], below: usize, value: f64, sums: &mut [f64]) {
+    let share = (value - knots[below]) / (knots[below + 1] - knots[below]);
+
+    let ends = &scores[below * sums.len()..(below + 2) * sums.len()];
+    let (lows, highs) = ends.split_at(sums.len());
+    for (sum, (low, high)) in sums.iter_mut().zip(lows.iter().zip(highs)) {
+        *sum += low + share * (high - low);
     }
 }
 
