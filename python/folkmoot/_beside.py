@@ -180,10 +180,14 @@ def may_hold_copy(
     taken = {"outcome", name_of(own_name).lower()}
     if not taken.isdisjoint(map(str.lower, names)):
         return True
-    theirs = table[:_FIRST_ROWS]
-    ours = outcomes[:_FIRST_ROWS, None]
-    agree = _is_equal(ours, theirs) | np.isnan(theirs) | np.isnan(ours)
-    return bool(agree.all(axis=0).any())
+    # In a wide table, two rows rule out every column far sooner.
+    for rows in (2, _FIRST_ROWS):
+        theirs = table[:rows]
+        ours = outcomes[:rows, None]
+        agree = _is_equal(ours, theirs) | np.isnan(theirs) | np.isnan(ours)
+        if not agree.all(axis=0).any():
+            return False
+    return True
 
 
 def _is_called(given: Column, name: str | None) -> bool:

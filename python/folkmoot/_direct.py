@@ -86,7 +86,7 @@ def _forecast(options: dict[str, Any]) -> Answer | None:
     outcomes = None if is_label else outcome
 
     # Without its outcomes, a frame is more often one block, which needs no gathering.
-    is_taken_out = is_label and _is_frame(table) and outcome in table.columns
+    is_taken_out = is_label and _is_pandas_frame(table) and outcome in table.columns
     if is_taken_out:
         outcomes = table[outcome]
         table = table.drop(columns=outcome)
@@ -159,15 +159,15 @@ def _detect(options: dict[str, Any]) -> Answer | None:
     )
 
 
-def _is_frame(table: Any) -> bool:
+def _is_pandas_frame(table: Any) -> bool:
     is_pandas = library_of(table) == "pandas" and hasattr(table, "columns")
     return is_pandas and table.ndim == 2 and table.columns.nlevels == 1
 
 
 def _numbers(table: Any, labels: Any, beside: int) -> Numbers | None:
     """The table, if it has only float64. `beside` counts the columns that join it."""
-    is_frame = _is_frame(table)
-    if is_frame and labels is None and _is_in_order(table.index):
+    is_pandas = _is_pandas_frame(table)
+    if is_pandas and labels is None and _is_in_order(table.index):
         if set(table.dtypes) != {np.dtype(np.float64)}:
             return None
         labels = table.columns.tolist()
@@ -191,7 +191,7 @@ def _numbers(table: Any, labels: Any, beside: int) -> Numbers | None:
         is_copy = True
 
     index = []
-    if is_frame and not _is_plain_count(table.index):
+    if is_pandas and not _is_plain_count(table.index):
         rows = _native.head_rows(1 + len(names) + beside)
         index = index_columns(table.index[:rows], {name.lower() for name in names})
         if len(index) != 1:
@@ -229,7 +229,7 @@ def _is_in_order(index: Any) -> bool:
 def _are_outcomes(outcomes: Any, table: Any) -> bool:
     """Whether they are a plain number for each of the table's rows."""
     if has_index(outcomes):
-        if _is_frame(table) and not table.index.equals(outcomes.index):
+        if _is_pandas_frame(table) and not table.index.equals(outcomes.index):
             return False
     elif type(outcomes) is not np.ndarray:
         return False
@@ -244,7 +244,7 @@ def _rebuilder(table: Any, numbers: Numbers) -> Callable[[], dict[str, Any]]:
     if library_of(table) == "polars":
         from_numpy = import_module("polars").from_numpy
         return lambda: {"table": from_numpy(copy, names, orient="row")}
-    if not _is_frame(table):
+    if not _is_pandas_frame(table):
         return lambda: {"table": copy, "columns": names}
 
     make_frame = import_module("pandas").DataFrame

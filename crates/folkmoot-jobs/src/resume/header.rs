@@ -90,18 +90,7 @@ impl Header {
             }
         }
 
-        let same_network = match (&saved.network, &self.network) {
-            (Some(before), Some(now)) if before.has_the_weights_of(now) => true,
-            (Some(before), Some(now)) => match (saved.searched_links, self.searched_links) {
-                (Some(saved_links), Some(links)) => are_alike(saved_links, links),
-                // Release 0.1.0 kept no fingerprint of the links.
-                (None, Some(_)) => before.has_the_description_of(now),
-                (_, None) => false,
-            },
-            (None, None) => true,
-            _ => false,
-        };
-        if !same_network {
+        if !self.has_the_network_of(saved) {
             changes.push(message!(
                 "the network's weights differ: it was ",
                 saved.network_in_words(),
@@ -114,6 +103,21 @@ impl Header {
             return Ok(());
         }
         Err(settings_differ(file, Message::join(changes, "; ")))
+    }
+
+    fn has_the_network_of(&self, saved: &Self) -> bool {
+        let (Some(before), Some(now)) = (&saved.network, &self.network) else {
+            return saved.network.is_none() && self.network.is_none();
+        };
+        if before.has_the_weights_of(now) {
+            return true;
+        }
+        match (saved.searched_links, self.searched_links) {
+            (Some(saved_links), Some(links)) => are_alike(saved_links, links),
+            // Release 0.1.0 kept no fingerprint of the links.
+            (None, Some(_)) => before.has_the_description_of(now),
+            (_, None) => false,
+        }
     }
 
     /// Each setting's field and value.
