@@ -8,9 +8,7 @@ use std::f64::consts::TAU;
 use crate::canvas::Point;
 
 /// The times that every node is moved.
-const MAX_SWEEPS: usize = 200;
-/// The layout is settled once no node moves by this share of an edge in a sweep.
-const SETTLED: f64 = 1e-3;
+const SWEEPS: usize = 200;
 
 /// A place for each node of a connected graph, on a scale where an edge is about 1 long.
 pub(crate) fn layout(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<Point> {
@@ -23,16 +21,9 @@ pub(crate) fn layout(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) 
     }
 
     let hops = hop_counts(nodes, edges);
-    for _ in 0..MAX_SWEEPS {
-        let mut longest_move = 0.0_f64;
+    for _ in 0..SWEEPS {
         for node in 0..nodes {
-            let (old_x, old_y) = places[node];
-            let (x, y) = better_place(node, &places, &hops[node]);
-            places[node] = (x, y);
-            longest_move = longest_move.max((x - old_x).hypot(y - old_y));
-        }
-        if longest_move < SETTLED {
-            break;
+            places[node] = better_place(node, &places, &hops[node]);
         }
     }
     places
