@@ -13,6 +13,7 @@ mod delimited;
 mod dialect;
 mod duration;
 mod feed;
+mod file_reader;
 mod filter;
 mod folder;
 mod former;

@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, ErrorKind, Read};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
+use super::file_reader::FileReader;
 use super::pipe::Pipe;
 use crate::limits;
 use crate::names::quoted;
@@ -96,10 +97,7 @@ impl Bytes {
 
     pub fn reader(&self) -> Box<dyn Read + Send> {
         match self {
-            Self::File(file) => Box::new(FileReader {
-                file: file.clone(),
-                position: 0,
-            }),
+            Self::File(file) => Box::new(FileReader::at(file, 0)),
             Self::Pipe(pipe) => Box::new(pipe.clone()),
             Self::Gzip(packed) => Box::new(Gunzipped(MultiGzDecoder::new(packed.reader()))),
         }
@@ -136,22 +134,6 @@ fn temporary_copy(bytes: impl Read, limit: u64) -> io::Result<File> {
         return Err(too_large());
     }
     Ok(copy)
-}
-
-/// One reader's place in a file that others read too.
-struct FileReader {
-    file: Arc<Mutex<File>>,
-    position: u64,
-}
-
-impl Read for FileReader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.position))?;
-        let length = file.read(buffer)?;
-        self.position += length as u64;
-        Ok(length)
-    }
 }
 
 /// Blames the input for what the decoder has against it.

@@ -9,12 +9,13 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tempfile::SpooledTempFile;
 
 use super::reading::Reading;
 use crate::error::Result;
+use crate::table::file_reader::FileReader;
 use crate::table::pipe::temporary_file_error;
 
 /// A smaller spool stays in memory.
@@ -192,11 +193,9 @@ impl Spool {
             place: 0,
         };
         for place in &self.runs {
-            let stretch = Stretch {
-                file: self.file.clone(),
-                rest: place.clone(),
-            };
-            let mut run = Run::new(stretch, place.end - place.start);
+            let length = place.end - place.start;
+            let stretch = FileReader::at(&self.file, place.start).take(length);
+            let mut run = Run::new(stretch, length);
             if run.advance().map_err(temporary_file_error)? {
                 let index = replay.runs.len();
                 replay.waiting.push(Reverse((run.header.rank(), index)));
@@ -209,21 +208,7 @@ impl Spool {
 }
 
 /// A part of a file that others read too.
-struct Stretch {
-    file: Arc<Mutex<SpooledTempFile>>,
-    rest: Range<u64>,
-}
-
-impl Read for Stretch {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.rest.start))?;
-        let wanted = (buffer.len() as u64).min(self.rest.end - self.rest.start);
-        let length = file.read(&mut buffer[..wanted as usize])?;
-        self.rest.start += length as u64;
-        Ok(length)
-    }
-}
+type Stretch = io::Take<FileReader<SpooledTempFile>>;
 
 /// Records that are read in turn.
 struct Run {

@@ -3,12 +3,14 @@
 //! `parquet` reads a plain `File` through copies of its handle, which all share one position.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{self, BufReader, Read};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{ChunkReader, Length};
+
+use crate::table::file_reader::FileReader;
 
 /// Enough for most headers of pages, which are all that is read piecemeal.
 const HEADER_BYTES: usize = 256;
@@ -17,7 +19,6 @@ const HEADER_BYTES: usize = 256;
 pub(super) struct SharedFile {
     file: Arc<Mutex<File>>,
     length: u64,
-    position: u64,
 }
 
 impl SharedFile {
@@ -25,25 +26,7 @@ impl SharedFile {
         Ok(Self {
             length: file.metadata()?.len(),
             file: Arc::new(Mutex::new(file)),
-            position: 0,
         })
-    }
-
-    fn at(&self, position: u64) -> Self {
-        Self {
-            position,
-            ..self.clone()
-        }
-    }
-}
-
-impl Read for SharedFile {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.position))?;
-        let count = file.read(buffer)?;
-        self.position += count as u64;
-        Ok(count)
     }
 }
 
@@ -54,10 +37,13 @@ impl Length for SharedFile {
 }
 
 impl ChunkReader for SharedFile {
-    type T = BufReader<Self>;
+    type T = BufReader<FileReader<File>>;
 
     fn get_read(&self, start: u64) -> Result<Self::T> {
-        Ok(BufReader::with_capacity(HEADER_BYTES, self.at(start)))
+        Ok(BufReader::with_capacity(
+            HEADER_BYTES,
+            FileReader::at(&self.file, start),
+        ))
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
@@ -66,7 +52,7 @@ impl ChunkReader for SharedFile {
             return Err(ParquetError::EOF("a page goes past the file's end".into()));
         }
         let mut bytes = vec![0; length];
-        self.at(start).read_exact(&mut bytes)?;
+        FileReader::at(&self.file, start).read_exact(&mut bytes)?;
         Ok(bytes.into())
     }
 }
