@@ -24,7 +24,7 @@ pub(crate) struct Block {
     /// The baselines' decisions, if there are labels.
     pub alone: Decisions,
     pub averaging: Decisions,
-    /// Those of as many agents as are shown, from the first.
+    /// The scores of as many of the network's agents as are shown, from the first.
     pub scores: Vec<f64>,
 }
 

@@ -70,7 +70,7 @@ impl Recorder {
         }
     }
 
-    /// Takes rows that have been decided, and have at least the first agent's beliefs.
+    /// Takes rows that have been decided, and have at least the first agent's scores.
     pub fn add(&mut self, block: &Block) {
         self.add_decisions(block);
         self.add_beliefs(block);

@@ -21,8 +21,9 @@ use crate::monitor::Monitor;
 const MAX_CELLS: usize = 250_000;
 /// The fixed cost of a row, as a number of cells.
 const CELLS_PER_ROW: usize = 64;
-/// A series takes its rows in lists of this length, which stay in the cache.
-const MAX_ROWS_AT_ONCE: usize = 257;
+/// A series takes its rows in lists of this length, which stay in the cache. The last row of a
+/// list is taken by itself, and the others fill whole vectors.
+const MAX_ROWS_AT_ONCE: usize = 256 + 1;
 /// The most cells of a table that is held whole, to be put in order. They take 2 GB.
 const MAX_HELD_CELLS: usize = 250_000_000;
 

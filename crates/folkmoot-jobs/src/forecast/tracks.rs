@@ -87,7 +87,8 @@ pub(super) struct Failure {
 }
 
 impl Track<'_> {
-    /// The most rows that [`take`](Self::take) may be given next.
+    /// The most rows that [`take`](Self::take) may be given next. A sample shows the series as
+    /// it is after a row, so that row must be the last.
     pub fn room(&self) -> usize {
         let recorder = self.recorder.as_deref();
         recorder.map_or(usize::MAX, Recorder::rows_to_sample)

@@ -173,7 +173,8 @@ impl Correction {
         let mut ranges = [[0.0; 2]; LANES];
 
         for block in 0..=mixes.len() {
-            let is_left = block < mixes.len();
+            // The last turn only forecasts the last block.
+            let has_lessons = block < mixes.len();
             for round in 0..LANES {
                 if let Some(earlier) = block.checked_sub(1) {
                     let mut proposal = Proposal::of_mix(mixes[earlier][round]);
@@ -188,8 +189,8 @@ impl Correction {
                     mixes[earlier][round] = forecast;
                 }
 
-                // It skips σ, which these losses do not use.
-                if is_left {
+                // The lesson skips σ, which these losses do not use.
+                if has_lessons {
                     let mixed = mixes[block][round];
                     let error = outcomes[block][round] - mixed;
                     power.add(RECENT, error * error);
@@ -205,7 +206,7 @@ impl Correction {
                     past.add(loss, mixed, outcomes[block][round]);
                 }
             }
-            if is_left {
+            if has_lessons {
                 regression.solve();
             }
         }

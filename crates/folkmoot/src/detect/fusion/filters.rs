@@ -94,18 +94,14 @@ impl<S: Simd> Filters<S> {
     pub fn show(&self, rows: usize, agents: usize, decided: &mut Decided) {
         let first_score = decided.scores.len();
         for row in 0..rows {
-            let end = decided.codes.len() + agents;
+            // A whole vector is quicker to append than a part of one, so spare lanes are cut off after.
+            let start = decided.codes.len();
             for first in (0..self.holders).step_by(LANES) {
-                // A whole vector is quicker to append than a part of one.
                 let codes = self.codes(first, row);
                 decided.codes.extend(codes.map(|code| code as u32));
             }
-            if self.holders < agents {
-                let code = decided.codes[end - agents];
-                decided.codes.truncate(end - agents);
-                decided.codes.resize(end, code);
-            }
-            decided.codes.truncate(end);
+            decided.codes.truncate(start + self.holders);
+            decided.codes.resize(start + agents, decided.codes[start]);
 
             for agent in 0..decided.agents_shown {
                 decided.scores.extend(self.probabilities_after(agent, row));

@@ -30,13 +30,18 @@ pub(super) fn take_rows(
 ) -> usize {
     let width = relay.agents * relay.hypotheses;
     let rows = evidence.len() / width / LANES * LANES;
-    let Some(rate) = relay.readout.switch_rate().filter(|_| rows > 0) else {
+    let Some(rate) = relay.readout.switch_rate() else {
+        // An alarm has no filter.
         return 0;
     };
+    if rows == 0 {
+        return 0;
+    }
+    let holders = reach.holders(relay.agents);
 
     dispatch!(Level::new(), simd => {
         let mut entries = Entries::of(simd, relay, most_late, agents);
-        let mut filters = Filters::of(simd, rate, relay.hypotheses, &agents[..reach.holders(relay.agents)]);
+        let mut filters = Filters::of(simd, rate, relay.hypotheses, &agents[..holders]);
         let mut taken = 0;
         for tile in evidence[..rows * width].chunks(TILE * width) {
             if !(entries.enter(tile) && entries.pool(reach, &mut filters)) {
