@@ -11,6 +11,7 @@ use super::error::SimulateError;
 use super::random::LANES;
 use super::reading::Reading;
 use super::sampler::Sampler;
+use super::variates::NEAR;
 use crate::limits;
 use crate::theory::{Experiment, Sensor};
 use crate::vectors::real::Real;
@@ -113,8 +114,13 @@ impl<R: Real> Phase<R> {
         let mut samplers = Vec::new();
         let mut readings = Vec::new();
         for sensor in population.kinds() {
-            samplers.push(Sampler::plain(&sensor.data()[holding]));
-            readings.push(Reading::new(sensor, favoured, &sensor.data()[holding]));
+            let data = &sensor.data()[holding];
+            let reading = Reading::new(sensor, favoured, data);
+            samplers.push(match Sampler::plain(data) {
+                Sampler::Laplace if reading.is_flat_beyond(NEAR) => Sampler::NearLaplace,
+                sampler => sampler,
+            });
+            readings.push(reading);
         }
 
         let by_ratio = tie_margins(experiment, favoured);

@@ -103,16 +103,40 @@ impl Streams {
     #[inline(never)]
     fn draw_more(&mut self, level: Level) {
         dispatch!(level, simd => {
-            for (part, stored) in self.words.iter_mut().enumerate() {
-                let mut words = four!(word => u32x16::from_slice(simd, &stored[word]));
-                for draw in &mut self.draws {
-                    draw[part] = advance(&mut words).into();
+            // Each step waits for the last, so the parts take turns if the registers hold them all.
+            if is_one_register(simd) {
+                self.draw_parts::<_, 4>(simd, 0);
+            } else {
+                for part in 0..4 {
+                    self.draw_parts::<_, 1>(simd, part);
                 }
-                *stored = four!(word => words[word].into());
             }
         });
         self.next = 0;
     }
+
+    #[inline(always)]
+    fn draw_parts<S: Simd, const COUNT: usize>(&mut self, simd: S, first: usize) {
+        let stored = &mut self.words[first..first + COUNT];
+        let mut parts = [[u32x16::splat(simd, 0); 4]; COUNT];
+        for (words, stored) in parts.iter_mut().zip(&*stored) {
+            *words = four!(word => u32x16::from_slice(simd, &stored[word]));
+        }
+        for draw in &mut self.draws {
+            for (bits, words) in draw[first..].iter_mut().zip(&mut parts) {
+                *bits = advance(words).into();
+            }
+        }
+        for (words, stored) in parts.iter().zip(stored) {
+            *stored = four!(word => words[word].into());
+        }
+    }
+}
+
+/// Whether a part fits in one of the processor's registers.
+#[inline(always)]
+fn is_one_register<S: Simd>(_: S) -> bool {
+    size_of::<S::u32s>() == size_of::<u32x16<S>>()
 }
 
 /// One step of xoshiro128++ in each lane. Returns its 32 random bits.

@@ -112,6 +112,17 @@ impl<R: Real> Reading<R> {
         }
     }
 
+    /// Whether no evidence changes where |z| is over this `reach`.
+    pub fn is_flat_beyond(&self, reach: f64) -> bool {
+        let Self::Clamped(by_ratio) = self else {
+            return false;
+        };
+        by_ratio.iter().all(|&Clamped { line, limit }| {
+            let [slope, offset, limit]: [f64; 3] = [line.slope, line.offset, limit].map(Into::into);
+            limit == 0.0 || offset.abs() + limit <= slope.abs() * reach
+        })
+    }
+
     /// One ratio's evidence in every trial.
     #[inline(always)]
     pub fn evidence<S: Simd>(
@@ -127,6 +138,8 @@ impl<R: Real> Reading<R> {
                 let slope = z.filled(form.linear).add_scaled(form.square, z);
                 slope.mul_add(z, z.filled(form.constant))
             }
+            // A sensor often cannot tell two hypotheses apart at all.
+            Self::Clamped(by_ratio) if by_ratio[ratio].limit.into() == 0.0 => Row::zero(simd),
             Self::Clamped(by_ratio) => {
                 let Clamped { line, limit } = by_ratio[ratio];
                 line.at(z).max(z.filled(-limit)).min(z.filled(limit))

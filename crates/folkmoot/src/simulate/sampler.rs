@@ -14,16 +14,23 @@ use fearless_simd::prelude::*;
 use super::discrete::Discrete;
 use super::random::{Streams, Variates, four};
 use super::tilted_laplace::TiltedLaplace;
-use super::variates::{exponential, laplace};
+use super::variates::{exponential, laplace, near_laplace};
 use crate::theory::{Evidence, Form, Law, Piece};
 
 /// The law of an observation in standard form.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Sampler {
-    Normal { mean: f32, deviation: f32 },
+    Normal {
+        mean: f32,
+        deviation: f32,
+    },
     Laplace,
+    /// A quicker one, for a reading that is flat beyond [`NEAR`](super::variates::NEAR).
+    NearLaplace,
     TiltedLaplace(TiltedLaplace),
-    Exponential { mean: f32 },
+    Exponential {
+        mean: f32,
+    },
     Discrete(Discrete),
 }
 
@@ -95,6 +102,10 @@ impl Sampler {
             Self::Laplace => {
                 let bits = streams.bits(simd);
                 four!(part => laplace(bits[part]))
+            }
+            Self::NearLaplace => {
+                let bits = streams.bits(simd);
+                four!(part => near_laplace(bits[part]))
             }
             Self::TiltedLaplace(law) => {
                 let first = streams.bits(simd);

@@ -7,6 +7,11 @@ use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 /// The number of values that 32 bits can take.
 pub(super) const BIT_PATTERNS: f64 = (1_u64 << 32) as f64;
 
+/// 1 / 2³¹.
+const LOW_BIT: f32 = 2.0 / BIT_PATTERNS as f32;
+/// The reach of [`near_laplace`], which is a little under ln √2.
+pub(super) const NEAR: f64 = 0.34;
+
 // The layout of an `f32`.
 const SIGN_BIT: u32 = 1 << 31;
 const FRACTION_BITS: u32 = 23;
@@ -56,14 +61,26 @@ pub(super) fn uniform<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
 pub(super) fn exponential<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
     // −ln u, for u = (n + ½) / 2³¹. Unlike `uniform`, the conversion keeps every bit of a small n,
     // and those make up the tail.
-    let whole: f32x16<S> = (bits & !SIGN_BIT).bitcast::<i32x16<S>>().to_float();
-    minus_log(whole + 0.5, 31)
+    minus_log(low_bits(bits).mul_add(LOW_BIT, 0.5 * LOW_BIT))
+}
+
+#[inline(always)]
+fn low_bits<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
+    (bits & !SIGN_BIT).bitcast::<i32x16<S>>().to_float()
 }
 
 /// A unit Laplace variate.
 #[inline(always)]
 pub(super) fn laplace<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
     with_random_sign(exponential(bits), bits)
+}
+
+/// The same within ±[`NEAR`], to the bit. Any other only stays beyond that, on its own side.
+#[inline(always)]
+pub(super) fn near_laplace<S: Simd>(bits: u32x16<S>) -> f32x16<S> {
+    // The series holds down to 1/√2, and goes on rising below that.
+    let fraction = low_bits(bits).mul_add(LOW_BIT, -1.0);
+    with_random_sign(polynomial(fraction, MINUS_LOG_SERIES) * fraction, bits)
 }
 
 /// Two standard normal variates, by Box and Muller's method. They reach 6.6.
@@ -96,21 +113,21 @@ pub(super) fn minus_log_1p<S: Simd>(x: f32x16<S>) -> f32x16<S> {
     // What the sum rounds away is put back to first order: ln(s + e) ≈ ln s + e / s.
     let sum = x + 1.0;
     let rounded_away = x - (sum - 1.0);
-    minus_log(sum, 0) - rounded_away / sum
+    minus_log(sum) - rounded_away / sum
 }
 
-/// −ln(x / 2^shift) for a positive x that is not subnormal, to a relative error of 2e-6.
+/// −ln x for a positive x that is not subnormal, to a relative error of 2e-6.
 #[inline(always)]
-fn minus_log<S: Simd>(x: f32x16<S>, shift: u32) -> f32x16<S> {
-    // Split x / 2^shift into 2^e (1 + f), with 1 + f between 1/√2 and √2. Subtracting the bits of
-    // 1/√2 makes the exponent's field carry there, and not at the powers of 2.
-    let root_half = FRAC_1_SQRT_2.to_bits();
-    let offset = x.to_bits() - (root_half + (shift << FRACTION_BITS));
-    let exponent: f32x16<S> = (offset.bitcast::<i32x16<S>>() >> FRACTION_BITS).to_float();
-    let fraction = f32x16::from_bits((offset & FRACTION_MASK) + root_half) - 1.0;
+fn minus_log<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+    // Split x into 2^e (1 + f), with 1 + f between 1/√2 and √2. Subtracting the bits of 1/√2 makes
+    // the exponent's field carry there, and not at the powers of 2.
+    let field = (x.to_bits() - FRAC_1_SQRT_2.to_bits()) & !FRACTION_MASK;
+    let fraction = f32x16::from_bits(x.to_bits() - field) - 1.0;
 
-    // −ln(1 + f) − e ln 2
-    polynomial(fraction, MINUS_LOG_SERIES).mul_add(fraction, exponent * -LN_2)
+    // −ln(1 + f) − e ln 2, where the field is e · 2²³.
+    let field: f32x16<S> = field.bitcast::<i32x16<S>>().to_float();
+    let whole_part = field * (-LN_2 / (1 << FRACTION_BITS) as f32);
+    polynomial(fraction, MINUS_LOG_SERIES).mul_add(fraction, whole_part)
 }
 
 /// Σ cᵢ xⁱ, by Horner's rule.

@@ -11,7 +11,7 @@ use crate::simulate::plain::Plain;
 use crate::simulate::program::{Compiled, Program, tie_margins};
 use crate::simulate::random::Streams;
 use crate::simulate::sampler::Sampler;
-use crate::theory::{Experiment, Population, Sensor, Timeline};
+use crate::theory::{Experiment, Law, Population, Sensor, Timeline};
 use crate::vectors::real::Real;
 
 const SEED: u64 = 5;
@@ -171,6 +171,12 @@ fn every_instruction_set_matches_the_agents_for_every_law() {
         let data = [0.05, 0.2, 0.4, 0.1].map(law).to_vec();
         sensors.push((Sensor::new(model, data).unwrap(), 1));
     }
+    // Its kinks are within the reach of `near_laplace` under the last hypothesis, and no other.
+    let close = [0.0, 0.0, 0.6, 0.33].map(|location| Law::Laplace {
+        location,
+        scale: 1.0,
+    });
+    sensors.push((Sensor::accurate(close.to_vec()).unwrap(), 1));
     let scenario = Scenario {
         population: Population::new(sensors).unwrap(),
         timeline: Timeline::new(vec![(1, 1), (10, 3), (11, 0), (24, 2), (30, 1)]).unwrap(),

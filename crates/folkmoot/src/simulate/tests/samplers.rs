@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng};
 use super::support::{law_families, levels, observe};
 use crate::simulate::random::{LANES, Streams};
 use crate::simulate::sampler::Sampler;
-use crate::simulate::variates::{exponential, laplace, normal_pair};
+use crate::simulate::variates::{NEAR, exponential, laplace, near_laplace, normal_pair};
 use crate::theory::{Law, Sensor};
 
 const DRAWS: usize = 1 << 18;
@@ -122,6 +122,20 @@ fn the_far_tails_are_right_for_given_bits() {
                 let relative_error = (f64::from(found) / expected - 1.0).abs();
                 assert!(relative_error < 4e-6, "{found} against {expected}");
             }
+        }
+    }
+}
+
+#[test]
+fn the_short_way_to_laplace_variates_differs_only_beyond_its_reach() {
+    let reach = NEAR as f32;
+    for level in levels() {
+        for bits in (0..=u32::MAX).step_by(65_535) {
+            let [full, near] = dispatch!(level, simd => {
+                let bits = u32x16::splat(simd, bits);
+                [laplace(bits)[0], near_laplace(bits)[0]]
+            });
+            assert_eq!(near.clamp(-reach, reach), full.clamp(-reach, reach));
         }
     }
 }
