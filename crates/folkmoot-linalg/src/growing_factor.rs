@@ -28,13 +28,7 @@ impl GrowingFactor {
                     }
                 }
 
-                for (index, column) in self.columns.iter().enumerate() {
-                    let solved = lanes[index] / column[0];
-                    lanes[index] = solved;
-                    for (entries, &below) in lanes[index + 1..].iter_mut().zip(&column[1..]) {
-                        *entries -= solved * below;
-                    }
-                }
+                self.solve_eight(&mut lanes);
 
                 for (lane, row) in group.iter_mut().enumerate() {
                     for (entries, entry) in lanes.iter().zip(row) {
@@ -43,6 +37,32 @@ impl GrowingFactor {
                 }
             }
         });
+    }
+
+    /// Replaces the h in each lane by L⁻¹h. Four columns go through the entries below them at once.
+    #[inline(always)]
+    fn solve_eight<S: Simd>(&self, lanes: &mut [f64x8<S>]) {
+        for (first, columns) in (0..).step_by(4).zip(self.columns.chunks(4)) {
+            let (own, below) = lanes[first..].split_at_mut(columns.len());
+            for (index, column) in columns.iter().enumerate() {
+                own[index] /= column[0];
+                for later in index + 1..own.len() {
+                    own[later] -= own[index] * column[later - index];
+                }
+            }
+
+            // Fewer than four are the last, and have nothing below.
+            let Some(solved) = own.first_chunk::<4>() else {
+                break;
+            };
+            let factors = solved.map(|solved| -solved);
+            let tails = [0, 1, 2, 3].map(|index| &columns[index][4 - index..][..below.len()]);
+            for (row, entries) in below.iter_mut().enumerate() {
+                for (factor, tail) in factors.iter().zip(tails) {
+                    *entries = factor.mul_add(tail[row], *entries);
+                }
+            }
+        }
     }
 
     /// Adds a row and a column to H, given a `row` that has been [started](Self::start_rows), its
@@ -58,14 +78,16 @@ impl GrowingFactor {
         // For a new row h of H, the new row of L is r = L⁻¹h, followed by √(H_ii − rᵀr).
         let started = row.len();
         row.extend(since);
-        for (index, column) in self.columns.iter().enumerate() {
-            if index >= started {
-                row[index] /= column[0];
+        dispatch!(Level::new(), _ => {
+            for (index, column) in self.columns.iter().enumerate() {
+                if index >= started {
+                    row[index] /= column[0];
+                }
+                let solved = row[index];
+                let first = started.max(index + 1);
+                add_scaled(&mut row[first..], -solved, &column[first - index..]);
             }
-            let solved = row[index];
-            let first = started.max(index + 1);
-            add_scaled(&mut row[first..], -solved, &column[first - index..]);
-        }
+        });
         let pivot = diagonal - dot(&row, &row);
 
         let is_independent = pivot > min_share * diagonal;
@@ -92,19 +114,21 @@ impl GrowingFactor {
         // A Givens rotation with each later column clears one more entry of the spare one, and
         // leaves LLᵀ as it is.
         let later = later.iter_mut().zip(&mut self.halfway[position..]);
-        for (index, (column, halfway)) in later.enumerate() {
-            let spare = &mut spare[index + 1..];
-            let length = column[0].hypot(spare[0]);
-            let cos = column[0] / length;
-            let sin = spare[0] / length;
-            let rotate = |own: &mut f64, other: &mut f64| {
-                (*own, *other) = (cos * *own + sin * *other, cos * *other - sin * *own);
-            };
-            for (own, other) in column.iter_mut().zip(spare) {
-                rotate(own, other);
+        dispatch!(Level::new(), _ => {
+            for (index, (column, halfway)) in later.enumerate() {
+                let spare = &mut spare[index + 1..];
+                let length = column[0].hypot(spare[0]);
+                let cos = column[0] / length;
+                let sin = spare[0] / length;
+                let rotate = |own: &mut f64, other: &mut f64| {
+                    (*own, *other) = (cos * *own + sin * *other, cos * *other - sin * *own);
+                };
+                for (own, other) in column.iter_mut().zip(spare) {
+                    rotate(own, other);
+                }
+                rotate(halfway, &mut spare_halfway);
             }
-            rotate(halfway, &mut spare_halfway);
-        }
+        });
     }
 
     /// The u with Hu = 1.
