@@ -5,13 +5,9 @@ use serde::Serialize;
 
 use super::experts::ExpertForecasts;
 use super::forecaster::Forecaster;
-use super::kernels;
 use super::loss::Loss;
 use super::ticket::Ticket;
 use crate::limits;
-
-/// Up to so many experts, counting finds their median sooner than selecting does.
-const MAX_COUNTED: usize = 32;
 
 /// How good a series of forecasts was.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -222,20 +218,7 @@ impl Evaluation {
     fn add_plain_baselines(&mut self, experts: &ExpertForecasts, outcome: f64) {
         let plain = &mut self.plain;
         plain.mean.add(self.loss, experts.mean(), outcome);
-
-        if experts.values().len() <= MAX_COUNTED {
-            let median = kernels::median_by_counting(experts.padded(), experts.awake());
-            plain.median.add(self.loss, median, outcome);
-            return;
-        }
-
-        let awake = &mut self.scratch;
-        awake.clear();
-        awake.extend_from_slice(experts.values());
-        if experts.awake() < awake.len() {
-            awake.retain(|forecast| !forecast.is_nan());
-        }
-        plain.median.add(self.loss, median(awake), outcome);
+        plain.median.add(self.loss, experts.median(), outcome);
     }
 
     /// The number of rounds scored.
@@ -318,15 +301,4 @@ impl Evaluation {
             best_convex: self.best_convex(),
         })
     }
-}
-
-/// It reorders the values, which is quicker than sorting them.
-pub(super) fn median(values: &mut [f64]) -> f64 {
-    let count = values.len();
-    let (lower_half, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    if count % 2 == 1 {
-        return middle;
-    }
-    let below_middle = lower_half.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    0.5 * (middle + below_middle)
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::error::ForecastError;
 use super::kernels::{self, Padded, Sums, Survey};
 use super::loss::Loss;
+use super::median;
 
 /// A forecast per expert. NaN marks one that sleeps.
 #[derive(Debug, Clone)]
@@ -137,6 +138,11 @@ impl ExpertForecasts {
     /// The plain mean of the experts awake, or NaN if there are none.
     pub fn mean(&self) -> f64 {
         self.within_range(self.awake.sum / self.awake.count as f64)
+    }
+
+    /// Their median, if any is awake.
+    pub fn median(&self) -> f64 {
+        median::of_awake(&self.padded, self.awake)
     }
 
     /// Σ w x / Σ w over the experts awake, or their mean if none of them has weight.

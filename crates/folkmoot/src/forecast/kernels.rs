@@ -106,30 +106,6 @@ pub(super) fn survey(values: &[f64]) -> Survey {
     })
 }
 
-/// The median of a few values, of which so many are `awake`. It counts how many lie below each,
-/// which has no branch to mispredict, but takes time in proportion to the square of their number.
-pub(super) fn median_by_counting(values: &[f64], awake: usize) -> f64 {
-    dispatch!(Level::new(), simd => {
-        let one = f64x8::splat(simd, 1.0);
-        let lower_rank = f64x8::splat(simd, ((awake - 1) / 2) as f64);
-        let upper_rank = f64x8::splat(simd, (awake / 2) as f64);
-        let mut lower = f64x8::splat(simd, f64::NEG_INFINITY);
-        let mut upper = lower;
-        for block in as_blocks(values) {
-            let own = f64x8::from_slice(simd, block);
-            let mut below = f64x8::splat(simd, 0.0);
-            for &other in values {
-                below = own.simd_gt(f64x8::splat(simd, other)).select(below + one, below);
-            }
-
-            // The value of rank k is the greatest that has at most k below it.
-            lower = (below.simd_le(lower_rank) & own.simd_gt(lower)).select(own, lower);
-            upper = (below.simd_le(upper_rank) & own.simd_gt(upper)).select(own, upper);
-        }
-        0.5 * (lower.reduce_max() + upper.reduce_max())
-    })
-}
-
 /// `f64::max`, for a second value that is not NaN. It is one instruction, and that is three.
 #[inline(always)]
 pub(super) fn larger(first: f64, second: f64) -> f64 {

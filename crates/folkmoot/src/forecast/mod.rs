@@ -53,6 +53,7 @@ mod learner;
 mod learners;
 mod ledger;
 mod loss;
+mod median;
 mod member;
 mod method;
 mod mixer;

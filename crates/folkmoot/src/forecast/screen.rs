@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::kernels::{larger, smaller};
+
 /// The limit is this many times D.
 const FACTOR: f64 = 20.0;
 /// Until so many outcomes are accepted, D may be small by chance.
@@ -135,29 +137,43 @@ impl Screen {
             return false;
         }
 
-        self.largest = self.largest.max(error).max(step);
-        self.accepted += 1;
-        self.zeros += u64::from(outcome == 0.0);
-        self.last_accepted = Some(outcome);
+        self.accept(outcome, error.max(step));
         true
     }
 
-    /// Takes a round and returns true if it has no outlier at all, given the least and the
-    /// greatest of its forecasts. Otherwise nothing changes.
+    /// `surprise` is the larger of |y − f| and |y − previous y|.
+    #[inline(always)]
+    fn accept(&mut self, outcome: f64, surprise: f64) {
+        self.largest = larger(surprise, self.largest);
+        self.accepted += 1;
+        self.zeros += u64::from(outcome == 0.0);
+        self.last_accepted = Some(outcome);
+    }
+
+    /// Takes a round and returns true if it plainly has no outlier, given the least and the
+    /// greatest of its forecasts, between which the mix must be. Otherwise nothing changes.
     #[inline(always)]
     pub fn accepts_whole_round(&mut self, range: [f64; 2], mixed: f64, outcome: f64) -> bool {
         let [least, greatest] = range;
-        if self.is_far(least) || self.is_far(greatest) {
+        let Some(last) = self.last_accepted else {
+            return false;
+        };
+        // No limit is lower than this, and no forecast is further from either outcome.
+        let limit = FACTOR * self.largest;
+        let farthest = larger(
+            greatest - smaller(last, outcome),
+            larger(last, outcome) - least,
+        );
+        if farthest > limit {
             return false;
         }
-        let mut after = *self;
-        let is_whole = after.accepts(outcome, mixed, false)
-            && !after.is_far_from(least, outcome)
-            && !after.is_far_from(greatest, outcome);
-        if is_whole {
-            *self = after;
-        }
-        is_whole
+
+        self.was_mix_spoilt = false;
+        self.accept(
+            outcome,
+            larger((outcome - mixed).abs(), (outcome - last).abs()),
+        );
+        true
     }
 
     /// Whether the past speaks for an outcome that nobody foresaw.

@@ -2,7 +2,7 @@
 
 use super::learner::SeriesMemory;
 use super::task::{Mix, Sharing, Task};
-use crate::forecast::evaluation::median;
+use crate::forecast::median::median;
 use crate::forecast::screen::FarForecasts;
 
 /// An expert is far from its peers if it is this many times further from them than is usual.
