@@ -41,11 +41,48 @@ impl Leading {
     }
 }
 
+/// Some rows, and their cells.
+type Gathered = (Range<usize>, Vec<f64>);
+
+fn block_rows(matrix: Matrix) -> usize {
+    BLOCK_CELLS.div_ceil(matrix.width())
+}
+
 fn blocks(matrix: Matrix) -> impl Iterator<Item = Range<usize>> + use<> {
     let rows = matrix.rows();
-    let length = BLOCK_CELLS.div_ceil(matrix.width());
+    let length = block_rows(matrix);
     let starts = (0..rows).step_by(length);
     starts.map(move |start| start..rows.min(start + length))
+}
+
+/// Gives `take` each block's rows, with their cells in some columns. Cells that do not lie row
+/// after row are gathered on this thread, while another takes the block before.
+fn take_blocks(
+    matrix: Matrix,
+    columns: &[usize],
+    monitor: Monitor,
+    mut take: impl FnMut(Range<usize>, &[f64]) -> Result<()> + Send,
+) -> Result<()> {
+    let report = |row: usize| monitor.report(row as u64, Some(matrix.rows() as u64));
+    let mut blocks = blocks(matrix);
+    if let Some(cells) = matrix.as_rows_of(columns) {
+        for (rows, own) in blocks.zip(cells.chunks(block_rows(matrix) * columns.len())) {
+            report(rows.start)?;
+            take(rows, own)?;
+        }
+        return Ok(());
+    }
+
+    let gather = |(rows, cells): &mut Gathered| {
+        *rows = blocks.next().unwrap_or_default();
+        report(rows.start)?;
+        matrix.gather(rows.clone(), columns, cells);
+        Ok(rows.end < matrix.rows())
+    };
+    pipeline::run(
+        gather,
+        &mut [&mut |(rows, cells)| take(rows.clone(), cells)],
+    )
 }
 
 fn check_magnitudes(values: &[f64]) -> Result<()> {
@@ -66,15 +103,13 @@ pub struct Forecasting {
 impl Forecasting {
     /// The forecast of each row, given the whole table and an outcome for each row.
     pub fn run(mut self, matrix: Matrix, outcomes: &[f64], monitor: Monitor) -> Result<Vec<f64>> {
-        check_magnitudes(outcomes)?;
         let mut issued = Vec::with_capacity(outcomes.len());
-        let mut buffer = Vec::new();
-        for rows in blocks(matrix) {
-            monitor.report(rows.start as u64, Some(matrix.rows() as u64))?;
-            let forecasts = matrix.part(rows.clone(), &self.columns, &mut buffer);
-            let taken = self.backtest.take(forecasts, &outcomes[rows], &mut issued);
-            taken.map_err(Error::input)?;
-        }
+        take_blocks(matrix, &self.columns, monitor, |rows, forecasts| {
+            let outcomes = &outcomes[rows];
+            check_magnitudes(outcomes)?;
+            let taken = self.backtest.take(forecasts, outcomes, &mut issued);
+            taken.map_err(Error::input)
+        })?;
         Ok(issued)
     }
 }
@@ -105,29 +140,24 @@ impl Detecting {
             let decided = self.detector.step_rows(evidence, &mut codes);
             decided.map_err(Error::input)
         };
-        let report = |row: usize| monitor.report(row as u64, Some(matrix.rows() as u64));
-        let mut buffer = Vec::new();
-
         if self.sensors.model.is_none() {
-            for rows in blocks(matrix) {
-                report(rows.start)?;
-                decide(matrix.part(rows, &self.columns, &mut buffer))?;
-            }
+            take_blocks(matrix, &self.columns, monitor, |_, evidence| {
+                decide(evidence)
+            })?;
             return Ok(codes);
         }
 
         // Reading takes about as long as deciding, so each has a thread.
         let mut blocks = blocks(matrix);
+        let mut readings = Vec::new();
         let read = |sensed: &mut Sensed| {
             sensed.clear();
-            let Some(rows) = blocks.next() else {
-                return Ok(false);
-            };
-            report(rows.start)?;
-            let readings = matrix.part(rows.clone(), &self.columns, &mut buffer);
-            check_magnitudes(readings)?;
+            let rows = blocks.next().unwrap_or_default();
+            monitor.report(rows.start as u64, Some(matrix.rows() as u64))?;
+            matrix.gather(rows.clone(), &self.columns, &mut readings);
+            check_magnitudes(&readings)?;
             self.sensors
-                .read_rows(&mut reader, rows.len(), readings, false, sensed)?;
+                .read_rows(&mut reader, rows.len(), &readings, false, sensed)?;
             Ok(rows.end < matrix.rows())
         };
         pipeline::run(read, &mut [&mut |sensed| decide(&sensed.evidence)])?;

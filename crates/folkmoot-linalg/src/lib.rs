@@ -15,6 +15,7 @@ mod simplex;
 mod sparse;
 mod stochastic;
 mod symmetric;
+mod transpose;
 mod vector;
 
 pub use descent::{Objective, minimise};
@@ -25,4 +26,5 @@ pub use modes::{Mode, ModeTracker};
 pub use sparse::SparseMatrix;
 pub use stochastic::{Stationary, second_modulus, stationary};
 pub use symmetric::Symmetric;
-pub use vector::{add_scaled, dot, transposed};
+pub use transpose::{transpose, transposed};
+pub use vector::{add_scaled, dot};

@@ -1,6 +1,5 @@
 //! Arithmetic on dense vectors.
 
-use fearless_simd::{f64x8, prelude::*};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -31,18 +30,6 @@ pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     for (target, source) in target.iter_mut().zip(source) {
         *target += factor * source;
     }
-}
-
-/// An 8 × 8 matrix with its rows and columns swapped, by three perfect shuffles.
-#[inline(always)]
-pub fn transposed<S: Simd>(mut rows: [f64x8<S>; 8]) -> [f64x8<S>; 8] {
-    for _ in 0..3 {
-        let before = rows;
-        for pair in 0..4 {
-            (rows[2 * pair], rows[2 * pair + 1]) = before[pair].interleave(before[pair + 4]);
-        }
-    }
-    rows
 }
 
 /// vector *= factor.

@@ -79,7 +79,13 @@ pub(super) struct Column {
 }
 
 impl Column {
-    pub fn new(values: Values, nulls: Vec<bool>) -> Self {
+    pub fn new(mut values: Values, nulls: Vec<bool>) -> Self {
+        // The numbers can then be copied in bulk.
+        if let Values::Numbers(numbers) = &mut values {
+            for (number, &is_null) in numbers.iter_mut().zip(&nulls) {
+                *number = if is_null { f64::NAN } else { *number };
+            }
+        }
         Self {
             values,
             nulls,
@@ -218,12 +224,9 @@ pub(super) struct Batch {
 impl Batch {
     /// The values of some columns, if each is there and has a plain number or NaN in every row.
     pub fn doubles(&self, columns: &[Option<usize>]) -> Option<Vec<&[f64]>> {
-        let doubles = |column: &Option<usize>| {
-            let column = &self.columns[(*column)?];
-            match &column.values {
-                Values::Numbers(values) if !column.has_nulls() => Some(&values[..]),
-                _ => None,
-            }
+        let doubles = |column: &Option<usize>| match &self.columns[(*column)?].values {
+            Values::Numbers(values) => Some(&values[..]),
+            _ => None,
         };
         columns.iter().map(doubles).collect()
     }
@@ -259,7 +262,7 @@ impl From<(String, Values)> for FrameColumn {
 /// A table in memory. Its rows are numbered from 0.
 #[derive(Debug)]
 pub struct Frame {
-    pub(super) names: Vec<String>,
+    pub(super) names: Arc<[String]>,
     pub(super) index_columns: Vec<usize>,
     pub(super) batch: Arc<Batch>,
 }
@@ -300,7 +303,7 @@ impl Frame {
         }
 
         Ok(Self {
-            names,
+            names: names.into(),
             index_columns,
             batch: batch.into(),
         })

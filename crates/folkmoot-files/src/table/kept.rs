@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use folkmoot_linalg::transpose;
 use rayon::prelude::*;
 
 use super::cells::{Cells, clean};
@@ -12,8 +13,8 @@ use super::source::Rows;
 /// Stands for a cell that needs a closer look. It is out of range, so it is no cell's final value.
 const UNREAD: f64 = f64::INFINITY;
 
-/// Fewer rows than this are not worth a thread.
-const MIN_ROWS_PER_THREAD: usize = 32;
+/// A thread takes so many rows at a time.
+const ROWS_PER_TASK: usize = 64;
 
 /// Kept rows are full at this much text, or on reaching this many batches, which is about as much.
 const MAX_TEXT_BYTES: usize = 4 << 20;
@@ -35,9 +36,26 @@ struct KeptRow {
     place: Place,
 }
 
+#[derive(PartialEq)]
 enum Place {
     Text { first_cell: usize },
     Typed { batch: usize, index: usize },
+}
+
+impl KeptRow {
+    /// Whether both are text, or the other is the next row of the same batch.
+    fn runs_on_to(&self, next: &Self) -> bool {
+        match self.place {
+            Place::Text { .. } => true,
+            Place::Typed { batch, index } => {
+                next.place
+                    == Place::Typed {
+                        batch,
+                        index: index + 1,
+                    }
+            }
+        }
+    }
 }
 
 impl KeptRows {
@@ -114,39 +132,64 @@ impl KeptRows {
         columns: &[Option<usize>],
         values: &mut [f64],
     ) -> Vec<usize> {
+        let width = columns.len().max(1);
         let doubles: Vec<_> = (self.batches.iter().map(|batch| batch.doubles(columns))).collect();
-        let read_row = |(row, values): (usize, &mut [f64])| {
-            match self.rows[row].place {
-                Place::Text { first_cell } => fill(values, columns, |column| {
-                    self.cells.bare_number(first_cell + column, reader)
-                }),
-                Place::Typed { batch, index } => match &doubles[batch] {
-                    Some(doubles) => {
-                        for (value, column) in values.iter_mut().zip(doubles) {
-                            *value = column[index];
-                        }
-                    }
-                    None => fill(values, columns, |column| {
-                        self.batches[batch].columns[column].number(index)
-                    }),
-                },
+        let read_task = |(task, values): (usize, &mut [f64])| {
+            let first = task * ROWS_PER_TASK;
+            let rows = &self.rows[first..][..values.len() / width];
+            let mut rest = &mut *values;
+            for run in rows.chunk_by(KeptRow::runs_on_to) {
+                let own;
+                (own, rest) = rest.split_at_mut(run.len() * width);
+                if let Place::Typed { batch, index } = run[0].place
+                    && let Some(doubles) = &doubles[batch]
+                {
+                    let parts = doubles.iter().map(|column| &column[index..][..run.len()]);
+                    transpose(&Vec::from_iter(parts), own);
+                    continue;
+                }
+                for (row, own) in run.iter().zip(own.chunks_mut(width)) {
+                    self.read_row(row, reader, columns, own);
+                }
             }
-
-            // With no early exit, this loop is vectorised.
-            let mut any_refused = false;
-            for &value in values.iter() {
-                any_refused |= Quantity::Number.refuses(value);
-            }
-            if any_refused { Some(row) } else { None }
+            refused_rows(values, width, first)
         };
 
-        values
-            .par_chunks_mut(columns.len().max(1))
-            .enumerate()
-            .with_min_len(MIN_ROWS_PER_THREAD)
-            .filter_map(read_row)
-            .collect()
+        let tasks = values.par_chunks_mut(ROWS_PER_TASK * width).enumerate();
+        tasks.map(read_task).collect::<Vec<_>>().concat()
     }
+
+    fn read_row(
+        &self,
+        row: &KeptRow,
+        reader: NumberReader,
+        columns: &[Option<usize>],
+        values: &mut [f64],
+    ) {
+        match row.place {
+            Place::Text { first_cell } => fill(values, columns, |column| {
+                self.cells.bare_number(first_cell + column, reader)
+            }),
+            Place::Typed { batch, index } => fill(values, columns, |column| {
+                self.batches[batch].columns[column].number(index)
+            }),
+        }
+    }
+}
+
+/// The rows that have a value which is refused, numbered from the `first`.
+fn refused_rows(values: &[f64], width: usize, first: usize) -> Vec<usize> {
+    // With no early exit, this loop is vectorised.
+    let has_refused = |values: &[f64]| {
+        let refusals = values.iter().map(|&value| Quantity::Number.refuses(value));
+        refusals.fold(false, |any, is_refused| any | is_refused)
+    };
+    if !has_refused(values) {
+        return Vec::new();
+    }
+    let rows = (first..).zip(values.chunks(width));
+    rows.filter_map(|(row, own)| has_refused(own).then_some(row))
+        .collect()
 }
 
 #[inline(always)]

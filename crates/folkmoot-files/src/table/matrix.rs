@@ -3,16 +3,11 @@
 use std::ops::Range;
 use std::path::Path;
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
-use folkmoot_linalg::transposed;
-use prefetch_index::prefetch_index;
+use folkmoot_linalg::transpose;
 
 use super::frame::{Frame, FrameColumn, Values};
 use super::sample::rows_to_judge_by;
 use crate::error::Result;
-
-/// Numbers are turned from columns to rows in tiles of so many of each.
-const TILE: usize = 8;
 
 /// Rows × columns of numbers, in which NaN is missing.
 #[derive(Debug, Clone, Copy)]
@@ -60,6 +55,7 @@ impl<'a> Matrix<'a> {
     ) -> Result<Frame> {
         let rows = Self::head_rows(before.len() + self.width + after.len()).min(self.rows);
         let mut columns = before;
+        columns.reserve(self.width + after.len());
         for (column, name) in names.into_iter().enumerate() {
             let values = (0..rows).map(|row| self.get(row, column)).collect();
             columns.push((name, Values::Numbers(values)).into());
@@ -77,63 +73,30 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    /// Some columns of some rows, row after row. They are copied to `buffer` unless they lie so.
-    pub fn part<'b>(
-        self,
-        rows: Range<usize>,
-        columns: &[usize],
-        buffer: &'b mut Vec<f64>,
-    ) -> &'b [f64]
-    where
-        'a: 'b,
-    {
-        if self.is_by_row && columns.iter().copied().eq(0..self.width) {
-            return &self.values[rows.start * self.width..rows.end * self.width];
-        }
-
-        buffer.resize(rows.len() * columns.len(), 0.0);
-        let mut done = 0;
-        if !self.is_by_row && rows.len() >= TILE {
-            done = columns.len() / TILE * TILE;
-            self.turn_tiles(rows.clone(), columns, buffer);
-        }
-        for (place, &column) in columns.iter().enumerate().skip(done) {
-            for (row, cells) in rows.clone().zip(buffer.chunks_exact_mut(columns.len())) {
-                cells[place] = self.get(row, column);
-            }
-        }
-        buffer
+    /// All the numbers, if they are just these columns and stand row after row.
+    pub fn as_rows_of(self, columns: &[usize]) -> Option<&'a [f64]> {
+        let are_all = columns.iter().copied().eq(0..self.width);
+        (self.is_by_row && are_all).then_some(self.values)
     }
 
-    /// Copies all the columns that fill whole tiles, given at least a tile of rows.
-    fn turn_tiles(self, rows: Range<usize>, columns: &[usize], buffer: &mut [f64]) {
-        dispatch!(Level::new(), simd => {
-            for (strip, own) in columns.as_chunks::<TILE>().0.iter().enumerate() {
-                let next = columns.get((strip + 1) * TILE..).unwrap_or_default();
-                for start in (0..rows.len()).step_by(TILE) {
-                    // The last tile may overlap the one before.
-                    let start = start.min(rows.len() - TILE);
-                    let place_in = |column: usize| column * self.rows + rows.start + start;
-                    for &column in next.iter().take(TILE) {
-                        prefetch_index(self.values, place_in(column));
-                    }
-
-                    let mut tile = [f64x8::splat(simd, 0.0); TILE];
-                    for (lanes, &column) in tile.iter_mut().zip(own) {
-                        *lanes = f64x8::from_slice(simd, &self.values[place_in(column)..][..TILE]);
-                    }
-                    for (row, lanes) in (start..).zip(transposed(tile)) {
-                        let start = row * columns.len() + strip * TILE;
-                        lanes.store_slice(&mut buffer[start..][..TILE]);
-                    }
-                }
+    /// Replaces the `cells` by some columns of some rows, row after row.
+    pub fn gather(self, rows: Range<usize>, columns: &[usize], cells: &mut Vec<f64>) {
+        if self.is_by_row {
+            cells.clear();
+            for row in rows {
+                cells.extend(columns.iter().map(|&column| self.get(row, column)));
             }
-        });
+            return;
+        }
+
+        let part_of = |&column: &usize| &self.values[column * self.rows..][rows.clone()];
+        cells.resize(rows.len() * columns.len(), 0.0);
+        transpose(&Vec::from_iter(columns.iter().map(part_of)), cells);
     }
 }
 
 #[test]
-fn a_part_has_the_cells_asked_for_in_either_layout() {
+fn the_cells_asked_for_are_gathered_from_either_layout() {
     let values: Vec<f64> = (0..30 * 21).map(f64::from).collect();
     let mut buffer = Vec::new();
     for is_by_row in [true, false] {
@@ -149,7 +112,8 @@ fn a_part_has_the_cells_asked_for_in_either_layout() {
                 };
                 let cells_of = |row| columns.iter().map(move |&column| place(row, column) as f64);
                 let expected: Vec<f64> = rows.clone().flat_map(cells_of).collect();
-                assert_eq!(matrix.part(rows, &columns, &mut buffer), expected);
+                matrix.gather(rows, &columns, &mut buffer);
+                assert_eq!(buffer, expected);
             }
         }
     }

@@ -128,7 +128,7 @@ fn open_text(path: &Path, bytes: &Bytes, plan: &TextPlan, format: &TableFormat) 
 
     Ok(Source {
         path: path.to_owned(),
-        names,
+        names: names.into(),
         rows: Rows::Delimited(Box::new(text)),
         numbers: NumberReader::new(format.decimal, plan.dialect.decimal),
         header_row,

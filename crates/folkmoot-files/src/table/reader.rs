@@ -32,7 +32,7 @@ pub(super) const ALIGNED: &str =
 /// A file's rows are numbered as its lines are, and a frame's from 0.
 pub struct Table {
     path: PathBuf,
-    pub(super) header: Header,
+    pub(super) header: Arc<Header>,
     pub(super) heading: Arc<Heading>,
     pub(super) rows: Rows,
     pub(super) cells: CellReader,
@@ -83,7 +83,8 @@ impl Table {
     /// The same table again, to read ahead in. This one must still be at its header.
     pub(super) fn look_ahead(&self) -> Result<Self> {
         let origin = self.origin.clone().expect("no row has been read");
-        let mut ahead = Self::new(origin, &self.format)?;
+        let source = origin()?;
+        let mut ahead = Self::of_source(source, self.header.clone(), origin, &self.format);
         ahead.filter = self.filter.clone();
         ahead.reshaped = self.reshaped.clone();
         Ok(ahead)
@@ -117,11 +118,19 @@ impl Table {
         header
             .unnamed
             .retain(|column| !index_columns.contains(column));
+        Ok(Self::of_source(source, header.into(), origin, format))
+    }
 
+    fn of_source(
+        source: Source,
+        header: Arc<Header>,
+        origin: Origin,
+        format: &TableFormat,
+    ) -> Self {
         let mut cells = CellReader::new(source.numbers, format);
         cells.mixtures.waits_for_end = true;
 
-        Ok(Self {
+        Self {
             path: source.path,
             header,
             rows: source.rows,
@@ -137,7 +146,7 @@ impl Table {
             has_kept_rows: false,
             notes: source.heading.notes.clone(),
             heading: source.heading,
-        })
+        }
     }
 
     /// Moves to the next row, and says whether there is one.

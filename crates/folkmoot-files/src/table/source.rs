@@ -88,7 +88,7 @@ pub(super) struct Source {
     /// What messages call it.
     pub path: PathBuf,
     /// The header's cells.
-    pub names: Vec<String>,
+    pub names: Arc<[String]>,
     pub rows: Rows,
     /// How to read the cells that are text.
     pub numbers: NumberReader,
@@ -100,10 +100,15 @@ pub(super) struct Source {
 
 impl Source {
     /// Typed columns, which have nothing but their names above them.
-    pub fn typed(path: &Path, names: Vec<String>, batches: Batches, numbers: NumberReader) -> Self {
+    pub fn typed(
+        path: &Path,
+        names: impl Into<Arc<[String]>>,
+        batches: Batches,
+        numbers: NumberReader,
+    ) -> Self {
         Self {
             path: path.to_owned(),
-            names,
+            names: names.into(),
             header_row: batches.row(),
             rows: Rows::Typed(batches),
             numbers,

@@ -46,6 +46,10 @@ impl BandColumns {
     pub fn find(table: &Series, experts: &Experts) -> Self {
         let left_out = table.left_out().iter();
         let bounds = left_out.filter(|left| left.kind == Bookkeeping::Bound);
+        if bounds.clone().next().is_none() {
+            return Self::default();
+        }
+
         let names = Names::new(experts.names.iter().cloned());
         let mut ends = Vec::new();
         for left in bounds {

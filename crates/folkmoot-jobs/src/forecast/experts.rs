@@ -21,6 +21,16 @@ pub(super) struct Experts {
 impl Experts {
     /// Matches these columns of the table with the saved experts, by name in any letter case.
     pub fn new(table: &Series, columns: &[usize], saved: &[String]) -> Self {
+        let names = table.names(columns);
+        if saved.is_empty() {
+            return Self {
+                names,
+                columns: columns.iter().copied().map(Some).collect(),
+                in_table: vec![true; columns.len()],
+                saved: 0,
+            };
+        }
+
         let mut experts = Self {
             names: saved.to_vec(),
             columns: vec![None; saved.len()],
@@ -28,7 +38,6 @@ impl Experts {
             saved: saved.len(),
         };
         let known = Names::new(saved.iter().cloned());
-        let names = table.names(columns);
         let exact_names: HashSet<&String> = names.iter().collect();
 
         for (name, &column) in names.iter().zip(columns) {

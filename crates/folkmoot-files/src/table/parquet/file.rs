@@ -33,6 +33,8 @@ const MIN_BATCH_ROWS: usize = 64;
 const MAX_BATCH_ROWS: usize = 2048;
 /// Each batch has its own copy of a dictionary, and rows of codes are narrow.
 const MAX_CODED_BATCH_ROWS: usize = 8192;
+/// About the memory that zstd takes for each column that is being read.
+const DECODER_BYTES: u64 = 128 << 10;
 
 pub(super) fn former_spellings(columns: &[FileColumn]) -> HashMap<usize, FormerSpelling> {
     let spelling = |(at, column): (usize, &FileColumn)| Some((at, column.former?));
@@ -137,6 +139,28 @@ impl ParquetFile {
         self.columns.iter().filter(|column| column.is_index).count()
     }
 
+    /// Whether its columns take less memory than their decoders. It is then read as one batch.
+    pub fn is_short(&self) -> bool {
+        let row_bytes = row_bytes(&self.metadata) as u64;
+        self.rows.saturating_mul(row_bytes) <= DECODER_BYTES * self.columns.len() as u64
+    }
+
+    fn batch_rows(&self) -> usize {
+        if self.is_short() {
+            return (self.rows as usize).max(MIN_BATCH_ROWS);
+        }
+        let fields = self.metadata.schema().fields();
+        let has_codes = fields
+            .iter()
+            .any(|field| matches!(field.data_type(), DataType::Dictionary(..)));
+        let most = if has_codes {
+            MAX_CODED_BATCH_ROWS
+        } else {
+            MAX_BATCH_ROWS
+        };
+        (BATCH_BYTES / row_bytes(&self.metadata)).clamp(MIN_BATCH_ROWS, most)
+    }
+
     /// The batches of some of the columns.
     pub fn read(&self, wanted: &[usize]) -> io::Result<FileBatches> {
         let columns: Vec<FileColumn> = wanted.iter().map(|&at| self.columns[at].clone()).collect();
@@ -148,7 +172,7 @@ impl ParquetFile {
             let metadata = self.metadata.clone();
             let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata)
                 .with_projection(mask)
-                .with_batch_size(batch_rows(&self.metadata));
+                .with_batch_size(self.batch_rows());
             Ok(builder.build()?)
         })?;
         Ok(FileBatches {
@@ -279,21 +303,9 @@ fn with_exact_int96(
     ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)
 }
 
-/// The rows that fill [`BATCH_BYTES`] in the row group whose rows are longest.
-fn batch_rows(reader: &ArrowReaderMetadata) -> usize {
+/// About the size of a row, in the row group whose rows are longest.
+fn row_bytes(reader: &ArrowReaderMetadata) -> usize {
     let metadata = reader.metadata();
-    let mut types = reader
-        .schema()
-        .fields()
-        .iter()
-        .map(|field| field.data_type());
-    let has_codes = types.any(|each| matches!(each, DataType::Dictionary(..)));
-    let most = if has_codes {
-        MAX_CODED_BATCH_ROWS
-    } else {
-        MAX_BATCH_ROWS
-    };
-
     // A value that is stored in a few bits still takes a word once it is decoded.
     let columns = metadata.file_metadata().schema_descr().num_columns();
     let mut row_bytes = size_of::<f64>() * columns.max(1);
@@ -301,7 +313,7 @@ fn batch_rows(reader: &ArrowReaderMetadata) -> usize {
         let stored_bytes = group.total_byte_size().max(0) / group.num_rows().max(1);
         row_bytes = row_bytes.max(stored_bytes as usize);
     }
-    (BATCH_BYTES / row_bytes).clamp(MIN_BATCH_ROWS, most)
+    row_bytes
 }
 
 /// A file's batches, in order.
@@ -312,20 +324,6 @@ pub(super) struct FileBatches {
     reader: ParquetRecordBatchReader,
     /// The rows so far.
     passed: i64,
-}
-
-impl FileBatches {
-    /// The next batch as Arrow has it.
-    fn next_records(&mut self) -> io::Result<Option<RecordBatch>> {
-        let records = guarded(WHAT, || match self.reader.next().transpose() {
-            Ok(records) => Ok(records),
-            // Arrow's own wording would call a fault of the file an "argument error".
-            Err(ArrowError::ParquetError(reason)) => Err(reason.into()),
-            Err(error) => Err(error.into()),
-        })?;
-        self.passed += records.as_ref().map_or(0, RecordBatch::num_rows) as i64;
-        Ok(records)
-    }
 }
 
 /// The places in the file of the fields that some columns need, in order.
@@ -381,8 +379,16 @@ impl Iterator for FileBatches {
     type Item = io::Result<Batch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let passed = self.passed;
-        let records = self.next_records().transpose()?;
-        Some(records.and_then(|records| convert(&self.columns, &self.places, &records, passed)))
+        let records = guarded(WHAT, || match self.reader.next().transpose() {
+            Ok(records) => Ok(records),
+            // Arrow's own wording would call a fault of the file an "argument error".
+            Err(ArrowError::ParquetError(reason)) => Err(reason.into()),
+            Err(error) => Err(error.into()),
+        });
+        Some(records.transpose()?.and_then(|records| {
+            let passed = self.passed;
+            self.passed += records.num_rows() as i64;
+            convert(&self.columns, &self.places, &records, passed)
+        }))
     }
 }

@@ -36,7 +36,7 @@ pub(in crate::table) fn origin_of_file(path: &Path, file: File) -> crate::Result
             .columns
             .iter()
             .map(|column| column.shown_name().to_owned());
-        let mut source = Source::typed(&path, names.collect(), batches, NumberReader::POINT);
+        let mut source = Source::typed(&path, Vec::from_iter(names), batches, NumberReader::POINT);
         source.heading = heading.clone();
         Ok(source)
     }))

@@ -93,6 +93,6 @@ pub(in crate::table) fn names_levels(name: &str) -> bool {
 /// Whether a name says how far ahead a forecast is, as `h` and `lead_time` do.
 pub(in crate::table) fn is_a_horizon(name: &str) -> bool {
     let words = Words::of(name);
-    let says_no_more = words.are_among(&[known::HORIZON_ALONE, known::BESIDE_HORIZON].concat());
-    words.has(known::HORIZON) || (words.has(known::HORIZON_ALONE) && says_no_more)
+    let says_no_more = || words.are_among(&[known::HORIZON_ALONE, known::BESIDE_HORIZON].concat());
+    words.has(known::HORIZON) || (words.has(known::HORIZON_ALONE) && says_no_more())
 }
