@@ -10,7 +10,7 @@ use super::sensors::Sensors;
 use crate::monitor::Monitor;
 
 /// A block has about this many cells and log-likelihoods, so that it stays in the cache.
-const MAX_NUMBERS: usize = 1 << 15;
+const MAX_NUMBERS: usize = 1 << 16;
 
 /// Each list runs by row, and then by agent.
 #[derive(Default)]

@@ -90,22 +90,32 @@ impl Recorder {
 
     fn add_decisions(&mut self, block: &Block) {
         for (agent, ribbon) in &mut self.decisions {
-            let mut decisions = block
-                .together
-                .of_agent(*agent, self.agents.len())
-                .peekable();
-            while let Some(decision) = decisions.next() {
-                let repeats = std::iter::from_fn(|| decisions.next_if_eq(&decision)).count();
-                ribbon.add_decisions(decision, 1 + repeats as u64);
+            let mut decisions = block.together.of_agent(*agent, self.agents.len());
+            let Some(mut last) = decisions.next() else {
+                return;
+            };
+            let mut rows = 1;
+            for decision in decisions {
+                if decision != last {
+                    ribbon.add_decisions(last, rows);
+                    (last, rows) = (decision, 0);
+                }
+                rows += 1;
             }
+            ribbon.add_decisions(last, rows);
         }
     }
 
     fn add_beliefs(&mut self, block: &Block) {
         let hypotheses = self.hypotheses.len();
-        let mut beliefs = Vec::with_capacity(block.rows.len() * hypotheses);
-        for row in 0..block.rows.len() {
-            beliefs.extend(block.part(&block.scores, row).iter().take(hypotheses));
+        let mut beliefs = block.scores.clone();
+        if beliefs.len() > block.rows.len() * hypotheses {
+            // The other agents' scores are there too.
+            let first_agent = |row| &block.part(&block.scores, row)[..hypotheses];
+            beliefs = (0..block.rows.len())
+                .flat_map(first_agent)
+                .copied()
+                .collect();
         }
         make_log_beliefs(&mut beliefs, hypotheses);
 

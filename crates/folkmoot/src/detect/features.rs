@@ -70,6 +70,12 @@ impl Features {
             self.mean = value;
             return;
         }
+        self.follow(value);
+    }
+
+    /// Moves on by a reading that the watch has taken, after the first. It must be clamped.
+    #[inline(always)]
+    pub fn follow(&mut self, value: f64) {
         self.mean = moved(self.mean, value, RATE);
         self.spread = moved(self.spread, (value - self.mean).abs(), RATE);
         self.change = moved(self.change, (value - self.level).abs(), RATE);

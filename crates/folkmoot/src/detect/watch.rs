@@ -42,12 +42,39 @@ impl Limits {
         }
     }
 
+    /// The readings that give no cause for a closer look.
+    pub(super) fn sound(&self) -> Sound {
+        let [low, high] = self
+            .range
+            .map_or([f64::MIN, f64::MAX], |range| widened(range, RANGE_MARGIN));
+        let has_code = self
+            .error_codes
+            .iter()
+            .any(|code| (low..=high).contains(code));
+        let longest_run = self.stuck_after.map_or(f64::INFINITY, f64::from);
+        Sound {
+            low,
+            high,
+            // Any reading might then be a code, so none is sound at a glance.
+            longest_run: if has_code { 0.0 } else { longest_run },
+        }
+    }
+
     /// The reading, or NaN if it is an error code.
     #[inline]
     pub(super) fn without_code(&self, reading: f64) -> f64 {
         let is_code = self.error_codes.contains(&reading);
         if is_code { f64::NAN } else { reading }
     }
+}
+
+/// A reading in this range that has not come too often in a row leaves its column live, and with
+/// no fault.
+#[derive(Clone, Copy)]
+pub(super) struct Sound {
+    low: f64,
+    high: f64,
+    longest_run: f64,
 }
 
 /// Fails unless the key of a column holds a least and a greatest value.
@@ -66,9 +93,15 @@ pub(super) fn check_range(
 
 /// Whether a value is more than so many widths outside a range.
 #[inline]
-pub(super) fn is_beyond(value: f64, [low, high]: [f64; 2], widths: f64) -> bool {
+pub(super) fn is_beyond(value: f64, range: [f64; 2], widths: f64) -> bool {
+    let [low, high] = widened(range, widths);
+    value < low || value > high
+}
+
+#[inline]
+fn widened([low, high]: [f64; 2], widths: f64) -> [f64; 2] {
     let margin = widths * (high - low);
-    value < low - margin || value > high + margin
+    [low - margin, high + margin]
 }
 
 /// What is remembered of a column's readings. It starts as zeros.
@@ -115,16 +148,36 @@ impl Watch {
             return false;
         }
 
-        self.run = if value == self.last {
-            self.run + 1.0
-        } else {
-            1.0
-        };
+        self.run = self.run_with(value);
         self.last = value;
         self.gap = 0.0;
         let is_outside = |range| is_beyond(value, range, RANGE_MARGIN);
         self.is_out_of_range = limits.range.is_some_and(is_outside);
         true
+    }
+
+    /// Takes a value only if it is sound and is not the first reading, and says whether it did.
+    #[inline(always)]
+    pub fn take_if_sound(&mut self, value: f64, sound: Sound) -> bool {
+        let run = self.run_with(value);
+        let is_in_range = sound.low <= value && value <= sound.high;
+        if !(is_in_range && run <= sound.longest_run && self.has_begun()) {
+            return false;
+        }
+        self.run = run;
+        self.last = value;
+        self.gap = 0.0;
+        self.is_out_of_range = false;
+        true
+    }
+
+    #[inline(always)]
+    fn run_with(&self, reading: f64) -> f64 {
+        if reading == self.last {
+            self.run + 1.0
+        } else {
+            1.0
+        }
     }
 
     /// Takes a row's value as missing if it is an error code that training never showed, and says

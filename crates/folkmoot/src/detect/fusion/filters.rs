@@ -1,6 +1,7 @@
 //! The filters of a relay's agents over a [tile](super::tiles) of rows, with an agent in each lane.
 
 use fearless_simd::{f64x8, i64x8, prelude::*};
+use folkmoot_linalg::transposed;
 
 use super::readout::TEMPER;
 use crate::detect::agent::Agent;
@@ -20,9 +21,10 @@ pub(super) struct Filters<S: Simd> {
     holders: usize,
     /// p, by group and then hypothesis.
     probabilities: Vec<f64x8<S>>,
-    /// By group, then row, then hypothesis. The spare lanes stay at 1.
-    likelihoods: Vec<f64x8<S>>,
-    /// The same for p after each row.
+    /// By group, then eight rows, then hypothesis. Each has a vector of those rows for each holder,
+    /// and the spare ones stay at 1.
+    given: Vec<[f64x8<S>; LANES]>,
+    /// By group, then row, then hypothesis: the likelihoods, which are replaced by p after the row.
     after: Vec<f64x8<S>>,
 }
 
@@ -44,12 +46,12 @@ impl<S: Simd> Filters<S> {
             hypotheses,
             holders: holders.len(),
             probabilities,
-            likelihoods: vec![one; vectors * TILE],
+            given: vec![[one; LANES]; vectors * TILE / LANES],
             after: vec![one; vectors * TILE],
         }
     }
 
-    /// Where a holder's group starts in a row of `likelihoods` or `after`.
+    /// Where a holder's group starts in a row of `after`.
     #[inline(always)]
     fn start(&self, holder: usize, row: usize) -> usize {
         (holder / LANES * TILE + row) * self.hypotheses
@@ -58,30 +60,34 @@ impl<S: Simd> Filters<S> {
     /// Takes a holder's likelihood of a hypothesis in eight rows, from the `first`.
     #[inline(always)]
     pub fn give(&mut self, holder: usize, hypothesis: usize, first: usize, by_row: f64x8<S>) {
-        let start = self.start(holder, first) + hypothesis;
-        for row in 0..LANES {
-            self.likelihoods[start + row * self.hypotheses][holder % LANES] = by_row[row];
-        }
+        let eight_rows = (holder / LANES * TILE + first) / LANES;
+        self.given[eight_rows * self.hypotheses + hypothesis][holder % LANES] = by_row;
     }
 
     /// Goes through so many rows. Each makes p ∝ prior · likelihood, as in the readout.
     #[inline(always)]
-    pub fn run(&mut self, rows: usize) {
-        let hypotheses = self.hypotheses;
-        let to_each_other = self.rate / (hypotheses - 1) as f64;
-        let one = f64x8::splat(self.simd, 1.0);
+    pub fn run(&mut self, hypotheses: usize, rows: usize) {
+        let by_eight_rows = self.after.chunks_exact_mut(LANES * hypotheses);
+        for (after, given) in by_eight_rows.zip(self.given.chunks_exact(hypotheses)) {
+            for (hypothesis, &by_holder) in given.iter().enumerate() {
+                for (row, likelihoods) in transposed(by_holder).into_iter().enumerate() {
+                    after[row * hypotheses + hypothesis] = likelihoods;
+                }
+            }
+        }
 
-        for (group, probabilities) in self.probabilities.chunks_mut(hypotheses).enumerate() {
-            let tile = group * TILE * hypotheses..(group * TILE + rows) * hypotheses;
-            let after = &mut self.after[tile.clone()];
-            let by_row = self.likelihoods[tile].chunks_exact(hypotheses);
-            for (likelihoods, kept) in by_row.zip(after.chunks_exact_mut(hypotheses)) {
+        let rate = self.rate;
+        let to_each_other = rate / (hypotheses - 1) as f64;
+        let one = f64x8::splat(self.simd, 1.0);
+        let groups = self.probabilities.chunks_exact_mut(hypotheses);
+        for (probabilities, after) in groups.zip(self.after.chunks_exact_mut(TILE * hypotheses)) {
+            for row in after[..rows * hypotheses].chunks_exact_mut(hypotheses) {
                 let mut total = f64x8::splat(self.simd, 0.0);
-                for (own, &likelihood) in probabilities.iter_mut().zip(likelihoods) {
-                    *own = likelihood * (*own * (1.0 - self.rate) + (one - *own) * to_each_other);
+                for (own, &likelihood) in probabilities.iter_mut().zip(&*row) {
+                    *own = likelihood * (*own * (1.0 - rate) + (one - *own) * to_each_other);
                     total += *own;
                 }
-                for (own, kept) in probabilities.iter_mut().zip(kept) {
+                for (own, kept) in probabilities.iter_mut().zip(row) {
                     *own /= total;
                     *kept = *own;
                 }

@@ -157,10 +157,12 @@ impl Guard {
     #[inline(always)]
     pub(super) fn admit_eight<S: Simd>(&self, simd: S, scores: &mut [f64x8<S>]) -> f64x8<S> {
         let zero = f64x8::splat(simd, 0.0);
+        let hypotheses = scores.len();
+        let ranges = self.least[..hypotheses]
+            .iter()
+            .zip(&self.greatest[..hypotheses]);
         let mut length = zero;
-        for (score, (&least, &greatest)) in
-            scores.iter_mut().zip(self.least.iter().zip(&self.greatest))
-        {
+        for (score, (&least, &greatest)) in scores.iter_mut().zip(ranges) {
             *score = score.max(least).min(greatest);
             length += *score * *score;
         }
@@ -169,7 +171,7 @@ impl Guard {
         for typical in &self.typical {
             let mut along = zero;
             let mut typical_length = 0.0;
-            for (&score, &own) in scores.iter().zip(typical) {
+            for (&score, &own) in scores.iter().zip(&typical[..hypotheses]) {
                 along += score * own;
                 typical_length += own * own;
             }

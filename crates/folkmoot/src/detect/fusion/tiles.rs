@@ -8,6 +8,7 @@
 //! the two to the same bits.
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use folkmoot_linalg::transpose;
 
 use super::filters::{Filters, TILE};
 use super::guard::oddness_after;
@@ -18,6 +19,7 @@ use super::step::EVIDENCE_FLOOR;
 use crate::detect::agent::Agent;
 use crate::detect::many_rows::Decided;
 use crate::vectors::elementary::{DOUBLES as LANES, exp};
+use crate::vectors::unrolled::{fixed_or, unrolled};
 
 /// Takes rows until a tile is refused or fewer than eight are left, and returns their number.
 pub(super) fn take_rows(
@@ -44,10 +46,9 @@ pub(super) fn take_rows(
         let mut filters = Filters::of(simd, rate, relay.hypotheses, &agents[..holders]);
         let mut taken = 0;
         for tile in evidence[..rows * width].chunks(TILE * width) {
-            if !(entries.enter(tile) && entries.pool(reach, &mut filters)) {
+            if !unrolled!(relay.hypotheses, entries.take(tile, reach, &mut filters)) {
                 break;
             }
-            filters.run(entries.rows);
             filters.show(entries.rows, agents.len(), decided);
             entries.move_on();
             taken += entries.rows;
@@ -72,6 +73,8 @@ struct Entries<'a, S: Simd> {
     /// For each agent, a *line* for each of its scores and one for its oddness. A line has room for
     /// the earlier rows and a whole tile, oldest first.
     lines: Vec<f64>,
+    /// The tile's evidence, by agent, then hypothesis, then row.
+    evidence: Vec<f64>,
     /// A vector for each hypothesis.
     scratch: Vec<f64x8<S>>,
 }
@@ -96,6 +99,7 @@ impl<'a, S: Simd> Entries<'a, S> {
             past,
             rows: 0,
             lines,
+            evidence: vec![0.0; agents.len() * hypotheses * TILE],
             scratch: vec![f64x8::splat(simd, 0.0); hypotheses],
         }
     }
@@ -119,36 +123,52 @@ impl<'a, S: Simd> Entries<'a, S> {
         }
     }
 
+    /// Runs the filters through a tile's evidence, and says whether it could be taken.
+    #[inline(always)]
+    fn take<const FIXED: usize>(
+        &mut self,
+        tile: &[f64],
+        reach: &Reach,
+        filters: &mut Filters<S>,
+    ) -> bool {
+        let hypotheses = fixed_or::<FIXED>(self.relay.hypotheses);
+        let is_taken = self.enter(hypotheses, tile) && self.pool(hypotheses, reach, filters);
+        if is_taken {
+            filters.run(hypotheses, self.rows);
+        }
+        is_taken
+    }
+
     /// Makes the entries of a tile's evidence, and says whether they can be taken.
     #[inline(always)]
-    fn enter(&mut self, evidence: &[f64]) -> bool {
-        let Relay {
-            agents, hypotheses, ..
-        } = *self.relay;
-        let width = agents * hypotheses;
-        self.rows = evidence.len() / width;
+    fn enter(&mut self, hypotheses: usize, evidence: &[f64]) -> bool {
+        let agents = self.relay.agents;
         if evidence.contains(&f64::INFINITY) {
             return false;
         }
+        let by_row = Vec::from_iter(evidence.chunks(agents * hypotheses));
+        self.rows = by_row.len();
+        transpose(&by_row, &mut self.evidence);
 
+        let scratch = &mut self.scratch[..hypotheses];
         let length = self.past + TILE;
         let tile = self.past..self.past + self.rows;
         for (maker, own) in self.lines.chunks_mut((hypotheses + 1) * length).enumerate() {
             let (scores, oddness) = own.split_at_mut(hypotheses * length);
             let guard = self.relay.guards.get(maker);
             for first in (0..self.rows).step_by(LANES) {
-                let rows = &evidence[first * width..][..LANES * width];
-                for (hypothesis, values) in self.scratch.iter_mut().enumerate() {
-                    *values = every(self.simd, width, &rows[maker * hypotheses + hypothesis..]);
+                for (hypothesis, values) in scratch.iter_mut().enumerate() {
+                    let start = (maker * hypotheses + hypothesis) * self.rows + first;
+                    *values = f64x8::from_slice(self.simd, &self.evidence[start..start + LANES]);
                 }
-                level(self.simd, &mut self.scratch);
+                level(self.simd, scratch);
 
                 let place = self.past + first;
                 if let Some(guard) = guard {
-                    let distances = guard.admit_eight(self.simd, &mut self.scratch);
+                    let distances = guard.admit_eight(self.simd, scratch);
                     distances.store_slice(&mut oddness[place..][..LANES]);
                 }
-                for (hypothesis, values) in self.scratch.iter().enumerate() {
+                for (hypothesis, values) in scratch.iter().enumerate() {
                     values.store_slice(&mut scores[hypothesis * length + place..][..LANES]);
                 }
             }
@@ -172,10 +192,11 @@ impl<'a, S: Simd> Entries<'a, S> {
 
     /// Gives the filters each holder's likelihoods, and says whether they can be taken.
     #[inline(always)]
-    fn pool(&mut self, reach: &Reach, filters: &mut Filters<S>) -> bool {
+    fn pool(&mut self, hypotheses: usize, reach: &Reach, filters: &mut Filters<S>) -> bool {
         let agents = self.relay.agents;
         let length = self.past + TILE;
-        let per_maker = (self.relay.hypotheses + 1) * length;
+        let per_maker = (hypotheses + 1) * length;
+        let scratch = &mut self.scratch[..hypotheses];
 
         let mut starts = Vec::new();
         for holder in 0..reach.holders(agents) {
@@ -192,23 +213,25 @@ impl<'a, S: Simd> Entries<'a, S> {
             }
 
             for first in (0..self.rows).step_by(LANES) {
+                scratch.fill(f64x8::splat(self.simd, 0.0));
+                for &start in &starts {
+                    let own = &self.lines[start + first..][..(hypotheses - 1) * length + LANES];
+                    for (hypothesis, sum) in scratch.iter_mut().enumerate() {
+                        *sum += f64x8::from_slice(self.simd, &own[hypothesis * length..][..LANES]);
+                    }
+                }
+
                 let mut best = f64x8::splat(self.simd, f64::NEG_INFINITY);
                 let mut worst = -best;
-                for (hypothesis, sum) in self.scratch.iter_mut().enumerate() {
-                    let lines = &self.lines[hypothesis * length + first..];
-                    let mut total = f64x8::splat(self.simd, 0.0);
-                    for &start in &starts {
-                        total += f64x8::from_slice(self.simd, &lines[start..start + LANES]);
-                    }
-                    best = best.max(total);
-                    worst = worst.min(total);
-                    *sum = total;
+                for &sum in &*scratch {
+                    best = best.max(sum);
+                    worst = worst.min(sum);
                 }
                 if best.simd_eq(worst).any_true() {
                     return false;
                 }
 
-                for (hypothesis, &sum) in self.scratch.iter().enumerate() {
+                for (hypothesis, &sum) in scratch.iter().enumerate() {
                     let likelihoods = exp::<S, f64>((sum - best).max(-CAP));
                     filters.give(holder, hypothesis, first, likelihoods);
                 }
@@ -216,16 +239,6 @@ impl<'a, S: Simd> Entries<'a, S> {
         }
         true
     }
-}
-
-/// Eight of the values, from the first and this far apart.
-#[inline(always)]
-fn every<S: Simd>(simd: S, stride: usize, values: &[f64]) -> f64x8<S> {
-    let mut lanes = [0.0; LANES];
-    for (lane, value) in lanes.iter_mut().enumerate() {
-        *value = values[lane * stride];
-    }
-    f64x8::from_slice(simd, &lanes)
 }
 
 /// As [`level_scores`](super::relay::level_scores) in each lane, with a vector for each hypothesis.

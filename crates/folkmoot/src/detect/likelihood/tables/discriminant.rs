@@ -45,6 +45,7 @@ impl<'a> Scatter<'a> {
         }
 
         let mut sum = Gram::new(order);
+        let mut residuals = vec![0.0; order];
         let mut smoothed = vec![0.0; order];
         let mut weighted = vec![0.0; order];
         for (row, label) in training.labels.iter().enumerate() {
@@ -52,7 +53,10 @@ impl<'a> Scatter<'a> {
                 continue;
             };
             for (column, &start) in columns.iter().zip(&starts) {
-                smooth_residuals(column, row, class, &mut smoothed[start..][..column.len()]);
+                write_residuals(column, row, class, &mut residuals[start..][..column.len()]);
+            }
+            for (smoothed, &residual) in smoothed.iter_mut().zip(&residuals) {
+                *smoothed = moved(*smoothed, residual, SMOOTHING);
             }
 
             let root_weight = training.weights[row].sqrt();
@@ -121,16 +125,14 @@ impl<'a> Scatter<'a> {
     }
 }
 
-/// Moves ρ towards a row's residuals, which are 0 where the column is not live.
+/// Writes a row's residuals e, which are 0 where the column is not live.
 #[inline]
-fn smooth_residuals(column: &Ramps, row: usize, class: usize, smoothed: &mut [f64]) {
+fn write_residuals(column: &Ramps, row: usize, class: usize, residuals: &mut [f64]) {
     let Some(values) = column.at(row) else {
-        for residual in smoothed {
-            *residual = moved(*residual, 0.0, SMOOTHING);
-        }
+        residuals.fill(0.0);
         return;
     };
-    for ((residual, value), mean) in smoothed.iter_mut().zip(values).zip(column.means(class)) {
-        *residual = moved(*residual, value - mean, SMOOTHING);
+    for ((residual, value), mean) in residuals.iter_mut().zip(values).zip(column.means(class)) {
+        *residual = value - mean;
     }
 }

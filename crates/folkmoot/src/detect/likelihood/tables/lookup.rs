@@ -98,8 +98,11 @@ impl TableColumn {
         {
             return;
         }
-        let clamp = self.clamp.unwrap_or([-MAGNITUDE, MAGNITUDE]);
-        features.take(reading, &self.limits, clamp);
+        features.take(reading, &self.limits, self.clamp());
+    }
+
+    fn clamp(&self) -> [f64; 2] {
+        self.clamp.unwrap_or([-MAGNITUDE, MAGNITUDE])
     }
 
     /// The scores for an agent that hears nobody.
@@ -110,26 +113,23 @@ impl TableColumn {
     /// Takes many rows, as the column with this index. The features come first, and then the tables
     /// are read one at a time.
     fn take_rows(&self, column: usize, rows: &mut OwnRows, memory: &mut ColumnMemory) {
+        let sound = self.limits.sound();
+        let [low, high] = self.clamp();
         let mut features = Features::load(memory);
         for first in (0..rows.count).step_by(ROWS_AT_ONCE) {
             let count = ROWS_AT_ONCE.min(rows.count - first);
 
-            // The level, the spread and the change, which stay NaN where the column is not live.
+            // The level, the spread and the change, which stay NaN in rows that are not sound.
             let mut values = [[f64::NAN; ROWS_AT_ONCE]; 3];
             for (index, row) in (first..first + count).enumerate() {
-                self.take(
-                    rows.readings[row * rows.readings_width + column],
-                    &mut features,
-                );
-                if let Some(fault) = features.watch.fault(column, &self.limits) {
-                    rows.note(row, fault);
-                }
-                if features.watch.is_live(&self.limits) {
+                let reading = rows.readings[row * rows.readings_width + column];
+                if features.watch.take_if_sound(reading, sound) {
+                    features.follow(reading.clamp(low, high));
                     values[0][index] = features.level;
                     values[1][index] = features.spread;
                     values[2][index] = features.change;
                 } else {
-                    self.add_to_row(features, rows, row);
+                    features = self.take_row(column, features, rows, row);
                 }
             }
 
@@ -147,8 +147,14 @@ impl TableColumn {
         features.store(memory);
     }
 
+    /// Takes one of those rows whatever its reading, and returns the features after it.
     #[cold]
-    fn add_to_row(&self, features: Features, rows: &mut OwnRows, row: usize) {
+    fn take_row(&self, column: usize, mut features: Features, rows: &mut OwnRows, row: usize) -> Features {
+        self.take(rows.readings[row * rows.readings_width + column], &mut features);
+        if let Some(fault) = features.watch.fault(column, &self.limits) {
+            rows.note(row, fault);
+        }
+
         let start = row * rows.evidence_width;
         let own = start..start + rows.hypotheses;
         self.scores
@@ -157,6 +163,7 @@ impl TableColumn {
             self.scores_alone()
                 .add_scores(&features, &self.limits, &mut alone[own]);
         }
+        features
     }
 
     fn check(&self, hypotheses: usize) -> Result<(), DetectError> {
