@@ -85,8 +85,7 @@ def _forecast(options: dict[str, Any]) -> Answer | None:
     is_label = isinstance(outcome, str | int)
     outcomes = None if is_label else outcome
 
-    # Without its outcomes, a frame is more often one block, which needs no gathering.
-    is_taken_out = is_label and _is_pandas_frame(table) and outcome in table.columns
+    is_taken_out = is_label and _is_best_taken_out(outcome, table)
     if is_taken_out:
         outcomes = table[outcome]
         table = table.drop(columns=outcome)
@@ -100,15 +99,16 @@ def _forecast(options: dict[str, Any]) -> Answer | None:
         outcomes = numbers.values[:, numbers.names.index(name)]
     if not _are_outcomes(outcomes, table):
         return None
-    floats = np.array(outcomes, dtype=np.float64)
+    floats = np.require(outcomes, np.float64, ["C", "ALIGNED", "ENSUREARRAY"])
     own_name = getattr(outcomes, "name", None)
     if not is_label and may_hold_copy(numbers.values, numbers.names, floats, own_name):
         return None
 
+    kept = np.empty_like(floats)
     progress = options.pop("progress")
     call = Arguments("forecast", {**options, "outcome": name})
     with progress_bar("forecast", progress) as show:
-        forecasts = _native.forecast_directly(call, numbers, floats, show)
+        forecasts = _native.forecast_directly(call, numbers, floats, kept, show)
     if forecasts is None:
         return None
 
@@ -117,10 +117,19 @@ def _forecast(options: dict[str, Any]) -> Answer | None:
     def arguments() -> dict[str, Any]:
         whole = {**options, **rebuild(), "progress": progress}
         if is_taken_out:
-            whole["table"][outcome] = floats
-        return {**whole, "outcome": outcome if is_label else floats}
+            whole["table"][outcome] = kept
+        return {**whole, "outcome": outcome if is_label else kept}
 
     return Answer({"forecasts": forecasts[:, None], "names": ["forecast"]}, arguments)
+
+
+def _is_best_taken_out(label: object, table: Any) -> bool:
+    """Whether a frame is quicker to read without this column of outcomes."""
+    if not (_is_pandas_frame(table) and label in table.columns):
+        return False
+    # The rest is more often one block, which needs no gathering.
+    is_large = table.size >= _WORTH_ASKING
+    return is_large or getattr(table[label], "dtype", None) != np.float64
 
 
 def _detect(options: dict[str, Any]) -> Answer | None:
@@ -183,7 +192,8 @@ def _numbers(table: Any, labels: Any, beside: int) -> Numbers | None:
     else:
         return None
 
-    names = list(map(name_of, range(values.shape[1]) if labels is None else labels))
+    places = range(values.shape[1])
+    names = list(map(str, places) if labels is None else map(name_of, labels))
     if values.size == 0 or len(names) != values.shape[1]:
         return None
     if not (values.flags.forc and values.flags.aligned):

@@ -42,6 +42,7 @@ def forecast_directly(
     arguments: Arguments,
     numbers: Numbers,
     outcomes: _Numbers,
+    outcomes_copy: _Numbers,
     show: Callable[[int, int | None], object] | None,
 ) -> _Numbers | None: ...
 def detect_directly(

@@ -1,6 +1,8 @@
 """Tables of floats give their forecasts and decisions at once, and the rest later."""
 
 import pickle
+import subprocess
+import sys
 
 import networkx as nx
 import numpy as np
@@ -57,6 +59,11 @@ DIRECT = {
     "named columns": (FRAME.to_numpy(), {"outcome": "y", "columns": FRAME.columns}),
     "a counter": (np.column_stack([COUNTER, X]), {"outcome": Y}),
     "frame": (FRAME, {"outcome": "y", "loss": "pinball:0.9"}),
+    "large frame": (pd.DataFrame(WIDE).assign(y=WIDE_Y), {"outcome": "y"}),
+    "whole outcomes in a frame": (
+        FRAME.assign(y=np.nan_to_num(Y).astype(np.int64)),
+        {"outcome": "y"},
+    ),
     "Polars": (pl.from_pandas(FRAME), {"outcome": "y"}),
     "Polars and an array": (pl.from_pandas(FRAME).drop("y"), {"outcome": Y}),
     "outcome first": (FRAME.iloc[:, ::-1], {"outcome": "y"}),
@@ -174,6 +181,18 @@ def test_a_copys_memory_is_used_again_only_when_no_view_of_it_is_left():
     del view
     assert _spare.empty_like(values).ctypes.data == address
     assert len(_spare._spare) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it lists threads in /proc")
+def test_a_forecast_starts_no_pool_that_a_forked_process_would_wait_for():
+    program = """
+import os, numpy, folkmoot
+values = numpy.random.default_rng(1).normal(size=(1500, 11))
+before = set(os.listdir("/proc/self/task"))
+folkmoot.forecast(values, outcome=0).forecasts
+assert set(os.listdir("/proc/self/task")) <= before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_result_that_was_put_off_can_be_pickled():

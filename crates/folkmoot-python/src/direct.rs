@@ -10,7 +10,8 @@ use folkmoot_files::table::{Frame, FrameColumn, Matrix, Values};
 use folkmoot_jobs::direct::Leading;
 use folkmoot_jobs::{Input, Monitor, Progress, Result, detect, forecast};
 use numpy::{
-    PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
+    PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray1,
+    PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -22,8 +23,10 @@ use crate::threads::{TICK, in_background};
 
 /// What messages call the table.
 const TABLE: &str = "<table>";
-/// The copy is made in pieces of so many numbers. One piece is not worth a thread.
-const PIECE: usize = 1 << 18;
+/// Copies are made in pieces of so many numbers, which `memcpy` moves faster than larger ones.
+const PIECE: usize = 1 << 15;
+/// A copy in fewer pieces is not worth a thread.
+const MIN_PIECES: usize = 8;
 
 /// The `Numbers` of `_direct.py`.
 #[derive(FromPyObject)]
@@ -54,26 +57,32 @@ impl Numbers<'_> {
         Ok((Input::memory(TABLE, head.map_err(raise)?), leading))
     }
 
-    /// Does some work while another thread fills any copy, and then helps to finish that.
-    fn while_copying<T>(&self, work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
-        let Some(copy) = &self.copy else {
-            return work();
-        };
-        let mut copy = copy.readwrite();
-        let values = self.values.as_slice()?;
-        let pieces = values
-            .chunks(PIECE)
-            .zip(copy.as_slice_mut()?.chunks_mut(PIECE));
-        let pieces = Mutex::new(pieces);
+    /// Does some work while another thread fills any copy, and that of some `more` numbers.
+    fn while_copying<T>(
+        &self,
+        more: Option<(&[f64], &mut [f64])>,
+        work: impl FnOnce() -> PyResult<T>,
+    ) -> PyResult<T> {
+        let mut copy = self.copy.as_ref().map(|copy| copy.readwrite());
+        let mut pairs = Vec::from_iter(more);
+        if let Some(copy) = &mut copy {
+            pairs.push((self.values.as_slice()?, copy.as_slice_mut()?));
+        }
+        let mut pieces = Vec::new();
+        for (from, to) in pairs {
+            pieces.extend(from.chunks(PIECE).zip(to.chunks_mut(PIECE)));
+        }
+
+        let is_worth_a_thread = pieces.len() >= MIN_PIECES;
+        let pieces = Mutex::new(pieces.into_iter());
         let next_piece = || pieces.lock().ok()?.next();
         let copy_pieces = || {
             while let Some((from, to)) = next_piece() {
                 to.copy_from_slice(from);
             }
         };
-
         thread::scope(|scope| {
-            if values.len() > PIECE {
+            if is_worth_a_thread {
                 thread::Builder::new().spawn_scoped(scope, copy_pieces)?;
             }
             let done = work()?;
@@ -126,12 +135,14 @@ pub(crate) fn forecast_directly<'py>(
     arguments: &Bound<'py, PyAny>,
     numbers: Numbers<'py>,
     outcomes: PyReadonlyArray1<'py, f64>,
+    mut outcomes_copy: PyReadwriteArray1<'py, f64>,
     show: Option<Py<PyAny>>,
 ) -> PyResult<Option<Bound<'py, PyArray1<f64>>>> {
     let py = arguments.py();
     let matrix = numbers.matrix()?;
     let outcomes = outcomes.as_slice()?;
-    numbers.while_copying(|| {
+    let more = (outcomes, outcomes_copy.as_slice_mut()?);
+    numbers.while_copying(Some(more), || {
         let options = Arguments::from_python(arguments)?.into_options();
         let mut options: forecast::Options = options.map_err(raise)?;
 
@@ -144,8 +155,9 @@ pub(crate) fn forecast_directly<'py>(
         let leading;
         (options.table, leading) = numbers.head(after)?;
 
-        let open = move |_: Monitor| forecast::open_directly(&options, leading);
-        let Some(forecasting) = in_background(py, None, open)? else {
+        // This is brief and has no parallel part, so it needs no threads of its own.
+        let opened = py.detach(|| forecast::open_directly(&options, leading));
+        let Some(forecasting) = opened.map_err(raise)? else {
             return Ok(None);
         };
         let issued = interruptibly(py, show, |monitor| {
@@ -167,7 +179,7 @@ pub(crate) fn detect_directly<'py>(
 ) -> PyResult<Option<Decided<'py>>> {
     let py = arguments.py();
     let matrix = numbers.matrix()?;
-    numbers.while_copying(|| {
+    numbers.while_copying(None, || {
         let options = Arguments::from_python(arguments)?.into_options();
         let mut options: detect::Options = options.map_err(raise)?;
         let leading;
