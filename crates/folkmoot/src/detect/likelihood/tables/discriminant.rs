@@ -8,6 +8,7 @@
 //!
 //! Smoothing the residual makes slow wander cost more than noise, which the filter averages away.
 
+use fearless_simd::{Level, dispatch};
 use folkmoot_linalg::{Gram, Symmetric};
 
 use super::lookup::Tables;
@@ -52,17 +53,21 @@ impl<'a> Scatter<'a> {
             let Some(class) = *label else {
                 continue;
             };
-            for (column, &start) in columns.iter().zip(&starts) {
-                write_residuals(column, row, class, &mut residuals[start..][..column.len()]);
-            }
-            for (smoothed, &residual) in smoothed.iter_mut().zip(&residuals) {
-                *smoothed = moved(*smoothed, residual, SMOOTHING);
-            }
+            // The matrix product leaves the vector registers in a state that makes plain SSE code
+            // several times slower.
+            dispatch!(Level::new(), _ => {
+                for (column, &start) in columns.iter().zip(&starts) {
+                    write_residuals(column, row, class, &mut residuals[start..][..column.len()]);
+                }
+                for (smoothed, &residual) in smoothed.iter_mut().zip(&residuals) {
+                    *smoothed = moved(*smoothed, residual, SMOOTHING);
+                }
 
-            let root_weight = training.weights[row].sqrt();
-            for (weighted, residual) in weighted.iter_mut().zip(&smoothed) {
-                *weighted = root_weight * residual;
-            }
+                let root_weight = training.weights[row].sqrt();
+                for (weighted, residual) in weighted.iter_mut().zip(&smoothed) {
+                    *weighted = root_weight * residual;
+                }
+            });
             sum.add(&weighted, 0.0);
         }
 
@@ -126,7 +131,7 @@ impl<'a> Scatter<'a> {
 }
 
 /// Writes a row's residuals e, which are 0 where the column is not live.
-#[inline]
+#[inline(always)]
 fn write_residuals(column: &Ramps, row: usize, class: usize, residuals: &mut [f64]) {
     let Some(values) = column.at(row) else {
         residuals.fill(0.0);
