@@ -226,6 +226,29 @@ fn a_large_file_keeps_its_columns_side_by_side() {
 }
 
 #[test]
+fn wide_files_of_any_length_give_every_cell_and_null() {
+    for (rows, width) in [(3100, 150), (17_000, 67)] {
+        let cell = |place: usize| (!place.is_multiple_of(101)).then_some(place as f64);
+        let names: Vec<String> = (0..width).map(|column| format!("x{column}")).collect();
+        let mut columns: Vec<(&str, ArrayRef)> = Vec::new();
+        for (column, name) in names.iter().enumerate() {
+            let cells = (0..rows).map(|row| cell(row * width + column));
+            columns.push((name, Arc::new(Float64Array::from_iter(cells))));
+        }
+
+        let mut table = open(&write(columns)).unwrap();
+        let mut kept = KeptRows::default();
+        while table.advance().unwrap() {
+            table.keep_row(&mut kept);
+        }
+        let found = table.numbers(&kept, &Vec::from_iter((0..width).map(Some)));
+        let found = found.unwrap().into_iter();
+        let found = found.map(|value| (!value.is_nan()).then_some(value));
+        assert!(found.eq((0..rows * width).map(cell)), "{rows} × {width}");
+    }
+}
+
+#[test]
 fn damage_to_any_column_of_a_large_file_is_an_error_and_not_its_end() {
     let file = large_file();
     let intact = std::fs::read(file.path()).unwrap();

@@ -258,3 +258,46 @@ impl Watch {
         Some(Fault { column, condition })
     }
 }
+
+#[test]
+fn a_sound_reading_is_taken_as_any_other_and_leaves_no_fault() {
+    let readings = [
+        1.0,
+        1.0,
+        1.0,
+        1.0,
+        2.0,
+        5.0,
+        5.1,
+        f64::NAN,
+        2.0,
+        -1.0,
+        -1.1,
+        0.0,
+    ];
+    let mut taken = 0;
+    for range in [None, Some([0.0, 4.0])] {
+        for stuck_after in [None, Some(0), Some(2)] {
+            for error_codes in [vec![], vec![2.0], vec![-1.1]] {
+                let limits = Limits {
+                    range,
+                    stuck_after,
+                    error_codes,
+                    ..Limits::default()
+                };
+                let mut watch = Watch::default();
+                for reading in readings {
+                    let mut quick = watch;
+                    let is_reading = watch.take(reading, &limits);
+                    if quick.take_if_sound(reading, limits.sound()) {
+                        assert!(is_reading && watch.is_live(&limits));
+                        assert_eq!(watch.fault(0, &limits), None);
+                        assert_eq!(quick.numbers(), watch.numbers());
+                        taken += 1;
+                    }
+                }
+            }
+        }
+    }
+    assert!(taken > 0);
+}

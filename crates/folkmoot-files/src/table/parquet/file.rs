@@ -35,6 +35,7 @@ const MAX_BATCH_ROWS: usize = 2048;
 const MAX_CODED_BATCH_ROWS: usize = 8192;
 /// About the memory that zstd takes for each column that is being read.
 const DECODER_BYTES: u64 = 128 << 10;
+const MANY_COLUMNS: u64 = 64;
 
 pub(super) fn former_spellings(columns: &[FileColumn]) -> HashMap<usize, FormerSpelling> {
     let spelling = |(at, column): (usize, &FileColumn)| Some((at, column.former?));
@@ -139,14 +140,16 @@ impl ParquetFile {
         self.columns.iter().filter(|column| column.is_index).count()
     }
 
-    /// Whether its columns take less memory than their decoders. It is then read as one batch.
-    pub fn is_short(&self) -> bool {
-        let row_bytes = row_bytes(&self.metadata) as u64;
-        self.rows.saturating_mul(row_bytes) <= DECODER_BYTES * self.columns.len() as u64
+    /// Whether it has many columns, which take less memory than their decoders. It is then read as
+    /// one batch.
+    pub fn is_short_and_wide(&self) -> bool {
+        let columns = self.columns.len() as u64;
+        let bytes = self.rows.saturating_mul(row_bytes(&self.metadata) as u64);
+        columns >= MANY_COLUMNS && bytes <= DECODER_BYTES * columns
     }
 
     fn batch_rows(&self) -> usize {
-        if self.is_short() {
+        if self.is_short_and_wide() {
             return (self.rows as usize).max(MIN_BATCH_ROWS);
         }
         let fields = self.metadata.schema().fields();

@@ -16,7 +16,7 @@ use crate::table::frame::Batch;
 const MIN_CELLS: u64 = 100_000;
 /// More threads would only wait for the one that takes the rows.
 const MAX_PARTS: usize = 4;
-/// A short file is read so many columns at a time.
+/// A short, wide file is read so many columns at a time.
 const COLUMNS_PER_STRIP: usize = 32;
 const LARGE_BLOCK_BYTES: usize = 16 << 20;
 
@@ -43,7 +43,7 @@ fn have_freed_pages_reused() {
 }
 
 fn read_part(file: &ParquetFile, columns: &[usize]) -> io::Result<BatchStream> {
-    if !file.is_short() {
+    if !file.is_short_and_wide() {
         return Ok(Box::new(file.read(columns)?));
     }
 
