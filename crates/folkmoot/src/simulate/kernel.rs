@@ -169,7 +169,8 @@ impl<S: Simd, R: Real> Sweep<'_, S, R> {
         }
     }
 
-    /// Writes one agent's next ratios to `own`. Returns the trials in which it erred.
+    /// Writes one agent's next ratios to `own`. Returns the trials in which it erred, if its
+    /// errors are counted.
     #[inline(always)]
     fn update(
         &self,
@@ -202,7 +203,9 @@ impl<S: Simd, R: Real> Sweep<'_, S, R> {
 
             // End the step: λ = Σ weight · source, which errs at or below the margin.
             let mut value = self.combine(links, heard);
-            errors |= value.at_most(value.filled(margin));
+            if listener.column.is_some() {
+                errors |= value.at_most(value.filled(margin));
+            }
 
             // Start the next: λ + (x − decay · λ). In this form a small δ keeps all its digits,
             // which 1 − δ would not.
