@@ -29,6 +29,7 @@ mod figures;
 pub mod fit;
 mod flags;
 pub mod forecast;
+mod handed_list;
 pub mod held_out;
 pub mod hosts;
 mod labelling;

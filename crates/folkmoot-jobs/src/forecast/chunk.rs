@@ -15,6 +15,7 @@ use super::setup::Setup;
 use super::table::Order;
 use super::tracks::{Failure, Track, Tracks};
 use super::truth::Join;
+use crate::handed_list::HandedList;
 use crate::monitor::Monitor;
 
 /// A chunk ends at about this many cells, or sooner if its rows are long.
@@ -82,7 +83,7 @@ impl<'a> Reader<'a> {
     /// Reads the next rows. The chunk is empty at the end of the table.
     pub fn read(&mut self, series: &mut Series) -> Result<Chunk> {
         let max_lines = MAX_CELLS.div_ceil(self.cells_per_row());
-        let mut lines = Vec::with_capacity(max_lines);
+        let mut lines = HandedList::with_capacity(max_lines);
         let mut first_out_of_order = None;
 
         self.kept.clear();
@@ -105,7 +106,7 @@ impl<'a> Reader<'a> {
         }
 
         let chunk = Chunk {
-            lines,
+            lines: lines.into_vec(),
             numbers: series.table.numbers(&self.kept, &self.columns)?,
             width: self.columns.len(),
             experts: self.setup.experts.columns.len(),
@@ -216,7 +217,7 @@ impl Chunk {
     }
 
     fn take_all(&self, mut track: Track, indices: Vec<usize>) -> TakenRows {
-        let mut taken = Vec::with_capacity(indices.len());
+        let mut taken = HandedList::with_capacity(indices.len());
         let mut rows = Vec::with_capacity(indices.len().min(MAX_ROWS_AT_ONCE));
         let mut rest = &indices[..];
         while !rest.is_empty() {
@@ -228,6 +229,7 @@ impl Chunk {
             rows.extend(next.iter().map(|&index| self.table_row(index)));
             track.take(&rows, next, &mut taken)?;
         }
+        let taken = taken.into_vec();
         track.note_newest(&taken, &self.lines);
         Ok(taken)
     }

@@ -24,6 +24,8 @@ pub(crate) struct Sample {
 }
 
 #[derive(Default)]
+// It changes with every row, so it must share no cache line with what another thread uses.
+#[repr(align(128))]
 pub(crate) struct Recorder {
     rows: u64,
     /// This run's rows.

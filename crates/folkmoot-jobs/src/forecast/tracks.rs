@@ -21,6 +21,7 @@ use super::setup::Setup;
 use super::state::{Earlier, Pages, Store, write_series};
 use super::table::Delay;
 use super::truth::Join;
+use crate::handed_list::HandedList;
 use crate::resume::{recall_settings, respell_for};
 
 /// What takes the rows of one series, and what watches them.
@@ -100,7 +101,7 @@ impl Track<'_> {
         &mut self,
         rows: &[TableRow],
         indices: &[usize],
-        taken: &mut Vec<(usize, RowResult)>,
+        taken: &mut HandedList<(usize, RowResult)>,
     ) -> std::result::Result<(), Failure> {
         let Follower { replay, copies, .. } = &mut *self.follower;
         let mut done = 0;
