@@ -1,6 +1,6 @@
 //! The linear algebra behind Folkmoot.
 //!
-//! This crate exposes no generic function, so that `faer`'s large instantiations compile once,
+//! No function that uses `faer` is generic, so that its large instantiations compile once,
 //! here, and not on every change to the crates above.
 
 mod arnoldi;
