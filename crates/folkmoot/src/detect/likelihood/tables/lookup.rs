@@ -149,8 +149,17 @@ impl TableColumn {
 
     /// Takes one of those rows whatever its reading, and returns the features after it.
     #[cold]
-    fn take_row(&self, column: usize, mut features: Features, rows: &mut OwnRows, row: usize) -> Features {
-        self.take(rows.readings[row * rows.readings_width + column], &mut features);
+    fn take_row(
+        &self,
+        column: usize,
+        mut features: Features,
+        rows: &mut OwnRows,
+        row: usize,
+    ) -> Features {
+        self.take(
+            rows.readings[row * rows.readings_width + column],
+            &mut features,
+        );
         if let Some(fault) = features.watch.fault(column, &self.limits) {
             rows.note(row, fault);
         }
