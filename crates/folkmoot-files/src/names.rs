@@ -21,12 +21,18 @@ const SWITCH_LABELS: [[&str; 4]; 2] = [["1", "true", "on", "yes"], ["0", "false"
 /// A name without what makes like ones differ: letter case, and Unicode's several ways to write one
 /// letter.
 pub(crate) fn folded(name: &str) -> String {
+    folded_key(name).into()
+}
+
+/// The same in a string that needs no memory of its own if it is short.
+fn folded_key(name: &str) -> CompactString {
     let name = without_zero_fraction(name);
-    if name.is_ascii() {
-        name.to_ascii_lowercase()
-    } else {
-        name.nfkc().collect::<String>().to_lowercase()
+    if !name.is_ascii() {
+        return name.nfkc().collect::<String>().to_lowercase().into();
     }
+    let mut key = CompactString::new(name);
+    key.make_ascii_lowercase();
+    key
 }
 
 /// Whether two texts are one label.
@@ -80,7 +86,7 @@ impl Names {
         let index = self.list.len();
         self.exact.entry(name.as_str().into()).or_insert(index);
         self.folded
-            .entry(folded(&name).into())
+            .entry(folded_key(&name))
             .and_modify(|only| *only = None)
             .or_insert(Some(index));
         self.list.push(name);
@@ -91,11 +97,7 @@ impl Names {
     pub fn find(&self, name: &str) -> Option<usize> {
         match self.exact.get(name) {
             Some(&index) => Some(index),
-            None => self
-                .folded
-                .get(folded(name.trim()).as_str())
-                .copied()
-                .flatten(),
+            None => self.folded.get(&folded_key(name.trim())).copied().flatten(),
         }
     }
 

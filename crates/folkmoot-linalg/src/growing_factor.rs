@@ -1,145 +1,198 @@
 //! The Cholesky factor of a matrix that gains and loses rows, for solving Hu = 1.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
+use faer::{MatMut, MatRef, Par};
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
 
-use crate::vector::{add_scaled, dot};
+use crate::vector::dot;
 
-const LANES: usize = 8;
+/// A thread works on so many new rows at once, and reads L once for them all.
+const ROWS_PER_TASK: usize = 16;
 
 /// The lower triangular L with LLᵀ = H.
 #[derive(Default)]
 pub(crate) struct GrowingFactor {
-    /// Each column from its diagonal down. Every operation runs along them, and so vectorises.
-    columns: Vec<Vec<f64>>,
+    /// The rows that there is room for.
+    room: usize,
+    /// Column after column, each with that much room.
+    entries: Vec<f64>,
     /// L⁻¹1, which is half of the solution.
     halfway: Vec<f64>,
 }
 
+/// A row that H may gain.
+pub(crate) struct Candidate {
+    /// Its index in the matrix that H is a part of.
+    pub index: usize,
+    /// It depends on the other rows if its pivot is under this share of its entry on the diagonal.
+    pub min_pivot: f64,
+}
+
+/// An entry of the matrix that H is a part of.
+pub(crate) type Entry<'a> = &'a (dyn Fn(usize, usize) -> f64 + Sync);
+
+/// A column that L has lost, from its first row that is left, and its entry of L⁻¹1.
+struct Spare {
+    column: Vec<f64>,
+    halfway: f64,
+}
+
 impl GrowingFactor {
-    /// Starts on several new rows h of H at once, which reads L from memory only once for eight.
-    /// Each must have an entry for every row so far, and becomes L⁻¹h.
-    pub fn start_rows(&self, rows: &mut [Vec<f64>]) {
-        dispatch!(Level::new(), simd => {
-            for group in rows.chunks_mut(LANES) {
-                let mut lanes = vec![f64x8::splat(simd, 0.0); self.columns.len()];
-                for (lane, row) in group.iter().enumerate() {
-                    for (entries, &entry) in lanes.iter_mut().zip(row) {
-                        entries[lane] = entry;
-                    }
+    /// Makes room for so many rows, and some to spare.
+    fn reserve(&mut self, rows: usize) {
+        if rows <= self.room {
+            return;
+        }
+        let room = rows + rows / 2;
+        let mut entries = vec![0.0; room * room];
+        for (index, column) in entries.chunks_mut(room).take(self.order()).enumerate() {
+            column[index..self.order()].copy_from_slice(self.column(index));
+        }
+        self.entries = entries;
+        self.room = room;
+    }
+
+    fn order(&self) -> usize {
+        self.halfway.len()
+    }
+
+    /// A column from its diagonal down.
+    fn column(&self, index: usize) -> &[f64] {
+        &self.entries[index * self.room..][index..self.order()]
+    }
+
+    /// Adds the candidates that do not depend on the rows so far, whose indices are the `members`.
+    /// It adds none if the first does.
+    ///
+    /// For a new row h of H, the new row of L is r = L⁻¹h, followed by √(H_ii − rᵀr).
+    pub fn grow(&mut self, members: &mut Vec<usize>, candidates: &[Candidate], entry: Entry) {
+        let earlier = members.len();
+        self.reserve(earlier + candidates.len());
+        let tasks = candidates.par_chunks(ROWS_PER_TASK);
+        let started: Vec<_> = tasks.map(|own| self.start(members, own, entry)).collect();
+
+        let mut added: Vec<Vec<f64>> = Vec::new();
+        dispatch!(Level::new(), _ => {
+            for (candidate, mut row) in candidates.iter().zip(started.into_iter().flatten()) {
+                for (above, &member) in added.iter().zip(&members[earlier..]) {
+                    let (known, root) = above.split_at(row.len());
+                    row.push((entry(candidate.index, member) - dot(known, &row)) / root[0]);
                 }
 
-                self.solve_eight(&mut lanes);
-
-                for (lane, row) in group.iter_mut().enumerate() {
-                    for (entries, entry) in lanes.iter().zip(row) {
-                        *entry = entries[lane];
-                    }
+                let diagonal = entry(candidate.index, candidate.index);
+                let pivot = diagonal - dot(&row, &row);
+                if pivot > candidate.min_pivot * diagonal {
+                    self.halfway.push((1.0 - dot(&row, &self.halfway)) / pivot.sqrt());
+                    row.push(pivot.sqrt());
+                    added.push(row);
+                    members.push(candidate.index);
+                } else if added.is_empty() {
+                    break;
                 }
             }
         });
+
+        let columns = self.entries.chunks_mut(self.room).take(members.len());
+        for (index, column) in columns.enumerate() {
+            let first = earlier.max(index);
+            for (place, row) in column[first..].iter_mut().zip(&added[first - earlier..]) {
+                *place = row[index];
+            }
+        }
     }
 
-    /// Replaces the h in each lane by L⁻¹h. Four columns go through the entries below them at once.
+    /// L⁻¹h for each candidate's row h.
+    fn start(&self, members: &[usize], candidates: &[Candidate], entry: Entry) -> Vec<Vec<f64>> {
+        let order = members.len();
+        let count = candidates.len();
+        let mut rows = Vec::with_capacity(order * count);
+        for candidate in candidates {
+            rows.extend(members.iter().map(|&member| entry(candidate.index, member)));
+        }
+
+        let whole = MatRef::from_column_major_slice(&self.entries, self.room, self.room);
+        let sides = MatMut::from_column_major_slice_mut(&mut rows, order, count);
+        solve_lower_triangular_in_place(whole.get(..order, ..order), sides, Par::Seq);
+
+        let row = |index: usize| rows[index * order..][..order].to_vec();
+        (0..count).map(row).collect()
+    }
+
+    /// Drops some rows of H with their columns. Their `positions` must be in order.
+    ///
+    /// Without those rows, L has a spare column for each. A Givens rotation with each later column
+    /// clears one more entry of a spare one, and leaves LLᵀ as it is.
+    pub fn remove(&mut self, positions: &[usize]) {
+        let remaining = self.order() - positions.len();
+        let mut spares: Vec<Spare> = Vec::new();
+        dispatch!(Level::new(), _ => {
+            for old in 0..self.order() {
+                let mut halfway = self.halfway[old];
+                let new = old - spares.len();
+                let to_come = &positions[spares.len()..];
+                self.move_column(old, new, to_come);
+                let column = &mut self.entries[new * self.room..][new..remaining];
+                if to_come.first() == Some(&old) {
+                    let column = column.to_vec();
+                    spares.push(Spare { column, halfway });
+                    continue;
+                }
+
+                for spare in &mut spares {
+                    spare.clear_entry(column, &mut halfway);
+                }
+                self.halfway[new] = halfway;
+            }
+        });
+        self.halfway.truncate(remaining);
+    }
+
+    /// Moves a column from one place on the diagonal to another, without the `dropped` rows.
     #[inline(always)]
-    fn solve_eight<S: Simd>(&self, lanes: &mut [f64x8<S>]) {
-        for (first, columns) in (0..).step_by(4).zip(self.columns.chunks(4)) {
-            let (own, below) = lanes[first..].split_at_mut(columns.len());
-            for (index, column) in columns.iter().enumerate() {
-                own[index] /= column[0];
-                for later in index + 1..own.len() {
-                    own[later] -= own[index] * column[later - index];
-                }
+    fn move_column(&mut self, old: usize, new: usize, dropped: &[usize]) {
+        let source = old * self.room;
+        let mut target = new * self.room + new;
+        let mut start = old;
+        for &end in dropped.iter().chain([&self.order()]) {
+            if target != source + start {
+                let run = source + start..source + end;
+                self.entries.copy_within(run, target);
             }
-
-            // Fewer than four are the last, and have nothing below.
-            let Some(solved) = own.first_chunk::<4>() else {
-                break;
-            };
-            let factors = solved.map(|solved| -solved);
-            let tails = [0, 1, 2, 3].map(|index| &columns[index][4 - index..][..below.len()]);
-            for (row, entries) in below.iter_mut().enumerate() {
-                for (factor, tail) in factors.iter().zip(tails) {
-                    *entries = factor.mul_add(tail[row], *entries);
-                }
-            }
+            target += end - start;
+            start = end + 1;
         }
-    }
-
-    /// Adds a row and a column to H, given a `row` that has been [started](Self::start_rows), its
-    /// entries for the rows that were added `since`, and the one on the diagonal. It does not, and
-    /// returns false, if the pivot is under `min_share` of that last entry.
-    pub fn try_push(
-        &mut self,
-        mut row: Vec<f64>,
-        since: &[f64],
-        diagonal: f64,
-        min_share: f64,
-    ) -> bool {
-        // For a new row h of H, the new row of L is r = L⁻¹h, followed by √(H_ii − rᵀr).
-        let started = row.len();
-        row.extend(since);
-        dispatch!(Level::new(), _ => {
-            for (index, column) in self.columns.iter().enumerate() {
-                if index >= started {
-                    row[index] /= column[0];
-                }
-                let solved = row[index];
-                let first = started.max(index + 1);
-                add_scaled(&mut row[first..], -solved, &column[first - index..]);
-            }
-        });
-        let pivot = diagonal - dot(&row, &row);
-
-        let is_independent = pivot > min_share * diagonal;
-        if is_independent {
-            for (column, &entry) in self.columns.iter_mut().zip(&row) {
-                column.push(entry);
-            }
-            let root = pivot.sqrt();
-            self.columns.push(vec![root]);
-            self.halfway.push((1.0 - dot(&row, &self.halfway)) / root);
-        }
-        is_independent
-    }
-
-    /// Drops a row and a column of H.
-    pub fn remove(&mut self, position: usize) {
-        let mut spare = self.columns.remove(position);
-        let mut spare_halfway = self.halfway.remove(position);
-        let (earlier, later) = self.columns.split_at_mut(position);
-        for (index, column) in earlier.iter_mut().enumerate() {
-            column.remove(position - index);
-        }
-
-        // A Givens rotation with each later column clears one more entry of the spare one, and
-        // leaves LLᵀ as it is.
-        let later = later.iter_mut().zip(&mut self.halfway[position..]);
-        dispatch!(Level::new(), _ => {
-            for (index, (column, halfway)) in later.enumerate() {
-                let spare = &mut spare[index + 1..];
-                let length = column[0].hypot(spare[0]);
-                let cos = column[0] / length;
-                let sin = spare[0] / length;
-                let rotate = |own: &mut f64, other: &mut f64| {
-                    (*own, *other) = (cos * *own + sin * *other, cos * *other - sin * *own);
-                };
-                for (own, other) in column.iter_mut().zip(spare) {
-                    rotate(own, other);
-                }
-                rotate(halfway, &mut spare_halfway);
-            }
-        });
     }
 
     /// The u with Hu = 1.
     pub fn solution(&self) -> Vec<f64> {
         let mut solution = self.halfway.clone();
         dispatch!(Level::new(), _ => {
-            for (index, column) in self.columns.iter().enumerate().rev() {
+            for index in (0..self.order()).rev() {
+                let column = self.column(index);
                 let known = dot(&column[1..], &solution[index + 1..]);
                 solution[index] = (solution[index] - known) / column[0];
             }
         });
         solution
+    }
+}
+
+impl Spare {
+    /// Turns it with a column of L, so that it has 0 in the row of that one's diagonal.
+    #[inline(always)]
+    fn clear_entry(&mut self, column: &mut [f64], halfway: &mut f64) {
+        let cleared = self.column.len() - column.len();
+        let spare = &mut self.column[cleared..];
+        let length = (column[0].powi(2) + spare[0].powi(2)).sqrt();
+        let cos = column[0] / length;
+        let sin = spare[0] / length;
+        let turn = |own: &mut f64, other: &mut f64| {
+            (*own, *other) = (cos * *own + sin * *other, cos * *other - sin * *own);
+        };
+        for (own, other) in column.iter_mut().zip(spare) {
+            turn(own, other);
+        }
+        turn(halfway, &mut self.halfway);
     }
 }

@@ -16,6 +16,7 @@ mod sparse;
 mod stochastic;
 mod symmetric;
 mod transpose;
+mod triangle;
 mod vector;
 
 pub use descent::{Objective, minimise};

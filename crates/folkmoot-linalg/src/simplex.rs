@@ -3,10 +3,9 @@
 //! With H = G/c + 11ᵀ for any c > 0, the minimiser of wᵀGw is proportional to that of uᵀHu/2 − Σu
 //! over u ≥ 0, which Lawson and Hanson's active-set method solves in finitely many steps.
 
-use fearless_simd::{Level, dispatch};
-
-use crate::growing_factor::GrowingFactor;
-use crate::vector::{add_scaled, dot};
+use crate::growing_factor::{Candidate, GrowingFactor};
+use crate::triangle::Triangle;
+use crate::vector::dot;
 
 /// A rate of descent below this is rounding.
 const MIN_DESCENT: f64 = 1e-13;
@@ -15,55 +14,62 @@ const MIN_PIVOT: f64 = 1e-14;
 /// The same for an index that enters beside the steepest. Its descent does not show that it is
 /// independent of that one, so its pivot must be well clear of rounding.
 const MIN_PIVOT_BESIDE: f64 = 1e-7;
-/// One more index enters at a time for so many members.
-/// To find them costs far more than to add one.
-const MEMBERS_PER_ENTRANT: usize = 16;
+/// Indices enter in groups, since to find them costs far more than to add one. A group has at least
+/// this many, and at least one for so many members.
+const MIN_ENTRANTS: usize = 8;
+const MEMBERS_PER_ENTRANT: usize = 32;
 
 /// The weights on the simplex that minimise wᵀGw, and that minimum.
-pub(crate) fn minimise(gram: &[&[f64]]) -> (Vec<f64>, f64) {
-    let order = gram.len();
+pub(crate) fn minimise(gram: &Triangle) -> (Vec<f64>, f64) {
+    let order = gram.order();
     let best_vertex = (0..order)
-        .min_by(|&a, &b| gram[a][a].total_cmp(&gram[b][b]))
+        .min_by(|&a, &b| gram.get(a, a).total_cmp(&gram.get(b, b)))
         .unwrap_or(0);
 
     let mut weights = vec![0.0; order];
     weights[best_vertex] = 1.0;
     // The form is never negative, so a vertex at which it is zero cannot be beaten.
-    if gram[best_vertex][best_vertex] > 0.0 {
+    if gram.get(best_vertex, best_vertex) > 0.0 {
         descend_from_vertex(gram, best_vertex, &mut weights);
     }
 
-    let minimum: f64 = gram
-        .iter()
-        .zip(&weights)
-        .map(|(row, weight)| weight * dot(row, &weights))
-        .sum();
+    let minimum = dot(&weights, &gram.times(&weights));
     (weights, minimum.max(0.0))
 }
 
 /// Brings in a few indices at a time, for as long as one lowers the objective.
-fn descend_from_vertex(gram: &[&[f64]], vertex: usize, weights: &mut [f64]) {
+fn descend_from_vertex(gram: &Triangle, vertex: usize, weights: &mut [f64]) {
     let mut active = ActiveSet {
         gram,
         // This c puts the two terms of H on one scale, whatever the units of G.
-        scale: gram[vertex][vertex],
+        scale: gram.get(vertex, vertex),
         members: Vec::new(),
         factor: GrowingFactor::default(),
+        is_hasty: true,
     };
     active.try_insert(&[vertex]);
     active.minimise_over_members(weights);
 
     // An index that fails to enter would be picked again for ever, so it waits until another has.
-    let mut rejected = vec![false; gram.len()];
-    for _ in 0..5 * gram.len() {
-        let entrants = active.steepest_outsiders(weights, &rejected);
+    let mut rejected = vec![false; gram.order()];
+    let mut count = 1;
+    for _ in 0..5 * gram.order() {
+        let entrants = active.steepest_outsiders(weights, &rejected, count);
         let Some(&steepest) = entrants.first() else {
             break;
         };
+        let members_before = active.members.len();
+        let total_before: f64 = weights.iter().sum();
         if active.try_insert(&entrants) {
             active.minimise_over_members(weights);
         }
-        if entrants.iter().any(|&entrant| weights[entrant] > 0.0) {
+        count = next_count(members_before, active.members.len());
+
+        // At the minimum on a set, the objective is −Σu/2. Haste ends once that fails to fall.
+        let total: f64 = weights.iter().sum();
+        let haste_ends = active.is_hasty && total <= total_before;
+        active.is_hasty &= !haste_ends;
+        if haste_ends || entrants.iter().any(|&entrant| weights[entrant] > 0.0) {
             rejected.fill(false);
         } else {
             rejected[steepest] = true;
@@ -77,14 +83,25 @@ fn descend_from_vertex(gram: &[&[f64]], vertex: usize, weights: &mut [f64]) {
     }
 }
 
+/// How many indices enter next: half as many again as the set has just gained, and never so many
+/// that it would more than double.
+fn next_count(members_before: usize, members: usize) -> usize {
+    let gained = members.saturating_sub(members_before);
+    let least = MIN_ENTRANTS.max(members / MEMBERS_PER_ENTRANT);
+    (gained + gained / 2).max(least).min(members + 1)
+}
+
 /// The indices with positive weight.
 struct ActiveSet<'a> {
-    gram: &'a [&'a [f64]],
+    gram: &'a Triangle,
     /// The c in H = G/c + 11ᵀ.
     scale: f64,
     members: Vec<usize>,
     /// That of H on the members.
     factor: GrowingFactor,
+    /// Whether every member whose target is below zero leaves at once, and not just the first to
+    /// reach zero. That takes a fifth of the solves, but may go round in circles.
+    is_hasty: bool,
 }
 
 /// The member whose weight reaches zero first, on the way to a target.
@@ -96,24 +113,12 @@ struct Blocker {
 }
 
 impl ActiveSet<'_> {
-    /// The few indices outside the set along which the objective falls fastest, steepest first.
-    fn steepest_outsiders(&self, weights: &[f64], rejected: &[bool]) -> Vec<usize> {
+    /// So many indices outside the set along which the objective falls fastest, steepest first.
+    fn steepest_outsiders(&self, weights: &[f64], rejected: &[bool], count: usize) -> Vec<usize> {
         let total: f64 = weights.iter().sum();
         let is_open = |index: &usize| weights[*index] == 0.0 && !rejected[*index];
 
-        // Gu takes a row for each member or for each outsider, whichever are fewer.
-        let mut product = vec![0.0; weights.len()];
-        dispatch!(Level::new(), _ => {
-            if 2 * self.members.len() < weights.len() {
-                for &member in &self.members {
-                    add_scaled(&mut product, weights[member], self.gram[member]);
-                }
-            } else {
-                for index in (0..weights.len()).filter(is_open) {
-                    product[index] = dot(self.gram[index], weights);
-                }
-            }
-        });
+        let product = self.gram.times(weights);
 
         // The negative gradient is 1 − Hu = 1 − Σu − Gu/c.
         let descends = |index: &usize| 1.0 - total - product[*index] / self.scale > MIN_DESCENT;
@@ -122,64 +127,35 @@ impl ActiveSet<'_> {
             .filter(descends)
             .collect();
         outsiders.sort_unstable_by(|&a, &b| product[a].total_cmp(&product[b]).then(b.cmp(&a)));
-        outsiders.truncate(1 + self.members.len() / MEMBERS_PER_ENTRANT);
+        outsiders.truncate(count);
         outsiders
     }
 
     /// Adds the entrants that do not depend on the members. If the first does, it adds none and
     /// returns false.
     fn try_insert(&mut self, entrants: &[usize]) -> bool {
-        let earlier = self.members.len();
-        let row = |&entrant: &usize| self.entries(entrant, &self.members);
-        let mut rows: Vec<Vec<f64>> = entrants.iter().map(row).collect();
-        self.factor.start_rows(&mut rows);
-
-        for (rank, (&entrant, row)) in entrants.iter().zip(rows).enumerate() {
-            let since = self.entries(entrant, &self.members[earlier..]);
-            let min_pivot = if rank == 0 {
+        let candidate = |(rank, &index)| Candidate {
+            index,
+            min_pivot: if rank == 0 {
                 MIN_PIVOT
             } else {
                 MIN_PIVOT_BESIDE
-            };
-            if self
-                .factor
-                .try_push(row, &since, self.entry(entrant, entrant), min_pivot)
-            {
-                self.members.push(entrant);
-            } else if rank == 0 {
-                return false;
-            }
+            },
+        };
+        let candidates = Vec::from_iter(entrants.iter().enumerate().map(candidate));
+        let entry = |row, column| self.gram.get(row, column) / self.scale + 1.0;
+
+        let earlier = self.members.len();
+        self.factor.grow(&mut self.members, &candidates, &entry);
+        self.members.len() > earlier
+    }
+
+    /// Drops the members at some positions, which must be in order.
+    fn remove(&mut self, positions: &[usize], weights: &mut [f64]) {
+        for &position in positions.iter().rev() {
+            weights[self.members.remove(position)] = 0.0;
         }
-        true
-    }
-
-    /// An entry of H.
-    fn entry(&self, row: usize, column: usize) -> f64 {
-        self.gram[row][column] / self.scale + 1.0
-    }
-
-    fn entries(&self, row: usize, columns: &[usize]) -> Vec<f64> {
-        columns
-            .iter()
-            .map(|&column| self.entry(row, column))
-            .collect()
-    }
-
-    /// Drops the member at a position.
-    fn remove(&mut self, position: usize) {
-        self.members.remove(position);
-        self.factor.remove(position);
-    }
-
-    /// Drops the entrants that would have to go below zero at once, and says whether there
-    /// were any.
-    fn turn_back_entrants(&mut self, weights: &[f64], target: &[f64]) -> bool {
-        for position in (0..target.len()).rev() {
-            if weights[self.members[position]] == 0.0 && target[position] <= 0.0 {
-                self.remove(position);
-            }
-        }
-        self.members.len() < target.len()
+        self.factor.remove(positions);
     }
 
     /// Moves the weights to the minimum on the set, dropping members that reach zero on the way.
@@ -187,17 +163,21 @@ impl ActiveSet<'_> {
         loop {
             // Without the bounds, the minimum solves Hu = 1.
             let target = self.factor.solution();
-            if self.turn_back_entrants(weights, &target) {
-                continue;
-            }
-
             let Some(blocker) = self.first_blocker(weights, &target) else {
                 self.move_towards(weights, &target, 1.0);
                 return;
             };
-            self.move_towards(weights, &target, blocker.step);
-            weights[self.members[blocker.position]] = 0.0;
-            self.remove(blocker.position);
+
+            // An entrant has no weight yet, so it would have to go below zero at once.
+            let mut leaving = Vec::from_iter((0..target.len()).filter(|&at| target[at] <= 0.0));
+            let is_entrant = |&position: &usize| weights[self.members[position]] == 0.0;
+            if leaving.iter().any(is_entrant) {
+                leaving.retain(is_entrant);
+            } else if !self.is_hasty {
+                self.move_towards(weights, &target, blocker.step);
+                leaving = vec![blocker.position];
+            }
+            self.remove(&leaving, weights);
         }
     }
 

@@ -80,10 +80,9 @@ fn sample_rows(sample: &[u8], separator: u8) -> Vec<SampleRow> {
     let mut record = csv::ByteRecord::new();
     let mut rows = Vec::new();
     while let Ok(true) = reader.read_byte_record(&mut record) {
-        let mut cells = Vec::new();
-        for cell in record.iter().take(limits::COLUMNS + 1) {
-            cells.push(clean(&String::from_utf8_lossy(cell)).to_owned());
-        }
+        let cells = record.iter().take(limits::COLUMNS + 1);
+        let as_text = |cell| clean(&String::from_utf8_lossy(cell)).into();
+        let cells = cells.map(as_text).collect();
         let number = reader.position().line() - 1;
         let row = SampleRow { number, cells };
         if row.filled() > 0 {

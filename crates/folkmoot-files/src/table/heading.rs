@@ -81,14 +81,14 @@ impl Heading {
         } else if has_row_names(header, data) {
             heading.take_row_names(path, header);
         } else if starts_with_lone_hash(header, data) {
-            heading.names = Some(header.cells[1..].to_vec());
+            heading.names = Some(header.names().split_off(1));
         } else {
             // pandas may have an index with no name after one that has a name.
             let is_index = |&column: &usize| header.cell(column).is_empty() && counts(column, data);
             heading.index_columns = (0..header.extent()).filter(is_index).collect();
         }
 
-        heading.is_influx = is_influx_header(header.cells.iter().map(String::as_str));
+        heading.is_influx = is_influx_header(header.cells.iter().map(|cell| cell.as_str()));
         if heading.is_influx {
             let is_key = |column: &usize| INFLUX_KEYS.contains(&header.cell(*column));
             heading.index_columns = (0..header.cells.len()).filter(is_key).collect();
@@ -134,7 +134,7 @@ impl Heading {
     }
 
     fn take_row_names(&mut self, path: &Path, header: &SampleRow) {
-        let mut names = header.cells.clone();
+        let mut names = header.names();
         names.insert(0, String::new());
         self.names = Some(names);
 
@@ -157,7 +157,7 @@ impl Heading {
 
         let mut names = names_from(&levels, index_levels);
         names.resize(names.len().max(index_levels), String::new());
-        names[..index_levels].clone_from_slice(&last.cells[..index_levels]);
+        names[..index_levels].clone_from_slice(&last.names()[..index_levels]);
         self.index_columns = (0..index_levels).collect();
 
         let path = path.display();

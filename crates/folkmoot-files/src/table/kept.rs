@@ -43,7 +43,8 @@ enum Place {
 }
 
 impl KeptRow {
-    /// Whether both are text, or the other is the next row of the same batch.
+    /// Whether two rows can be read as one run: rows of text always, and typed ones if they follow
+    /// each other in a batch. A table has only one of the two kinds.
     fn runs_on_to(&self, next: &Self) -> bool {
         match self.place {
             Place::Text { .. } => true,

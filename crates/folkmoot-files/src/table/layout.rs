@@ -4,6 +4,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use compact_str::CompactString;
+
 use super::number::{NumberReader, Quantity, is_number};
 
 /// A column is judged by its cells in this many rows.
@@ -14,17 +16,22 @@ pub(super) const JUDGED_ROWS: usize = 20;
 pub(super) struct SampleRow {
     /// Its number in messages.
     pub number: u64,
-    pub cells: Vec<String>,
+    pub cells: Vec<CompactString>,
 }
 
 impl SampleRow {
     /// A cell, which is empty if there are not that many.
     pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", String::as_str)
+        self.cells.get(column).map_or("", CompactString::as_str)
+    }
+
+    /// The cells, as names of columns.
+    pub fn names(&self) -> Vec<String> {
+        self.cells.iter().map(CompactString::to_string).collect()
     }
 
     pub fn filled_cells(&self) -> impl Iterator<Item = &str> {
-        let cells = self.cells.iter().map(String::as_str);
+        let cells = self.cells.iter().map(CompactString::as_str);
         cells.filter(|cell| !cell.is_empty())
     }
 

@@ -93,7 +93,7 @@ pub(super) fn could_name_index(row: &SampleRow, levels: &[&SampleRow]) -> bool {
 pub(super) fn names_from(levels: &[&SampleRow], index_levels: usize) -> Vec<String> {
     let header = levels[0];
     if !header.has_repeats() {
-        return header.cells.clone();
+        return header.names();
     }
 
     let width = header.extent();
@@ -103,19 +103,19 @@ pub(super) fn names_from(levels: &[&SampleRow], index_levels: usize) -> Vec<Stri
         !level.has_repeats() && columns.iter().all(|&at| !level.cell(at).is_empty())
     };
     if let Some(level) = levels.iter().find(names_all) {
-        return level.cells.clone();
+        return level.names();
     }
 
     let joined = SampleRow {
         number: header.number,
         cells: (0..width)
-            .map(|column| joined_name(levels, column))
+            .map(|column| joined_name(levels, column).into())
             .collect(),
     };
     if joined.has_repeats() {
-        header.cells.clone()
+        header.names()
     } else {
-        joined.cells
+        joined.names()
     }
 }
 

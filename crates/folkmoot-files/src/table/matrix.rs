@@ -56,21 +56,31 @@ impl<'a> Matrix<'a> {
         let rows = Self::head_rows(before.len() + self.width + after.len()).min(self.rows);
         let mut columns = before;
         columns.reserve(self.width + after.len());
-        for (column, name) in names.into_iter().enumerate() {
-            let values = (0..rows).map(|row| self.get(row, column)).collect();
+        for (name, values) in names.into_iter().zip(self.tops_of_columns(rows)) {
             columns.push((name, Values::Numbers(values)).into());
         }
         columns.extend(after);
         Frame::of_columns(name, columns)
     }
 
-    #[inline]
-    fn get(self, row: usize, column: usize) -> f64 {
-        if self.is_by_row {
-            self.values[row * self.width + column]
+    /// So many of the first numbers in each column.
+    fn tops_of_columns(self, rows: usize) -> Vec<Vec<f64>> {
+        let mut turned = Vec::new();
+        let (by_column, length) = if self.is_by_row {
+            let lines = Vec::from_iter((0..rows).map(|row| self.row(row)));
+            turned.resize(rows * self.width, 0.0);
+            transpose(&lines, &mut turned);
+            (&turned[..], rows)
         } else {
-            self.values[column * self.rows + row]
-        }
+            (self.values, self.rows)
+        };
+        let top = |column: usize| by_column[column * length..][..rows].to_vec();
+        (0..self.width).map(top).collect()
+    }
+
+    /// A row of a matrix that lies row after row.
+    fn row(self, row: usize) -> &'a [f64] {
+        &self.values[row * self.width..][..self.width]
     }
 
     /// All the numbers, if they are just these columns and stand row after row.
@@ -83,8 +93,8 @@ impl<'a> Matrix<'a> {
     pub fn gather(self, rows: Range<usize>, columns: &[usize], cells: &mut Vec<f64>) {
         if self.is_by_row {
             cells.clear();
-            for row in rows {
-                cells.extend(columns.iter().map(|&column| self.get(row, column)));
+            for row in rows.map(|row| self.row(row)) {
+                cells.extend(columns.iter().map(|&column| row[column]));
             }
             return;
         }

@@ -1,5 +1,8 @@
 //! The words of a column's name.
 
+use compact_str::CompactString;
+use smallvec::SmallVec;
+
 /// Words that add nothing to what a name means, as in `day_of_the_week` and `record_no`.
 const FILLERS: [&str; 14] = [
     "of", "the", "is", "no", "nr", "nbr", "num", "number", "name", "iso", "epi", "mmwr", "fiscal",
@@ -7,11 +10,11 @@ const FILLERS: [&str; 14] = [
 ];
 
 /// The runs of letters in a name, in lower case. `storeID_2` has `store` and `id`.
-pub(super) struct Words(Vec<String>);
+pub(super) struct Words(SmallVec<[CompactString; 2]>);
 
 impl Words {
     pub fn of(name: &str) -> Self {
-        let mut words: Vec<String> = Vec::new();
+        let mut words: SmallVec<[CompactString; 2]> = SmallVec::new();
         let mut previous = ' ';
         for letter in name.chars() {
             if letter.is_alphabetic() {
@@ -29,7 +32,7 @@ impl Words {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.0.iter().map(CompactString::as_str)
     }
 
     /// Whether any word is one of these.
@@ -45,7 +48,7 @@ impl Words {
 
     /// Whether the name has some of these words, and no others that mean anything.
     pub fn are_among(&self, known: &[&str]) -> bool {
-        let fits = |word: &String| {
+        let fits = |word: &CompactString| {
             let word = word.as_str();
             known.contains(&word) || FILLERS.contains(&word)
         };
@@ -55,8 +58,8 @@ impl Words {
 
 #[test]
 fn a_name_is_cut_at_marks_digits_and_capitals() {
-    assert_eq!(Words::of("storeID_2").0, ["store", "id"]);
-    assert_eq!(Words::of("Day of Year").0, ["day", "of", "year"]);
-    assert_eq!(Words::of("HUMID").0, ["humid"]);
+    assert_eq!(Words::of("storeID_2").0[..], ["store", "id"]);
+    assert_eq!(Words::of("Day of Year").0[..], ["day", "of", "year"]);
+    assert_eq!(Words::of("HUMID").0[..], ["humid"]);
     assert!(Words::of("...1").0.is_empty());
 }

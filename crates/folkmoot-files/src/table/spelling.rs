@@ -118,6 +118,10 @@ pub(super) fn hundredth(value: f64) -> f64 {
 
 /// The currency at either end of some text, and the rest.
 fn split_currency(text: &str) -> Option<(&str, &str)> {
+    // Most cells are plain, and are spared the search among the names.
+    if (text.bytes()).all(|byte| byte.is_ascii_digit() || b"+-.,".contains(&byte)) {
+        return None;
+    }
     let is_symbol = |letter: char| matches!(letter, '$' | '£'..='¥' | '฿' | '₠'..='₿' | '￥');
     if let Some(rest) = text.strip_prefix(is_symbol) {
         return Some((&text[..text.len() - rest.len()], rest));

@@ -221,6 +221,13 @@ impl Evaluation {
         plain.median.add(self.loss, experts.median(), outcome);
     }
 
+    /// Says that no rounds follow for now, which makes the baselines quicker to find.
+    pub(super) fn settle(&mut self) {
+        if let Some(errors) = &mut self.errors {
+            errors.settle();
+        }
+    }
+
     /// The number of rounds scored.
     pub fn rounds(&self) -> u64 {
         self.rounds
@@ -278,7 +285,7 @@ impl Evaluation {
     }
 
     fn best_convex(&self) -> Option<BestConvex> {
-        let (weights, loss) = self.errors.clone()?.least_convex_combination();
+        let (weights, loss) = self.errors.as_ref()?.least_convex_combination();
         let totals = Totals {
             loss,
             squared_error: loss,

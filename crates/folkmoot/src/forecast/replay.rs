@@ -160,6 +160,7 @@ impl Replay {
         series: &mut SeriesState,
         has_delays: bool,
     ) -> Result<(), SessionError> {
+        self.scorecard.settle();
         let next = Clock::issuing_round(series.rounds_issued());
         self.learn_what_is_known(series, if has_delays { next } else { Clock::END })
     }

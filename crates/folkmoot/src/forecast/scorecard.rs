@@ -77,6 +77,11 @@ impl Scorecard {
         }
     }
 
+    /// See [`Evaluation::settle`].
+    pub(super) fn settle(&mut self) {
+        self.evaluation.settle();
+    }
+
     /// The forecast that repeats the last known outcome, if there was one.
     fn repeated(&self, issued: &Issued) -> Option<f64> {
         match self.loss {

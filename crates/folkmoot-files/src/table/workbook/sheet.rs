@@ -57,7 +57,7 @@ pub(in crate::table) fn origin_of(
     }
     heading.notes.splice(0..0, notes);
     let names = heading.names.take();
-    let names = names.unwrap_or_else(|| header_cells.cells.clone());
+    let names = names.unwrap_or_else(|| header_cells.names());
 
     let (heading_rows, body) = table.split_at(1 + heading.lower_rows.len());
     check_all_are_named(path, body, &columns, &names, &heading)?;
@@ -129,7 +129,7 @@ fn sample_rows(rows: &[&[Cell]], columns: &[u32]) -> Vec<SampleRow> {
         let text = |&column: &u32| value_in(row, column).map(spelt).unwrap_or_default();
         sample.push(SampleRow {
             number: row_number(row),
-            cells: columns.iter().map(text).collect(),
+            cells: columns.iter().map(text).map(Into::into).collect(),
         });
     }
     sample
