@@ -64,7 +64,7 @@ class Arguments:
         self.graphs: dict[str, GraphArrays] = {}
         self.weights: dict[str, WeightArrays] = {}
         self.shares: dict[str, Shares] = {}
-        self.models: dict[str, str] = {}
+        self.models: dict[str, _native.Results] = {}
         self.studies: dict[str, dict[str, Any]] = {}
         self.notes: list[str] = []
 
@@ -157,8 +157,8 @@ class Arguments:
     def _take_model(self) -> None:
         model = self.options.get("model")
         if isinstance(model, Result):
-            text = model.text("model.toml")
-            self.options["model"] = _hold(self.models, "model", text)
+            model._require("model.toml")
+            self.options["model"] = _hold(self.models, "model", model._held)
 
     def _take_study(self) -> None:
         study = self.options.get("study")

@@ -15,6 +15,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::errors::raise;
+use crate::results::Results;
 
 /// A copy of an array, whatever its layout.
 pub(crate) fn to_vec<T: Element + Copy>(array: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
@@ -124,7 +125,8 @@ pub(crate) fn shares(_name: &Path, given: &Bound<'_, PyAny>) -> PyResult<PerronS
     })
 }
 
-/// The text of a model.
-pub(crate) fn model(name: &Path, text: &Bound<'_, PyAny>) -> PyResult<ModelFile> {
-    ModelFile::parse(name, text.cast::<PyString>()?.to_str()?).map_err(raise)
+/// The model in the results of a fit.
+pub(crate) fn model(name: &Path, fit: &Bound<'_, PyAny>) -> PyResult<ModelFile> {
+    let results = fit.cast::<Results>()?.get();
+    results.model(name).cloned().map_err(raise)
 }

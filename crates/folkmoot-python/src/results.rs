@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use folkmoot_files::model::ModelFile;
 use folkmoot_files::results::{Cells, Field, HeldFile, HeldResults, HeldTable, Kind};
 use folkmoot_jobs::{Error, Result};
 use numpy::{PyArray1, PyArrayMethods};
@@ -18,19 +19,39 @@ type FieldTuple = (String, String, Vec<String>);
 
 /// The field in which an empty cell is no decision, and so `None`.
 const DECISIONS: &str = "decisions";
+const MODEL: &str = "model.toml";
 
 #[pyclass(module = "folkmoot._native", frozen)]
-pub(crate) struct Results(HeldResults);
+pub(crate) struct Results {
+    held: HeldResults,
+    /// A fit's model, once a call has used it. To read it takes as long as 3,000 rows do.
+    model: OnceLock<ModelFile>,
+}
 
 impl From<HeldResults> for Results {
     fn from(held: HeldResults) -> Self {
-        Self(held)
+        Self {
+            held,
+            model: OnceLock::new(),
+        }
     }
 }
 
 impl Results {
+    /// The model of a fit. `name` is what messages call it.
+    pub fn model(&self, name: &Path) -> Result<&ModelFile> {
+        if let Some(model) = self.model.get() {
+            return Ok(model);
+        }
+        let HeldFile::Document(text) = self.find(MODEL)? else {
+            return Err(Error::input(format!("{MODEL} is not a document")));
+        };
+        let model = ModelFile::parse(name, text)?;
+        Ok(self.model.get_or_init(|| model))
+    }
+
     fn find(&self, name: &str) -> Result<&HeldFile> {
-        match self.0.files.iter().find(|(own, _)| own == name) {
+        match self.held.files.iter().find(|(own, _)| own == name) {
             Some((_, file)) => Ok(file),
             None => Err(Error::input(format!("the result has no {name}"))),
         }
@@ -58,7 +79,7 @@ impl Results {
             let file = read_file(&bytes, fields.remove(&name)).map_err(raise)?;
             held.push((name, file));
         }
-        Ok(Self(HeldResults {
+        Ok(Self::from(HeldResults {
             files: held,
             summary,
         }))
@@ -66,12 +87,16 @@ impl Results {
 
     /// The summary, as JSON.
     fn summary(&self) -> &str {
-        &self.0.summary
+        &self.held.summary
     }
 
     /// The files' names.
     fn names(&self) -> Vec<&str> {
-        self.0.files.iter().map(|(name, _)| name.as_str()).collect()
+        self.held
+            .files
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect()
     }
 
     /// A file as a folder would hold it.
@@ -125,7 +150,7 @@ impl Results {
 
     /// Writes the files as a command does. None may replace one of the `inputs`.
     fn save(&self, py: Python<'_>, folder: PathBuf, inputs: Vec<String>) -> PyResult<()> {
-        let write = || self.0.save(&folder, inputs.iter().map(Path::new));
+        let write = || self.held.save(&folder, inputs.iter().map(Path::new));
         py.detach(write).map_err(raise)
     }
 }
