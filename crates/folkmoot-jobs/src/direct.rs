@@ -41,18 +41,41 @@ impl Leading {
     }
 }
 
-/// Some rows, and their cells.
-type Gathered = (Range<usize>, Vec<f64>);
-
-fn block_rows(matrix: Matrix) -> usize {
-    BLOCK_CELLS.div_ceil(matrix.width())
+/// Cuts a matrix's rows into blocks, and reports how far it is.
+struct Blocks<'a> {
+    matrix: Matrix<'a>,
+    monitor: Monitor<'a>,
+    /// The rows that have been handed out.
+    passed: usize,
 }
 
-fn blocks(matrix: Matrix) -> impl Iterator<Item = Range<usize>> + use<> {
-    let rows = matrix.rows();
-    let length = block_rows(matrix);
-    let starts = (0..rows).step_by(length);
-    starts.map(move |start| start..rows.min(start + length))
+impl<'a> Blocks<'a> {
+    fn new(matrix: Matrix<'a>, monitor: Monitor<'a>) -> Self {
+        Self {
+            matrix,
+            monitor,
+            passed: 0,
+        }
+    }
+
+    fn has_more(&self) -> bool {
+        self.passed < self.matrix.rows()
+    }
+
+    fn next_rows(&mut self) -> Result<Range<usize>> {
+        let start = self.passed;
+        let all_rows = self.matrix.rows();
+        self.monitor.report(start as u64, Some(all_rows as u64))?;
+        self.passed = all_rows.min(start + BLOCK_CELLS.div_ceil(self.matrix.width()));
+        Ok(start..self.passed)
+    }
+}
+
+/// A block whose cells have been put row after row.
+#[derive(Default)]
+struct Gathered {
+    rows: Range<usize>,
+    cells: Vec<f64>,
 }
 
 /// Gives `take` each block's rows, with their cells in some columns. Cells that do not lie row
@@ -63,26 +86,23 @@ fn take_blocks(
     monitor: Monitor,
     mut take: impl FnMut(Range<usize>, &[f64]) -> Result<()> + Send,
 ) -> Result<()> {
-    let report = |row: usize| monitor.report(row as u64, Some(matrix.rows() as u64));
-    let mut blocks = blocks(matrix);
+    let mut blocks = Blocks::new(matrix, monitor);
     if let Some(cells) = matrix.as_rows_of(columns) {
-        for (rows, own) in blocks.zip(cells.chunks(block_rows(matrix) * columns.len())) {
-            report(rows.start)?;
-            take(rows, own)?;
+        let width = columns.len();
+        while blocks.has_more() {
+            let rows = blocks.next_rows()?;
+            take(rows.clone(), &cells[rows.start * width..rows.end * width])?;
         }
         return Ok(());
     }
 
-    let gather = |(rows, cells): &mut Gathered| {
-        *rows = blocks.next().unwrap_or_default();
-        report(rows.start)?;
-        matrix.gather(rows.clone(), columns, cells);
-        Ok(rows.end < matrix.rows())
+    let gather = |block: &mut Gathered| {
+        block.rows = blocks.next_rows()?;
+        matrix.gather(block.rows.clone(), columns, &mut block.cells);
+        Ok(blocks.has_more())
     };
-    pipeline::run(
-        gather,
-        &mut [&mut |(rows, cells)| take(rows.clone(), cells)],
-    )
+    let mut take_gathered = |block: &mut Gathered| take(block.rows.clone(), &block.cells);
+    pipeline::run(gather, &mut [&mut take_gathered])
 }
 
 fn check_magnitudes(values: &[f64]) -> Result<()> {
@@ -148,17 +168,16 @@ impl Detecting {
         }
 
         // Reading takes about as long as deciding, so each has a thread.
-        let mut blocks = blocks(matrix);
+        let mut blocks = Blocks::new(matrix, monitor);
         let mut readings = Vec::new();
         let read = |sensed: &mut Sensed| {
             sensed.clear();
-            let rows = blocks.next().unwrap_or_default();
-            monitor.report(rows.start as u64, Some(matrix.rows() as u64))?;
+            let rows = blocks.next_rows()?;
             matrix.gather(rows.clone(), &self.columns, &mut readings);
             check_magnitudes(&readings)?;
             self.sensors
                 .read_rows(&mut reader, rows.len(), &readings, false, sensed)?;
-            Ok(rows.end < matrix.rows())
+            Ok(blocks.has_more())
         };
         pipeline::run(read, &mut [&mut |sensed| decide(&sensed.evidence)])?;
         Ok(codes)

@@ -108,15 +108,14 @@ impl Recorder {
 
     fn add_beliefs(&mut self, block: &Block) {
         let hypotheses = self.hypotheses.len();
-        let mut beliefs = block.scores.clone();
-        if beliefs.len() > block.rows.len() * hypotheses {
-            // The other agents' scores are there too.
-            let first_agent = |row| &block.part(&block.scores, row)[..hypotheses];
-            beliefs = (0..block.rows.len())
-                .flat_map(first_agent)
-                .copied()
-                .collect();
-        }
+        let has_other_agents = block.scores.len() > block.rows.len() * hypotheses;
+        let mut beliefs: Vec<f64> = if has_other_agents {
+            let of_first_agent = |row| &block.part(&block.scores, row)[..hypotheses];
+            let rows = 0..block.rows.len();
+            rows.flat_map(of_first_agent).copied().collect()
+        } else {
+            block.scores.clone()
+        };
         make_log_beliefs(&mut beliefs, hypotheses);
 
         let decisions = block.together.of_agent(0, self.agents.len());

@@ -22,6 +22,7 @@ impl Experts {
     /// Matches these columns of the table with the saved experts, by name in any letter case.
     pub fn new(table: &Series, columns: &[usize], saved: &[String]) -> Self {
         let names = table.names(columns);
+        // With nothing to match, a wide table is spared the look-up of every name.
         if saved.is_empty() {
             return Self {
                 names,

@@ -88,6 +88,8 @@ fn by_narrowing(values: &[f64], awake: Survey) -> Option<f64> {
             if start.count == middle || start.next == end.last {
                 return Some(start.next);
             }
+            // Evenly spread, the value of rank r in the range lies r / (count − 1) of the way along.
+            // The pivot goes half a rank below the middle one.
             let share = ((middle - start.count) as f64 - 0.5) / (end.count - start.count - 1) as f64;
             pivot = (start.next + share * (end.last - start.next)).max(start.next.next_up());
         }
