@@ -11,6 +11,7 @@ mod progress;
 mod status;
 mod tables;
 
+use std::mem::ManuallyDrop;
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 
@@ -88,7 +89,10 @@ fn run(
         }
         Command::Forecast(job) => {
             match forecast::run_any(&job.options, monitor, hosts(job.live)?.as_deref())? {
-                Forecasted::Points(summary) => render(&summary, json, tables::forecast),
+                Forecasted::Points(summary) => {
+                    // The program is about to end, which frees many series' scores far sooner.
+                    render(&ManuallyDrop::new(summary), json, tables::forecast)
+                }
                 Forecasted::Quantiles(summary) => render(&summary, json, tables::quantiles),
             }
         }

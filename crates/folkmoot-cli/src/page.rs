@@ -23,7 +23,7 @@ impl Page {
     pub fn table<const WIDTH: usize>(
         &mut self,
         header: [&str; WIDTH],
-        rows: impl IntoIterator<Item = [String; WIDTH]>,
+        rows: impl IntoIterator<Item = [String; WIDTH], IntoIter: ExactSizeIterator>,
     ) {
         self.table_of_at_most(MAX_ROWS, header, rows);
     }
@@ -33,7 +33,7 @@ impl Page {
         &mut self,
         shown: usize,
         header: [&str; WIDTH],
-        rows: impl IntoIterator<Item = [String; WIDTH]>,
+        rows: impl IntoIterator<Item = [String; WIDTH], IntoIter: ExactSizeIterator>,
     ) {
         self.row(&header);
         let mut rows = rows.into_iter();
@@ -41,7 +41,7 @@ impl Page {
             self.row(&row);
         }
 
-        let hidden = rows.count();
+        let hidden = rows.len();
         if hidden > 0 {
             self.line(&format!("and {hidden} more"));
         }

@@ -192,8 +192,8 @@ pub fn nearest<'a>(name: &str, choices: impl IntoIterator<Item = &'a str>) -> Op
 #[derive(Debug, Clone, Default)]
 pub struct Labels {
     list: Vec<String>,
-    by_spelling: HashMap<String, usize>,
-    by_meaning: HashMap<String, usize>,
+    by_spelling: HashMap<CompactString, usize, RandomState>,
+    by_meaning: HashMap<CompactString, usize, RandomState>,
     /// Each later spelling of a label, with that label's index.
     respelt: Vec<(String, usize)>,
     /// The index that was given last.
@@ -209,14 +209,14 @@ impl Labels {
             ..Self::default()
         };
         for (index, label) in known.iter().enumerate() {
-            labels.by_spelling.insert(label.clone(), index);
-            labels.by_meaning.entry(folded(label)).or_insert(index);
+            labels.by_spelling.insert(label.into(), index);
+            labels.by_meaning.entry(folded_key(label)).or_insert(index);
         }
 
         // This comes last, since `1.000` is a thousand if there is a `1` as well.
         for (index, label) in known.iter().enumerate() {
             if let Some(whole) = whole_decimal(label) {
-                labels.by_meaning.entry(whole.to_owned()).or_insert(index);
+                labels.by_meaning.entry(whole.into()).or_insert(index);
             }
         }
 
@@ -226,7 +226,7 @@ impl Labels {
         };
         if let ([Some(on), Some(off)], 2) = (SWITCH_LABELS.map(index_of), known.len()) {
             for (words, index) in SWITCH_LABELS.into_iter().zip([on, off]) {
-                let spellings = words.map(|word| (word.to_owned(), index));
+                let spellings = words.map(|word| (word.into(), index));
                 labels.by_meaning.extend(spellings);
             }
         }
@@ -251,19 +251,22 @@ impl Labels {
     }
 
     fn look_up(&mut self, label: &str) -> usize {
-        // Folding allocates, so each spelling is folded only once.
+        // Folding is slow, so each spelling is folded only once.
         if let Some(&index) = self.by_spelling.get(label) {
             return index;
         }
 
         let next_index = self.list.len();
-        let index = *self.by_meaning.entry(folded(label)).or_insert(next_index);
+        let index = *self
+            .by_meaning
+            .entry(folded_key(label))
+            .or_insert(next_index);
         if index == next_index {
             self.list.push(label.to_owned());
         } else {
             self.respelt.push((label.to_owned(), index));
         }
-        self.by_spelling.insert(label.to_owned(), index);
+        self.by_spelling.insert(label.into(), index);
         index
     }
 

@@ -11,6 +11,8 @@ use crate::texts::Texts;
 
 /// NumPy's "not a time".
 const MISSING_TIME: i64 = i64::MIN;
+/// Columns are judged by no more rows than these.
+const TOP_ROWS: usize = 1024;
 
 /// One column's cells.
 #[derive(Debug, Clone, PartialEq)]
@@ -72,6 +74,8 @@ pub(super) struct Column {
     nulls: Vec<bool>,
     /// Values that are not text are spelt out only once one of them is wanted as text.
     spelt: OnceLock<CodedTexts>,
+    /// The same for the first cells of a long column of numbers, which are often all that is wanted.
+    spelt_top: OnceLock<Texts>,
     /// How times are spelt, if not as their clock spells them.
     style: Option<TimeStyle>,
     /// In a column of text, the cells that are held as numbers too. It is empty if none is.
@@ -90,6 +94,7 @@ impl Column {
             values,
             nulls,
             spelt: OnceLock::new(),
+            spelt_top: OnceLock::new(),
             style: None,
             numbers: Vec::new(),
         }
@@ -190,6 +195,10 @@ impl Column {
             _ if self.is_null(row) => "",
             Values::Texts(texts) => texts.get(row),
             Values::Coded(texts) => texts.get(row),
+            Values::Numbers(values) if row < TOP_ROWS && values.len() > TOP_ROWS => {
+                let spell_top = || self.values.spell(&Vec::from_iter(0..TOP_ROWS));
+                self.spelt_top.get_or_init(spell_top).get(row)
+            }
             _ => self.spelt.get_or_init(|| self.spell()).get(row),
         }
     }

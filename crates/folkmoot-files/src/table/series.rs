@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use ahash::RandomState;
 use folkmoot::recall::{IssueTime, Moment};
 use folkmoot::{Message, Setting, message};
 
@@ -46,7 +47,7 @@ pub struct Series {
     /// The index of each key column's value in the current row.
     key_values: Vec<usize>,
     /// From those to the index of the series, unless there is just one key column.
-    series_of: HashMap<Vec<usize>, usize>,
+    series_of: HashMap<Vec<usize>, usize, RandomState>,
     /// For each series.
     orders: Vec<TimeOrders>,
 
@@ -112,7 +113,7 @@ impl Series {
             is_forecast: uses.is_forecast(),
             keys: Vec::new(),
             key_values: Vec::new(),
-            series_of: HashMap::new(),
+            series_of: HashMap::default(),
             orders: Vec::new(),
             rows: 0,
             rows_with_no_time: 0,

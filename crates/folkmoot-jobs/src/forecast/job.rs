@@ -97,7 +97,11 @@ fn run_in_pool(
     let results = conclude(&mut run, &mut pass, options, counts)?;
     report(&mut run, &results, &pass);
     notes::add_all(&mut run.notes, &results, &pass);
-    run.finish(headline(&results), results)
+    let summary = run.finish(headline(&results), results)?;
+    if counts.is_none() && hosts.is_none() {
+        pass.tracks.drop_aside();
+    }
+    Ok(summary)
 }
 
 /// Opens the table of outcomes if there is one, and has the options name its column.

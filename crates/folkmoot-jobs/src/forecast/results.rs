@@ -3,7 +3,7 @@
 use folkmoot::forecast::scores::Scores;
 use folkmoot::forecast::{Gain, ReplayCounts, Settings, Verdict};
 use rayon::prelude::*;
-use serde::ser::Error;
+use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
 use serde_json::value::to_raw_value;
 
@@ -14,6 +14,8 @@ use crate::summary::ByName;
 
 /// The rows of one kind that a summary lists.
 const MAX_LISTED: usize = 100;
+/// So many series are spelt out at a time, and the next ones reuse their memory.
+const LINES_AT_ONCE: usize = 2048;
 
 /// What `forecast` found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -61,8 +63,14 @@ pub struct Results {
 
 /// With a line for each of their numbers, many series would take twice the room.
 fn one_line_each<S: Serializer>(all: &[SeriesResult], serializer: S) -> Result<S::Ok, S::Error> {
-    let lines: Result<Vec<_>, _> = all.par_iter().map(to_raw_value).collect();
-    serializer.collect_seq(lines.map_err(S::Error::custom)?)
+    let mut list = serializer.serialize_seq(Some(all.len()))?;
+    for some in all.chunks(LINES_AT_ONCE) {
+        let lines: Result<Vec<_>, _> = some.par_iter().map(to_raw_value).collect();
+        for line in lines.map_err(S::Error::custom)? {
+            list.serialize_element(&line)?;
+        }
+    }
+    list.end()
 }
 
 impl Results {

@@ -11,6 +11,7 @@ use folkmoot::recall::RecallSettings;
 use folkmoot_files::state::Database;
 use folkmoot_files::table::Series;
 use folkmoot_files::{Error, Result};
+use rayon::prelude::*;
 
 use super::copies::Copies;
 use super::line::Line;
@@ -405,12 +406,23 @@ impl Tracks {
 
     /// Has every series learn what a next forecast could use. A state must be saved first.
     pub fn catch_up(&mut self) -> Result<()> {
-        let all = self.session.all_series_mut().iter_mut();
-        for (series, follower) in all.zip(&mut self.followers) {
-            let caught_up = follower.replay.catch_up(series, self.delay.is_some());
-            caught_up.map_err(unplaced)?;
-        }
+        let has_delays = self.delay.is_some();
+        let all = self.session.all_series_mut().par_iter_mut();
+        let failure = all
+            .zip(&mut self.followers)
+            .find_map_first(|(series, follower)| {
+                follower.replay.catch_up(series, has_delays).err()
+            });
         self.touched = (0..self.count()).collect();
-        Ok(())
+        failure.map(unplaced).map_or(Ok(()), Err)
+    }
+
+    /// Frees the series without waiting, since for many that takes a fifth of a run. It is not for
+    /// those that hold a state's file or agents open.
+    pub fn drop_aside(self) {
+        let Self {
+            session, followers, ..
+        } = self;
+        rayon::spawn(move || drop((session, followers)));
     }
 }
