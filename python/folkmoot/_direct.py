@@ -88,7 +88,9 @@ def _forecast(options: dict[str, Any]) -> Answer | None:
     is_taken_out = is_label and _is_best_taken_out(outcome, table)
     if is_taken_out:
         outcomes = table[outcome]
-        table = table.drop(columns=outcome)
+        # This takes half as long as `drop`.
+        table = table.copy(deep=False)
+        del table[outcome]
     name = name_of(outcome) if is_label else "outcome"
 
     is_among = is_label and not is_taken_out

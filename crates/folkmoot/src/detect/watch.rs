@@ -42,8 +42,8 @@ impl Limits {
         }
     }
 
-    /// The readings that give no cause for a closer look.
-    pub(super) fn sound(&self) -> Sound {
+    /// The readings that give no cause for a closer look. There are none if a code lies among them.
+    pub(super) fn sound(&self) -> Option<Sound> {
         let [low, high] = self
             .range
             .map_or([f64::MIN, f64::MAX], |range| widened(range, RANGE_MARGIN));
@@ -51,13 +51,11 @@ impl Limits {
             .error_codes
             .iter()
             .any(|code| (low..=high).contains(code));
-        let longest_run = self.stuck_after.map_or(f64::INFINITY, f64::from);
-        Sound {
+        (!has_code).then(|| Sound {
             low,
             high,
-            // Any reading might then be a code, so none is sound at a glance.
-            longest_run: if has_code { 0.0 } else { longest_run },
-        }
+            longest_run: self.stuck_after.map_or(f64::INFINITY, f64::from),
+        })
     }
 
     /// The reading, or NaN if it is an error code.
@@ -289,7 +287,10 @@ fn a_sound_reading_is_taken_as_any_other_and_leaves_no_fault() {
                 for reading in readings {
                     let mut quick = watch;
                     let is_reading = watch.take(reading, &limits);
-                    if quick.take_if_sound(reading, limits.sound()) {
+                    if limits
+                        .sound()
+                        .is_some_and(|sound| quick.take_if_sound(reading, sound))
+                    {
                         assert!(is_reading && watch.is_live(&limits));
                         assert_eq!(watch.fault(0, &limits), None);
                         assert_eq!(quick.numbers(), watch.numbers());

@@ -123,7 +123,7 @@ impl TableColumn {
             let mut values = [[f64::NAN; ROWS_AT_ONCE]; 3];
             for (index, row) in (first..first + count).enumerate() {
                 let reading = rows.readings[row * rows.readings_width + column];
-                if features.watch.take_if_sound(reading, sound) {
+                if sound.is_some_and(|sound| features.watch.take_if_sound(reading, sound)) {
                     features.follow(reading.clamp(low, high));
                     values[0][index] = features.level;
                     values[1][index] = features.spread;
