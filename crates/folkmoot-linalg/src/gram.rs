@@ -20,7 +20,7 @@ impl Gram {
     /// An empty sum, for rows of the given length.
     pub fn new(order: usize) -> Self {
         Self {
-            sum: Triangle::zeros(order),
+            sum: Triangle::blank(order),
             batch: Vec::new(),
         }
     }

@@ -2,6 +2,8 @@
 //!
 //! With H = G/c + 11ᵀ for any c > 0, the minimiser of wᵀGw is proportional to that of uᵀHu/2 − Σu
 //! over u ≥ 0, which Lawson and Hanson's active-set method solves in finitely many steps.
+//! Their method drops one index for each solve. This one first drops them in bulk, and turns to
+//! their step once that stops lowering the objective.
 
 use crate::growing_factor::{Candidate, GrowingFactor};
 use crate::triangle::Triangle;
@@ -14,8 +16,7 @@ const MIN_PIVOT: f64 = 1e-14;
 /// The same for an index that enters beside the steepest. Its descent does not show that it is
 /// independent of that one, so its pivot must be well clear of rounding.
 const MIN_PIVOT_BESIDE: f64 = 1e-7;
-/// Indices enter in groups, since to find them costs far more than to add one. A group has at least
-/// this many, and at least one for so many members.
+/// Indices enter in groups, since to find them costs far more than to add one. See [`next_count`].
 const MIN_ENTRANTS: usize = 8;
 const MEMBERS_PER_ENTRANT: usize = 32;
 
@@ -65,7 +66,8 @@ fn descend_from_vertex(gram: &Triangle, vertex: usize, weights: &mut [f64]) {
         }
         count = next_count(members_before, active.members.len());
 
-        // At the minimum on a set, the objective is −Σu/2. Haste ends once that fails to fall.
+        // At the minimum on a set, the objective is −Σu/2. So haste ends once Σu fails to rise, and
+        // any index that it turned away gets another chance.
         let total: f64 = weights.iter().sum();
         let haste_ends = active.is_hasty && total <= total_before;
         active.is_hasty &= !haste_ends;
@@ -83,8 +85,8 @@ fn descend_from_vertex(gram: &Triangle, vertex: usize, weights: &mut [f64]) {
     }
 }
 
-/// How many indices enter next: half as many again as the set has just gained, and never so many
-/// that it would more than double.
+/// How many indices enter next: half as many again as the set has just gained. A set that gains
+/// little still gets a few, and a small one gets about as many as it has.
 fn next_count(members_before: usize, members: usize) -> usize {
     let gained = members.saturating_sub(members_before);
     let least = MIN_ENTRANTS.max(members / MEMBERS_PER_ENTRANT);
@@ -163,34 +165,37 @@ impl ActiveSet<'_> {
         loop {
             // Without the bounds, the minimum solves Hu = 1.
             let target = self.factor.solution();
-            let Some(blocker) = self.first_blocker(weights, &target) else {
+            let blocked = Vec::from_iter((0..target.len()).filter(|&at| target[at] <= 0.0));
+            if blocked.is_empty() {
                 self.move_towards(weights, &target, 1.0);
                 return;
-            };
-
-            // An entrant has no weight yet, so it would have to go below zero at once.
-            let mut leaving = Vec::from_iter((0..target.len()).filter(|&at| target[at] <= 0.0));
-            let is_entrant = |&position: &usize| weights[self.members[position]] == 0.0;
-            if leaving.iter().any(is_entrant) {
-                leaving.retain(is_entrant);
-            } else if !self.is_hasty {
-                self.move_towards(weights, &target, blocker.step);
-                leaving = vec![blocker.position];
             }
-            self.remove(&leaving, weights);
+
+            let has_no_weight = |&position: &usize| weights[self.members[position]] == 0.0;
+            let entrants = Vec::from_iter(blocked.iter().copied().filter(has_no_weight));
+            if !entrants.is_empty() {
+                // They would have to go below zero at once, so no step can be taken.
+                self.remove(&entrants, weights);
+            } else if self.is_hasty {
+                self.remove(&blocked, weights);
+            } else {
+                let blocker = self.first_blocker(&blocked, weights, &target);
+                self.move_towards(weights, &target, blocker.step);
+                self.remove(&[blocker.position], weights);
+            }
         }
     }
 
-    fn first_blocker(&self, weights: &[f64], target: &[f64]) -> Option<Blocker> {
-        let blocker = |position: usize| {
+    /// The first to reach zero, among the members at some positions whose target is not above it.
+    fn first_blocker(&self, positions: &[usize], weights: &[f64], target: &[f64]) -> Blocker {
+        let blocker = |&position: &usize| {
             let weight = weights[self.members[position]];
             let step = weight / (weight - target[position]).max(f64::MIN_POSITIVE);
             Blocker { position, step }
         };
-        (0..target.len())
-            .filter(|&position| target[position] <= 0.0)
-            .map(blocker)
-            .min_by(|a, b| a.step.total_cmp(&b.step))
+        let blockers = positions.iter().map(blocker);
+        let first = blockers.min_by(|a, b| a.step.total_cmp(&b.step));
+        first.expect("there is a position")
     }
 
     fn move_towards(&self, weights: &mut [f64], target: &[f64], step: f64) {

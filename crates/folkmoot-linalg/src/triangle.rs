@@ -10,17 +10,17 @@ use crate::vector::{add_scaled, dot};
 /// The width of a panel is fixed, so that no sum depends on the number of threads.
 const PANEL_COLUMNS: usize = 128;
 
-/// It starts as zeros, which take no memory.
+/// A sum of products. It is blank, and takes no memory, until the first are added.
 #[derive(Debug, Clone)]
 pub(crate) struct Triangle {
     order: usize,
-    /// The whole square, column after column. What is above the diagonal is never touched, so
-    /// the system does not have to provide it.
+    /// The whole square, column after column. Nothing is written above the diagonal, so the
+    /// system provides those pages only for a clone.
     entries: Vec<f64>,
 }
 
 impl Triangle {
-    pub fn zeros(order: usize) -> Self {
+    pub fn blank(order: usize) -> Self {
         Self {
             order,
             entries: Vec::new(),
@@ -50,8 +50,8 @@ impl Triangle {
         }
         let mut accum = Accum::Add;
         if self.is_blank() {
-            // Fresh memory that is read before it is written is mapped twice.
             self.entries = vec![0.0; order * order];
+            // To add would read each fresh page before writing it, which the system maps twice.
             accum = Accum::Replace;
         }
 

@@ -24,7 +24,7 @@ const MODEL: &str = "model.toml";
 #[pyclass(module = "folkmoot._native", frozen)]
 pub(crate) struct Results {
     held: HeldResults,
-    /// A fit's model, once a call has used it. To read it takes as long as 3,000 rows do.
+    /// A fit's model, once a call has used it. To parse it again would double a short call.
     model: OnceLock<ModelFile>,
 }
 

@@ -11,8 +11,8 @@ use crate::texts::Texts;
 
 /// NumPy's "not a time".
 const MISSING_TIME: i64 = i64::MIN;
-/// Columns are judged by no more rows than these.
-const TOP_ROWS: usize = 1024;
+/// The most rows by which a table's columns are judged. There are fewer if they are long.
+pub(super) const SAMPLE_ROWS: usize = 1000;
 
 /// One column's cells.
 #[derive(Debug, Clone, PartialEq)]
@@ -74,7 +74,7 @@ pub(super) struct Column {
     nulls: Vec<bool>,
     /// Values that are not text are spelt out only once one of them is wanted as text.
     spelt: OnceLock<CodedTexts>,
-    /// The same for the first cells of a long column of numbers, which are often all that is wanted.
+    /// The same for the rows that a long column of numbers is judged by, often all that is wanted.
     spelt_top: OnceLock<Texts>,
     /// How times are spelt, if not as their clock spells them.
     style: Option<TimeStyle>,
@@ -195,8 +195,8 @@ impl Column {
             _ if self.is_null(row) => "",
             Values::Texts(texts) => texts.get(row),
             Values::Coded(texts) => texts.get(row),
-            Values::Numbers(values) if row < TOP_ROWS && values.len() > TOP_ROWS => {
-                let spell_top = || self.values.spell(&Vec::from_iter(0..TOP_ROWS));
+            Values::Numbers(values) if row < SAMPLE_ROWS && values.len() > SAMPLE_ROWS => {
+                let spell_top = || self.values.spell(&Vec::from_iter(0..SAMPLE_ROWS));
                 self.spelt_top.get_or_init(spell_top).get(row)
             }
             _ => self.spelt.get_or_init(|| self.spell()).get(row),

@@ -1,14 +1,13 @@
 //! A table's first rows, by which its columns are judged before any is used.
 
+use super::frame::SAMPLE_ROWS;
 use super::kept::KeptRows;
 use super::missing::MissingValues;
 use super::number::{NumberReader, Quantity};
 use super::reader::Table;
 use crate::error::Result;
 
-/// There are fewer if they are long.
-const MAX_ROWS: usize = 1000;
-/// There are also fewer if they would have more cells than this, though no fewer than the least.
+/// There are fewer rows if they would have more cells than this, though no fewer than the least.
 const MAX_CELLS: usize = 100_000;
 const LEAST_ROWS: usize = 100;
 /// Rows may come slowly down a pipe, and nothing starts until these have.
@@ -16,7 +15,7 @@ const MAX_PIPED_ROWS: usize = 200;
 
 /// The most rows in the sample of a table with so many columns.
 pub(super) fn rows_to_judge_by(columns: usize) -> usize {
-    (MAX_CELLS / columns.max(1)).clamp(LEAST_ROWS, MAX_ROWS)
+    (MAX_CELLS / columns.max(1)).clamp(LEAST_ROWS, SAMPLE_ROWS)
 }
 
 /// The first rows of a table.
