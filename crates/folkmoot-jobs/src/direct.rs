@@ -18,6 +18,8 @@ use crate::pipeline;
 
 /// A block of rows has about this many cells, so that it stays in the cache.
 const BLOCK_CELLS: usize = 1 << 16;
+/// Columns are turned into rows so many at a time.
+const TILE_ROWS: usize = 8;
 
 /// The columns of a table that come before its matrix's, such as an index of times.
 #[derive(Debug, Clone, Copy)]
@@ -41,20 +43,26 @@ impl Leading {
     }
 }
 
-/// Cuts a matrix's rows into blocks, and reports how far it is.
+/// Some columns of a matrix, a few rows at a time.
 struct Blocks<'a> {
     matrix: Matrix<'a>,
+    columns: &'a [usize],
     monitor: Monitor<'a>,
     /// The rows that have been handed out.
     passed: usize,
+    /// Room for cells that do not lie row after row. Another thread could gather them, but that
+    /// takes half as long again where the cores share no cache.
+    gathered: Vec<f64>,
 }
 
 impl<'a> Blocks<'a> {
-    fn new(matrix: Matrix<'a>, monitor: Monitor<'a>) -> Self {
+    fn new(matrix: Matrix<'a>, columns: &'a [usize], monitor: Monitor<'a>) -> Self {
         Self {
             matrix,
+            columns,
             monitor,
             passed: 0,
+            gathered: Vec::new(),
         }
     }
 
@@ -62,47 +70,20 @@ impl<'a> Blocks<'a> {
         self.passed < self.matrix.rows()
     }
 
-    fn next_rows(&mut self) -> Result<Range<usize>> {
+    /// The next rows, and their cells row after row.
+    fn advance(&mut self) -> Result<(Range<usize>, &[f64])> {
+        let matrix = self.matrix;
         let start = self.passed;
-        let all_rows = self.matrix.rows();
-        self.monitor.report(start as u64, Some(all_rows as u64))?;
-        self.passed = all_rows.min(start + BLOCK_CELLS.div_ceil(self.matrix.width()));
-        Ok(start..self.passed)
+        self.monitor
+            .report(start as u64, Some(matrix.rows() as u64))?;
+
+        let length = BLOCK_CELLS.div_ceil(matrix.width());
+        self.passed = matrix
+            .rows()
+            .min(start + length.next_multiple_of(TILE_ROWS));
+        let cells = matrix.cells(start..self.passed, self.columns, &mut self.gathered);
+        Ok((start..self.passed, cells))
     }
-}
-
-/// A block whose cells have been put row after row.
-#[derive(Default)]
-struct Gathered {
-    rows: Range<usize>,
-    cells: Vec<f64>,
-}
-
-/// Gives `take` each block's rows, with their cells in some columns. Cells that do not lie row
-/// after row are gathered on this thread, while another takes the block before.
-fn take_blocks(
-    matrix: Matrix,
-    columns: &[usize],
-    monitor: Monitor,
-    mut take: impl FnMut(Range<usize>, &[f64]) -> Result<()> + Send,
-) -> Result<()> {
-    let mut blocks = Blocks::new(matrix, monitor);
-    if let Some(cells) = matrix.as_rows_of(columns) {
-        let width = columns.len();
-        while blocks.has_more() {
-            let rows = blocks.next_rows()?;
-            take(rows.clone(), &cells[rows.start * width..rows.end * width])?;
-        }
-        return Ok(());
-    }
-
-    let gather = |block: &mut Gathered| {
-        block.rows = blocks.next_rows()?;
-        matrix.gather(block.rows.clone(), columns, &mut block.cells);
-        Ok(blocks.has_more())
-    };
-    let mut take_gathered = |block: &mut Gathered| take(block.rows.clone(), &block.cells);
-    pipeline::run(gather, &mut [&mut take_gathered])
 }
 
 fn check_magnitudes(values: &[f64]) -> Result<()> {
@@ -124,12 +105,14 @@ impl Forecasting {
     /// The forecast of each row, given the whole table and an outcome for each row.
     pub fn run(mut self, matrix: Matrix, outcomes: &[f64], monitor: Monitor) -> Result<Vec<f64>> {
         let mut issued = Vec::with_capacity(outcomes.len());
-        take_blocks(matrix, &self.columns, monitor, |rows, forecasts| {
+        let mut blocks = Blocks::new(matrix, &self.columns, monitor);
+        while blocks.has_more() {
+            let (rows, forecasts) = blocks.advance()?;
             let outcomes = &outcomes[rows];
             check_magnitudes(outcomes)?;
             let taken = self.backtest.take(forecasts, outcomes, &mut issued);
-            taken.map_err(Error::input)
-        })?;
+            taken.map_err(Error::input)?;
+        }
         Ok(issued)
     }
 }
@@ -160,23 +143,22 @@ impl Detecting {
             let decided = self.detector.step_rows(evidence, &mut codes);
             decided.map_err(Error::input)
         };
+        let mut blocks = Blocks::new(matrix, &self.columns, monitor);
         if self.sensors.model.is_none() {
-            take_blocks(matrix, &self.columns, monitor, |_, evidence| {
-                decide(evidence)
-            })?;
+            while blocks.has_more() {
+                let (_, evidence) = blocks.advance()?;
+                decide(evidence)?;
+            }
             return Ok(codes);
         }
 
         // Reading takes about as long as deciding, so each has a thread.
-        let mut blocks = Blocks::new(matrix, monitor);
-        let mut readings = Vec::new();
         let read = |sensed: &mut Sensed| {
             sensed.clear();
-            let rows = blocks.next_rows()?;
-            matrix.gather(rows.clone(), &self.columns, &mut readings);
-            check_magnitudes(&readings)?;
+            let (rows, readings) = blocks.advance()?;
+            check_magnitudes(readings)?;
             self.sensors
-                .read_rows(&mut reader, rows.len(), &readings, false, sensed)?;
+                .read_rows(&mut reader, rows.len(), readings, false, sensed)?;
             Ok(blocks.has_more())
         };
         pipeline::run(read, &mut [&mut |sensed| decide(&sensed.evidence)])?;

@@ -5,6 +5,8 @@ use prefetch_index::prefetch_index;
 
 /// Numbers are turned in square tiles with this side.
 const TILE: usize = 8;
+/// How many numbers ahead memory is asked for, at most.
+const PREFETCH: usize = 64;
 
 /// An 8 × 8 matrix with its rows and columns swapped, by three perfect shuffles.
 #[inline(always)]
@@ -34,11 +36,12 @@ pub fn transpose(lines: &[&[f64]], target: &mut [f64]) {
 
     dispatch!(Level::new(), simd => {
         for first in tile_starts(count) {
-            let (own, later) = lines[first..].split_at(TILE);
+            let own = &lines[first..first + TILE];
             for start in tile_starts(length) {
-                // The processor does not follow so many lines by itself.
-                for line in later.iter().take(TILE) {
-                    prefetch_index(line, start);
+                // The processor does not follow so many lines by itself. A short one is usually
+                // part of a longer one, whose next part is wanted soon.
+                for line in own {
+                    prefetch_index(line, start + length.min(PREFETCH));
                 }
 
                 let mut tile = [f64x8::splat(simd, 0.0); TILE];

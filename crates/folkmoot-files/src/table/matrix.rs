@@ -83,25 +83,31 @@ impl<'a> Matrix<'a> {
         &self.values[row * self.width..][..self.width]
     }
 
-    /// All the numbers, if they are just these columns and stand row after row.
-    pub fn as_rows_of(self, columns: &[usize]) -> Option<&'a [f64]> {
-        let are_all = columns.iter().copied().eq(0..self.width);
-        (self.is_by_row && are_all).then_some(self.values)
-    }
-
-    /// Replaces the `cells` by some columns of some rows, row after row.
-    pub fn gather(self, rows: Range<usize>, columns: &[usize], cells: &mut Vec<f64>) {
-        if self.is_by_row {
-            cells.clear();
-            for row in rows.map(|row| self.row(row)) {
-                cells.extend(columns.iter().map(|&column| row[column]));
-            }
-            return;
+    /// Some columns of some rows, row after row. Unless they lie so, they are `gathered` first.
+    pub fn cells<'b>(
+        self,
+        rows: Range<usize>,
+        columns: &[usize],
+        gathered: &'b mut Vec<f64>,
+    ) -> &'b [f64]
+    where
+        'a: 'b,
+    {
+        if !self.is_by_row {
+            let part_of = |&column: &usize| &self.values[column * self.rows..][rows.clone()];
+            gathered.resize(rows.len() * columns.len(), 0.0);
+            transpose(&Vec::from_iter(columns.iter().map(part_of)), gathered);
+            return gathered;
         }
 
-        let part_of = |&column: &usize| &self.values[column * self.rows..][rows.clone()];
-        cells.resize(rows.len() * columns.len(), 0.0);
-        transpose(&Vec::from_iter(columns.iter().map(part_of)), cells);
+        if columns.iter().copied().eq(0..self.width) {
+            return &self.values[rows.start * self.width..rows.end * self.width];
+        }
+        gathered.clear();
+        for row in rows.map(|row| self.row(row)) {
+            gathered.extend(columns.iter().map(|&column| row[column]));
+        }
+        gathered
     }
 }
 
@@ -122,8 +128,7 @@ fn the_cells_asked_for_are_gathered_from_either_layout() {
                 };
                 let cells_of = |row| columns.iter().map(move |&column| place(row, column) as f64);
                 let expected: Vec<f64> = rows.clone().flat_map(cells_of).collect();
-                matrix.gather(rows, &columns, &mut buffer);
-                assert_eq!(buffer, expected);
+                assert_eq!(matrix.cells(rows, &columns, &mut buffer), expected);
             }
         }
     }
