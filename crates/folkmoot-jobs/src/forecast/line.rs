@@ -17,17 +17,30 @@ pub(super) struct Line {
     pub row: u64,
     pub series: usize,
     pub time: CompactString,
+    pub moment: Option<Moment>,
+    pub outcome: f64,
+    pub timing: Timing,
+    /// `None` if they are [`NO_DETAILS`]. Lines go from core to core, so their size takes time.
+    details: Option<Box<Details>>,
+}
+
+/// What most tables do not say of a row.
+#[derive(PartialEq)]
+struct Details {
     /// `None` unless a state spells it otherwise.
     time_in_state: Option<CompactString>,
-    pub moment: Option<Moment>,
-    /// Its cell in the column of issue times, if there is one.
-    pub issue_text: CompactString,
-    pub outcome: f64,
-    /// From when that value stood.
+    issue_text: CompactString,
+    /// From when the outcome's value stood.
     as_of: f64,
     missing_code: Option<f64>,
-    pub timing: Timing,
 }
+
+static NO_DETAILS: Details = Details {
+    time_in_state: None,
+    issue_text: CompactString::const_new(""),
+    as_of: f64::NEG_INFINITY,
+    missing_code: None,
+};
 
 impl Line {
     /// The table's current row, with what a table of outcomes has for it.
@@ -50,18 +63,30 @@ impl Line {
             (None, None) if setup.expects_issue_times => Timing::Now,
             (None, None) => Timing::InTurn,
         };
+        let details = Details {
+            time_in_state: series.time_in_state().map(Into::into),
+            issue_text: series.issue_text().into(),
+            as_of: truth.map_or(f64::NEG_INFINITY, |version| version.as_of),
+            missing_code,
+        };
         Ok(Self {
             row: series.table.row(),
             series: series.key(),
             time: series.time().into(),
-            time_in_state: series.time_in_state().map(Into::into),
             moment: series.moment(),
-            issue_text: series.issue_text().into(),
             outcome,
-            as_of: truth.map_or(f64::NEG_INFINITY, |version| version.as_of),
-            missing_code,
             timing,
+            details: (details != NO_DETAILS).then(|| Box::new(details)),
         })
+    }
+
+    fn details(&self) -> &Details {
+        self.details.as_deref().unwrap_or(&NO_DETAILS)
+    }
+
+    /// Its cell in the column of issue times, if there is one.
+    pub fn issue_text(&self) -> &str {
+        &self.details().issue_text
     }
 
     /// When it was issued, if it says.
@@ -79,17 +104,18 @@ impl Line {
 
     pub fn with<'a>(&'a self, forecasts: &'a [f64], has_time: bool) -> TableRow<'a> {
         let time = has_time.then_some(self.time.as_str());
+        let details = self.details();
         TableRow {
             number: Some(self.row),
             time,
-            time_in_state: self.time_in_state.as_deref().or(time),
+            time_in_state: details.time_in_state.as_deref().or(time),
             moment: self.time_value(),
             forecasts,
             bands: ExpertBands::default(),
             weights: None,
             outcome: self.outcome,
-            as_of: self.as_of,
-            missing_code: self.missing_code,
+            as_of: details.as_of,
+            missing_code: details.missing_code,
             timing: self.timing,
         }
     }

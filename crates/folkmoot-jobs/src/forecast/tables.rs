@@ -110,7 +110,7 @@ impl RowTables {
                 writer.text(cell)?;
             }
             if self.has_issue_column {
-                writer.text(&line.issue_text)?;
+                writer.text(line.issue_text())?;
             }
             Result::Ok(())
         };

@@ -310,7 +310,7 @@ impl Replay {
                 issued.bands = row.bands.mix(&issued.ticket, &weights[0], loss);
             }
             if self.gives_weights {
-                result.weights = weights;
+                result.weights = weights.into();
             }
         }
 
@@ -338,7 +338,7 @@ impl Replay {
         self.findings.softened += issued.ticket.softened(forecaster.method().loss) as u64;
         result.forecasts = SmallVec::from_slice(issued.ticket.forecasts());
         result.interval = issued.ticket.interval();
-        result.bands.clone_from(&issued.bands);
+        result.bands = issued.bands[..].into();
         result.round = Some(issued.round);
         Ok(())
     }

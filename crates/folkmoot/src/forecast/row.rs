@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use thin_vec::ThinVec;
 
 use super::bands::{ExpertBands, MixedBand};
 use super::learners::Issued;
@@ -68,7 +69,7 @@ impl<'a> TableRow<'a> {
     }
 }
 
-/// What became of a row.
+/// What became of a row. Its lists are mostly empty, and are thin so that it is quick to hand on.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RowResult {
     /// The number of the round that it shows, unless it has only an outcome that fits none.
@@ -80,13 +81,13 @@ pub struct RowResult {
     /// Its lower and upper end.
     pub interval: Option<[f64; 2]>,
     /// The mixes of the experts' own intervals as they were issued, by rising level.
-    pub bands: Vec<MixedBand>,
+    pub bands: ThinVec<MixedBand>,
     /// Each agent's weights, if they were asked for and the row was issued in this run.
-    pub weights: Vec<Vec<f64>>,
+    pub weights: ThinVec<Vec<f64>>,
     /// What it adds to the running score, if it is new and has an outcome.
     pub score: Option<Scored>,
     /// What it changes there, if it brought the outcome of rounds that were issued before.
-    pub rescored: Vec<Rescored>,
+    pub rescored: ThinVec<Rescored>,
 }
 
 /// The outcome that a round has been given.
