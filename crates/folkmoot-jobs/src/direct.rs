@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use folkmoot::detect::{Detector, Sensed};
 use folkmoot::forecast::Backtest;
-use folkmoot::limits::MAGNITUDE;
+use folkmoot::limits::{HYPOTHESES, MAGNITUDE};
 use folkmoot_files::table::{Matrix, Series};
 use folkmoot_files::{Error, Result};
 
@@ -136,11 +136,16 @@ impl Detecting {
     }
 
     /// Each agent's [decision](folkmoot::detect::Agent::decision_code) in each row of the table.
-    pub fn run(mut self, matrix: Matrix, monitor: Monitor) -> Result<Vec<u32>> {
+    /// The codes are narrowed, since fresh memory for them takes a good part of the time.
+    pub fn run(mut self, matrix: Matrix, monitor: Monitor) -> Result<Vec<u16>> {
+        const { assert!(HYPOTHESES <= u16::MAX as usize) };
+
         let mut reader = self.detector.clone();
         let mut codes = Vec::with_capacity(matrix.rows() * self.sensors.agents.len());
+        let mut of_block = Vec::new();
         let mut decide = |evidence: &[f64]| {
-            let decided = self.detector.step_rows(evidence, &mut codes);
+            let decided = self.detector.step_rows(evidence, &mut of_block);
+            codes.extend(of_block.drain(..).map(|code| code as u16));
             decided.map_err(Error::input)
         };
         let mut blocks = Blocks::new(matrix, &self.columns, monitor);
