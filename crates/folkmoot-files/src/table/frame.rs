@@ -318,3 +318,18 @@ impl Frame {
         })
     }
 }
+
+#[test]
+fn a_long_column_is_spelt_alike_within_the_sample_and_after_it() {
+    let rows = SAMPLE_ROWS + 5;
+    let value = |row: usize| (row / 2) as f64 + 0.5;
+    let nulls = Vec::from_iter((0..rows).map(|row| row % 7 == 0));
+    let column = Column::new(Values::Numbers((0..rows).map(value).collect()), nulls);
+    for row in 0..rows {
+        let expected = match row % 7 {
+            0 => String::new(),
+            _ => format!("{}.5", row / 2),
+        };
+        assert_eq!(column.text(row), expected);
+    }
+}
