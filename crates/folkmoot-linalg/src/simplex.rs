@@ -69,9 +69,11 @@ fn descend_from_vertex(gram: &Triangle, vertex: usize, weights: &mut [f64]) {
         // At the minimum on a set, the objective is −Σu/2. So haste ends once Σu fails to rise, and
         // any index that it turned away gets another chance.
         let total: f64 = weights.iter().sum();
-        let haste_ends = active.is_hasty && total <= total_before;
-        active.is_hasty &= !haste_ends;
-        if haste_ends || entrants.iter().any(|&entrant| weights[entrant] > 0.0) {
+        let has_entered = entrants.iter().any(|&entrant| weights[entrant] > 0.0);
+        if active.is_hasty && total <= total_before {
+            active.is_hasty = false;
+            rejected.fill(false);
+        } else if has_entered {
             rejected.fill(false);
         } else {
             rejected[steepest] = true;

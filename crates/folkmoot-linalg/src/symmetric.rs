@@ -7,7 +7,7 @@ use faer::{Mat, MatMut, Par};
 /// A symmetric matrix. Only its lower triangle is kept.
 #[derive(Debug, Clone)]
 pub struct Symmetric {
-    pub(crate) lower: Mat<f64>,
+    lower: Mat<f64>,
 }
 
 impl Symmetric {

@@ -98,7 +98,8 @@ fn run_in_pool(
     report(&mut run, &results, &pass);
     notes::add_all(&mut run.notes, &results, &pass);
     let summary = run.finish(headline(&results), results)?;
-    if counts.is_none() && hosts.is_none() {
+    let has_state = counts.is_some();
+    if !has_state && hosts.is_none() {
         pass.tracks.drop_aside();
     }
     Ok(summary)

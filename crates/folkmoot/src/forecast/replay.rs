@@ -154,7 +154,7 @@ impl Replay {
     }
 
     /// At the end of the table, learns the outcomes that a next forecast could use: all of them,
-    /// unless the rows had delays.
+    /// unless the rows had delays. The scores are then made ready to be read.
     pub fn catch_up(
         &mut self,
         series: &mut SeriesState,
